@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(starling VERSION 0.1.0 LANGUAGES C CXX)
+
+option(STARLING_TESTS "Build the tests (needs GoogleTest)" OFF)
+set(STARLING_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")
+
+include(cmake/compiler.cmake)
+include(cmake/libraries.cmake)
+include(cmake/layers.cmake)
+
+foreach(layer IN ITEMS src/base src/numa src/tasks partition comm src/simd src/time src/space src/sph
+                       src/fmm src/gravity src/io src/engine src/app)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
+    add_subdirectory(${layer})
+  endif()
+endforeach()
+
+if(STARLING_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

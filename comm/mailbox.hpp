@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "comm/world.hpp"
+#include "tasks/scheduler.hpp"
+
+namespace starling::comm {
+
+using Bytes = std::vector<std::byte>;
+
+/// Messages as tasks of one graph. The k-th send to a peer meets that peer's k-th receive from this rank,
+/// whatever the order in which they run. A collective must separate the runs of two graphs.
+class Mailbox : public tasks::Poller {
+ public:
+  Mailbox(const World& world, tasks::Graph& graph);
+
+  /// Returns the task that packs and posts the message: make it depend on the data's writers.
+  tasks::TaskId send(int peer, std::function<void(Bytes&)> pack);
+
+  /// Returns the task that unpacks the message on arrival: make the data's readers depend on it.
+  tasks::TaskId receive(int peer, std::function<void(std::span<const std::byte>)> unpack);
+
+  /// Whether `mine` holds on any rank, asked once the tasks `after` have ended. Returns the task after
+  /// which `answer` is set. At most once in a graph, and on every rank.
+  tasks::TaskId any(std::span<const tasks::TaskId> after, std::function<bool()> mine, bool& answer);
+
+  void poll(std::vector<tasks::TaskId>& happened) override;
+};
+
+}  // namespace starling::comm

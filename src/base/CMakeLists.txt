@@ -1,0 +1,1 @@
+starling_layer(base USES fmt::fmt)

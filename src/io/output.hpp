@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "base/vec3.hpp"
+
+// What a run hands to the writers, in internal units.
+namespace starling::io {
+
+struct BodyOutput {
+  Vec3d position;  ///< Not yet wrapped into a periodic box.
+  std::uint64_t id = 0;
+  Vec3f velocity;
+  float mass = 0, potential = 0;
+};
+
+struct GasOutput : BodyOutput {
+  float h = 0, density = 0, internal_energy = 0, pressure = 0, entropy = 0;
+  float viscosity = 0;  ///< Alpha times the Balsara factor.
+  float conduction = 0, divergence = 0, divergence_rate = 0, laplacian = 0;
+};
+
+struct OutputBlock {
+  std::vector<GasOutput> gas;
+  std::vector<BodyOutput> dark;
+};
+
+/// This rank's particles at one time, made on demand in blocks of some hundreds.
+struct Frame {
+  double time = 0;
+  std::vector<std::uint32_t> blocks;  ///< Global numbers, which do not depend on the number of ranks.
+  std::function<void(std::uint32_t block, OutputBlock& out)> fill;  ///< Replaces the contents of `out`.
+};
+
+/// One row of timesteps.txt.
+struct StepRecord {
+  std::int64_t step = 0;
+  double time = 0, dt = 0;
+  int lowest_bin = 0, highest_bin = 0;
+  std::uint64_t gas_updates = 0, gravity_updates = 0;
+  double wall_seconds = 0, idle_seconds = 0;
+  bool rebuilt = false, repartitioned = false, wrote_statistics = false, wrote_snapshot = false;
+};
+
+}  // namespace starling::io
