@@ -2,21 +2,29 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "comm/bytes.hpp"
 #include "comm/world.hpp"
 #include "tasks/scheduler.hpp"
 
 namespace starling::comm {
 
-using Bytes = std::vector<std::byte>;
+class Traffic;
 
 /// Messages as tasks of one graph. The k-th send to a peer meets that peer's k-th receive from this rank,
-/// whatever the order in which they run. A collective must separate the runs of two graphs.
+/// whatever the order in which they run. Every send must have its receive in the peer's matching graph.
+///
+/// A mailbox serves one run, as that run's Poller. One without messages allocates nothing.
 class Mailbox : public tasks::Poller {
  public:
   Mailbox(const World& world, tasks::Graph& graph);
+  ~Mailbox() override;
+
+  Mailbox(const Mailbox&) = delete;
+  Mailbox& operator=(const Mailbox&) = delete;
 
   /// Returns the task that packs and posts the message: make it depend on the data's writers.
   tasks::TaskId send(int peer, std::function<void(Bytes&)> pack);
@@ -29,6 +37,13 @@ class Mailbox : public tasks::Poller {
   tasks::TaskId any(std::span<const tasks::TaskId> after, std::function<bool()> mine, bool& answer);
 
   void poll(std::vector<tasks::TaskId>& happened) override;
+
+ private:
+  Traffic& traffic();
+
+  World world_;
+  tasks::Graph* graph_;
+  std::unique_ptr<Traffic> traffic_;
 };
 
 }  // namespace starling::comm

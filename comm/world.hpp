@@ -1,17 +1,40 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 #include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
 #include <vector>
+
+#include "base/error.hpp"
 
 namespace starling::comm {
 
-/// All ranks. Every member but rank() and size() is collective, and T is trivially copyable.
+/// An error that every rank throws at the same point, so one can report it and all can leave in order.
+class SharedError : public Error {
+ public:
+  SharedError(const std::string& message, int status) : Error(message), status_(status) {}
+
+  /// The exit status: 2 for an InputError, 1 for anything else.
+  [[nodiscard]] int status() const { return status_; }
+
+ private:
+  int status_;
+};
+
+/// All ranks. Every member but rank(), size() and abort() is collective, and T is trivially copyable.
+/// Collectives belong between the runs of task graphs; inside one, use a Mailbox.
 class World {
  public:
-  [[nodiscard]] int rank() const;
-  [[nodiscard]] int size() const;
+  /// Without a Session it is a world of one rank, whose collectives never call MPI.
+  World();
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
 
   /// Element by element, in place.
   void sum(std::span<std::uint64_t> values) const;
@@ -22,6 +45,7 @@ class World {
   std::vector<T> all_gather(const std::vector<T>& mine) const;
 
   /// Sends outgoing[r] to rank r, and returns what each rank sent to this one.
+  /// Each outgoing buffer is freed once sent, and this rank's own is moved.
   template <class T>
   std::vector<std::vector<T>> exchange(std::vector<std::vector<T>> outgoing) const;
 
@@ -31,6 +55,65 @@ class World {
   /// Runs `work`, which must not communicate. If it throws on any rank, every rank throws the lowest
   /// such rank's error as a SharedError.
   void together(const std::function<void()>& work) const;
+
+  /// Ends every rank at once: the way out of a fault that the others cannot be told of.
+  [[noreturn]] void abort(int status) const;
+
+ private:
+  using Sizes = std::vector<std::uint64_t>;  ///< Bytes, by rank.
+
+  template <class T>
+  static std::span<std::byte> resized(std::vector<T>& items, std::uint64_t bytes) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    items.resize(bytes / sizeof(T));
+    return std::as_writable_bytes(std::span(items));
+  }
+
+  [[nodiscard]] Sizes gather_sizes(std::uint64_t mine) const;
+  [[nodiscard]] Sizes transpose_sizes(const Sizes& outgoing) const;
+  void gather_bytes(std::span<const std::byte> mine, const Sizes& sizes, std::span<std::byte> all) const;
+  void swap_bytes(int to, std::span<const std::byte> outgoing, int from, std::span<std::byte> incoming) const;
+  void broadcast_bytes(std::span<std::byte> bytes, int root) const;
+
+  int rank_ = 0, size_ = 1;
 };
+
+template <class T>
+std::vector<T> World::all_gather(const std::vector<T>& mine) const {
+  if (size_ == 1) return mine;
+  const Sizes sizes = gather_sizes(mine.size() * sizeof(T));
+  std::vector<T> all;
+  gather_bytes(std::as_bytes(std::span(mine)), sizes, resized(all, std::reduce(sizes.begin(), sizes.end())));
+  return all;
+}
+
+template <class T>
+std::vector<std::vector<T>> World::exchange(std::vector<std::vector<T>> outgoing) const {
+  if (std::ssize(outgoing) != size_) {
+    throw RunError("An exchange among {} ranks was given {} buffers.", size_, outgoing.size());
+  }
+  if (size_ == 1) return outgoing;
+  Sizes sizes(size_);
+  for (int peer = 0; peer < size_; ++peer) sizes[peer] = outgoing[peer].size() * sizeof(T);
+  sizes = transpose_sizes(sizes);
+
+  std::vector<std::vector<T>> incoming(size_);
+  incoming[rank_] = std::move(outgoing[rank_]);
+  for (int shift = 1; shift < size_; ++shift) {
+    const int to = (rank_ + shift) % size_;
+    const int from = (rank_ + size_ - shift) % size_;
+    const std::vector<T> leaving = std::move(outgoing[to]);
+    swap_bytes(to, std::as_bytes(std::span(leaving)), from, resized(incoming[from], sizes[from]));
+  }
+  return incoming;
+}
+
+template <class T>
+void World::broadcast(std::vector<T>& items, int root) const {
+  if (size_ == 1) return;
+  std::uint64_t bytes = items.size() * sizeof(T);
+  broadcast_bytes(std::as_writable_bytes(std::span(&bytes, 1)), root);
+  broadcast_bytes(resized(items, bytes), root);
+}
 
 }  // namespace starling::comm

@@ -1,0 +1,77 @@
+#include "comm/mailbox.hpp"
+
+#include <utility>
+
+#include "comm/traffic.hpp"
+
+namespace starling::comm {
+namespace {
+
+// A message's cost stands for the peer's tasks that wait for it, which this rank's critical path cannot
+// see. It draws the work that feeds a send ahead of the work that feeds nothing.
+constexpr tasks::Task send_task{.kind = "send", .cost = 20e3F, .urgent = true};
+constexpr tasks::Task sending_event{.kind = "sending", .cost = 50e3F};
+constexpr tasks::Task receiving_event{.kind = "receiving", .cost = 50e3F};
+constexpr tasks::Task receive_task{.kind = "receive", .cost = 20e3F, .urgent = true};
+constexpr tasks::Task vote_task{.kind = "vote", .cost = 100, .urgent = true};
+constexpr tasks::Task voting_event{.kind = "voting", .cost = 50e3F};
+
+}  // namespace
+
+Mailbox::Mailbox(const World& world, tasks::Graph& graph) : world_(world), graph_(&graph) {}
+
+Mailbox::~Mailbox() = default;
+
+tasks::TaskId Mailbox::send(int peer, std::function<void(Bytes&)> pack) {
+  Message& message = traffic().add_outgoing(peer);
+  const tasks::TaskId task =
+      graph_->add(send_task, [this, &message, pack = std::move(pack)](tasks::WorkerId) {
+        pack(message.bytes);
+        traffic_->send(message);
+      });
+  message.event = graph_->add_event(sending_event);
+  graph_->depend(task, message.event);
+  return task;
+}
+
+tasks::TaskId Mailbox::receive(int peer, std::function<void(std::span<const std::byte>)> unpack) {
+  Message& message = traffic().add_incoming(peer);
+  message.event = graph_->add_event(receiving_event);
+  const tasks::TaskId task =
+      graph_->add(receive_task, [&message, unpack = std::move(unpack)](tasks::WorkerId) {
+        const Bytes bytes = std::move(message.bytes);
+        unpack(bytes);
+      });
+  graph_->depend(message.event, task);
+  return task;
+}
+
+tasks::TaskId Mailbox::any(std::span<const tasks::TaskId> after, std::function<bool()> mine, bool& answer) {
+  const bool alone = world_.size() == 1;
+  const tasks::TaskId task =
+      graph_->add(vote_task, [this, alone, &answer, mine = std::move(mine)](tasks::WorkerId) {
+        if (alone) {
+          answer = mine();
+        } else {
+          traffic_->vote(mine());
+        }
+      });
+  for (const tasks::TaskId before : after) graph_->depend(before, task);
+  if (alone) return task;
+
+  const tasks::TaskId event = graph_->add_event(voting_event);
+  graph_->depend(task, event);
+  traffic().add_vote(event, answer);
+  return event;
+}
+
+void Mailbox::poll(std::vector<tasks::TaskId>& happened) {
+  if (traffic_) traffic_->poll(happened);
+}
+
+Traffic& Mailbox::traffic() {
+  if (!traffic_) traffic_ = std::make_unique<Traffic>(world_);
+  return *traffic_;
+}
+
+}  // namespace starling::comm

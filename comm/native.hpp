@@ -1,0 +1,37 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <limits>
+
+#include "comm/world.hpp"
+
+// The one header that shows MPI: for this layer, and for libraries that communicate by themselves.
+namespace starling::comm {
+
+/// Needs a Session, even on one rank.
+inline MPI_Comm native(const World& /*world*/) { return MPI_COMM_WORLD; }
+
+/// Any number of bytes as a count and a datatype, for MPI-3's `int` counts. It may be destroyed as soon
+/// as the call that took it has returned, even a non-blocking one.
+class Extent {
+ public:
+  static constexpr std::size_t largest_count = std::numeric_limits<int>::max();
+
+  /// Beyond `block` bytes, the type is made of whole blocks and a remainder.
+  explicit Extent(std::size_t bytes, std::size_t block = largest_count);
+  ~Extent();
+
+  Extent(const Extent&) = delete;
+  Extent& operator=(const Extent&) = delete;
+
+  [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] MPI_Datatype type() const { return type_; }
+
+ private:
+  int count_ = 1;
+  MPI_Datatype type_ = MPI_BYTE;
+};
+
+}  // namespace starling::comm

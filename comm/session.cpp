@@ -1,0 +1,72 @@
+#include "comm/session.hpp"
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <exception>
+
+#include "base/error.hpp"
+#include "comm/world.hpp"
+
+namespace starling::comm {
+namespace {
+
+/// Where launchers state the number of ranks, innermost first: mpirun may itself run under srun.
+constexpr std::array size_variables{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+
+/// Set by the launchers that state no size.
+constexpr std::array rank_variables{"PMIX_RANK", "PMI_RANK", "ALPS_APP_PE"};
+
+bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+bool has_launcher() {
+  return std::ranges::any_of(size_variables, is_set) || std::ranges::any_of(rank_variables, is_set);
+}
+
+/// Spares a lone process Open MPI's daemon and its search for networks, which take half a second.
+void ask_for_quick_start() {
+  constexpr int overwrite = 0;
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", overwrite);
+  setenv("OMPI_MCA_pml", "ob1", overwrite);
+  setenv("OMPI_MCA_btl", "self", overwrite);
+}
+
+/// Under a foreign launcher every process believes itself alone, and all would write the same files.
+void check_launcher() {
+  if (World().size() > 1) return;
+  for (const char* variable : size_variables) {
+    const char* value = std::getenv(variable);
+    if (value == nullptr) continue;
+    if (std::strtol(value, nullptr, 10) <= 1) return;
+    throw InputError(
+        "The launcher started {} processes, but they are not connected: it belongs to another MPI. "
+        "Use the mpirun of the MPI that Starling was built with, or srun --mpi=pmix. "
+        "If separate runs are meant, unset {}.",
+        value, variable);
+  }
+}
+
+}  // namespace
+
+Session::Session() {
+  if (!has_launcher()) ask_for_quick_start();
+  int provided = MPI_THREAD_SINGLE;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+  try {
+    if (provided < MPI_THREAD_SERIALIZED) {
+      throw RunError("This MPI lacks MPI_THREAD_SERIALIZED. Build Starling with one that supports threads.");
+    }
+    check_launcher();
+  } catch (const Error&) {
+    MPI_Finalize();
+    throw;
+  }
+}
+
+Session::~Session() {
+  if (std::uncaught_exceptions() == 0 || World().size() == 1) MPI_Finalize();
+}
+
+}  // namespace starling::comm

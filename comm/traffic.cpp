@@ -1,0 +1,177 @@
+#include "comm/traffic.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <span>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace starling::comm {
+namespace {
+
+constexpr std::size_t most_in_flight = 128;    // In each direction.
+constexpr std::size_t most_peers_probed = 32;  // In one poll, which delays a worker's next task.
+
+/// The largest tag that every MPI allows. A message's tag is its number; from this one on, the number
+/// follows the contents.
+constexpr int last_tag = 32767;
+
+int attach_number(Bytes& bytes, std::uint32_t number) {
+  if (number < last_tag) return static_cast<int>(number);
+  Writer{bytes}(number);
+  return last_tag;
+}
+
+std::uint32_t detach_number(Bytes& bytes, int tag) {
+  auto number = static_cast<std::uint32_t>(tag);
+  if (tag == last_tag) {
+    Reader(std::span(bytes).last(sizeof number))(number);
+    bytes.resize(bytes.size() - sizeof number);
+  }
+  return number;
+}
+
+Message& append(std::deque<Message>& messages, int peer) {
+  const auto number = static_cast<std::uint32_t>(messages.size());
+  return messages.emplace_back(Message{.peer = peer, .number = number, .bytes = {}});
+}
+
+}  // namespace
+
+Traffic::Traffic(const World& world) : world_(world) {}
+
+Traffic::~Traffic() {
+  // Transfers are left only when a task has thrown. MPI may use their memory until the process ends.
+  static std::vector<Bytes> abandoned;
+  for (Transfer& transfer : transfers_) abandoned.push_back(std::move(transfer.bytes));
+}
+
+Traffic::Peer& Traffic::peer_at(int rank) {
+  if (rank < 0 || rank >= world_.size()) throw RunError("There is no rank {} among {}.", rank, world_.size());
+  return peers_[rank];
+}
+
+Message& Traffic::add_outgoing(int peer) { return append(peer_at(peer).outgoing, peer); }
+
+Message& Traffic::add_incoming(int peer) {
+  std::deque<Message>& incoming = peer_at(peer).incoming;
+  if (incoming.empty()) owing_.push_back(peer);
+  return append(incoming, peer);
+}
+
+void Traffic::add_vote(tasks::TaskId event, bool& answer) {
+  if (answer_ != nullptr) throw RunError("A graph can hold only one vote among the ranks.");
+  vote_event_ = event;
+  answer_ = &answer;
+}
+
+void Traffic::send(Message& message) {
+  const std::scoped_lock lock(mutex_);
+  packed_.push_back(&message);
+  post_sends();
+}
+
+void Traffic::vote(bool mine) {
+  const std::scoped_lock lock(mutex_);
+  Bytes ballot{static_cast<std::byte>(mine)};
+  std::byte* const data = ballot.data();
+  MPI_Iallreduce(MPI_IN_PLACE, data, 1, MPI_BYTE, MPI_BOR, native(world_),
+                 start({.kind = Transfer::Kind::vote, .event = vote_event_, .bytes = std::move(ballot)}));
+}
+
+void Traffic::poll(std::vector<tasks::TaskId>& happened) {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;
+  post_receives();
+  collect(happened);
+  post_sends();
+}
+
+MPI_Request* Traffic::start(Transfer transfer) {
+  transfers_.push_back(std::move(transfer));
+  return &requests_.emplace_back(MPI_REQUEST_NULL);
+}
+
+void Traffic::post_sends() {
+  for (; !packed_.empty() && sending_ < most_in_flight; packed_.pop_front(), ++sending_) {
+    Message& message = *packed_.front();
+    const int tag = attach_number(message.bytes, message.number);
+    const Extent extent(message.bytes.size());
+    const std::byte* const data = message.bytes.data();
+    MPI_Isend(
+        data, extent.count(), extent.type(), message.peer, tag, native(world_),
+        start({.kind = Transfer::Kind::send, .event = message.event, .bytes = std::move(message.bytes)}));
+  }
+}
+
+void Traffic::post_receives() {
+  for (std::size_t turns = std::min(owing_.size(), most_peers_probed); turns > 0; --turns) {
+    const int rank = owing_.front();
+    owing_.pop_front();
+    Peer& peer = peers_.at(rank);
+    while (peer.probed < peer.incoming.size() && receiving_ < most_in_flight && post_receive(rank)) {
+      ++peer.probed;
+      ++receiving_;
+    }
+    if (peer.probed < peer.incoming.size()) owing_.push_back(rank);
+  }
+}
+
+bool Traffic::post_receive(int rank) {
+  int found = 0;
+  MPI_Status status;
+  MPI_Iprobe(rank, MPI_ANY_TAG, native(world_), &found, &status);
+  if (found == 0) return false;
+
+  MPI_Count size = 0;
+  MPI_Get_elements_x(&status, MPI_BYTE, &size);
+  Bytes bytes(static_cast<std::size_t>(size));
+  const Extent extent(bytes.size());
+  std::byte* const data = bytes.data();
+  const int tag = status.MPI_TAG;
+  MPI_Irecv(data, extent.count(), extent.type(), rank, tag, native(world_),
+            start({.kind = Transfer::Kind::receive, .peer = rank, .tag = tag, .bytes = std::move(bytes)}));
+  return true;
+}
+
+void Traffic::collect(std::vector<tasks::TaskId>& happened) {
+  if (requests_.empty()) return;
+  int count = 0;
+  completed_.resize(requests_.size());
+  MPI_Testsome(static_cast<int>(requests_.size()), requests_.data(), &count, completed_.data(),
+               MPI_STATUSES_IGNORE);
+  completed_.resize(count);
+
+  // From the back, so that the entry that fills a gap is never a completed one.
+  std::ranges::sort(completed_, std::greater{});
+  for (const int index : completed_) {
+    std::swap(transfers_[index], transfers_.back());
+    std::swap(requests_[index], requests_.back());
+    happened.push_back(finish(std::move(transfers_.back())));
+    transfers_.pop_back();
+    requests_.pop_back();
+  }
+}
+
+tasks::TaskId Traffic::finish(Transfer transfer) {
+  if (transfer.kind == Transfer::Kind::send) {
+    --sending_;
+    return transfer.event;
+  }
+  if (transfer.kind == Transfer::Kind::vote) {
+    *answer_ = transfer.bytes.front() != std::byte{0};
+    return transfer.event;
+  }
+  --receiving_;
+  std::deque<Message>& expected = peers_.at(transfer.peer).incoming;
+  const std::uint32_t number = detach_number(transfer.bytes, transfer.tag);
+  if (number >= expected.size()) {
+    throw RunError("Rank {} sent its message number {} to rank {}, which expects only {}.", transfer.peer,
+                   number + 1, world_.rank(), expected.size());
+  }
+  expected[number].bytes = std::move(transfer.bytes);
+  return expected[number].event;
+}
+
+}  // namespace starling::comm

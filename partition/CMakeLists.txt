@@ -1,0 +1,4 @@
+starling_layer(partition
+  SOURCES curve.cpp metis.cpp partition.cpp relabel.cpp
+  USES starling_base
+  PRIVATE metis::metis)
