@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
+#include <vector>
 
 namespace starling::tasks {
 
@@ -20,7 +23,14 @@ struct Task {
   bool urgent = false;    ///< Once ready it runs ahead of the critical path: it sends, or frees memory.
 };
 
+/// Ties a task to a task that waits for it, or to a resource that it needs.
+struct Link {
+  TaskId task;
+  std::uint32_t target;
+};
+
 /// Tasks and their ordering. It keeps its memory when cleared, to be refilled at every step.
+/// Tasks are numbered from 0 as they are added. Running a graph leaves it as it was.
 class Graph {
  public:
   TaskId add(const Task& task, std::function<void(WorkerId)> body);
@@ -30,10 +40,31 @@ class Graph {
   TaskId add_event(const Task& task);
 
   /// `before` must have been added ahead of `after`, which rules out cycles. Repeats are harmless.
-  void depend(TaskId before, TaskId after);
+  void depend(TaskId before, TaskId after) {
+    if (before >= after || after >= size()) reject_dependency(before, after);
+    dependencies_.push_back({before, after});
+  }
 
+  /// Tasks that name the same resource run one at a time, in any order. Events hold no resources.
   void conflict(TaskId task, Resource resource);
   void clear();
+
+  [[nodiscard]] TaskId size() const { return static_cast<TaskId>(tasks_.size()); }
+  [[nodiscard]] std::size_t events() const { return events_; }
+  [[nodiscard]] const Task& task(TaskId id) const { return tasks_[id]; }
+  [[nodiscard]] const std::function<void(WorkerId)>& body(TaskId id) const { return bodies_[id]; }
+  [[nodiscard]] bool is_event(TaskId id) const { return !bodies_[id]; }
+  [[nodiscard]] std::span<const Link> dependencies() const { return dependencies_; }
+  [[nodiscard]] std::span<const Link> conflicts() const { return conflicts_; }
+
+ private:
+  [[noreturn]] void reject_dependency(TaskId before, TaskId after) const;
+
+  std::vector<Task> tasks_;
+  std::vector<std::function<void(WorkerId)>> bodies_;
+  std::vector<Link> dependencies_;
+  std::vector<Link> conflicts_;
+  std::size_t events_ = 0;
 };
 
 }  // namespace starling::tasks

@@ -1,10 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <iosfwd>
+#include <memory>
+#include <string_view>
 #include <vector>
 
+#include "numa/pinning.hpp"
 #include "tasks/graph.hpp"
+#include "tasks/stealing.hpp"
 
 namespace starling::tasks {
 
@@ -13,19 +19,59 @@ class Poller {
  public:
   virtual ~Poller() = default;
 
-  /// Appends the events that have happened since the last call. Must not block.
+  /// Appends the events that have happened since the last call. Must not block. It is called only while
+  /// an event has yet to be reported, and may report one whose dependencies have not ended.
   virtual void poll(std::vector<TaskId>& happened) = 0;
 };
 
+struct SchedulerOptions {
+  unsigned threads = 1;
+  numa::Pinning pinning = numa::Pinning::none;  ///< Ranks that share a mask would all pin to the same cores.
+  Stealing stealing = Stealing::local_and_remote;
+  bool trace = false;
+};
+
+struct KindTime {
+  std::string_view kind;
+  double seconds = 0;  ///< Summed over workers.
+  std::uint64_t count = 0;
+};
+
+/// Runs graphs on a fixed team of threads. One thread creates, uses and destroys it, and never from a task.
 class Scheduler {
  public:
+  /// A graph whose tasks cost fewer nanoseconds than this runs on the caller alone: waking others takes
+  /// longer.
+  static constexpr float inline_cost = 50e3F;
+
+  /// The most tasks and events that a trace holds, at 24 bytes each. Later ones are only counted.
+  static constexpr std::size_t trace_limit = 1'000'000;
+
+  explicit Scheduler(const SchedulerOptions& options = {});
+  ~Scheduler();
+
   [[nodiscard]] unsigned workers() const;
 
-  /// Returns when every task has ended. The caller is worker 0. Rethrows the first exception of a task.
+  /// Returns when every task has ended. The caller is worker 0. Rethrows the first exception of a task or
+  /// of the poller as soon as the tasks then running have returned; the rest never run.
   void run(Graph& graph, Poller* poller = nullptr);
 
   /// Runs body(i, worker) for every i below count, as independent tasks that each cost `each.cost`.
+  /// Their homes are spread evenly, in order.
   void for_each(const Task& each, std::size_t count, const std::function<void(std::size_t, WorkerId)>& body);
+
+  /// The time in tasks of each kind over all runs, in alphabetical order. Events take none.
+  [[nodiscard]] std::vector<KindTime> times() const;
+
+  /// The time within run() that a worker spent outside tasks, over all runs: the mean over workers.
+  [[nodiscard]] double idle_seconds() const;
+
+  /// Writes trace-event JSON for Perfetto or Chrome. It has no spans unless the option `trace` is set.
+  void write_trace(std::ostream& out, int rank) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace starling::tasks

@@ -1,0 +1,94 @@
+#include "tasks/scheduler.hpp"
+
+#include <atomic>
+#include <stdexcept>
+
+#include "tasks/execution.hpp"
+#include "tasks/recorder.hpp"
+#include "tasks/thread_pool.hpp"
+
+namespace starling::tasks {
+namespace {
+
+bool worth_sharing(const Graph& graph) {
+  double cost = 0;
+  for (TaskId id = 0; id < graph.size() && cost < Scheduler::inline_cost; ++id) {
+    if (!graph.is_event(id)) cost += graph.task(id).cost;
+  }
+  return cost >= Scheduler::inline_cost;
+}
+
+/// Marks the scheduler as in use, and refuses a second user.
+class Claim {
+ public:
+  explicit Claim(std::atomic<bool>& in_use) : in_use_(in_use) {
+    if (in_use_.exchange(true)) throw std::logic_error("A task cannot start a run of its own scheduler.");
+  }
+  Claim(const Claim&) = delete;
+  Claim& operator=(const Claim&) = delete;
+  ~Claim() { in_use_ = false; }
+
+ private:
+  std::atomic<bool>& in_use_;
+};
+
+}  // namespace
+
+struct Scheduler::State {
+  explicit State(const SchedulerOptions& options)
+      : pool(options.threads, options.pinning),
+        recorder(options.threads, options.trace ? trace_limit : 0),
+        execution(pool.nodes(), options.stealing, recorder) {}
+
+  void run(const Graph& graph, Poller* poller) {
+    if (graph.size() == 0) return;
+    if (graph.events() > 0 && poller == nullptr)
+      throw std::logic_error("A graph with events needs a poller.");
+
+    const Clock::time_point start = Clock::now();
+    const bool alone = pool.nodes().size() == 1 || !worth_sharing(graph);
+    execution.prepare(graph, poller, alone);
+    if (alone) {
+      execution.work(0);
+    } else {
+      pool.run([this](WorkerId worker) { execution.work(worker); });
+    }
+    recorder.add_run(Clock::now() - start);
+    execution.rethrow_failure();
+  }
+
+  ThreadPool pool;
+  Recorder recorder;
+  Execution execution;
+  Graph loop;
+  std::atomic<bool> in_use = false;
+};
+
+Scheduler::Scheduler(const SchedulerOptions& options) : state_(std::make_unique<State>(options)) {}
+Scheduler::~Scheduler() = default;
+
+unsigned Scheduler::workers() const { return static_cast<unsigned>(state_->pool.nodes().size()); }
+
+void Scheduler::run(Graph& graph, Poller* poller) {
+  const Claim claim(state_->in_use);
+  state_->run(graph, poller);
+}
+
+void Scheduler::for_each(const Task& each, std::size_t count,
+                         const std::function<void(std::size_t, WorkerId)>& body) {
+  const Claim claim(state_->in_use);
+  Graph& loop = state_->loop;
+  loop.clear();
+  Task task = each;
+  for (std::size_t i = 0; i < count; ++i) {
+    task.home = (static_cast<float>(i) + 0.5F) / static_cast<float>(count);
+    loop.add(task, [&body, i](WorkerId worker) { body(i, worker); });
+  }
+  state_->run(loop, nullptr);
+}
+
+std::vector<KindTime> Scheduler::times() const { return state_->recorder.times(); }
+double Scheduler::idle_seconds() const { return state_->recorder.idle_seconds(); }
+void Scheduler::write_trace(std::ostream& out, int rank) const { state_->recorder.write_trace(out, rank); }
+
+}  // namespace starling::tasks

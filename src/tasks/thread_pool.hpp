@@ -1,0 +1,48 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "numa/machine.hpp"
+#include "numa/pinning.hpp"
+#include "tasks/graph.hpp"
+
+namespace starling::tasks {
+
+/// Pinned threads that sleep between jobs. The thread that owns the pool is worker 0.
+class ThreadPool {
+ public:
+  using Job = std::function<void(WorkerId)>;
+
+  ThreadPool(unsigned workers, numa::Pinning pinning);
+  ~ThreadPool();
+
+  /// Each worker's NUMA node. Unpinned workers all count as node 0.
+  [[nodiscard]] const std::vector<unsigned>& nodes() const { return nodes_; }
+
+  /// Offers the job to every worker, and returns when all who took it have returned. The offer ends with
+  /// job(0): on a crowded host, nobody waits for a thread that has yet to get a core. Jobs must not throw.
+  void run(const Job& job);
+
+ private:
+  void serve(WorkerId worker);
+  void stop();
+
+  std::optional<numa::Machine> machine_;
+  std::vector<unsigned> nodes_;
+  std::vector<std::thread> threads_;
+
+  std::mutex mutex_;  ///< Guards all below.
+  std::condition_variable offered_, returned_;
+  const Job* job_ = nullptr;
+  std::uint64_t jobs_offered_ = 0;
+  unsigned busy_ = 0;
+  bool stopping_ = false;
+};
+
+}  // namespace starling::tasks
