@@ -43,8 +43,8 @@ Traffic::Traffic(const World& world) : world_(world) {}
 
 Traffic::~Traffic() {
   // Transfers are left only when a task has thrown. MPI may use their memory until the process ends.
-  static std::vector<Bytes> abandoned;
-  for (Transfer& transfer : transfers_) abandoned.push_back(std::move(transfer.bytes));
+  static std::vector<std::vector<Transfer>> abandoned;
+  if (!transfers_.empty()) abandoned.push_back(std::move(transfers_));
 }
 
 Traffic::Peer& Traffic::peer_at(int rank) {
