@@ -1,0 +1,3 @@
+starling_test(tasks
+  SOURCES order_test.cpp placement_test.cpp random_graph_test.cpp recorder_test.cpp scheduler_test.cpp
+  USES starling_tasks)
