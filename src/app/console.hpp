@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+#include "base/physics.hpp"
+#include "io/output.hpp"
+
+namespace starling::app {
+
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(Clock::now() - start_).count();
+  }
+
+  /// Returns the time so far, and starts again.
+  double lap() {
+    const double elapsed = seconds();
+    start_ = Clock::now();
+    return elapsed;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+/// What the user sees of a run. Only one rank's console speaks.
+class Console {
+ public:
+  Console(bool speaks, bool every_step);
+  ~Console() { end_line(); }
+
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+
+  void say(std::string_view line);
+  void warn(std::string_view line);
+
+  /// Rewrites one line on a terminal, and otherwise adds a line at most once a second, and for the last step.
+  void progress(const io::StepRecord& step, const TimeSettings& run, bool last);
+
+ private:
+  void end_line();
+
+  bool speaks_, every_step_, in_place_;
+  bool line_open_ = false;
+  Stopwatch since_start_, since_shown_;
+};
+
+}  // namespace starling::app

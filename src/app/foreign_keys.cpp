@@ -1,0 +1,90 @@
+#include "app/foreign_keys.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace starling::app {
+namespace {
+
+using Switch = std::pair<std::string_view, std::string_view>;  ///< A key, and what it asks for when it is 1.
+
+constexpr auto general_switches = std::to_array<Switch>({
+    {"InitialConditions:cleanup_h_factors", "cosmology"},
+    {"InitialConditions:cleanup_velocity_factors", "cosmology"},
+    {"InitialConditions:generate_gas_in_ics", "cosmology"},
+    {"Snapshots:distributed", "a snapshot file for each rank"},
+    {"Snapshots:select_output_on", "a selection of output fields"},
+    {"Snapshots:run_on_dump", "commands run after a snapshot"},
+    {"Snapshots:invoke_fof", "friends-of-friends groups"},
+    {"Snapshots:invoke_ps", "power spectra"},
+    {"Snapshots:invoke_stf", "structure finding"},
+    {"Snapshots:use_delta_from_edge", "moving particles off the edges of the box"},
+    {"Restarts:onexit", "checkpoints"},
+    {"Restarts:resubmit_on_exit", "checkpoints"},
+});
+
+constexpr auto hydro_switches = std::to_array<Switch>({
+    {"SPH:use_mass_weighted_num_ngb", "mass-weighted neighbour numbers"},
+    {"SPH:particle_splitting", "particle splitting"},
+});
+
+[[noreturn]] void refuse(const io::Parameters& parameters, std::string_view key, std::string_view feature) {
+  parameters.refuse(key, fmt::format("That asks for {}, which Starling does not have.", feature));
+}
+
+void refuse_if_on(io::Parameters& parameters, const Switch& setting) {
+  const auto [key, feature] = setting;
+  if (parameters.has(key) && parameters.flag(key)) refuse(parameters, key, feature);
+}
+
+}  // namespace
+
+void refuse_missing_features(io::Parameters& parameters, const Options& options) {
+  for (const Switch& setting : general_switches) refuse_if_on(parameters, setting);
+  if (parameters.has("Restarts:max_run_time")) refuse(parameters, "Restarts:max_run_time", "checkpoints");
+  if (parameters.has("Snapshots:subsample")) {
+    const std::vector<double> types = parameters.reals("Snapshots:subsample", std::vector<double>(7));
+    if (std::ranges::any_of(types, [](double on) { return on != 0; })) {
+      refuse(parameters, "Snapshots:subsample", "snapshots of a sample of the particles");
+    }
+  }
+  if (options.self_gravity && parameters.flag("InitialConditions:periodic")) {
+    refuse(parameters, "InitialConditions:periodic", "self-gravity in a periodic box");
+  }
+  if (!options.hydro) return;
+  for (const Switch& setting : hydro_switches) refuse_if_on(parameters, setting);
+  if (parameters.has_section("EoS")) {
+    throw InputError(
+        "{}: the section EoS sets an equation of state, but Starling has only the ideal gas. "
+        "Remove the section to run with that.",
+        options.parameter_file);
+  }
+}
+
+void accept_hints(io::Parameters& parameters) {
+  parameters.ignore("Scheduler");
+  parameters.ignore("DomainDecomposition");
+  parameters.ignore("PhysicalConstants", {"mu_0"});
+  parameters.ignore("TimeIntegration", {"max_dt_RMS_factor", "dt_RMS_use_gas_only"});
+  parameters.ignore("InitialConditions",
+                    {"cleanup_smoothing_lengths", "smoothing_length_scaling", "stars_smoothing_length"});
+  parameters.ignore("SPH", {"max_ghost_iterations", "particle_splitting_*"});
+  parameters.ignore(
+      "Gravity",
+      {"use_tree_below_softening", "allow_truncation_in_MAC", "rebuild_frequency", "rebuild_active_fraction",
+       "comoving_DM_softening", "comoving_baryon_softening", "softening_ratio_background", "mesh_side_length",
+       "a_smooth", "r_cut_max", "r_cut_min", "distributed_mesh", "mesh_uses_local_patches"});
+  parameters.ignore("Snapshots", {"select_output", "dump_command", "subsample_fraction", "delta_from_edge",
+                                  "lustre_OST_*"});
+  parameters.ignore("Restarts", {"save", "subdir", "basename", "delta_hours", "stop_steps",
+                                 "resubmit_command", "lustre_OST_*"});
+}
+
+}  // namespace starling::app

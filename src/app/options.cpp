@@ -1,0 +1,108 @@
+#include "app/options.hpp"
+
+#include <CLI/CLI.hpp>
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "app/placement_options.hpp"
+#include "base/error.hpp"
+#include "io/run_info.hpp"
+
+namespace starling::app {
+namespace {
+
+/// SWIFT's flags that would change what a run computes or writes, and what each asks for.
+constexpr auto missing_features = std::to_array<std::pair<const char*, const char*>>({
+    {"-c,--cosmology", "cosmological integration"},
+    {"-g,--external-gravity", "external gravity"},
+    {"-S,--stars", "stars"},
+    {"-u,--fof", "friends-of-friends groups"},
+    {"--power", "power spectra"},
+    {"-r,--restart", "checkpoints"},
+    {"-o,--output-params", "a selection of output fields"},
+    {"-C,--cooling", "cooling"},
+    {"--temperature", "temperatures from a cooling model"},
+    {"-F,--star-formation", "star formation"},
+    {"-b,--feedback", "feedback"},
+    {"-B,--black-holes", "black holes"},
+    {"-k,--sinks", "sink particles"},
+    {"-R,--radiation", "radiative transfer"},
+    {"-x,--velociraptor", "structure finding"},
+    {"--lightcone", "light cones"},
+    {"--line-of-sight", "lines of sight"},
+    {"--csds", "a continuous particle log"},
+    {"--eagle", "a sub-grid model"},
+    {"--flamingo", "a sub-grid model"},
+    {"--gear", "a sub-grid model"},
+    {"--agora", "a sub-grid model"},
+    {"--quick-lyman-alpha", "a sub-grid model"},
+});
+
+/// SWIFT's flags that change only its speed or its diagnostics.
+void accept_hints(CLI::App& command) {
+  for (const char* flag : {"-a,--pin", "--nointerleave", "--interleave", "-D,--drift-all",
+                           "-M,--multipole-reconstruction", "-e,--fpe", "--sync"}) {
+    command.add_flag(flag)->group("");
+  }
+  for (const char* flag : {"--pool-threads", "-f,--cpu-frequency", "-T,--timers", "-y,--task-dumps",
+                           "-Y,--threadpool-dumps", "--cell-dumps", "--dump-tasks-threshold"}) {
+    command.add_option(flag)->check(CLI::Number)->group("");
+  }
+}
+
+void refuse_missing_features(CLI::App& command) {
+  for (const auto& [flag, feature] : missing_features) {
+    const auto refuse = [names = std::string(flag), what = feature] {
+      throw InputError("{} asks for {}, which Starling does not have.", names.substr(names.find("--")), what);
+    };
+    command.add_flag_callback(flag, refuse)->group("");
+  }
+}
+
+}  // namespace
+
+Options parse_options(int argc, char** argv) {
+  CLI::App command("Hydrodynamics and self-gravity with particles, from SWIFT's input files.", "starling");
+  command.footer("`starling topology` shows where threads would run.");
+  command.option_defaults()->take_last();
+  Options options;
+  std::int64_t steps = -1;
+  command.add_option("parameters", options.parameter_file, "The parameter file")->required();
+  command.add_flag("-s,--hydro", options.hydro, "Run the gas, with SPH");
+  command.add_flag("-G,--self-gravity", options.self_gravity,
+                   "Run with self-gravity, and with the dark matter");
+  command.add_flag("--limiter", options.limiter, "Wake particles whose neighbours take much shorter steps");
+  command
+      .add_option("-P,--param", options.overrides, "Set Section:name:value over the file's; may be repeated")
+      ->allow_extra_args(false)
+      ->take_all();
+  command.add_option("-n,--steps", steps, "Stop after N + 1 steps, as SWIFT does")
+      ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""));
+  command.add_flag("-d,--dry-run", options.dry_run,
+                   "Check the parameters and the layout of the initial conditions");
+  command.add_flag("--no-io", options.no_snapshots, "Write no snapshots");
+  command.add_option("-v,--verbose", options.verbosity, "Above 0, print every step")->check(CLI::Range(0, 2));
+  add_placement_options(command, options.scheduler);
+  command.add_flag("--trace", options.scheduler.trace, "Write the tasks of each rank to trace_RANK.json");
+  command.set_version_flag("--version", fmt::format("Starling {}\n", io::version()));
+  accept_hints(command);
+  refuse_missing_features(command);
+
+  try {
+    command.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    options.answer = command.help();
+  } catch (const CLI::CallForVersion& version) {
+    options.answer = version.what();
+  } catch (const CLI::ParseError& error) {
+    throw InputError("{}. See starling --help.", error.what());
+  }
+  if (steps >= 0) options.last_step = steps + 1;
+  if (!options.answer && !options.hydro && !options.self_gravity) {
+    throw InputError("There is no physics to run. Give --hydro, --self-gravity or both.");
+  }
+  return options;
+}
+
+}  // namespace starling::app

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "app/options.hpp"
+#include "app/setup.hpp"
+#include "comm/world.hpp"
+#include "engine/simulation.hpp"
+#include "io/text_file.hpp"
+
+namespace starling::app {
+
+/// The snapshots and the two logs of a run.
+class Outputs {
+ public:
+  /// Makes the files and folders, so that one that cannot be written stops the run before its first step.
+  /// Collective.
+  Outputs(const Setup& setup, const Options& options, const comm::World& world);
+
+  /// Writes whatever is due after a step, then logs the step. Collective, but silent if nothing is due.
+  void after_step(const engine::Simulation& simulation, io::StepRecord record);
+
+  [[nodiscard]] std::int64_t snapshots_written() const { return snapshots_written_; }
+  [[nodiscard]] const std::filesystem::path& last_snapshot() const { return last_snapshot_; }
+
+ private:
+  const Setup& setup_;
+  const comm::World& world_;
+  io::OutputTimes snapshot_times_, statistics_times_;
+  std::optional<io::SnapshotWriter> snapshots_;
+  std::optional<io::TextFile> statistics_, timesteps_;  ///< On rank 0.
+  std::int64_t snapshots_written_ = 0;
+  std::filesystem::path last_snapshot_;
+};
+
+}  // namespace starling::app

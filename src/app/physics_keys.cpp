@@ -1,0 +1,111 @@
+#include "app/physics_keys.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <string_view>
+
+namespace starling::app {
+namespace {
+
+using io::non_negative;
+using io::Parameters;
+using io::positive;
+using io::Range;
+
+/// The defaults are those of HydroSettings.
+void read_switches(Parameters& parameters, HydroSettings& hydro) {
+  const auto read = [&](std::string_view name, float& value, float least = 0) {
+    const std::string key = fmt::format("SPH:{}", name);
+    value = parameters.single(key, non_negative, value);
+    if (value < least) parameters.refuse(key, fmt::format("It must be at least the minimum, {}.", least));
+  };
+  if (hydro.scheme != Scheme::sphenix) {
+    hydro.viscosity = 0.8F;
+    read("viscosity_alpha", hydro.viscosity);
+    parameters.ignore("SPH",
+                      {"viscosity_alpha_min", "viscosity_alpha_max", "viscosity_length", "diffusion_*"});
+    return;
+  }
+  read("viscosity_alpha", hydro.viscosity);
+  read("viscosity_alpha_min", hydro.viscosity_min);
+  read("viscosity_alpha_max", hydro.viscosity_max, hydro.viscosity_min);
+  read("viscosity_length", hydro.viscosity_length);
+  read("diffusion_alpha", hydro.conduction);
+  read("diffusion_alpha_min", hydro.conduction_min);
+  read("diffusion_alpha_max", hydro.conduction_max, hydro.conduction_min);
+  read("diffusion_beta", hydro.conduction_beta);
+}
+
+void read_temperatures(Parameters& parameters, const io::Units& units, HydroKeys& keys) {
+  const io::PrimordialGas gas{keys.settings.gamma, parameters.real("SPH:H_mass_fraction", {0, 1}, 0.752),
+                              parameters.real("SPH:H_ionization_temperature", non_negative, 1e4)};
+  const auto energy = [&](std::string_view key, double temperature) {
+    const auto u = static_cast<float>(gas.energy_at(temperature, units));
+    if (temperature > 0 && !std::isnormal(u))
+      parameters.refuse(key, "Its energy does not fit in single precision.");
+    return u;
+  };
+  const double initial = parameters.real("SPH:initial_temperature", non_negative, 0);
+  const double minimal = parameters.real("SPH:minimal_temperature", non_negative, 0);
+  if (initial > 0 && initial < minimal) {
+    parameters.refuse("SPH:initial_temperature", "It must not be below SPH:minimal_temperature.");
+  }
+  if (initial > 0) keys.initial_energy = energy("SPH:initial_temperature", initial);
+  keys.settings.min_energy = energy("SPH:minimal_temperature", minimal);
+}
+
+}  // namespace
+
+TimeSettings read_time(Parameters& parameters) {
+  TimeSettings time;
+  time.begin = parameters.real("TimeIntegration:time_begin");
+  time.end = parameters.real("TimeIntegration:time_end", Range::above(time.begin));
+  time.dt_min = parameters.real("TimeIntegration:dt_min", non_negative);
+  time.dt_max = parameters.real("TimeIntegration:dt_max", positive);
+  if (time.dt_max < time.dt_min) parameters.refuse("TimeIntegration:dt_max", "It must not be below dt_min.");
+  if (time.dt_max < std::ldexp(time.end - time.begin, -55)) {
+    parameters.refuse("TimeIntegration:dt_max", "The shortest step is the length of the run over 2^55.");
+  }
+  return time;
+}
+
+HydroKeys read_hydro(Parameters& parameters, const io::Units& units) {
+  HydroKeys keys;
+  HydroSettings& hydro = keys.settings;
+  hydro.scheme =
+      static_cast<Scheme>(parameters.choice("SPH:scheme", {"sphenix", "gadget2", "minimal"}, "sphenix"));
+  parameters.choice("SPH:kernel", {"cubic-spline", "cubic_spline"}, "cubic-spline");
+  hydro.gamma = parameters.single("SPH:adiabatic_index", Range::above(1), hydro.gamma);
+
+  // At eta = 0.748 a particle's own weight already fills its kernel, and no smoothing length can be found.
+  hydro.eta = parameters.single("SPH:resolution_eta", {0.8, 4});
+  hydro.courant = parameters.single("SPH:CFL_condition", positive);
+  hydro.h_tolerance = parameters.single("SPH:h_tolerance", Range::inside(0, 1), hydro.h_tolerance);
+  if (parameters.has("SPH:h_max")) hydro.h_max = parameters.single("SPH:h_max", positive);
+  keys.h_min_ratio = parameters.single("SPH:h_min_ratio", non_negative, 0);
+  hydro.max_volume_change =
+      parameters.single("SPH:max_volume_change", Range::above(1), hydro.max_volume_change);
+  read_switches(parameters, hydro);
+  read_temperatures(parameters, units, keys);
+  return keys;
+}
+
+GravitySettings read_gravity(Parameters& parameters, double newton, const io::TypeCounts& counts) {
+  GravitySettings gravity;
+  gravity.newton = newton;
+  gravity.eta = parameters.single("Gravity:eta", positive);
+  gravity.geometric = parameters.choice("Gravity:MAC", {"geometric", "adaptive", "gadget"}) == 0;
+  gravity.theta = parameters.single("Gravity:theta_cr", Range::inside(0, 1));
+
+  const auto read_if = [&](bool needed, std::string_view name, float& value) {
+    parameters.ignore("Gravity", {name});
+    if (needed) value = parameters.single(fmt::format("Gravity:{}", name), positive);
+  };
+  read_if(!gravity.geometric, "epsilon_fmm", gravity.tolerance);
+  read_if(counts[io::gas_type] > 0, "max_physical_baryon_softening", gravity.gas_softening);
+  read_if(counts[io::dark_type] > 0, "max_physical_DM_softening", gravity.dark_softening);
+  return gravity;
+}
+
+}  // namespace starling::app

@@ -1,0 +1,126 @@
+#include "app/run.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <sstream>
+#include <utility>
+
+#include "app/console.hpp"
+#include "app/outputs.hpp"
+#include "app/setup.hpp"
+#include "engine/simulation.hpp"
+#include "io/initial_particles.hpp"
+#include "numa/machine.hpp"
+#include "simd/targets.hpp"
+
+namespace starling::app {
+namespace {
+
+/// Wall-clock seconds on this rank.
+struct Phases {
+  double input = 0, steps = 0, output = 0;
+};
+
+/// Launchers bind each rank to one core unless told otherwise, and its threads then take turns.
+void warn_of_shared_cpus(unsigned threads, const comm::World& world, Console& console) {
+  unsigned mine = 0;
+  world.together([&] { mine = numa::Machine().topology().pus(); });
+  const unsigned fewest = std::ranges::min(world.all_gather(std::vector{mine}));
+  if (threads <= fewest) return;
+  console.warn(
+      fmt::format("{0} threads share {1} CPU(s). Use fewer threads, or give mpirun `--map-by slot:PE={0}` "
+                  "or `--bind-to none`.",
+                  threads, fewest));
+}
+
+Setup prepare(const Options& options, const comm::World& world, Console& console) {
+  Setup setup;
+  world.together([&] {
+    setup = read_setup(options);
+    if (world.rank() != 0) return;
+    io::TextFile("used_parameters.yml").append(io::to_text(setup.run.used));
+    io::TextFile("unused_parameters.yml").append(io::to_text(setup.run.unused));
+  });
+
+  const std::uint64_t times = setup.initial.replicate;
+  const io::TypeCounts& counts = setup.initial_files.totals;
+  console.say(fmt::format(
+      "Starling {}: {} gas and {} dark matter particles, on {} rank(s) x {} thread(s) with {}", io::version(),
+      counts[io::gas_type] * times * times * times, counts[io::dark_type] * times * times * times,
+      world.size(), options.scheduler.threads, simd::target_name()));
+  for (const std::string& warning : setup.warnings) console.warn(warning);
+  warn_of_shared_cpus(options.scheduler.threads, world, console);
+  if (setup.expects_checkpoints) console.say("Starling writes no checkpoints, though Restarts:enable is 1.");
+  return setup;
+}
+
+void report_times(const Phases& phases, const tasks::Scheduler& scheduler, Console& console) {
+  const double total = phases.input + phases.steps + phases.output;
+  const auto row = [&](std::string_view name, double seconds) {
+    console.say(fmt::format("  {:<28}{:10.2f} s {:5.1f}%", name, seconds, 100 * seconds / total));
+  };
+  console.say("Time on rank 0:");
+  row("input", phases.input);
+  row("steps", phases.steps);
+
+  std::vector<tasks::KindTime> kinds = scheduler.times();
+  std::ranges::sort(kinds, std::greater{}, &tasks::KindTime::seconds);
+  double other = phases.steps - scheduler.idle_seconds();
+  for (const tasks::KindTime& kind : kinds) {
+    const double seconds = kind.seconds / scheduler.workers();
+    if (seconds < 0.01 * phases.steps) break;
+    row(fmt::format("  {}", kind.kind), seconds);
+    other -= seconds;
+  }
+  row("  waiting for tasks", scheduler.idle_seconds());
+  row("  other", std::max(other, 0.0));
+  row("output", phases.output);
+}
+
+void report_snapshots(const Outputs& outputs, Console& console) {
+  if (outputs.snapshots_written() == 0) return;
+  const std::filesystem::path last = std::filesystem::absolute(outputs.last_snapshot());
+  console.say(fmt::format("{} snapshot(s) in {}; the last is {}", outputs.snapshots_written(),
+                          last.parent_path().string(), last.filename().string()));
+}
+
+void write_trace(const tasks::Scheduler& scheduler, const comm::World& world) {
+  world.together([&] {
+    std::ostringstream json;
+    scheduler.write_trace(json, world.rank());
+    io::TextFile(fmt::format("trace_{}.json", world.rank())).append(json.view());
+  });
+}
+
+}  // namespace
+
+void run(const Options& options, const comm::World& world) {
+  Stopwatch stopwatch;
+  Console console(world.rank() == 0, options.verbosity > 0);
+  const Setup setup = prepare(options, world, console);
+  if (options.dry_run) {
+    console.say("The parameters and the layout of the initial conditions are in order.");
+    return;
+  }
+
+  Particles particles = io::read_particles(setup.initial, setup.initial_files, setup.run.units, world);
+  Outputs outputs(setup, options, world);
+  Phases phases{.input = stopwatch.lap()};
+
+  tasks::Scheduler scheduler(options.scheduler);
+  engine::Simulation simulation(setup.physics(), std::move(particles), world, scheduler);
+  for (bool last = false; !last;) {
+    const io::StepRecord record = simulation.step();
+    phases.steps += stopwatch.lap();
+    outputs.after_step(simulation, record);
+    last = simulation.finished() || record.step == options.last_step;
+    console.progress(record, setup.run.time, last);
+    phases.output += stopwatch.lap();
+  }
+
+  if (options.scheduler.trace) write_trace(scheduler, world);
+  report_times(phases, scheduler, console);
+  report_snapshots(outputs, console);
+}
+
+}  // namespace starling::app

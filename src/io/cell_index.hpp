@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/physics.hpp"
+#include "comm/world.hpp"
+#include "io/hdf5.hpp"
+
+namespace starling::io {
+
+/// The regular grid by which a snapshot is ordered, with z running fastest. It is not the tree's.
+class CellGrid {
+ public:
+  /// Near-cubic cells with some thousands of particles each on average.
+  CellGrid(const Vec3d& box, std::uint64_t particles);
+
+  [[nodiscard]] const Vec3<int>& sides() const { return sides_; }
+  [[nodiscard]] const Vec3d& width() const { return width_; }
+  [[nodiscard]] std::uint32_t size() const { return sides_.x * sides_.y * sides_.z; }
+  [[nodiscard]] Vec3d centre(std::uint32_t cell) const;
+
+  /// A position outside the box belongs to the nearest cell.
+  [[nodiscard]] std::uint32_t cell_of(const Vec3d& position) const;
+
+ private:
+  Vec3<int> sides_;
+  Vec3d width_;
+};
+
+/// Where the particles of one type go in a snapshot: by cell, then by block number, then as they are in
+/// the block. Nothing in that order depends on which rank holds a block.
+class CellIndex {
+ public:
+  explicit CellIndex(const CellGrid& grid);
+
+  /// Takes note of this rank's next block. Blocks come in rising order.
+  void add_block(std::uint32_t block, std::span<const Vec3d> positions);
+
+  /// Agrees on the order with the other ranks, once all blocks are added. Collective.
+  void settle(const comm::World& world);
+
+  /// The rest is valid once settled.
+  [[nodiscard]] std::uint64_t total() const { return offsets_.back() + counts_.back(); }
+
+  /// The rows of the file that this rank writes, in rising order.
+  [[nodiscard]] std::span<const hdf5::Rows> rows() const { return rows_; }
+
+  /// For each particle, in the order added, its place among this rank's rows.
+  [[nodiscard]] std::span<const std::uint32_t> slots() const { return slots_; }
+
+  /// Adds this type's datasets to the group Cells, with positions multiplied by `scale`.
+  void write(hdf5::Node& cells, const std::string& type_name, double scale) const;
+
+ private:
+  /// The particles of one block that lie in one cell.
+  struct Run {
+    std::uint32_t cell = 0, block = 0;
+    std::uint64_t count = 0;
+  };
+
+  [[nodiscard]] std::vector<std::uint64_t> first_rows(const comm::World& world) const;
+
+  CellGrid grid_;
+  std::vector<Run> runs_;
+  std::vector<std::uint32_t> slots_;  ///< Until settled, each particle's cell.
+  std::vector<hdf5::Rows> rows_;
+  std::vector<std::uint64_t> counts_, offsets_;  ///< By cell.
+  std::vector<double> bounds_;  ///< By cell, the greatest x, y, z, -x, -y, -z: all reduce by a maximum.
+};
+
+}  // namespace starling::io

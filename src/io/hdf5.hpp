@@ -1,0 +1,137 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/vec3.hpp"
+#include "comm/world.hpp"
+
+// The part of HDF5 that Starling uses, with every call checked. A fault in a file that was opened for
+// reading is an InputError, and any other is a RunError.
+namespace starling::io::hdf5 {
+
+/// Owns one identifier of the library.
+class Handle {
+ public:
+  explicit Handle(std::int64_t id = -1) : id_(id) {}
+  Handle(Handle&& other) noexcept : id_(other.release()) {}
+  Handle& operator=(Handle&& other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Handle();
+
+  [[nodiscard]] std::int64_t id() const { return id_; }
+  std::int64_t release() { return std::exchange(id_, -1); }
+
+ private:
+  std::int64_t id_;
+};
+
+enum class Scalar : std::uint8_t { u8, i32, u32, i64, u64, f32, f64 };
+
+/// How one element of an array is stored: as a row of scalars.
+struct Element {
+  Scalar scalar;
+  unsigned columns = 1;
+};
+
+constexpr Element element_of(std::uint8_t /*sample*/) { return {Scalar::u8}; }
+constexpr Element element_of(std::int32_t /*sample*/) { return {Scalar::i32}; }
+constexpr Element element_of(std::uint32_t /*sample*/) { return {Scalar::u32}; }
+constexpr Element element_of(std::int64_t /*sample*/) { return {Scalar::i64}; }
+constexpr Element element_of(std::uint64_t /*sample*/) { return {Scalar::u64}; }
+constexpr Element element_of(float /*sample*/) { return {Scalar::f32}; }
+constexpr Element element_of(double /*sample*/) { return {Scalar::f64}; }
+constexpr Element element_of(const Vec3f& /*sample*/) { return {Scalar::f32, 3}; }
+constexpr Element element_of(const Vec3d& /*sample*/) { return {Scalar::f64, 3}; }
+
+/// Consecutive rows of a dataset.
+struct Rows {
+  std::uint64_t first = 0, count = 0;
+};
+
+/// A file, a group or a dataset. Names may be paths.
+class Node {
+ public:
+  Node() = default;
+
+  static Node read_file(const std::filesystem::path& path);
+  static Node update_file(const std::filesystem::path& path);
+  static Node memory_file(const std::string& name);
+
+  /// Collective, and so is every change to the file, and closing it.
+  static Node create_file(const std::filesystem::path& path, const comm::World& world);
+
+  /// For a file, once everything in it is closed. Unlike the destructor, it reports a failed write.
+  void close();
+
+  /// The file and the path within it, for messages.
+  [[nodiscard]] std::string name() const { return path_.empty() ? file_ : file_ + ": " + path_; }
+
+  [[nodiscard]] bool has(const std::string& child) const;
+  [[nodiscard]] Node open(const std::string& child) const;
+  [[nodiscard]] bool has_attribute(const std::string& name) const;
+
+  /// An attribute of any numeric type and any shape, with at least one value.
+  [[nodiscard]] std::vector<double> numbers(const std::string& name) const;
+
+  [[nodiscard]] std::vector<std::uint64_t> shape() const;
+
+  /// Rows of a dataset of any numeric type. Integers must convert exactly.
+  void read(Rows rows, std::vector<double>& values) const;
+  void read(Rows rows, std::vector<std::uint64_t>& values) const;
+
+  Node add_group(const std::string& name);
+  void add_link(const std::string& name, const std::string& target);
+  void add_copy(const std::string& name, const Node& source);
+  void add_strings(const std::string& name, std::span<const std::string_view> strings);
+
+  /// With a gzip level above 0 it is shuffled, compressed and checksummed.
+  Node add_dataset(const std::string& name, Element element, std::uint64_t rows, int gzip = 0);
+
+  template <class T>
+  void add_array(const std::string& name, const std::vector<T>& values) {
+    const Rows all{0, values.size()};
+    add_dataset(name, element_of(T{}), values.size()).write({&all, 1}, values.data());
+  }
+
+  /// Fills the given rows, which are in rising order, with elements of the dataset's own type.
+  void write(std::span<const Rows> rows, const void* elements);
+
+  /// Attributes, as readers of SWIFT's files need them: numbers are arrays even when there is only one,
+  /// and strings are scalars of fixed length.
+  void set_text(const std::string& name, std::string_view text);
+  template <class T>
+  void set(const std::string& name, const T& value) {
+    set_numbers(name, element_of(value).scalar, element_of(value).columns, &value);
+  }
+  template <class T>
+  void set(const std::string& name, const std::vector<T>& values) {
+    set_numbers(name, element_of(T{}).scalar, values.size(), values.data());
+  }
+
+ private:
+  enum class Access : std::uint8_t { read, write, collective };
+
+  Node(std::string file, Access access);
+  [[nodiscard]] Node child(const std::string& name, std::int64_t id, std::string_view action) const;
+  void set_numbers(const std::string& name, Scalar scalar, std::size_t count, const void* values);
+  template <class T>
+  void read_rows(Rows rows, std::vector<T>& values) const;
+
+  /// Returns the result of a library call, or throws if that is negative.
+  std::int64_t check(std::int64_t result, std::string_view action) const;
+
+  Handle handle_;
+  std::string file_, path_;
+  Access access_ = Access::read;
+};
+
+}  // namespace starling::io::hdf5

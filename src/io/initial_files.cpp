@@ -1,0 +1,206 @@
+#include "io/initial_files.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+
+namespace starling::io {
+namespace {
+
+using hdf5::Node;
+using Shape = std::vector<std::uint64_t>;
+
+/// Entry `index` of an attribute that may be short or missing.
+double entry(const Node& node, const std::string& name, std::size_t index, double otherwise) {
+  if (!node.has_attribute(name)) return otherwise;
+  const std::vector<double> values = node.numbers(name);
+  return index < values.size() ? values[index] : otherwise;
+}
+
+Node require(const Node& parent, const std::string& name, std::string_view advice = "") {
+  if (!parent.has(name)) throw InputError("{} has no {}.{}", parent.name(), name, advice);
+  return parent.open(name);
+}
+
+std::uint64_t claimed_total(const Node& header, std::size_t type) {
+  constexpr double word = 4294967296.0;
+  const std::vector<double> lows = header.numbers("NumPart_Total");
+  const double low = type < lows.size() ? lows[type] : 0;
+  const double high = entry(header, "NumPart_Total_HighWord", type, 0);
+  // Some writers put the whole count in a 64-bit low word, and set the high word as well.
+  const double total = (high > 0 ? std::fmod(low, word) : low) + high * word;
+  if (!(low >= 0 && high >= 0 && total < 0x1p53 && total == std::floor(total))) {
+    throw InputError(
+        "{}: NumPart_Total of {} is {} with a high word of {}, which is not a number of particles.",
+        header.name(), group_of(type), low, high);
+  }
+  return static_cast<std::uint64_t>(total);
+}
+
+Units units_of(const Node& file, const Units& internal) {
+  if (!file.has("Units")) return internal;
+  const Node group = file.open("Units");
+  Units units;
+  for (const BaseUnit& unit : base_units) {
+    const std::string name(unit.attribute);
+    const bool needed = unit.size != &Units::current && unit.size != &Units::temperature;
+    const double size = needed ? group.numbers(name)[0] : internal.*unit.size;
+    if (!(size > 0 && std::isfinite(size))) {
+      throw InputError("{}: `{}` is {}, but must be positive and finite.", group.name(), name, size);
+    }
+    units.*unit.size = size;
+  }
+  return units;
+}
+
+Vec3d box_of(const Node& header, double to_internal) {
+  const std::vector<double> sides = header.numbers("BoxSize");
+  Vec3d box;
+  for (int axis = 0; axis < 3; ++axis) {
+    box[axis] = sides[axis < std::ssize(sides) ? axis : 0] * to_internal;
+    if (sides.size() > 3 || !(box[axis] > 0 && std::isfinite(box[axis]))) {
+      throw InputError("{}: BoxSize is [{}], but must be one to three positive, finite numbers.",
+                       header.name(), fmt::join(sides, ", "));
+    }
+  }
+  return box;
+}
+
+/// The pieces NAME.0.hdf5, NAME.1.hdf5, ... of which `one` is any.
+std::vector<InitialFiles::File> pieces_of(const std::filesystem::path& one, const Node& header) {
+  const double count = entry(header, "NumFilesPerSnapshot", 0, 1);
+  if (count == 0 || count == 1) return {{one}};
+  const std::string number = one.stem().extension().string();
+  if (!(count > 1 && count <= 1e6) || number.size() < 2 ||
+      number.find_first_not_of("0123456789", 1) != std::string::npos) {
+    throw InputError(
+        "{}: NumFilesPerSnapshot is {}, but this is not one of that many files named NAME.0{}, ...",
+        header.name(), count, one.extension().string());
+  }
+  std::vector<InitialFiles::File> files(static_cast<std::size_t>(count));
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    files[i].path =
+        one.parent_path() / fmt::format("{}.{}{}", one.stem().stem().string(), i, one.extension().string());
+  }
+  return files;
+}
+
+/// N values may be stored as (N) or (N, 1), and N vectors as (N, 3) or (3 N).
+bool holds(const Shape& shape, std::uint64_t count, std::uint64_t columns) {
+  return shape == Shape{count, columns} || shape == Shape{count * columns};
+}
+
+void check_shape(const Node& dataset, std::uint64_t count, std::uint64_t columns) {
+  if (holds(dataset.shape(), count, columns)) return;
+  throw InputError("{} has the shape ({}), but should hold {} value(s) for each of {} particles.",
+                   dataset.name(), fmt::join(dataset.shape(), ", "), columns, count);
+}
+
+std::uint64_t count_in(const Node& file, std::size_t type) {
+  if (!file.has(group_of(type))) return 0;
+  const Node group = file.open(group_of(type));
+  if (!group.has("Coordinates") && !group.has("Velocities")) return 0;
+  const Node positions = require(group, "Coordinates");
+  const Shape shape = positions.shape();
+  const std::uint64_t count = shape.empty() ? 0 : shape[0] / (shape.size() == 1 ? 3 : 1);
+  check_shape(positions, count, 3);
+  return count;
+}
+
+void check_datasets(const Node& group, std::size_t type, std::uint64_t count, const InitialSettings& settings,
+                    const InitialFiles& survey, Warnings& warnings) {
+  const Node velocities = require(group, "Velocities");
+  if (holds(velocities.shape(), count, 1)) {
+    warnings.push_back(velocities.name() + " has one value for each particle, not three. All must be zero.");
+  } else {
+    check_shape(velocities, count, 3);
+  }
+  if (!settings.remap_ids) {
+    check_shape(
+        require(group, "ParticleIDs", " Set InitialConditions:remap_ids to 1 to number the particles."),
+        count, 1);
+  }
+  if (group.has("Masses") || !(survey.mass_table.at(type) > 0)) {
+    check_shape(require(group, "Masses", " Nor does Header/MassTable give a mass."), count, 1);
+  }
+  if (type == gas_type && !settings.energy) check_shape(open_energies(group), count, 1);
+}
+
+/// Refuses the types that Starling lacks, and warns of those that the flags leave out.
+void check_types(const Node& file, const Node& header, const InitialSettings& settings, Warnings& warnings) {
+  for (std::size_t type = 0; type < type_names.size(); ++type) {
+    if (type < simulated_types && settings.wanted.at(type)) continue;
+    const std::uint64_t count = std::max(claimed_total(header, type), count_in(file, type));
+    if (count == 0) continue;
+    const std::string found =
+        fmt::format("{} has {} particles of type {} ({})", file.name(), count, type, type_names.at(type));
+    if (type >= simulated_types) throw InputError("{}. Starling has only types 0 (Gas) and 1 (DM).", found);
+    warnings.push_back(fmt::format("{}, which are left out without {}.", found,
+                                   type == gas_type ? "--hydro" : "--self-gravity"));
+  }
+}
+
+}  // namespace
+
+InitialSettings InitialSettings::read(Parameters& parameters) {
+  InitialSettings settings;
+  settings.file = parameters.text("InitialConditions:file_name");
+  settings.periodic = parameters.flag("InitialConditions:periodic");
+  settings.remap_ids = parameters.flag("InitialConditions:remap_ids", false);
+  settings.replicate = parameters.integer("InitialConditions:replicate", {1, 1000}, 1);
+  const std::vector<double> shift = parameters.reals("InitialConditions:shift", {0, 0, 0});
+  settings.shift = {shift[0], shift[1], shift[2]};
+  settings.metadata_group = parameters.text("InitialConditions:metadata_group_name", "ICs_parameters");
+  return settings;
+}
+
+InitialFiles InitialFiles::survey(const InitialSettings& settings, const Units& internal,
+                                  Warnings& warnings) {
+  const Node first = Node::read_file(settings.file);
+  const Node header = require(first, "Header");
+  if (const double dimension = entry(header, "Dimension", 0, 3); dimension != 3) {
+    throw InputError("{}: Dimension is {}, but Starling runs only in 3D.", header.name(), dimension);
+  }
+  check_types(first, header, settings, warnings);
+
+  InitialFiles survey;
+  survey.units = units_of(first, internal);
+  survey.tile = box_of(header, survey.units.to(internal, dimensions::length));
+  survey.domain = {survey.tile * settings.replicate, settings.periodic};
+  survey.holds_entropy = !settings.energy && entry(header, "Flag_Entropy_ICs", 0, 0) != 0;
+  for (std::size_t type = 0; type < simulated_types; ++type) {
+    survey.mass_table.at(type) = entry(header, "MassTable", type, 0);
+  }
+
+  survey.files = pieces_of(settings.file, header);
+  for (auto& [path, counts] : survey.files) {
+    const Node file = Node::read_file(path);
+    for (std::size_t type = 0; type < simulated_types; ++type) {
+      const std::uint64_t count = settings.wanted.at(type) ? count_in(file, type) : 0;
+      if (count > 0) check_datasets(file.open(group_of(type)), type, count, settings, survey, warnings);
+      counts.at(type) = count;
+      survey.totals.at(type) += count;
+    }
+  }
+  for (std::size_t type = 0; type < simulated_types; ++type) {
+    if (settings.wanted.at(type) && claimed_total(header, type) != survey.totals.at(type)) {
+      throw InputError("{}: NumPart_Total and its high word claim {} particles, but {}/Coordinates has {}.",
+                       header.name(), claimed_total(header, type), group_of(type), survey.totals.at(type));
+    }
+  }
+  if (survey.totals == TypeCounts{}) {
+    throw InputError("{} has no particles for this run: gas needs --hydro, and dark matter --self-gravity.",
+                     first.name());
+  }
+  return survey;
+}
+
+Node open_energies(const Node& gas) {
+  if (!gas.has("InternalEnergy") && gas.has("InternalEnergies")) return gas.open("InternalEnergies");
+  return require(gas, "InternalEnergy", " Add it, or set SPH:initial_temperature.");
+}
+
+}  // namespace starling::io

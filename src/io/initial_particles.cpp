@@ -1,0 +1,197 @@
+#include "io/initial_particles.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <span>
+#include <type_traits>
+
+#include "base/error.hpp"
+#include "io/particle_ids.hpp"
+
+namespace starling::io {
+namespace {
+
+using hdf5::Node;
+
+/// Particles read at once: it bounds the memory that reading takes beside the particles themselves.
+constexpr std::uint64_t piece_size = 1U << 15U;
+
+/// Calls store(particle, values) with each particle's `columns` values. The first is number `first` in the
+/// file.
+template <class Value, class Particle, class Store>
+void read_each(const Node& dataset, std::uint64_t columns, std::uint64_t first, std::span<Particle> particles,
+               Store store) {
+  const std::uint64_t rows_each = dataset.shape().size() == 1 ? columns : 1;
+  std::vector<Value> values;
+  for (std::uint64_t done = 0; done < particles.size(); done += piece_size) {
+    const std::uint64_t count = std::min(piece_size, particles.size() - done);
+    dataset.read({(first + done) * rows_each, count * rows_each}, values);
+    for (std::uint64_t i = 0; i < count; ++i) store(particles[done + i], &values[i * columns]);
+  }
+}
+
+enum class Sign : std::uint8_t { any, non_negative, positive };
+
+/// Turns the values of one field into internal units, and refuses those that no particle can have.
+template <class T>
+struct Converter {
+  std::string field;
+  double factor = 1;
+  Sign sign = Sign::any;
+
+  T operator()(double value, const Body& owner) const {
+    const auto result = static_cast<T>(value * factor);
+    const bool signed_right = sign == Sign::any || value > 0 || (sign == Sign::non_negative && value == 0);
+    if (std::isfinite(result) && signed_right && (sign != Sign::positive || result > 0)) return result;
+    const std::string_view reason = !std::isfinite(value)    ? "It must be finite."
+                                    : signed_right           ? "That is out of range in the internal units."
+                                    : sign == Sign::positive ? "It must be positive."
+                                                             : "It must not be negative.";
+    throw InputError("{} has the value {} for the particle with ID {}. {}", field, value, owner.id, reason);
+  }
+
+  Vec3<T> operator()(const double* values, const Body& owner) const {
+    return {(*this)(values[0], owner), (*this)(values[1], owner), (*this)(values[2], owner)};
+  }
+};
+
+struct Reader {
+  const InitialSettings& settings;
+  const InitialFiles& files;
+  const Units& internal;
+
+  [[nodiscard]] double factor(const Dimension& dimension) const {
+    return files.units.to(internal, dimension);
+  }
+
+  /// Reads the particles from number `first` on, in a group that has `size` of them. Their IDs come first,
+  /// so that any other fault can name its particle.
+  template <class Particle>
+  void read_group(const Node& group, std::size_t type, std::uint64_t size, std::uint64_t first,
+                  std::span<Particle> particles) const {
+    if (!settings.remap_ids) {
+      read_each<std::uint64_t>(group.open("ParticleIDs"), 1, first, particles,
+                               [](Body& p, const std::uint64_t* id) { p.id = *id; });
+    }
+
+    const Node positions = group.open("Coordinates");
+    const Converter<double> position{positions.name(), factor(dimensions::length)};
+    read_each<double>(positions, 3, first, particles,
+                      [&](Body& p, const double* x) { p.position = position(x, p); });
+
+    const Node velocities = group.open("Velocities");
+    const Converter<float> velocity{velocities.name(), factor(dimensions::velocity)};
+    if (const auto shape = velocities.shape();
+        shape.front() == 3 * size || (shape.size() == 2 && shape[1] == 3)) {
+      read_each<double>(velocities, 3, first, particles,
+                        [&](Body& p, const double* v) { p.velocity = velocity(v, p); });
+    } else {
+      read_each<double>(velocities, 1, first, particles, [&](const Body& p, const double* v) {
+        if (*v == 0) return;
+        throw InputError("{} has the one value {} for the particle with ID {}, but should have three.",
+                         velocities.name(), *v, p.id);
+      });
+    }
+
+    const Converter<float> mass{group.name() + "/Masses", factor(dimensions::mass), Sign::positive};
+    if (group.has("Masses")) {
+      read_each<double>(group.open("Masses"), 1, first, particles,
+                        [&](Body& p, const double* m) { p.mass = mass(*m, p); });
+    } else {
+      for (Body& p : particles) p.mass = mass(files.mass_table.at(type), p);
+    }
+
+    if constexpr (std::is_same_v<Particle, GasParticle>) read_energies(group, first, particles);
+  }
+
+  void read_energies(const Node& group, std::uint64_t first, std::span<GasParticle> gas) const {
+    if (settings.energy) {
+      for (GasParticle& p : gas) p.energy = *settings.energy;
+      return;
+    }
+    const Node energies = open_energies(group);
+    const Dimension dimension =
+        files.holds_entropy ? dimensions::entropy(settings.gamma) : dimensions::specific_energy;
+    const Converter<float> energy{energies.name(), factor(dimension), Sign::non_negative};
+    read_each<double>(energies, 1, first, gas,
+                      [&](GasParticle& p, const double* u) { p.energy = energy(*u, p); });
+  }
+
+  /// The particles of a type are numbered through all the files, and each rank reads one stretch of them.
+  template <class Particle>
+  std::vector<Particle> read_share(std::size_t type, const comm::World& world) const {
+    const std::uint64_t total = files.totals.at(type);
+    const auto boundary = [&](std::uint64_t rank) {
+      const std::uint64_t ranks = world.size();
+      return rank * (total / ranks) + std::min(rank, total % ranks);
+    };
+    const std::uint64_t begin = boundary(world.rank());
+    const std::uint64_t end = boundary(world.rank() + 1);
+    const double after_replication = static_cast<double>(end - begin) * std::pow(settings.replicate, 3);
+    if (after_replication > std::numeric_limits<std::int32_t>::max()) {
+      throw InputError("{} would put {:.0f} particles on one rank, which holds under 2^31. Use more ranks.",
+                       settings.file.string(), after_replication);
+    }
+
+    std::vector<Particle> particles(end - begin);
+    const std::uint64_t first_id = 1 + begin + (type == dark_type ? files.totals[gas_type] : 0);
+    for (std::size_t i = 0; i < particles.size(); ++i) particles[i].id = first_id + i;
+
+    std::uint64_t file_begin = 0;
+    for (const auto& [path, counts] : files.files) {
+      const std::uint64_t from = std::max(begin, file_begin);
+      const std::uint64_t to = std::min(end, file_begin + counts.at(type));
+      if (from < to) {
+        read_group(Node::read_file(path).open(group_of(type)), type, counts.at(type), from - file_begin,
+                   std::span(particles).subspan(from - begin, to - from));
+      }
+      file_begin += counts.at(type);
+    }
+    return particles;
+  }
+};
+
+/// Tiles the box `times` times along each axis. The IDs of each copy are `id_stride` above the last one's.
+template <class Particle>
+void replicate(std::vector<Particle>& particles, int times, const Vec3d& tile, std::uint64_t id_stride) {
+  const std::size_t originals = particles.size();
+  const int copies = times * times * times;
+  particles.reserve(originals * copies);
+  for (int copy = 1; copy < copies; ++copy) {
+    const Vec3<int> place{copy / (times * times), copy / times % times, copy % times};
+    for (std::size_t i = 0; i < originals; ++i) {
+      Particle p = particles[i];
+      p.position += {place.x * tile.x, place.y * tile.y, place.z * tile.z};
+      p.id += copy * id_stride;
+      particles.push_back(p);
+    }
+  }
+}
+
+}  // namespace
+
+Particles read_particles(const InitialSettings& settings, const InitialFiles& files, const Units& internal,
+                         const comm::World& world) {
+  const Reader reader{settings, files, internal};
+  Particles particles;
+  world.together([&] {
+    particles.gas = reader.read_share<GasParticle>(gas_type, world);
+    particles.dark = reader.read_share<Body>(dark_type, world);
+  });
+  if (!settings.remap_ids) refuse_repeated_ids(particles, settings.file.string(), world);
+
+  if (const int times = settings.replicate; times > 1) {
+    const std::uint64_t stride = id_stride(particles, times * times * times, world);
+    world.together([&] {
+      replicate(particles.gas, times, files.tile, stride);
+      replicate(particles.dark, times, files.tile, stride);
+    });
+  }
+  for (std::size_t i = 0; i < particles.size(); ++i) {
+    particles[i].position = wrapped(particles[i].position + settings.shift, files.domain);
+  }
+  return particles;
+}
+
+}  // namespace starling::io

@@ -1,0 +1,77 @@
+#include "io/logs.hpp"
+
+#include <fmt/format.h>
+
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace starling::io {
+namespace {
+
+/// The columns of statistics.txt after the step.
+std::vector<std::pair<std::string_view, double>> statistics_columns(double time, const Totals& t) {
+  const double mass = t.masses[gas_type] + t.masses[dark_type];
+  const Vec3d centre = t.moment * (1 / mass);
+  // clang-format off
+  return {
+      {"Time", time}, {"a", 1}, {"z", 0},
+      {"Mass", mass}, {"Gas_mass", t.masses[gas_type]}, {"DM_mass", t.masses[dark_type]},
+      {"Sink_mass", 0}, {"Star_mass", 0}, {"BH_mass", 0},
+      {"Gas_metals", 0}, {"Star_metals", 0}, {"BH_metals", 0},
+      {"Kinetic", t.kinetic}, {"Thermal", t.thermal}, {"Potential", t.potential}, {"Radiated", 0},
+      {"Entropy", t.entropy},
+      {"Centre_x", centre.x}, {"Centre_y", centre.y}, {"Centre_z", centre.z},
+      {"Momentum_x", t.momentum.x}, {"Momentum_y", t.momentum.y}, {"Momentum_z", t.momentum.z},
+      {"Angular_x", t.angular_momentum.x}, {"Angular_y", t.angular_momentum.y}, {"Angular_z", t.angular_momentum.z},
+      {"BH_accretion", 0}, {"BH_accreted", 0}, {"BH_subgrid", 0},
+      {"H_mass", 0}, {"H2_mass", 0}, {"HI_mass", 0}, {"He_mass", 0},
+      {"Magnetic", 0}, {"Div_B_error", 0}, {"Cross_helicity", 0}, {"Helicity", 0},
+      {"BH_luminosity", 0}, {"BH_jet_power", 0},
+  };
+  // clang-format on
+}
+
+std::string preamble(const RunInfo& run) {
+  return fmt::format("# Starling {}: {}\n# Units: {:e} g, {:e} cm, {:e} s\n", version(), run.name,
+                     run.units.mass, run.units.length, run.units.time);
+}
+
+}  // namespace
+
+std::string statistics_header(const RunInfo& run) {
+  std::string numbers = fmt::format("#{:>9}", "(0)");
+  std::string names = fmt::format("#{:>9}", "Step");
+  int number = 0;
+  for (const auto& [name, value] : statistics_columns(0, {})) {
+    numbers += fmt::format(" {:>16}", fmt::format("({})", ++number));
+    names += fmt::format(" {:>16}", name);
+  }
+  return fmt::format("{}{}\n{}\n", preamble(run), numbers, names);
+}
+
+std::string statistics_row(std::int64_t step, double time, const Totals& totals) {
+  std::string row = fmt::format("{:10}", step);
+  for (const auto& [name, value] : statistics_columns(time, totals)) row += fmt::format(" {:16.9e}", value);
+  return row + '\n';
+}
+
+std::string timesteps_header(const RunInfo& run, int ranks, unsigned threads) {
+  return fmt::format(
+      "{}# Ranks: {}, threads on each: {}\n"
+      "# Flags: 1 rebuild, 4 repartition, 8 statistics, 16 snapshot\n"
+      "#{:>9} {:>16} a z {:>14} Lowest_bin Highest_bin {:>12} {:>15} Stars Sinks BHs {:>12} Flags {:>12}\n",
+      preamble(run), ranks, threads, "Step", "Time", "Time-step", "Gas_updates", "Gravity_updates", "Wall_ms",
+      "Idle_ms");
+}
+
+std::string timesteps_row(const StepRecord& r) {
+  const int flags = (r.rebuilt ? 1 : 0) + (r.repartitioned ? 4 : 0) + (r.wrote_statistics ? 8 : 0) +
+                    (r.wrote_snapshot ? 16 : 0);
+  return fmt::format(
+      "{:10} {:16.9e} 1 0 {:14.6e} {:10} {:11} {:12} {:15}     0     0   0 {:12.3f} {:5} {:12.3f}\n", r.step,
+      r.time, r.dt, r.lowest_bin, r.highest_bin, r.gas_updates, r.gravity_updates, 1e3 * r.wall_seconds,
+      flags, 1e3 * r.idle_seconds);
+}
+
+}  // namespace starling::io

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <limits>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/parameter_syntax.hpp"
+#include "io/text.hpp"
+
+namespace starling::io {
+
+/// The values that a number may take.
+struct Range {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+  bool open = false;  ///< The two ends are not among them.
+
+  static constexpr Range at_least(double least) { return {.low = least}; }
+  static constexpr Range above(double bound) { return {.low = bound, .open = true}; }
+  static constexpr Range inside(double from, double to) { return {from, to, true}; }
+};
+
+inline constexpr Range positive = Range::above(0);
+inline constexpr Range non_negative = Range::at_least(0);
+
+/// Values by Section:name.
+using ParameterList = std::map<std::string, std::string>;
+
+/// In the syntax of a parameter file.
+std::string to_text(const ParameterList& list);
+
+/// The user's settings, kept as text until they are read. Keys are Section:name, in any letter case.
+///
+/// A read without a fallback needs its key. Every read is recorded, fallbacks included, and makes its key
+/// known, so the code that reads the keys is also the only list of them.
+class Parameters {
+ public:
+  Parameters(std::string_view text, std::string file_name);
+
+  /// Adds the setting, or replaces the one with its key.
+  void set(Setting setting);
+
+  bool has(std::string_view key);
+  [[nodiscard]] bool has_section(std::string_view section) const;
+
+  double real(std::string_view key, Range range = {}, std::optional<double> fallback = {});
+  float single(std::string_view key, Range range = {}, std::optional<float> fallback = {});
+  int integer(std::string_view key, Range range, std::optional<int> fallback = {});
+  bool flag(std::string_view key, std::optional<bool> fallback = {});
+  std::string text(std::string_view key, std::optional<std::string_view> fallback = {});
+
+  /// A list as long as the fallback.
+  std::vector<double> reals(std::string_view key, std::vector<double> fallback);
+
+  /// The index of the value among `names`.
+  std::size_t choice(std::string_view key, std::initializer_list<std::string_view> names,
+                     std::optional<std::string_view> fallback = {});
+
+  /// Makes keys known that this run has no use for. A name that ends in * stands for all that begin so.
+  void ignore(std::string_view section, std::initializer_list<std::string_view> names = {"*"});
+
+  /// Throws an InputError that gives the key, its value and where it was set, then `reason`.
+  [[noreturn]] void refuse(std::string_view key, std::string_view reason) const;
+
+  [[nodiscard]] const ParameterList& used() const { return used_; }
+  [[nodiscard]] ParameterList unused() const;
+
+  /// One for each key that is not known, though its section is or a known key is spelt much like it.
+  [[nodiscard]] Warnings unknown_keys() const;
+
+ private:
+  /// The value, unquoted. It is absent only if the key is not required.
+  std::optional<std::string_view> find(std::string_view key, bool required);
+  double number(std::string_view key, std::string_view value, Range range) const;
+  [[nodiscard]] bool is_known(const std::string& lower_key) const;
+
+  std::string file_name_;
+  std::map<std::string, Setting> settings_;   ///< By key in lower case.
+  std::map<std::string, std::string> known_;  ///< From lower case to the proper spelling.
+  std::set<std::string> known_prefixes_;      ///< In lower case.
+  ParameterList used_;
+};
+
+}  // namespace starling::io

@@ -1,0 +1,7 @@
+#include "io/run_info.hpp"
+
+namespace starling::io {
+
+std::string_view version() { return STARLING_VERSION; }
+
+}  // namespace starling::io

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/physics.hpp"
+#include "io/parameters.hpp"
+#include "io/units.hpp"
+
+namespace starling::io {
+
+/// Starling's version, such as 0.1.0.
+std::string_view version();
+
+/// The support of the cubic spline over the smoothing length (Dehnen & Aly 2012).
+inline constexpr float kernel_support = 1.825742F;
+
+/// The support of the softening kernel over the Plummer-equivalent length.
+inline constexpr float softening_support = 3;
+
+/// What output files record about a run, in internal units.
+struct RunInfo {
+  std::string name;
+  Units units;
+  double newton = 0;
+  Domain domain;
+  Vec3d shift;
+  TimeSettings time;
+  std::optional<HydroSettings> hydro;
+  std::optional<GravitySettings> gravity;
+  ParameterList used, unused;
+};
+
+}  // namespace starling::io

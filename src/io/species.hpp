@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "base/physics.hpp"
+
+// What initial conditions and snapshots have in common.
+namespace starling::io {
+
+/// The particle types of the file format, by number.
+inline constexpr std::array<std::string_view, 7> type_names{"Gas",   "DM", "DMBackground", "Sink",
+                                                            "Stars", "BH", "Neutrino"};
+inline constexpr std::size_t gas_type = 0, dark_type = 1;
+
+/// Starling has the types below this number.
+inline constexpr std::size_t simulated_types = 2;
+
+inline std::string group_of(std::size_t type) { return "PartType" + std::to_string(type); }
+
+/// Into [0, size) if the domain is periodic.
+inline Vec3d wrapped(Vec3d position, const Domain& domain) {
+  for (int axis = 0; domain.periodic && axis < 3; ++axis) {
+    double& x = position[axis];
+    const double side = domain.size[axis];
+    if (x >= 0 && x < side) continue;
+    x = std::fmod(x, side);
+    if (x < 0) x += side;
+    if (x >= side) x = 0;  // A tiny negative number plus the side rounds to the side.
+  }
+  return position;
+}
+
+}  // namespace starling::io

@@ -1,0 +1,76 @@
+#include "io/statistics.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+namespace starling::io {
+namespace {
+
+struct BlockTotals {
+  std::uint32_t block = 0;
+  Totals totals;
+};
+
+void add_body(Totals& totals, std::size_t type, const BodyOutput& p, const Domain& domain) {
+  const double mass = p.mass;
+  const Vec3d position = wrapped(p.position, domain);
+  const Vec3d velocity = p.velocity.as<double>();
+  ++totals.counts[type];
+  totals.masses[type] += mass;
+  totals.kinetic += 0.5 * mass * dot(velocity, velocity);
+  totals.potential += 0.5 * mass * p.potential;
+  totals.moment += mass * position;
+  totals.momentum += mass * velocity;
+  totals.angular_momentum += mass * cross(position, velocity);
+}
+
+Totals add_block(const OutputBlock& block, const Domain& domain) {
+  Totals totals;
+  for (const GasOutput& p : block.gas) {
+    add_body(totals, gas_type, p, domain);
+    totals.thermal += double{p.mass} * p.internal_energy;
+    totals.entropy += double{p.mass} * p.entropy;
+  }
+  for (const BodyOutput& p : block.dark) add_body(totals, dark_type, p, domain);
+  return totals;
+}
+
+}  // namespace
+
+Totals& Totals::operator+=(const Totals& other) {
+  for (std::size_t type = 0; type < simulated_types; ++type) {
+    counts[type] += other.counts[type];
+    masses[type] += other.masses[type];
+  }
+  kinetic += other.kinetic;
+  thermal += other.thermal;
+  potential += other.potential;
+  entropy += other.entropy;
+  moment += other.moment;
+  momentum += other.momentum;
+  angular_momentum += other.angular_momentum;
+  return *this;
+}
+
+Totals add_up(const Frame& frame, const Domain& domain, const comm::World& world) {
+  std::vector<std::vector<BlockTotals>> outgoing(world.size());
+  world.together([&] {
+    OutputBlock particles;
+    for (const std::uint32_t block : frame.blocks) {
+      frame.fill(block, particles);
+      outgoing[0].push_back({block, add_block(particles, domain)});
+    }
+  });
+
+  std::vector<BlockTotals> blocks;
+  for (const auto& part : world.exchange(std::move(outgoing)))
+    blocks.insert(blocks.end(), part.begin(), part.end());
+  std::ranges::sort(blocks, {}, &BlockTotals::block);
+  std::vector<Totals> sum(1);
+  for (const BlockTotals& block : blocks) sum[0] += block.totals;
+  world.broadcast(sum);
+  return sum[0];
+}
+
+}  // namespace starling::io

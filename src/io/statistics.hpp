@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "base/physics.hpp"
+#include "comm/world.hpp"
+#include "io/output.hpp"
+#include "io/species.hpp"
+
+namespace starling::io {
+
+/// Sums over particles, in internal units.
+struct Totals {
+  std::array<std::uint64_t, simulated_types> counts{};
+  std::array<double, simulated_types> masses{};
+  double kinetic = 0, thermal = 0, potential = 0;
+  double entropy = 0;  ///< Of m P / rho^gamma.
+  Vec3d moment;        ///< Of m x, with x wrapped into a periodic box.
+  Vec3d momentum;
+  Vec3d angular_momentum;  ///< About the origin.
+
+  Totals& operator+=(const Totals& other);
+};
+
+/// Over all ranks. Each block is summed by itself and the blocks in the order of their numbers, so the bits
+/// do not depend on which rank holds which. Collective.
+Totals add_up(const Frame& frame, const Domain& domain, const comm::World& world);
+
+}  // namespace starling::io
