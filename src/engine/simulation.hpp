@@ -1,23 +1,14 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "base/particles.hpp"
-#include "base/physics.hpp"
 #include "comm/world.hpp"
+#include "engine/physics.hpp"
 #include "io/output.hpp"
 #include "tasks/scheduler.hpp"
 
 namespace starling::engine {
-
-struct Physics {
-  Domain domain;
-  TimeSettings time;
-  std::optional<HydroSettings> hydro;
-  std::optional<GravitySettings> gravity;
-  bool starts_from_entropy = false;  ///< The initial gas `energy` is P / rho^gamma, not energy per mass.
-};
 
 /// The particles of all ranks, advanced step by step. Every member that is not const is collective.
 class Simulation {

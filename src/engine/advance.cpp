@@ -1,0 +1,94 @@
+#include "engine/advance.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "engine/step_choice.hpp"
+#include "sph/evolve.hpp"
+#include "time/leapfrog.hpp"
+
+namespace starling::engine {
+namespace {
+
+void take(const gravity::Field& field, Body& body) {
+  body.gravity = field.acceleration;
+  body.potential = field.potential;
+}
+
+std::uint32_t advance_gas(const Rank& rank, Cell& cell) {
+  const time::Clock& clock = rank.now.before;
+  const std::vector<sph::Update> updates = std::exchange(cell.pass.updates, {});
+  for (const sph::Update& update : updates) {
+    GasParticle& gas = cell.particles.gas[update.index];
+    time::drift_to_step_end(gas, clock);
+    sph::apply(*rank.physics.hydro, clock, cell.view, update, gas);
+    if (rank.physics.gravity) take(cell.field[update.index], gas);
+    time::kick(gas, clock);
+    gas.bin = update.bin;
+  }
+  return static_cast<std::uint32_t>(updates.size());
+}
+
+std::uint32_t advance_dark(const Rank& rank, Cell& cell) {
+  const time::Clock& clock = rank.now.before;
+  std::uint32_t updates = 0;
+  for (std::size_t i = 0; i < cell.particles.dark.size(); ++i) {
+    Body& body = cell.particles.dark[i];
+    if (!clock.is_active(body)) continue;
+    time::drift_to_step_end(body, clock);
+    take(cell.field[cell.particles.gas.size() + i], body);
+    time::kick(body, clock);
+    body.bin = choose_dark_bin(rank, cell, body);
+    ++updates;
+  }
+  return updates;
+}
+
+bool wake_up(const Rank& rank, CellId id, std::span<const CellId> callers) {
+  bool woke = false;
+  for (const CellId caller : callers) {
+    for (const sph::Wake& call : rank.cell(caller).pass.wakes) {
+      if (call.cell != id) continue;
+      GasParticle& gas = rank.cell(id).particles.gas[call.index];
+      if (gas.bin <= call.bin) continue;
+      time::wake(gas, call.bin, rank.now.after, sph::energy_floor(*rank.physics.hydro, gas));
+      woke = true;
+    }
+  }
+  return woke;
+}
+
+}  // namespace
+
+std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellId> callers) {
+  Cell& cell = rank.cell(id);
+  Report report{.summary = {}, .cell = id};
+  if (rank.atlas[id].lowest <= rank.now.before.active) {
+    report.gas_updates = advance_gas(rank, cell);
+    report.updates = report.gas_updates + advance_dark(rank, cell);
+    cell.field = std::vector<gravity::Field>();
+    cell.headroom = Cell::usual_headroom;
+  }
+  if (!wake_up(rank, id, callers) && report.updates == 0) return std::nullopt;
+
+  if (cell.pass.crowded) {
+    cell.fault = fmt::format(
+        "Gas particle {} shares its position with so many others that no smoothing length fits. "
+        "Move them apart, or set SPH:h_min_ratio.",
+        *cell.pass.crowded);
+  }
+  report.summary = summarise(cell, rank.now.after, rank.now.since_rebuild);
+  report.failed = !cell.fault.empty();
+  return report;
+}
+
+std::optional<Report> discard(const Rank& rank, CellId id) {
+  Cell& cell = rank.cell(id);
+  cell.fault.clear();
+  if (!std::exchange(cell.pass.overflowed, false)) return std::nullopt;
+  cell.headroom *= 2;
+  return Report{.summary = summarise(cell, rank.now.before, rank.now.since_rebuild), .cell = id};
+}
+
+}  // namespace starling::engine

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/particles.hpp"
+#include "fmm/traversal.hpp"
+#include "gravity/gravity.hpp"
+#include "sph/pass.hpp"
+
+namespace starling::engine {
+
+using space::CellId;
+
+/// The unit of tasks, ownership and messages. A copy of another rank's cell has no particles: only the parts
+/// of the view, and the wake-up calls, that were sent.
+struct Cell {
+  /// How much a kernel may outgrow the largest predicted in its cell before the step must be tried again.
+  static constexpr float usual_headroom = 1.25F;
+
+  Particles particles;               ///< The gas is in k-d order.
+  std::vector<std::uint32_t> order;  ///< All particles in k-d order, if there is gravity.
+  float home = 0;                    ///< Its place among this rank's cells, in [0, 1).
+  float headroom = usual_headroom;
+
+  sph::View view;
+
+  // What a step finds, until its end.
+  sph::Pass pass;
+  fmm::Frontier frontier;
+  fmm::Sinks sinks;
+  std::vector<gravity::Field> field;
+  std::string fault;  ///< Why the run cannot go on.
+};
+
+}  // namespace starling::engine

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "comm/bytes.hpp"
+#include "comm/mailbox.hpp"
+#include "engine/halo.hpp"
+#include "engine/rank.hpp"
+#include "tasks/graph.hpp"
+
+namespace starling::engine {
+
+/// The parts of a cell that tasks pass to each other within a step.
+enum class Field : std::uint8_t { sources, far_field, gravity, drifted, densities, switches, forces, wakes, count };
+
+/// Builds a step's graph from what each stage reads and writes. A task waits for the last writer of what it
+/// reads. Where that is a cell of another rank, the sends and receives are added for it.
+/// All ranks add the same stages in the same order, even with no cells of their own.
+class Dataflow {
+ public:
+  struct Read {
+    Field field;
+    const Halo* halo = nullptr;  ///< Without one, a task reads its own cell only.
+  };
+
+  struct Stage {
+    const char* kind;
+    float cost;  ///< Nanoseconds for each of a cell's updates.
+    bool urgent = false;
+    std::vector<Read> reads{};
+    std::vector<Field> writes{};
+    std::optional<tasks::TaskId> after{};
+  };
+
+  using Body = std::function<void(CellId, tasks::WorkerId)>;
+
+  explicit Dataflow(Rank& rank) : rank_(rank) {}
+
+  /// Lets a field cross ranks. `list(cell, archive)` hands its parts to a comm::Writer or a comm::Reader.
+  template <class List>
+  void share(Field field, const List& list) {
+    state(field).pack = list;
+    state(field).unpack = list;
+  }
+
+  /// Starts an empty graph.
+  void begin();
+
+  /// One task for each of `cells`, which this rank owns.
+  std::vector<tasks::TaskId> add(const Stage& stage, std::span<const CellId> cells, Body body);
+
+  comm::Mailbox& mailbox() { return *mailbox_; }
+
+  void run();
+
+ private:
+  static constexpr tasks::TaskId no_task = ~tasks::TaskId{0};
+
+  struct FieldState {
+    std::function<void(CellId, comm::Writer&)> pack;
+    std::function<void(CellId, comm::Reader&)> unpack;
+    std::vector<tasks::TaskId> writer;  ///< By cell.
+    std::vector<CellId> written;        ///< The entries of `writer` to clear, so that few are visited.
+    bool exchanged = false;             ///< A field crosses ranks once, so all who read it use one halo.
+
+    void set_writer(CellId cell, tasks::TaskId task);
+  };
+
+  FieldState& state(Field field) { return fields_[static_cast<std::size_t>(field)]; }
+  void exchange(FieldState& field, const Halo& halo);
+  void wait_for(const FieldState& field, CellId cell, tasks::TaskId task);
+
+  Rank& rank_;
+  tasks::Graph graph_;
+  std::unique_ptr<comm::Mailbox> mailbox_;
+  std::array<FieldState, static_cast<std::size_t>(Field::count)> fields_;
+  std::deque<Body> bodies_;
+};
+
+}  // namespace starling::engine

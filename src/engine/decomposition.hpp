@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/balance.hpp"
+#include "engine/sorting.hpp"
+
+namespace starling::engine {
+
+/// Keeps the cells fitted to the particles, and the ranks' shares to the work.
+/// A stale tree is slower but never wrong, so rebuilding is a matter of cost alone.
+class Decomposition {
+ public:
+  /// Collective: makes the first cells from any share of the particles.
+  Decomposition(Rank& rank, Particles particles);
+
+  /// Counts what the spreading of the `active` cells costs this step, and says whether the losses since the
+  /// last rebuild now exceed the price of another.
+  bool rebuild_pays(std::span<const CellId> active);
+
+  /// Collective. Replaces the rank's atlas and cells. Returns whether cells were dealt to ranks anew.
+  bool rebuild();
+
+ private:
+  bool make_cells(Buckets buckets);
+
+  Rank& rank_;
+  space::Regions regions_;
+  std::vector<space::Regions::Id> region_of_cell_;
+  Balancer balancer_;
+  double lost_updates_ = 0;
+};
+
+}  // namespace starling::engine

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/rank.hpp"
+#include "io/output.hpp"
+
+namespace starling::engine {
+
+/// The rank's particles, predicted for a time between the last step and the next. Valid until that step.
+io::Frame make_frame(const Rank& rank, double when);
+
+}  // namespace starling::engine

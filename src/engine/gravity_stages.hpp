@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/dataflow.hpp"
+#include "gravity/near_field.hpp"
+
+namespace starling::engine {
+
+/// Gravity's share of a step's graph, and the source tree that it reads.
+class GravityStages {
+ public:
+  GravityStages(Rank& rank, Dataflow& flow);
+
+  /// Forgets the tree, after a rebuild.
+  void reset();
+
+  /// Collective: P2M and M2M at the present time for these cells, of all ranks. The others drift on.
+  void refresh(std::span<const CellId> cells);
+
+  /// Adds the tasks that set the field of the `active` cells, of all ranks. Those must be fresh.
+  void add(std::span<const CellId> active, const gravity::Accuracy& accuracy);
+
+ private:
+  struct Scratch {
+    fmm::TraversalScratch far;
+    gravity::NearScratch near;
+  };
+
+  void plan(std::span<const CellId> active, const gravity::Accuracy& accuracy, const fmm::Opening& opening);
+
+  Rank& rank_;
+  Dataflow& flow_;
+  fmm::Forest forest_;
+  Halo halo_;
+  std::vector<Scratch> scratch_;
+};
+
+}  // namespace starling::engine

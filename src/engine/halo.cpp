@@ -1,0 +1,41 @@
+#include "engine/halo.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/sort_unique.hpp"
+
+namespace starling::engine {
+
+Halo::Halo(const Atlas& atlas, std::vector<Reader> readers) : readers_(std::move(readers)) {
+  for (const auto& [reader, sources] : readers_) {
+    const bool reads_here = atlas.is_own(reader);
+    if (reads_here) own_readers_.push_back(reader);
+    for (const CellId source : sources) {
+      if (reads_here && !atlas.is_own(source)) imports_.push_back({atlas.owner(source), source});
+      if (!reads_here && atlas.is_own(source)) exports_.push_back({atlas.owner(reader), source});
+    }
+  }
+  sort_unique(imports_);
+  sort_unique(exports_);
+}
+
+Halo Halo::reversed(const Atlas& atlas) const {
+  std::map<CellId, std::vector<CellId>> readers_of;
+  for (const auto& [reader, sources] : readers_) {
+    for (const CellId source : sources) readers_of[source].push_back(reader);
+  }
+  std::vector<Reader> readers;
+  readers.reserve(readers_of.size());
+  for (auto& [source, its_readers] : readers_of) readers.push_back({source, std::move(its_readers)});
+  return {atlas, std::move(readers)};
+}
+
+std::span<const CellId> Halo::sources_of(CellId reader) const {
+  const auto found = std::ranges::lower_bound(readers_, reader, {}, &Reader::cell);
+  if (found == readers_.end() || found->cell != reader) return {};
+  return found->sources;
+}
+
+}  // namespace starling::engine

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "base/physics.hpp"
+
+namespace starling::engine {
+
+struct Physics {
+  Domain domain;
+  TimeSettings time;
+  std::optional<HydroSettings> hydro;
+  std::optional<GravitySettings> gravity;
+  bool starts_from_entropy = false;  ///< The initial gas `energy` is P / rho^gamma, not energy per mass.
+};
+
+}  // namespace starling::engine

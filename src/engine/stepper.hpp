@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/dataflow.hpp"
+#include "engine/gravity_stages.hpp"
+#include "engine/hydro_stages.hpp"
+
+namespace starling::engine {
+
+/// Runs steps on the present cells. Every member is collective.
+class Stepper {
+ public:
+  explicit Stepper(Rank& rank);
+
+  /// What step 0 needs and no earlier step has left: smoothing lengths, and accelerations to set the
+  /// FMM's errors against.
+  void prepare();
+
+  /// After a rebuild.
+  void forget_cells();
+
+  /// Brings the `active` cells to the present moment, and returns the reports of all cells that changed.
+  std::vector<Report> step(std::span<const CellId> active);
+
+ private:
+  using Reporter = std::function<std::optional<Report>(CellId)>;
+
+  void settle_smoothing_lengths();
+  void estimate_accelerations();
+  void refresh_sources(std::span<const CellId> active);
+
+  /// Returns false, with no particle changed, if some kernel outgrew the plan.
+  bool attempt(std::span<const CellId> active, std::vector<Report>& reports);
+
+  /// Runs the graph with a last stage on this rank's `cells`, and enters all ranks' reports in the atlas.
+  std::vector<Report> finish(const Dataflow::Stage& stage, std::span<const CellId> cells, const Reporter& reporter);
+
+  Rank& rank_;
+  Dataflow flow_;
+  std::optional<HydroStages> hydro_;
+  std::optional<GravityStages> gravity_;
+
+  std::vector<CellId> kicked_;  ///< Cells whose sources have the velocities of a step that has ended.
+  std::uint64_t updates_since_refresh_ = 0;
+};
+
+}  // namespace starling::engine

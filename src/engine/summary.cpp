@@ -1,0 +1,52 @@
+#include "engine/summary.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "time/leapfrog.hpp"
+
+namespace starling::engine {
+
+Summary summarise(const Cell& cell, const time::Clock& clock, double time) {
+  Summary summary{.box = {}, .count = cell.particles.size(), .gas_count = cell.particles.gas.size()};
+  space::Box positions, velocities;
+  double least_squared_gravity = std::numeric_limits<double>::infinity();
+  std::array<std::uint32_t, time::no_bin> in_bin{};
+  const auto add = [&](const auto& particle) {
+    const Vec3f velocity = time::drift_velocity(particle, clock);
+    const Vec3d gravity = particle.gravity.template as<double>();
+    positions.add(time::predict_position(particle, clock));
+    velocities.add(velocity.as<double>());
+    least_squared_gravity = std::min(least_squared_gravity, dot(gravity, gravity));
+    summary.lowest = std::min(summary.lowest, particle.bin);
+    summary.highest = std::max(summary.highest, particle.bin);
+    ++in_bin[particle.bin];
+  };
+  std::ranges::for_each(cell.particles.gas, add);
+  summary.lowest_gas = summary.lowest;
+  std::ranges::for_each(cell.particles.dark, add);
+
+  summary.box = space::MovingBox::measured(positions, velocities, time);
+  summary.count_in_lowest = in_bin[summary.lowest];
+  summary.support = cell.headroom * sph::largest_support(cell.particles.gas, clock);
+  summary.least_gravity = static_cast<float>(std::sqrt(least_squared_gravity));
+  return summary;
+}
+
+Summary merge(const Summary& a, const Summary& b) {
+  const Bin lowest = std::min(a.lowest, b.lowest);
+  Summary merged{.box = a.box,
+                 .count = a.count + b.count,
+                 .gas_count = a.gas_count + b.gas_count,
+                 .count_in_lowest =
+                     (a.lowest == lowest ? a.count_in_lowest : 0) + (b.lowest == lowest ? b.count_in_lowest : 0),
+                 .support = std::max(a.support, b.support),
+                 .least_gravity = std::min(a.least_gravity, b.least_gravity),
+                 .lowest = lowest,
+                 .lowest_gas = std::min(a.lowest_gas, b.lowest_gas),
+                 .highest = std::max(a.highest, b.highest)};
+  merged.box.add(b.box);
+  return merged;
+}
+
+}  // namespace starling::engine

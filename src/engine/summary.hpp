@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "engine/cell.hpp"
+#include "space/box.hpp"
+#include "time/timeline.hpp"
+
+namespace starling::engine {
+
+/// What every rank knows of a cell, or of all cells below a node. It holds until one of them changes.
+struct Summary {
+  space::MovingBox box;
+  std::uint64_t count = 0, gas_count = 0;
+  std::uint64_t count_in_lowest = 0;
+  float support = 0;  ///< No kernel may be larger.
+  float least_gravity = std::numeric_limits<float>::infinity();
+  Bin lowest = time::no_bin, lowest_gas = time::no_bin, highest = 0;
+
+  /// A lower bound on the particles that are active with the bins up to `active`, exact at both extremes.
+  [[nodiscard]] std::uint64_t expected_updates(Bin active) const {
+    return highest <= active ? count : (lowest <= active ? count_in_lowest : 0);
+  }
+};
+
+/// `time` is that of `clock`, counted from the last rebuild.
+Summary summarise(const Cell& cell, const time::Clock& clock, double time);
+
+Summary merge(const Summary& a, const Summary& b);
+
+/// An owner's news of a cell.
+struct Report {
+  Summary summary;
+  CellId cell = 0;
+  std::uint32_t gas_updates = 0, updates = 0;
+  bool failed = false;  ///< The owner has the message.
+};
+
+}  // namespace starling::engine

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "fmm/expansion.hpp"
+#include "space/cell_tree.hpp"
+#include "space/points.hpp"
+
+namespace starling::fmm {
+
+/// The potential is expanded to this total degree in source and target, so the field is exact to one less.
+inline constexpr int order = 5;
+inline constexpr std::uint32_t leaf_size = 32;
+
+/// A cell's particles in k-d order, moving in straight lines from `time` on. Times count from the rebuild.
+struct Sources {
+  std::uint32_t count = 0;
+  double time = 0;
+  space::Coordinates position;
+  simd::Buffer<float> vx, vy, vz;
+  simd::Buffer<float> mass;
+  simd::Buffer<float> softening;  ///< The distance within which the force is not Newton's.
+
+  void resize(std::uint32_t size) {
+    count = size;
+    position.resize(size);
+    simd::resize_padded(size, vx, vy, vz, mass, softening);
+  }
+  void list_fields(auto& archive) {
+    archive(count, time, position.x, position.y, position.z, vx, vy, vz, mass, softening);
+  }
+};
+
+/// What the opening test needs, as four quads. Between refreshes a node moves and swells, and keeps its moments.
+struct alignas(64) Node {
+  Vec3f centre_high;  ///< The centre of mass is the sum of two floats, which lanes subtract separately.
+  float radius = 0;
+  Vec3f centre_low;
+  float size = 0;  ///< The mass-weighted sixth-power mean distance from the centre, which sets the error.
+  Vec3f velocity;
+  float swelling = 0;  ///< No particle moves faster, relative to the centre.
+  float mass = 0;
+  float softening = 0;  ///< The largest.
+  float time = 0;
+  float count = 0;
+
+  [[nodiscard]] Vec3d centre() const { return centre_high.as<double>() + centre_low.as<double>(); }
+  void set_centre(const Vec3d& centre) {
+    centre_high = centre.as<float>();
+    centre_low = (centre - centre_high.as<double>()).as<float>();
+  }
+
+  /// The unit of length of its moments.
+  [[nodiscard]] float scale() const { return std::max(radius, softening); }
+};
+
+struct alignas(16) Moments {
+  Expansion<float, order> terms{};
+};
+
+using NodeId = space::CellTree::NodeId;
+
+/// The source nodes that a rank knows: first those of the cell tree, then the subtrees of its own cells and
+/// of those that it imports.
+class Forest {
+ public:
+  /// The two children of a node, or a leaf's cell and the first of its particles.
+  struct Link {
+    std::uint32_t first = 0, second = 0;
+  };
+
+  void reset(const space::CellTree& tree);
+
+  /// Makes room, once, for the subtree of a cell of `count` particles. Not while tasks use the forest.
+  void plant(space::CellId cell, std::uint32_t count);
+
+  /// P2M and M2M within a planted cell, from its sources.
+  void build(space::CellId cell);
+
+  struct Root {
+    Node node;
+    Moments moments;
+    space::CellId cell;
+  };
+  [[nodiscard]] Root root_of(space::CellId cell) const;
+
+  /// Enters newly built cells, of any rank, into the top of the tree, and does M2M above them.
+  void update_top(const space::CellTree& tree, std::span<const Root> roots, double time);
+
+  Sources& sources(space::CellId cell) { return cells_[cell].sources; }
+  [[nodiscard]] const Sources& sources(space::CellId cell) const { return cells_[cell].sources; }
+
+  /// Everything that another rank needs in order to open the cell.
+  void list_fields(space::CellId cell, auto& archive) {
+    Subtree& subtree = cells_[cell];
+    subtree.sources.list_fields(archive);
+    for (NodeId id = subtree.root; id < subtree.end; ++id) archive(nodes_[id], moments_[id]);
+  }
+
+  [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
+  [[nodiscard]] std::span<const Moments> moments() const { return moments_; }
+  [[nodiscard]] const Link& link(NodeId id) const { return links_[id]; }
+
+ private:
+  struct Subtree {
+    Sources sources;
+    NodeId root = 0, end = 0;
+  };
+
+  NodeId link_nodes(space::CellId cell, space::Range range);
+  void build_node(const Sources& sources, NodeId id, space::Range range);
+  void merge_children(NodeId id);
+
+  std::vector<Node> nodes_;
+  std::vector<Moments> moments_;
+  std::vector<Link> links_;
+  std::vector<Subtree> cells_;
+};
+
+}  // namespace starling::fmm

@@ -1,0 +1,129 @@
+// The operators of the FMM, on floats or with one interaction in each lane. Lengths are in units of a node's
+// own scale, so that no power of one overflows.
+#if defined(STARLING_FMM_OPERATORS) == defined(HWY_TARGET_TOGGLE)
+#ifdef STARLING_FMM_OPERATORS
+#undef STARLING_FMM_OPERATORS
+#else
+#define STARLING_FMM_OPERATORS
+#endif
+
+#include "fmm/expansion.hpp"
+#include "simd/memory-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace starling::fmm::HWY_NAMESPACE {
+
+using namespace simd::HWY_NAMESPACE;
+
+template <class V, std::size_t size>
+HWY_INLINE void set_zero(std::array<V, size>& terms) {
+#pragma GCC unroll 128
+  for (std::size_t i = 0; i < size; ++i) terms[i] = 0.0F;
+}
+
+/// Both kinds of harmonic follow, with their own factors,
+///   H_m^m = diagonal (x + iy) H_(m-1)^(m-1)   and   H_n^m = first z H_(n-1)^m - second r2 H_(n-2)^m.
+template <int order, bool singular, class V, class Point>
+HWY_INLINE Expansion<V, order> harmonics(V h00, const Point& p, V r2) {
+  Expansion<V, order> h;
+  h[0] = h00;
+#pragma GCC unroll 16
+  for (int n = 1; n <= order; ++n) {
+    const auto odd = static_cast<float>(2 * n - 1);
+#pragma GCC unroll 16
+    for (int m = 1 - order; m < order; ++m) {
+      if (m <= -n || m >= n) continue;
+      const float divisor = singular ? 1 : static_cast<float>(n * n - m * m);
+      const float second = singular ? static_cast<float>((n - 1) * (n - 1) - m * m) : 1 / divisor;
+      V next = (odd / divisor * p.z) * h[real_part(n - 1, m)];
+      if (m > 1 - n && m < n - 1) next -= (second * r2) * h[real_part(n - 2, m)];
+      h[real_part(n, m)] = next;
+    }
+    const float diagonal = singular ? odd : 0.5F / static_cast<float>(n);
+    const V x = diagonal * p.x;
+    const V y = diagonal * p.y;
+    const V real = h[real_part(n - 1, n - 1)];
+    const V imaginary = h[imaginary_part(n - 1, n - 1)];
+    h[real_part(n, n)] = n == 1 ? x * real : x * real - y * imaginary;
+    h[imaginary_part(n, n)] = n == 1 ? y * real : y * real + x * imaginary;
+  }
+  return h;
+}
+
+/// weight R(p): P2M, for a mass at p.
+template <int order, class V, class Point>
+HWY_INLINE Expansion<V, order> regular(V weight, const Point& p) {
+  return harmonics<order, false>(weight, p, dot(p, p));
+}
+
+template <int order>
+HWY_INLINE Expansion<Floats, order> singular(const Vectors& p, Floats inverse_length) {
+  const Floats inverse_squared = inverse_length * inverse_length;
+  return harmonics<order, true>(inverse_length, inverse_squared * p, inverse_squared);
+}
+
+template <const auto& products, class Out, class Left, class Right>
+HWY_INLINE void add_products(Out& out, const Left& a, const Right& b) {
+  constexpr int count = products.count;
+#pragma GCC unroll 2048
+  for (int i = 0; i < count; ++i) {
+    const Product p = products.list[i];
+    out[p.to] = p.negative ? out[p.to] - a[p.left] * b[p.right] : out[p.to] + a[p.left] * b[p.right];
+  }
+}
+
+/// Multiplies the terms of degree n by first ratio^n.
+template <int order, class V>
+HWY_INLINE void scale_by_degree(Expansion<V, order>& terms, V first, V ratio) {
+  V factor = first;
+#pragma GCC unroll 128
+  for (int i = 0, n = 0; i < terms_up_to(order); ++i) {
+    if (i == terms_up_to(n)) {
+      factor *= ratio;
+      ++n;
+    }
+    terms[i] *= factor;
+  }
+}
+
+template <int out_order, int order, bool with_dipole>
+inline constexpr auto contraction_of = contraction<out_order, order, with_dipole>();
+template <int order>
+inline constexpr auto convolution_of = convolution<order>();
+
+/// M2M. `offset` leads from the parent to the child, in the parent's scale; `ratio` is child over parent.
+template <int order>
+HWY_NOINLINE void add_child(Expansion<float, order>& parent, Expansion<float, order> child, const Vec3f& offset,
+                            float ratio) {
+  scale_by_degree<order>(child, 1.0F, ratio);
+  add_products<convolution_of<order>>(parent, regular<order>(1.0F, offset), child);
+}
+
+/// M2L or M2P, for `offset` from the source to the target. The result has the scale of the moments.
+template <int out_order, int order>
+HWY_INLINE Expansion<Floats, out_order> translate(const Expansion<Floats, order>& moments, const Vectors& offset,
+                                                  Floats inverse_distance) {
+  Expansion<Floats, out_order> local;
+  set_zero(local);
+  add_products<contraction_of<out_order, order, false>>(local, moments, singular<order>(offset, inverse_distance));
+  return local;
+}
+
+/// L2L or L2P: a local expansion about another centre, from which `offset` leads to the old one.
+template <int out_order, int order, class V, class Point>
+HWY_INLINE Expansion<V, out_order> recentre(const Expansion<float, order>& local, const Point& offset) {
+  Expansion<V, out_order> moved;
+  set_zero(moved);
+  add_products<contraction_of<out_order, order, true>>(moved, regular<order>(V(1.0F), offset), local);
+  return moved;
+}
+
+/// The sum of m / r is local[0], and this is minus its gradient.
+HWY_INLINE Vectors descent(const Expansion<Floats, 1>& local) {
+  return {local[real_part(1, 1)], local[imaginary_part(1, 1)], local[real_part(1, 0)]};
+}
+
+}  // namespace starling::fmm::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,194 @@
+#include "fmm/traversal.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "fmm/traversal.cpp"
+#include <hwy/foreach_target.h>
+
+#include "fmm/downward-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace starling::fmm::HWY_NAMESPACE {
+namespace {
+
+/// Within a leaf, positions are floats. One that is wider than this many softening lengths is split further.
+constexpr float max_leaf_radius = 1024;
+
+/// M2P costs as much as summing this many particles directly.
+constexpr float particles_per_expansion = 16;
+
+class Traversal {
+ public:
+  Traversal(const Forest& forest, const Opening& opening, Sinks& sinks, TraversalScratch& scratch)
+      : forest_(forest), own_(forest.sources(sinks.cell)), opening_(opening), sinks_(sinks), scratch_(scratch) {}
+
+  void run(const Frontier& frontier) {
+    assign(level(0).sealed, frontier.sealed);
+    assign(level(0).open, frontier.open);
+    visit({0, own_.count}, {0, static_cast<std::uint32_t>(sinks_.slot.size())}, 1, nullptr, {});
+  }
+
+ private:
+  using Level = TraversalScratch::Level;
+
+  Level& level(std::size_t depth) {
+    if (depth == scratch_.levels.size()) scratch_.levels.emplace_back();
+    return scratch_.levels[depth];
+  }
+
+  /// The tree of sinks is the cell's k-d tree, shrunk to the sinks `range` within its node `slots`.
+  void visit(space::Range slots, space::Range range, std::size_t depth, const Node* parent, const Local& above) {
+    const auto members = std::span(sinks_.slot).subspan(range.begin, range.size());
+    while (range.size() > 1 && (members.back() < slots.middle() || members.front() >= slots.middle())) {
+      slots = members.back() < slots.middle() ? slots.lower() : slots.upper();
+    }
+    const Target target = measure(range);
+    const bool is_leaf = range.size() == 1 || (slots.size() <= leaf_size &&
+                                               target.place.radius <= max_leaf_radius * target.place.softening);
+
+    Level& undecided = level(depth);
+    sort_out(level(depth - 1), target, is_leaf, undecided);
+    Local local = parent != nullptr ? inherit(above, *parent, target.place) : Local{};
+    add_to_local(forest_, scratch_.for_node, target, opening_, local);
+    if (is_leaf) return finish_leaf(target, local, range, undecided.open);
+
+    const auto lower = std::ranges::lower_bound(members, slots.middle()) - members.begin();
+    const std::uint32_t middle = range.begin + static_cast<std::uint32_t>(lower);
+    visit(slots.lower(), {range.begin, middle}, depth + 1, &target.place, local);
+    visit(slots.upper(), {middle, range.end}, depth + 1, &target.place, local);
+  }
+
+  [[nodiscard]] Target measure(space::Range range) const {
+    Target target{.place = {}, .half = {}, .tolerance = std::numeric_limits<float>::infinity()};
+    space::Box box;
+    for (std::uint32_t k = range.begin; k < range.end; ++k) {
+      box.add(own_.position[sinks_.slot[k]]);
+      target.place.softening = std::max(target.place.softening, own_.softening[sinks_.slot[k]]);
+      target.tolerance = std::min(target.tolerance, sinks_.tolerance[k]);
+    }
+    double farthest = 0;
+    for (std::uint32_t k = range.begin; k < range.end; ++k) {
+      const Vec3d offset = own_.position[sinks_.slot[k]] - box.centre();
+      farthest = std::max(farthest, dot(offset, offset));
+    }
+    target.place.set_centre(box.centre());
+    target.place.radius = static_cast<float>(std::sqrt(farthest));
+    target.half = (0.5 * box.sides()).as<float>();
+    return target;
+  }
+
+  /// Tests all that the parent left undecided, splitting sources until each is accepted or undecided again.
+  void sort_out(const Level& inherited, const Target& target, bool is_leaf, Level& undecided) {
+    scratch_.for_node.count = scratch_.for_particles.count = undecided.sealed.count = undecided.open.count = 0;
+    sift_sealed(inherited.sealed, target, is_leaf ? scratch_.for_particles : undecided.sealed);
+    for (const NodeList* list = &inherited.open; list->count > 0; list = &scratch_.queue) {
+      sift_open(*list, target, is_leaf, undecided.open);
+      scratch_.queue.count = 0;
+      NodeId* end = extend(scratch_.queue, 2 * scratch_.to_split.count);
+      for (const NodeId id : std::span(scratch_.to_split.ids.data(), scratch_.to_split.count)) {
+        *end++ = forest_.link(id).first;
+        *end++ = forest_.link(id).second;
+      }
+      close_at(scratch_.queue, end);
+    }
+  }
+
+  [[nodiscard]] HWY_INLINE Mask suits_node(const Seen& source, const Target& target) const {
+    return accepts(source, distance_to_centre(source), target.place.radius, target.tolerance, opening_.theta);
+  }
+
+  HWY_NOINLINE void sift_sealed(const NodeList& list, const Target& target, NodeList& rest) {
+    NodeId* node_end = extend(scratch_.for_node, list.count);
+    NodeId* rest_end = extend(rest, list.count);
+    for (std::size_t i = 0; i < list.count; i += width) {
+      const Mask accepted = suits_node(look_at(forest_, &list.ids[i], target, opening_), target);
+      const Indices ids = load(&list.ids[i]);
+      node_end = append(both(first(list.count - i), accepted), ids, node_end);
+      rest_end = append(except(first(list.count - i), accepted), ids, rest_end);
+    }
+    close_at(scratch_.for_node, node_end);
+    close_at(rest, rest_end);
+  }
+
+  HWY_NOINLINE void sift_open(const NodeList& list, const Target& target, bool is_leaf, NodeList& rest) {
+    scratch_.to_split.count = 0;
+    NodeId* node_end = extend(scratch_.for_node, list.count);
+    NodeId* particles_end = extend(scratch_.for_particles, list.count);
+    NodeId* split_end = extend(scratch_.to_split, list.count);
+    NodeId* rest_end = extend(rest, list.count);
+    for (std::size_t i = 0; i < list.count; i += width) {
+      const Seen source = look_at(forest_, &list.ids[i], target, opening_);
+      const Indices ids = load(&list.ids[i]);
+      const Mask accepted = both(first(list.count - i), suits_node(source, target));
+      Mask left = except(first(list.count - i), accepted);
+      Mask splits = source.count > static_cast<float>(leaf_size);
+      if (is_leaf) {
+        // Splitting a source that is already the smaller node gains little.
+        const Mask pays = except(source.count > particles_per_expansion,
+                                 both(splits, 2.0F * source.radius > target.place.radius));
+        const Mask direct = both(both(left, pays), accepts(source, distance_to_box(source, target), 0.0F,
+                                                           target.tolerance, opening_.theta));
+        particles_end = append(direct, ids, particles_end);
+        left = except(left, direct);
+      } else {
+        splits = both(splits, source.radius > target.place.radius);
+      }
+      node_end = append(accepted, ids, node_end);
+      split_end = append(both(left, splits), ids, split_end);
+      rest_end = append(except(left, splits), ids, rest_end);
+    }
+    close_at(scratch_.for_node, node_end);
+    close_at(scratch_.for_particles, particles_end);
+    close_at(scratch_.to_split, split_end);
+    close_at(rest, rest_end);
+  }
+
+  void finish_leaf(const Target& target, const Local& local, space::Range range, const NodeList& near) {
+    LeafOffsets offsets;
+    for (std::uint32_t k = 0; k < range.size(); ++k) {
+      const Vec3f offset = (own_.position[sinks_.slot[range.begin + k]] - target.place.centre()).as<float>();
+      offsets.x[k] = offset.x;
+      offsets.y[k] = offset.y;
+      offsets.z[k] = offset.z;
+    }
+    evaluate_local(local, target.place, offsets, range, sinks_);
+    add_to_particles(forest_, scratch_.for_particles, target, opening_, offsets, range, sinks_);
+
+    const auto start = static_cast<std::uint32_t>(sinks_.near.size());
+    sinks_.near.insert(sinks_.near.end(), near.ids.data(), near.ids.data() + near.count);
+    sinks_.leaves.push_back({range, {start, static_cast<std::uint32_t>(sinks_.near.size())}});
+  }
+
+  const Forest& forest_;
+  const Sources& own_;
+  const Opening& opening_;
+  Sinks& sinks_;
+  TraversalScratch& scratch_;
+};
+
+}  // namespace
+
+void traverse(const Forest& forest, const Frontier& frontier, const Opening& opening, Sinks& sinks,
+              TraversalScratch& scratch) {
+  Traversal(forest, opening, sinks, scratch).run(frontier);
+}
+
+}  // namespace starling::fmm::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace starling::fmm {
+
+HWY_EXPORT(traverse);
+
+void compute_far_field(const Forest& forest, const Frontier& frontier, const Opening& opening, Sinks& sinks,
+                       TraversalScratch& scratch) {
+  simd::resize_padded(sinks.slot.size(), sinks.potential, sinks.x, sinks.y, sinks.z);
+  if (!sinks.slot.empty()) HWY_DYNAMIC_DISPATCH(traverse)(forest, frontier, opening, sinks, scratch);
+}
+
+}  // namespace starling::fmm
+#endif

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "fmm/forest.hpp"
+
+// A dual tree traversal, taken from the side of the sinks so that it writes to one cell only.
+namespace starling::fmm {
+
+struct Opening {
+  float theta;  ///< Two nodes' radii together stay below this share of their distance.
+  double time;  ///< Now.
+};
+
+/// Where a cell's traversal starts. Together these nodes hold every particle once.
+struct Frontier {
+  std::vector<NodeId> sealed;       ///< Far enough from all of the cell never to be opened.
+  std::vector<space::CellId> open;  ///< Needed whole, from whichever rank owns them.
+};
+
+/// The frontier of a cell, given its box and its sinks' least tolerance. It needs only the top of the tree,
+/// so any rank can work it out for any cell. Subtrees that are not `wanted` are left out.
+Frontier find_frontier(const Forest& forest, const space::CellTree& tree, const Opening& opening,
+                       space::CellId cell, const space::Box& box, float tolerance, const std::function<bool(NodeId)>& wanted);
+
+/// Those particles of a cell at which the field is wanted.
+struct Sinks {
+  space::CellId cell = 0;
+  std::vector<std::uint32_t> slot;  ///< Among the cell's sources, in rising order.
+  std::vector<float> tolerance;     ///< The error that one interaction may add to the field, as m / r^2.
+
+  simd::Buffer<float> potential;  ///< The sum of m / r.
+  simd::Buffer<float> x, y, z;    ///< Its gradient.
+
+  /// What the far field leaves out: for each leaf of sinks, the source leaves to be summed directly.
+  struct Leaf {
+    space::Range sinks, near;
+  };
+  std::vector<Leaf> leaves;
+  std::vector<NodeId> near;
+};
+
+/// Always followed by a vector of valid IDs, so that it can be read in whole vectors.
+struct NodeList {
+  simd::Buffer<NodeId> ids;
+  std::size_t count = 0;
+};
+
+struct TraversalScratch {
+  struct Level {
+    NodeList sealed, open;
+  };
+  std::deque<Level> levels;  ///< What each depth of sinks hands down.
+  NodeList queue, to_split, for_node, for_particles;
+};
+
+/// M2L, L2L and L2P, and M2P where a leaf of sinks is too wide for M2L. Sets the sinks' field and leaves.
+/// The sinks' own cell must have been built at the present time.
+void compute_far_field(const Forest& forest, const Frontier& frontier, const Opening& opening, Sinks& sinks,
+                       TraversalScratch& scratch);
+
+}  // namespace starling::fmm

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+
+#include "base/particles.hpp"
+#include "base/physics.hpp"
+#include "fmm/traversal.hpp"
+#include "time/timeline.hpp"
+
+// Between a cell's particles and the FMM, which sees gas and dark matter together, in an order of its own.
+namespace starling::gravity {
+
+/// For each slot of the FMM, an index into the cell's Particles.
+using Order = std::span<const std::uint32_t>;
+
+/// Predicts all particles for the time of `clock`, which the FMM knows as `time`.
+void fill_sources(const GravitySettings& gravity, const Particles& particles, Order order,
+                  const time::Clock& clock, double time, fmm::Sources& sources);
+
+/// How nodes are opened. Without a previous acceleration to set errors against, only the angle counts.
+class Accuracy {
+ public:
+  Accuracy(const GravitySettings& gravity, bool has_accelerations);
+
+  [[nodiscard]] float theta() const { return theta_; }
+  [[nodiscard]] float tolerance(float acceleration) const;
+
+ private:
+  bool geometric_;
+  float theta_;
+  float share_;
+};
+
+/// Lists the active particles.
+void choose_sinks(const Accuracy& accuracy, const Particles& particles, Order order, const time::Clock& clock,
+                  fmm::Sinks& sinks);
+
+struct Field {
+  Vec3f acceleration;
+  float potential = 0;
+};
+
+/// The finished field, by index into the cell's Particles. It is zero for the inactive.
+std::vector<Field> collect_field(const GravitySettings& gravity, const fmm::Sinks& sinks, Order order);
+
+/// The longest step for a particle of this softening length and total acceleration.
+float longest_step(const GravitySettings& gravity, float softening, const Vec3f& acceleration);
+
+}  // namespace starling::gravity

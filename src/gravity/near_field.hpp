@@ -1,0 +1,15 @@
+#pragma once
+
+#include "fmm/traversal.hpp"
+
+namespace starling::gravity {
+
+/// The particles near one leaf of sinks, as they are now, from a point within that leaf.
+struct NearScratch {
+  simd::Buffer<float> x, y, z, mass, softening;
+};
+
+/// P2P: adds to the sinks' field what the far field left out, softened.
+void add_near_field(const fmm::Forest& forest, double time, fmm::Sinks& sinks, NearScratch& scratch);
+
+}  // namespace starling::gravity

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <utility>
+#include <vector>
+
+namespace starling::simd {
+
+/// Floats in the widest vector. An array that is read or written in vectors has this many spare elements.
+inline constexpr std::size_t max_width = 16;
+
+/// Four fields of one record, which a kernel loads together and transposes into lanes.
+struct alignas(16) Quad {
+  float a, b, c, d;
+};
+
+template <class T>
+struct UninitialisedAllocator : std::allocator<T> {
+  template <class U>
+  void construct(U* place) {
+    ::new (static_cast<void*>(place)) U;
+  }
+  template <class U, class... Arguments>
+  void construct(U* place, Arguments&&... arguments) {
+    std::construct_at(place, std::forward<Arguments>(arguments)...);
+  }
+};
+
+/// A vector whose resize() leaves new elements unset.
+template <class T>
+using Buffer = std::vector<T, UninitialisedAllocator<T>>;
+
+/// Lets scratch buffers take `count` elements and a vector more. They keep their contents and never shrink.
+template <class... Buffers>
+void make_room(std::size_t count, Buffers&... buffers) {
+  ((buffers.size() < count + max_width ? buffers.resize(2 * count + max_width) : void()), ...);
+}
+
+/// Sizes arrays for `count` elements, followed by a vector of zeros.
+template <class... Buffers>
+void resize_padded(std::size_t count, Buffers&... buffers) {
+  ((buffers.reserve(count + max_width), buffers.resize(count), buffers.resize(count + max_width, {})), ...);
+}
+
+}  // namespace starling::simd

@@ -1,0 +1,134 @@
+// Moving data between arrays and lanes.
+#if defined(STARLING_SIMD_MEMORY) == defined(HWY_TARGET_TOGGLE)
+#ifdef STARLING_SIMD_MEMORY
+#undef STARLING_SIMD_MEMORY
+#else
+#define STARLING_SIMD_MEMORY
+#endif
+
+#include <array>
+
+#include "simd/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace starling::simd::HWY_NAMESPACE {
+
+HWY_INLINE Floats load(const float* from) { return hn::LoadU(FloatTag{}, from); }
+HWY_INLINE Indices load(const std::uint32_t* from) { return hn::LoadU(IndexTag{}, from); }
+HWY_INLINE void store(Floats value, float* to) { hn::StoreU(value.raw, FloatTag{}, to); }
+HWY_INLINE void store(Indices value, std::uint32_t* to) { hn::StoreU(value, IndexTag{}, to); }
+HWY_INLINE Indices count_from(std::uint32_t start) {
+  return hn::Add(hn::Iota(IndexTag{}, 0), hn::Set(IndexTag{}, start));
+}
+
+/// Coordinates less an origin, rounded to float only after the subtraction.
+HWY_INLINE Floats load_relative(const double* from, double origin) {
+#if HWY_TARGET == HWY_SCALAR
+  return static_cast<float>(*from - origin);
+#else
+  const hn::Half<FloatTag> half;
+  const hn::Rebind<double, decltype(half)> wide;
+  const auto lower = hn::Sub(hn::LoadU(wide, from), hn::Set(wide, origin));
+  const auto upper = hn::Sub(hn::LoadU(wide, from + width / 2), hn::Set(wide, origin));
+  return hn::Combine(FloatTag{}, hn::DemoteTo(half, upper), hn::DemoteTo(half, lower));
+#endif
+}
+
+/// A Quad in each lane. Most hold a vector and a scalar.
+struct Quads {
+  Floats a, b, c, d;
+
+  [[nodiscard]] HWY_INLINE Vectors vector() const { return {a, b, c}; }
+};
+
+#if HWY_TARGET != HWY_SCALAR
+/// The quads of every fourth index, side by side.
+template <std::size_t stride, class Tag>
+HWY_INLINE hn::Vec<Tag> load_row(Tag tag, const Quad* quads, const std::uint32_t* index) {
+  constexpr std::size_t lanes = hn::MaxLanes(Tag{});
+  if constexpr (lanes == 4) {
+    return hn::Load(tag, &quads[stride * *index].a);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, load_row<stride>(half, quads, index + lanes / 2),
+                       load_row<stride>(half, quads, index));
+  }
+}
+#endif
+
+/// quads[stride * index[lane]] in each lane. Loading and transposing beats the hardware's gather severalfold.
+template <std::size_t stride = 1>
+HWY_INLINE Quads gather(const Quad* quads, const std::uint32_t* index) {
+#if HWY_TARGET == HWY_SCALAR
+  const Quad& quad = quads[stride * *index];
+  return {quad.a, quad.b, quad.c, quad.d};
+#else
+  const FloatTag tag;
+  const auto row0 = load_row<stride>(tag, quads, index);
+  const auto row1 = load_row<stride>(tag, quads, index + 1);
+  const auto row2 = load_row<stride>(tag, quads, index + 2);
+  const auto row3 = load_row<stride>(tag, quads, index + 3);
+  const auto ab02 = hn::InterleaveLower(tag, row0, row2);
+  const auto ab13 = hn::InterleaveLower(tag, row1, row3);
+  const auto cd02 = hn::InterleaveUpper(tag, row0, row2);
+  const auto cd13 = hn::InterleaveUpper(tag, row1, row3);
+  return {hn::InterleaveLower(tag, ab02, ab13), hn::InterleaveUpper(tag, ab02, ab13),
+          hn::InterleaveLower(tag, cd02, cd13), hn::InterleaveUpper(tag, cd02, cd13)};
+#endif
+}
+
+/// Writes the lanes that a mask picks, packed together. It may overwrite a whole vector's worth of memory.
+class Picker {
+ public:
+#if HWY_TARGET == HWY_AVX2
+  // Highway's own Compress rebuilds its table on the stack at every call when GCC compiles it for AVX2.
+  HWY_INLINE explicit Picker(Mask mask) {
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(FloatTag{}, mask, bits.data());
+    order_ = load(orders[bits[0]].data());
+    count_ = static_cast<std::uint32_t>(hwy::PopCount(bits[0]));
+  }
+  HWY_INLINE void write(Indices value, std::uint32_t* to) const {
+    store(hn::TableLookupLanes(value, hn::IndicesFromVec(IndexTag{}, order_)), to);
+  }
+#else
+  HWY_INLINE explicit Picker(Mask mask)
+      : mask_(mask), count_(static_cast<std::uint32_t>(hn::CountTrue(FloatTag{}, mask))) {}
+  HWY_INLINE void write(Indices value, std::uint32_t* to) const {
+    hn::CompressStore(value, hn::RebindMask(IndexTag{}, mask_), IndexTag{}, to);
+  }
+#endif
+  HWY_INLINE void write(Floats value, float* to) const {
+    write(hn::BitCast(IndexTag{}, value.raw), reinterpret_cast<std::uint32_t*>(to));
+  }
+  [[nodiscard]] HWY_INLINE std::uint32_t count() const { return count_; }
+
+ private:
+#if HWY_TARGET == HWY_AVX2
+  alignas(32) static constexpr auto orders = [] {
+    std::array<std::array<std::uint32_t, 8>, 256> table{};
+    for (unsigned bits = 0; bits < table.size(); ++bits) {
+      for (unsigned lane = 0, picked = 0; lane < 8; ++lane) {
+        if ((bits >> lane & 1U) != 0) table[bits][picked++] = lane;
+      }
+    }
+    return table;
+  }();
+  Indices order_;
+#else
+  Mask mask_;
+#endif
+  std::uint32_t count_;
+};
+
+/// Writes the picked indices at `end`, and returns the new end.
+HWY_INLINE std::uint32_t* append(Mask mask, Indices value, std::uint32_t* end) {
+  const Picker picker(mask);
+  picker.write(value, end);
+  return end + picker.count();
+}
+
+}  // namespace starling::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cmath>
+
+#include "base/physics.hpp"
+#include "space/box.hpp"
+
+namespace starling::space {
+
+/// Calls `visit(shift)` for each periodic image of `source` that overlaps `target`, in a fixed order.
+/// A box may be thinner than a kernel, so there can be several along one axis.
+template <class Visit>
+void for_each_image(const Domain& domain, const Box& source, const Box& target, const Visit& visit) {
+  if (!domain.periodic) return visit(Vec3d{});
+  Vec3<int> from, to;
+  for (int axis = 0; axis < 3; ++axis) {
+    from[axis] = static_cast<int>(std::ceil((target.low[axis] - source.high[axis]) / domain.size[axis]));
+    to[axis] = static_cast<int>(std::floor((target.high[axis] - source.low[axis]) / domain.size[axis]));
+  }
+  for (int i = from.x; i <= to.x; ++i) {
+    for (int j = from.y; j <= to.y; ++j) {
+      for (int k = from.z; k <= to.z; ++k) visit(Vec3d{i * domain.size.x, j * domain.size.y, k * domain.size.z});
+    }
+  }
+}
+
+/// The shift that brings a point into the periodic box, up to rounding.
+inline Vec3d shift_into_box(const Domain& domain, const Vec3d& point) {
+  Vec3d shift;
+  for (int axis = 0; axis < 3; ++axis) {
+    shift[axis] = -std::floor(point[axis] / domain.size[axis]) * domain.size[axis];
+  }
+  return shift;
+}
+
+}  // namespace starling::space

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "space/points.hpp"
+
+// Neighbour search for a batch of nearby particles, the sinks. It narrows in three stages: from the cells
+// around the batch to its tile, from the tile to the candidates of 16 sinks, and from those to each list.
+namespace starling::space {
+
+/// One periodic image of a cell.
+struct Source {
+  const Points* points;
+  Vec3d shift;
+  const float* reach;  ///< Per point: points->reach, or others that exceed those by at most `growth` times.
+  float growth = 1;
+};
+
+struct Sink {
+  Vec3d position;
+  float reach;
+};
+
+/// The particles near a batch, source by source.
+struct Tile {
+  struct Segment {
+    std::uint32_t source;
+    std::uint32_t end;  ///< In `index`. It starts where the one before ends.
+  };
+
+  Vec3d origin;
+  float radius = 0;  ///< No sink reaches further from the origin.
+  std::vector<Segment> segments;
+  std::vector<std::uint32_t> index;  ///< Within the source.
+
+  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(index.size()); }
+};
+
+/// Each sink's neighbours as places in the tile, in rising order and itself included.
+/// Each list is filled up to whole vectors with the place one past the tile's end.
+struct Lists {
+  simd::Buffer<std::uint32_t> entries;
+  std::vector<std::uint32_t> starts;  ///< One for each sink, and the end of the last list.
+
+  std::span<const std::uint32_t> operator[](std::size_t sink) const {
+    return {entries.data() + starts[sink], entries.data() + starts[sink + 1]};
+  }
+};
+
+struct SearchScratch {
+  struct Candidates {
+    simd::Buffer<float> x, y, z, squared_reach;
+    simd::Buffer<std::uint32_t> index;
+    std::uint32_t count = 0;
+
+    void make_room(std::size_t size) { simd::make_room(size, x, y, z, squared_reach, index); }
+  };
+  Candidates batch, group;
+};
+
+/// Finds, for each sink, the points that are nearer than the larger of the two reaches.
+void find_neighbours(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch,
+                     Tile& tile, Lists& lists);
+
+}  // namespace starling::space

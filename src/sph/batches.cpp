@@ -1,0 +1,135 @@
+#include "sph/batches.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+namespace starling::sph {
+namespace {
+
+/// A larger batch shares its tile among more sinks, until the tile no longer fits the nearest cache.
+constexpr std::uint32_t batch_capacity = 192;
+
+/// In units of the smallest reach. Beyond these a tile would be mostly waste, and its floats imprecise.
+constexpr double max_batch_side = 5;
+constexpr float max_reach_ratio = 3;
+
+/// `updates` are the active particles within the k-d node `particles`.
+void divide(space::Range particles, space::Range updates, Pass& pass) {
+  if (updates.size() == 0) return;
+  const auto members = std::span(pass.updates).subspan(updates.begin, updates.size());
+  if (updates.size() <= batch_capacity) {
+    const space::Points& points = pass.view->points;
+    space::Box box;
+    float least = std::numeric_limits<float>::infinity();
+    float most = 0;
+    for (const Update& update : members) {
+      box.add(points.position[update.index]);
+      least = std::min(least, points.reach[update.index]);
+      most = std::max(most, points.reach[update.index]);
+    }
+    if (updates.size() == 1 || (box.longest_side() <= max_batch_side * least && most <= max_reach_ratio * least)) {
+      Batch& batch = pass.batches.emplace_back();
+      batch.updates = updates;
+      batch.box = box;
+      return;
+    }
+  }
+  const auto lower = std::ranges::lower_bound(members, particles.middle(), {}, &Update::index) - members.begin();
+  const std::uint32_t middle = updates.begin + static_cast<std::uint32_t>(lower);
+  divide(particles.lower(), {updates.begin, middle}, pass);
+  divide(particles.upper(), {middle, updates.end}, pass);
+}
+
+bool meets_outgrown_kernel(const Pass& pass, const Batch& batch) {
+  return std::ranges::any_of(pass.neighbours, [&](const Neighbour& neighbour) {
+    return neighbour.view->growth > 1 &&
+           squared_distance(neighbour.view->outgrown.shifted(neighbour.shift), batch.box) == 0;
+  });
+}
+
+void search_by_supports(const Pass& pass, Batch& batch, Scratch& scratch) {
+  scratch.sources.clear();
+  for (const auto& [cell, view, shift] : pass.neighbours) {
+    scratch.sources.push_back({&view->points, shift, view->support.data(), view->growth});
+  }
+  scratch.sinks.clear();
+  for (std::uint32_t k = batch.updates.begin; k < batch.updates.end; ++k) {
+    const std::uint32_t i = pass.updates[k].index;
+    scratch.sinks.push_back({pass.view->points.position[i], pass.view->support[i]});
+  }
+  space::find_neighbours(scratch.sources, scratch.sinks, scratch.search, batch.tile, scratch.lists);
+}
+
+template <Loop loop>
+void load_tile(const Pass& pass, const space::Tile& tile, Records& records) {
+  simd::make_room(tile.size(), records.place, records.motion, records.thermal, records.switches);
+  std::uint32_t k = 0;
+  for (const auto& [source, end] : tile.segments) {
+    const View& view = *pass.neighbours[source].view;
+    const Vec3d origin = tile.origin - pass.neighbours[source].shift;
+    for (; k < end; ++k) {
+      const std::uint32_t i = tile.index[k];
+      const Vec3f place = (view.points.position[i] - origin).as<float>();
+      records.place[k] = {place.x, place.y, place.z, loop == Loop::force ? 1 / view.support[i] : 0};
+      records.motion[k] = std::bit_cast<simd::Quad>(view.motion[i]);
+      if constexpr (loop != Loop::density) {
+        const Thermal& thermal = view.thermal[i];
+        records.thermal[k] = {thermal.density, thermal.energy, thermal.sound_speed,
+                              loop == Loop::force ? static_cast<float>(thermal.bin) : thermal.viscosity};
+        if constexpr (loop == Loop::force) {
+          records.switches[k] = {thermal.grad_h, thermal.balsara, view.switches[i].viscosity,
+                                 view.switches[i].conduction};
+        }
+      }
+    }
+  }
+  records.place[k] = {4 * tile.radius, 0, 0, 1 / tile.radius};
+  records.motion[k] = records.switches[k] = {};
+  records.thermal[k] = {1, 0, 0, 0};
+}
+
+}  // namespace
+
+void make_batches(const time::Clock& clock, Pass& pass) {
+  pass.updates.reserve(static_cast<std::size_t>(
+      std::ranges::count_if(pass.gas, [&](const Body& body) { return clock.is_active(body); })));
+  const auto count = static_cast<std::uint32_t>(pass.gas.size());
+  for (std::uint32_t i = 0; i < count; ++i) {
+    if (clock.is_active(pass.gas[i])) pass.updates.emplace_back().index = i;
+  }
+  divide({0, count}, {0, static_cast<std::uint32_t>(pass.updates.size())}, pass);
+}
+
+void search(const Pass& pass, Batch& batch, Scratch& scratch) {
+  scratch.sources.clear();
+  for (const auto& [cell, view, shift] : pass.neighbours) {
+    scratch.sources.push_back({&view->points, shift, view->points.reach.data()});
+  }
+  space::find_neighbours(scratch.sources, scratch.sinks, scratch.search, batch.tile, scratch.lists);
+}
+
+void keep_lists(const space::Lists& lists, Batch& batch) {
+  if (batch.tile.size() > std::numeric_limits<std::uint16_t>::max()) return;
+  batch.starts = lists.starts;
+  batch.entries.assign(lists.entries.begin(), lists.entries.begin() + lists.starts.back());
+}
+
+void recall_lists(Loop loop, const Pass& pass, Batch& batch, Scratch& scratch) {
+  // Only the force reaches a particle from within its neighbour's kernel.
+  if (batch.entries.empty() || (loop == Loop::force && meets_outgrown_kernel(pass, batch))) {
+    search_by_supports(pass, batch, scratch);
+    return;
+  }
+  scratch.lists.starts = batch.starts;
+  simd::make_room(batch.entries.size(), scratch.lists.entries);
+  std::ranges::copy(batch.entries, scratch.lists.entries.begin());
+}
+
+void load_records(Loop loop, const Pass& pass, const space::Tile& tile, Records& records) {
+  if (loop == Loop::density) load_tile<Loop::density>(pass, tile, records);
+  if (loop == Loop::gradient) load_tile<Loop::gradient>(pass, tile, records);
+  if (loop == Loop::force) load_tile<Loop::force>(pass, tile, records);
+}
+
+}  // namespace starling::sph

@@ -1,0 +1,93 @@
+#include "sph/evolve.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "sph/kernel.hpp"
+#include "sph/thermodynamics.hpp"
+#include "time/leapfrog.hpp"
+
+namespace starling::sph {
+namespace {
+
+/// The median distance to the nearest other particle: unlike a volume, one outlier does not move it.
+double typical_spacing(std::span<const GasParticle> chunk) {
+  std::vector<double> nearest;
+  for (const Body& a : chunk) {
+    double least = std::numeric_limits<double>::infinity();
+    for (const Body& b : chunk) {
+      const double squared = dot(a.position - b.position, a.position - b.position);
+      if (squared > 0) least = std::min(least, squared);
+    }
+    nearest.push_back(least);
+  }
+  std::ranges::nth_element(nearest, nearest.begin() + std::ssize(nearest) / 2);
+  return std::sqrt(nearest[nearest.size() / 2]);
+}
+
+}  // namespace
+
+void prepare(const HydroSettings& hydro, std::span<GasParticle> gas, float fallback) {
+  for (std::size_t begin = 0; begin < gas.size(); begin += space::chunk_size) {
+    const auto chunk = gas.subspan(begin, std::min<std::size_t>(space::chunk_size, gas.size() - begin));
+    const double spacing = typical_spacing(chunk);
+    const float guess = std::isfinite(spacing) ? hydro.eta * static_cast<float>(spacing) : fallback;
+    for (GasParticle& particle : chunk) {
+      particle.h = std::clamp(guess, hydro.h_min, hydro.h_max);
+      particle.density = 1;
+      particle.viscosity = hydro.viscosity;
+      particle.conduction = hydro.conduction;
+    }
+  }
+}
+
+void keep_density(const Pass& pass, std::span<GasParticle> gas) {
+  for (const Update& update : pass.updates) {
+    gas[update.index].h = pass.view->support[update.index] / support_ratio;
+    gas[update.index].density = pass.view->thermal[update.index].density;
+  }
+}
+
+void convert_energies(const HydroSettings& hydro, bool from_entropy, std::span<GasParticle> gas) {
+  if (from_entropy == evolves_entropy(hydro)) return;
+  for (GasParticle& particle : gas) {
+    const float ratio = energy_per_entropy(hydro, particle.density);
+    particle.energy = from_entropy ? particle.energy * ratio : particle.energy / ratio;
+  }
+}
+
+float courant_step(const HydroSettings& hydro, const View& view, const Update& update) {
+  return 2 * hydro.courant * view.support[update.index] / update.signal_speed;
+}
+
+float volume_step(const HydroSettings& hydro, const Update& update) {
+  return std::log(hydro.max_volume_change) / (3 * std::abs(update.h_rate));
+}
+
+float energy_floor(const HydroSettings& hydro, const GasParticle& gas) {
+  return evolved_energy(hydro, hydro.min_energy, gas.density);
+}
+
+void apply(const HydroSettings& hydro, const time::Clock& clock, const View& view, const Update& update,
+           GasParticle& gas) {
+  time::kick_energy(gas, clock, energy_floor(hydro, gas));
+
+  const Thermal& thermal = view.thermal[update.index];
+  gas.acceleration = update.acceleration;
+  gas.h = view.support[update.index] / support_ratio;
+  gas.h_rate = update.h_rate;
+  gas.energy_rate = evolved_energy(hydro, update.heating, thermal.density);
+  gas.density = thermal.density;
+  gas.grad_h = thermal.grad_h;
+  gas.balsara = thermal.balsara;
+  gas.viscosity = view.switches[update.index].viscosity;
+  gas.conduction = view.switches[update.index].conduction;
+  gas.divergence = update.divergence;
+  gas.divergence_rate = update.divergence_rate;
+  gas.laplacian = update.laplacian;
+
+  time::kick_energy(gas, clock, energy_floor(hydro, gas));
+}
+
+}  // namespace starling::sph

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "sph/pass.hpp"
+
+// Bringing a pass's results to the particles.
+namespace starling::sph {
+
+/// Sets the switches to their initial values, and guesses h from the distances within each chunk.
+/// `fallback` is the guess where those say nothing.
+void prepare(const HydroSettings& hydro, std::span<GasParticle> gas, float fallback);
+
+/// Keeps the smoothing lengths and densities of a pass that ran before the first step.
+void keep_density(const Pass& pass, std::span<GasParticle> gas);
+
+/// Turns the energies of the initial conditions into what the scheme evolves, once densities are known.
+void convert_energies(const HydroSettings& hydro, bool from_entropy, std::span<GasParticle> gas);
+
+/// The longest steps that sound, and the change of volume, allow.
+float courant_step(const HydroSettings& hydro, const View& view, const Update& update);
+float volume_step(const HydroSettings& hydro, const Update& update);
+
+/// The lower limit on the evolved energy.
+float energy_floor(const HydroSettings& hydro, const GasParticle& gas);
+
+/// Takes the new state and rates, and kicks the energy across the step that ends.
+void apply(const HydroSettings& hydro, const time::Clock& clock, const View& view, const Update& update,
+           GasParticle& gas);
+
+}  // namespace starling::sph

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "space/cell_tree.hpp"
+#include "space/search.hpp"
+#include "sph/view.hpp"
+
+// The three loops over a cell's active gas. They write to the cell's view and pass and never to a particle,
+// so a step can be tried again.
+namespace starling::sph {
+
+/// One periodic image of a cell that may hold neighbours. The cell itself is among them.
+struct Neighbour {
+  space::CellId cell;
+  const View* view;
+  Vec3d shift;
+};
+
+/// What the loops find for one active particle, beyond what its neighbours see in the view.
+struct Update {
+  std::uint32_t index = 0;
+  float divergence = 0, divergence_rate = 0, laplacian = 0;
+  float signal_speed = 0;
+  Vec3f acceleration;
+  float heating = 0;  ///< du/dt; only the viscous part in a scheme that evolves the entropy.
+  float h_rate = 0;
+  Bin bin = 0;  ///< For the next step.
+};
+
+/// Asks that a particle's step be cut down to a bin.
+struct Wake {
+  space::CellId cell;
+  std::uint32_t index : 24;
+  std::uint32_t bin : 8;
+};
+
+/// Nearby active particles that are searched together, with the result, which lasts until the force loop.
+struct Batch {
+  space::Range updates;
+  space::Box box;
+  space::Tile tile;
+  std::vector<std::uint16_t> entries;  ///< Empty if the tile is too large for them: each loop then searches.
+  std::vector<std::uint32_t> starts;
+};
+
+struct Pass {
+  std::span<const GasParticle> gas;
+  View* view = nullptr;
+  std::vector<Neighbour> neighbours;  ///< All that any kernel up to `max_support` can reach.
+  float max_support = 0;
+
+  std::vector<Update> updates;
+  std::vector<Batch> batches;
+  std::vector<Wake> wakes;
+
+  /// Some particle needs more than `max_support`, so the results are void.
+  bool overflowed = false;
+  /// The ID of a particle that shares its position with so many that no h is small enough.
+  std::optional<std::uint64_t> crowded;
+};
+
+/// A tile's particles, packed for the loops, and one more that lies out of every sink's reach.
+struct Records {
+  simd::Buffer<simd::Quad> place;     ///< Position from the tile's origin; 1 / support.
+  simd::Buffer<simd::Quad> motion;    ///< Velocity; mass.
+  simd::Buffer<simd::Quad> thermal;   ///< Density, energy, sound speed; old viscosity, or bin in the force loop.
+  simd::Buffer<simd::Quad> switches;  ///< Grad-h term, Balsara factor, viscosity, conduction.
+};
+
+/// One worker's memory.
+struct Scratch {
+  std::vector<space::Source> sources;
+  std::vector<space::Sink> sinks;
+  space::SearchScratch search;
+  space::Lists lists;
+  Records records;
+};
+
+/// Solves for the smoothing lengths, then sums the density and the derivatives of the velocity.
+void compute_density(const HydroSettings& hydro, const time::Clock& clock, Pass& pass, Scratch& scratch);
+
+/// SPHENIX only: advances the switches for viscosity and conduction.
+void compute_gradients(const HydroSettings& hydro, const time::Clock& clock, Pass& pass, Scratch& scratch);
+
+/// The bin that a particle's own forces ask for.
+using ChooseBin = std::function<Bin(const Update&)>;
+
+/// Sums the forces and sets the new bins, at most two above any neighbour's. Frees the batches.
+void compute_forces(const HydroSettings& hydro, const time::Clock& clock, const ChooseBin& choose_bin,
+                    Pass& pass, Scratch& scratch);
+
+}  // namespace starling::sph

@@ -1,0 +1,60 @@
+#include "sph/view.hpp"
+
+#include <algorithm>
+
+#include "sph/kernel.hpp"
+#include "sph/thermodynamics.hpp"
+#include "time/leapfrog.hpp"
+
+namespace starling::sph {
+namespace {
+
+/// An active particle's list reaches this much past its predicted support, so that it serves the whole solve
+/// for h. Each per cent makes the loops three per cent longer; too little makes batches search twice.
+constexpr float list_margin = 1.02F;
+
+}  // namespace
+
+void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
+           float max_support, View& view) {
+  view.points.resize(static_cast<std::uint32_t>(gas.size()));
+  simd::resize_padded(gas.size(), view.support);
+  view.motion.resize(gas.size());
+  view.thermal.resize(gas.size());
+  view.switches.resize(gas.size());
+  view.outgrown = {};
+  view.growth = 1;
+
+  const float least = support_ratio * hydro.h_min;
+  const float most = std::min(support_ratio * hydro.h_max, max_support);
+  for (std::size_t i = 0; i < gas.size(); ++i) {
+    const GasParticle& particle = gas[i];
+    const auto now = time::predict_gas(particle, static_cast<float>(clock.elapsed[particle.bin]));
+    const float support = std::min(std::max(support_ratio * now.h, least), most);
+    const float energy = thermal_energy(hydro, now.energy, now.density);
+
+    view.points.position.set(i, time::predict_position(particle, clock));
+    view.points.reach[i] = clock.is_active(particle) ? std::min(list_margin * support, most) : support;
+    view.motion[i] = {time::predict_velocity(particle, clock), particle.mass};
+    view.support[i] = support;
+    view.thermal[i] = {.density = now.density,
+                       .energy = energy,
+                       .sound_speed = sound_speed(hydro, energy),
+                       .grad_h = particle.grad_h,
+                       .balsara = particle.balsara,
+                       .viscosity = particle.viscosity,
+                       .bin = particle.bin};
+    view.switches[i] = {particle.viscosity, particle.conduction};
+  }
+  view.points.measure();
+}
+
+float largest_support(std::span<const GasParticle> gas, const time::Clock& clock) {
+  float largest = 0;
+  for (const GasParticle& particle : gas) {
+    largest = std::max({largest, particle.h, time::predict_gas(particle, clock.length[particle.bin]).h});
+  }
+  return support_ratio * largest;
+}
+
+}  // namespace starling::sph

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+
+#include "base/particles.hpp"
+#include "base/physics.hpp"
+#include "simd/buffer.hpp"
+#include "space/points.hpp"
+#include "time/timeline.hpp"
+
+namespace starling::sph {
+
+struct alignas(16) Motion {
+  Vec3f velocity;
+  float mass;
+};
+
+struct Switches {
+  float viscosity, conduction;
+};
+
+struct Thermal {
+  float density, energy, sound_speed;
+  float grad_h, balsara;
+  float viscosity;  ///< As it was at the start of the step.
+  Bin bin;
+};
+
+/// A cell's gas at the time of a step, as its neighbours see it. Each of the three parts is complete after
+/// a different phase, is not written again, and is sent to other ranks then.
+struct View {
+  // After the drift.
+  space::Points points;
+  simd::Buffer<Motion> motion;
+
+  // After the density.
+  simd::Buffer<Thermal> thermal;
+  simd::Buffer<float> support;
+  space::Box outgrown;  ///< Covers the kernels that grew past their reach: lists made there may lack them.
+  float growth = 1;     ///< The largest support over reach, and at least 1.
+
+  // After the gradients.
+  simd::Buffer<Switches> switches;
+
+  void drift_part(auto& archive) {
+    archive(points.count, points.position.x, points.position.y, points.position.z, points.reach, points.whole,
+            points.chunks, motion);
+  }
+  void density_part(auto& archive) { archive(thermal, support, outgrown, growth); }
+  void gradient_part(auto& archive) { archive(switches); }
+};
+
+/// Fills the whole view by prediction. No reach exceeds `max_support`.
+void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
+           float max_support, View& view);
+
+/// The largest support that drift() can predict before these particles' steps end.
+float largest_support(std::span<const GasParticle> gas, const time::Clock& clock);
+
+}  // namespace starling::sph

@@ -1,0 +1,1 @@
+starling_layer(time SOURCES timeline.cpp USES starling_base)
