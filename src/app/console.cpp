@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <string>
 #include <utility>
@@ -46,8 +47,8 @@ void Console::progress(const io::StepRecord& step, const TimeSettings& run, bool
   since_shown_.lap();
   const std::string line =
       fmt::format("{:3.0f}%  step {:<7} t {:<11.6g} dt {:<9.3g} active {:<10} {:.1f} s",
-                  100 * (step.time - run.begin) / (run.end - run.begin), step.step, step.time, step.dt,
-                  std::max(step.gas_updates, step.gravity_updates), since_start_.seconds());
+                  std::floor(100 * ((step.time - run.begin) / (run.end - run.begin))), step.step, step.time,
+                  step.dt, std::max(step.gas_updates, step.gravity_updates), since_start_.seconds());
   put(stdout, in_place_ ? fmt::format("\r{}\033[K", line) : line + '\n');
   line_open_ = in_place_;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <span>
 #include <type_traits>
@@ -8,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/error.hpp"
 #include "io/cell_index.hpp"
 #include "io/output.hpp"
 #include "io/snapshot_fields.hpp"
@@ -73,10 +76,18 @@ class ParticleWriter {
   using Value = decltype(value_of(Particle{}, Source{}));
 
   static std::uint64_t scaled(std::uint64_t id, double /*factor*/) { return id; }
-  static float scaled(float x, double factor) { return static_cast<float>(x * factor); }
+  template <std::floating_point T>
+  static T scaled(T x, double factor) {
+    const auto result = static_cast<T>(x * factor);
+    if (std::isinf(result) && !std::isinf(x)) {
+      throw RunError("A value of {:g} is too large for a snapshot. Choose larger Snapshots:Unit*_in_cgs.",
+                     x * factor);
+    }
+    return result;
+  }
   template <class T>
   static Vec3<T> scaled(const Vec3<T>& v, double factor) {
-    return (v.template as<double>() * factor).template as<T>();
+    return {scaled(v.x, factor), scaled(v.y, factor), scaled(v.z, factor)};
   }
 
   static std::span<const Field<Particle>> first_batch(std::span<const Field<Particle>> fields) {

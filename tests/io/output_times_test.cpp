@@ -1,0 +1,89 @@
+#include "io/output_times.hpp"
+
+#include <gmock/gmock.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "refusal.hpp"
+
+namespace starling::io {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::vector<double> all_of(OutputTimes times) {
+  std::vector<double> all;
+  for (; !times.done(); times.advance()) all.push_back(times.time());
+  return all;
+}
+
+std::vector<double> regular(double begin, double end, double first, double delta) {
+  return all_of(OutputTimes::regular({.begin = begin, .end = end}, first, delta));
+}
+
+OutputTimes listed(const std::string& text) {
+  Warnings warnings;
+  return OutputTimes::listed({.begin = 0, .end = 1}, text, "list.txt", warnings);
+}
+
+TEST(RegularOutputs, AreTheStartTheMultiplesAndTheEnd) {
+  EXPECT_THAT(regular(0, 1, 0, 0.375), ElementsAre(0, 0.375, 0.75, 1));
+  EXPECT_THAT(regular(0, 1, 0.5, 0.25), ElementsAre(0, 0.5, 0.75, 1));
+  EXPECT_THAT(regular(2, 3, 0, 0.75), ElementsAre(2, 2.25, 3));
+  EXPECT_THAT(regular(-1, 1, 0, 5), ElementsAre(-1, 0, 1));
+  EXPECT_THAT(regular(0, 1, 7, 1), ElementsAre(0, 1));
+}
+
+TEST(RegularOutputs, RoundingNeverDoublesTheFirstOrTheLast) {
+  for (const double end : {0.05, 0.3, 1.2, 7e-9, 1e17}) {
+    for (int parts = 1; parts <= 100; ++parts) {
+      const std::vector<double> times = regular(0, end, end / parts, end / parts);
+      ASSERT_EQ(times.size(), parts + 1) << end;
+      EXPECT_EQ(times.back(), end);
+    }
+  }
+  EXPECT_THAT(regular(0.3, 0.5, 0, 0.1), ElementsAre(0.3, 0.4, 0.5));
+}
+
+TEST(RegularOutputs, AnAbsurdNumberIsRefused) {
+  Parameters parameters("Snapshots:\n  delta_time: 1e-30\n", "p.yml");
+  Warnings warnings;
+  EXPECT_THAT([&] { OutputTimes::read(parameters, "Snapshots", {.end = 1}, warnings); },
+              is_refused_with("10^9"));
+}
+
+TEST(OutputList, SkipsTheStartAndWhatIsOutsideWithAWarning) {
+  Warnings warnings;
+  const auto times =
+      OutputTimes::listed({.end = 1}, "# Time\r\n0\r\n.5 # half\r\n\r\n1\r\n2", "list.txt", warnings);
+  EXPECT_THAT(all_of(times), ElementsAre(0.5, 1));
+  EXPECT_EQ(times.label(), "0000");
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("2 of 4")));
+}
+
+TEST(OutputList, LabelsReplaceTheCounter) {
+  OutputTimes times = listed("# Time, Select Output, Label\n0.1, Default, 7\n0.2, Default, 12\n");
+  EXPECT_EQ(times.label(), "7");
+  times.advance();
+  EXPECT_EQ(times.label(), "12");
+}
+
+TEST(OutputList, FaultsNameTheirLines) {
+  const std::vector<std::pair<std::string, std::string>> faults{
+      {"0.1\n0.2\n", "line 1: an output list starts with `# Time`"},
+      {"# Redshift\n2\n1\n", "need cosmology"},
+      {"# Time\n", "no rows"},
+      {"# Time\n0.2\n0.1\n", "line 3: `0.1` is not later"},
+      {"# Time\n0,5\n", "line 2: `0,5` does not have the header's 1 column"},
+      {"# Time\nsoon\n", "does not start with a time"},
+      {"# Time, Select Output\n0.1, Small\n", "selects fields"},
+      {"# Time, Select Output, Label\n0.1, Default, 1\n0.2, Default, 1\n", "label of its own"},
+  };
+  for (const auto& fault : faults) EXPECT_THAT([&] { listed(fault.first); }, is_refused_with(fault.second));
+}
+
+}  // namespace
+}  // namespace starling::io
