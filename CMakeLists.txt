@@ -3,13 +3,15 @@ project(starling VERSION 0.1.0 LANGUAGES C CXX)
 
 option(STARLING_TESTS "Build the tests (needs GoogleTest)" OFF)
 set(STARLING_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")
+set(STARLING_SKIP_SIMD "" CACHE STRING "Instruction sets to leave out, by Highway's names, such as AVX3;SSE4")
 
 include(cmake/compiler.cmake)
 include(cmake/libraries.cmake)
 include(cmake/layers.cmake)
 
 foreach(layer IN ITEMS src/base src/numa src/tasks partition comm src/simd src/time src/space src/sph
-                       src/fmm src/gravity src/io src/engine src/app)
+                       src/fmm src/gravity src/mesh src/potentials src/io src/groups src/power src/engine
+                       src/app)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
     add_subdirectory(${layer})
   endif()

@@ -11,16 +11,21 @@ namespace starling {
 /// Index of a power-of-two step length on the timeline. Bin 0 means that no step has been chosen yet.
 using Bin = std::uint8_t;
 
+/// The numbers are those of SWIFT's files.
+enum class Type : std::uint8_t { gas = 0, dark_matter = 1, background = 2, star = 4 };
+
 /// A particle as it was at the start of its current step. Any later state is predicted from this one and
 /// never stored, so it cannot depend on when, or on which rank, somebody looked.
 struct Body {
   Vec3d position;
   std::uint64_t id = 0;
-  Vec3f velocity;
-  Vec3f gravity;  ///< Acceleration.
+  Vec3f velocity;  ///< a^2 dx/dt, for comoving x.
+  Vec3f gravity;   ///< The whole acceleration.
+  Vec3f mesh_gravity;  ///< The mesh's part of it, which is renewed less often.
   float mass = 0;
-  float potential = 0;
+  float potential = 0, mesh_potential = 0;  ///< Likewise, but without an external field.
   Bin bin = 0;
+  Type type = Type::dark_matter;  ///< Not read for gas.
 };
 
 struct GasParticle : Body {
@@ -41,7 +46,7 @@ struct GasParticle : Body {
 
 struct Particles {
   std::vector<GasParticle> gas;
-  std::vector<Body> dark;
+  std::vector<Body> dark;  ///< All that is collisionless, stars included.
 
   /// Gas comes first, then dark matter.
   [[nodiscard]] std::size_t size() const { return gas.size() + dark.size(); }

@@ -11,8 +11,21 @@ namespace starling {
 struct Domain {
   Vec3d size;
   bool periodic = false;  ///< If not, particles may lie anywhere, inside [0, size) or outside.
+  int dimension = 3;      ///< Coordinates and velocities along the other axes are zero.
 };
 
+/// Densities are shares of today's critical density, and curvature is the remainder.
+struct CosmologySettings {
+  double h = 1;
+  double hubble = 0;  ///< H_0.
+  double cdm = 0, baryons = 0, radiation = 0, lambda = 0;
+  double w_0 = -1, w_a = 0;
+  double critical_density = 0;  ///< Today's.
+  double max_displacement = 0.25;  ///< In one step, at the r.m.s. speed, over the particles' separation.
+  bool displacement_of_gas_only = false;  ///< Leave stars out of the baryons' speed.
+};
+
+/// In a cosmological run, `begin` and `end` are scale factors and the limits are on the change of ln a.
 struct TimeSettings {
   double begin = 0, end = 0;
   double dt_min = 0, dt_max = 0;
@@ -20,7 +33,11 @@ struct TimeSettings {
 
 enum class Scheme : std::uint8_t { sphenix, gadget2, minimal };
 
+enum class Kernel : std::uint8_t { cubic, quartic, quintic, wendland_c2, wendland_c4, wendland_c6 };
+
 struct HydroSettings {
+  Kernel kernel = Kernel::cubic;
+  bool mass_weighted = false;  ///< Count neighbours by their mass over the particle's own.
   Scheme scheme = Scheme::sphenix;
   bool limiter = false;
   float gamma = 5.0F / 3.0F;
@@ -28,9 +45,10 @@ struct HydroSettings {
   float courant = 0.1F;
   float h_tolerance = 1e-4F;
   float h_min = 0;
+  float min_support_ratio = 0;  ///< With gravity: no kernel is smaller than this share of the softening's.
   float h_max = std::numeric_limits<float>::infinity();
   float max_volume_change = 1.4F;
-  float min_energy = 0;  ///< Floor on the thermal energy per mass.
+  float min_energy = 0;  ///< Floor on the physical thermal energy per mass.
 
   float viscosity = 0.1F;  ///< Alpha: the constant value, or SPHENIX's initial one.
   float viscosity_min = 0, viscosity_max = 2, viscosity_length = 0.05F;
@@ -44,7 +62,15 @@ struct GravitySettings {
   bool geometric = false;  ///< Open nodes by angle alone, not by their estimated error.
   float theta = 0.7F;      ///< The angle, for the geometric test and the very first pass.
   float tolerance = 1e-3F;
-  float gas_softening = 0, dark_softening = 0;  ///< Plummer-equivalent.
+  float gas_softening = 0, dark_softening = 0;  ///< Plummer-equivalent and comoving. Stars have that of gas.
+  float max_gas_softening = std::numeric_limits<float>::infinity();  ///< Physical.
+  float max_dark_softening = std::numeric_limits<float>::infinity();
+  float background_softening = 0;  ///< Of type 2, over the cube root of its mass; 0 for that of dark matter.
+
+  // In a periodic box, which is a cube.
+  int mesh_side = 0;
+  float split_scale = 1.25F;  ///< In mesh cells.
+  float cut = 4.5F;           ///< The range of the short-range force, in split scales.
 };
 
 }  // namespace starling

@@ -7,6 +7,8 @@
 #define STARLING_FMM_OPERATORS
 #endif
 
+#include <utility>
+
 #include "fmm/expansion.hpp"
 #include "simd/memory-inl.hpp"
 
@@ -62,13 +64,31 @@ HWY_INLINE Expansion<Floats, order> singular(const Vectors& p, Floats inverse_le
   return harmonics<order, true>(inverse_length, inverse_squared * p, inverse_squared);
 }
 
+template <Product p, class Out, class Left, class Right>
+HWY_INLINE void add_product(Out* out, const Left* a, const Right* b) {
+  if constexpr (p.negative) {
+    out[p.to] -= a[p.left] * b[p.right];
+  } else {
+    out[p.to] += a[p.left] * b[p.right];
+  }
+}
+
+template <const auto& products, class Out, class Left, class Right, std::size_t... i>
+HWY_INLINE void add_each(Out* out, const Left* a, const Right* b, std::index_sequence<i...> /*unused*/) {
+  [[maybe_unused]] const std::array<int, sizeof...(i)> in_order{(add_product<products.list[i]>(out, a, b), 0)...};
+}
+
+/// Straight-line code for a list of products.
 template <const auto& products, class Out, class Left, class Right>
 HWY_INLINE void add_products(Out& out, const Left& a, const Right& b) {
-  constexpr int count = products.count;
-#pragma GCC unroll 2048
-  for (int i = 0; i < count; ++i) {
-    const Product p = products.list[i];
-    out[p.to] = p.negative ? out[p.to] - a[p.left] * b[p.right] : out[p.to] + a[p.left] * b[p.right];
+  add_each<products>(out.data(), a.data(), b.data(), std::make_index_sequence<products.count>());
+}
+
+template <int order, class V>
+HWY_INLINE void scale_degree(Expansion<V, order>& terms, int n, V factor) {
+#pragma GCC unroll 32
+  for (int m = -order; m <= order; ++m) {
+    if (m >= -n && m <= n) terms[real_part(n, m)] *= factor;
   }
 }
 
@@ -76,13 +96,10 @@ HWY_INLINE void add_products(Out& out, const Left& a, const Right& b) {
 template <int order, class V>
 HWY_INLINE void scale_by_degree(Expansion<V, order>& terms, V first, V ratio) {
   V factor = first;
-#pragma GCC unroll 128
-  for (int i = 0, n = 0; i < terms_up_to(order); ++i) {
-    if (i == terms_up_to(n)) {
-      factor *= ratio;
-      ++n;
-    }
-    terms[i] *= factor;
+#pragma GCC unroll 16
+  for (int n = 0; n <= order; ++n) {
+    scale_degree<order>(terms, n, factor);
+    factor *= ratio;
   }
 }
 

@@ -7,14 +7,19 @@
 
 #include "base/vec3.hpp"
 
-// What a run hands to the writers, in internal units.
+// What a run hands to the writers, in internal units. Velocities are peculiar, and all else is comoving.
 namespace starling::io {
 
 struct BodyOutput {
   Vec3d position;  ///< Not yet wrapped into a periodic box.
   std::uint64_t id = 0;
   Vec3f velocity;
-  float mass = 0, potential = 0;
+  float mass = 0;
+  float potential = 0;           ///< Of the other particles.
+  float external_potential = 0;  ///< Of the given field.
+  float softening = 0;           ///< Plummer-equivalent.
+  std::int64_t group = 0;        ///< If the frame has groups.
+  std::uint8_t type = 0;         ///< As in SWIFT's files: 0 gas, 1 dark matter, 2 background, 4 stars.
 };
 
 struct GasOutput : BodyOutput {
@@ -25,7 +30,7 @@ struct GasOutput : BodyOutput {
 
 struct OutputBlock {
   std::vector<GasOutput> gas;
-  std::vector<BodyOutput> dark;
+  std::vector<BodyOutput> dark;  ///< All types but gas.
 };
 
 /// This rank's particles at one time, made on demand in blocks of some hundreds.
@@ -33,6 +38,8 @@ struct Frame {
   double time = 0;
   std::vector<std::uint32_t> blocks;  ///< Global numbers, which do not depend on the number of ranks.
   std::function<void(std::uint32_t block, OutputBlock& out)> fill;  ///< Replaces the contents of `out`.
+  double scale_factor = 1;
+  bool has_groups = false;
 };
 
 /// One row of timesteps.txt.
@@ -43,6 +50,8 @@ struct StepRecord {
   std::uint64_t gas_updates = 0, gravity_updates = 0;
   double wall_seconds = 0, idle_seconds = 0;
   bool rebuilt = false, repartitioned = false, wrote_statistics = false, wrote_snapshot = false;
+  bool solved_mesh = false;
+  double scale_factor = 1;
 };
 
 }  // namespace starling::io
