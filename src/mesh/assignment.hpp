@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "mesh/long_range.hpp"
+#include "mesh/patches.hpp"
+
+// Between one block's particles and its patch of the mesh.
+namespace starling::mesh {
+
+/// Cloud-in-cell. The same cloud serves both ways, so momentum is conserved.
+inline constexpr int cloud_order = 2;
+
+/// Fourth-order central differences: the weights of the points one and two spacings ahead.
+inline constexpr float near_difference = 2.0F / 3, far_difference = -1.0F / 12;
+inline constexpr int difference_reach = 2;
+
+/// Where a particle's cloud lies in a patch.
+struct Place {
+  std::uint32_t first;
+  Vec3f rest;
+};
+
+/// Turn the mesh's units into the caller's.
+struct FieldUnits {
+  float acceleration, potential, potential_offset;
+};
+
+/// The points that the clouds of a block's particles can touch.
+Patch patch_under(const Block& block, double points_per_length);
+
+/// Sets `values` to the masses on the patch, times `mass_scale`. A particle off the patch is a RunError.
+std::vector<Place> deposit(std::span<const Mass> masses, const Patch& patch, double points_per_length,
+                           double mass_scale, std::span<std::int64_t> values);
+
+/// `potential` covers the patch widened by difference_reach.
+std::vector<Field> interpolate(std::span<const Place> places, const Patch& patch,
+                               std::span<const float> potential, const FieldUnits& units);
+
+}  // namespace starling::mesh

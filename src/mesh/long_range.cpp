@@ -1,0 +1,157 @@
+#include "mesh/long_range.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <optional>
+#include <utility>
+
+#include "mesh/assignment.hpp"
+#include "mesh/influence.hpp"
+#include "mesh/patches.hpp"
+#include "mesh/transform.hpp"
+
+namespace starling::mesh {
+namespace {
+
+// Nanoseconds. The particles have yet to be counted when the tasks are made, so a block has a typical cost.
+constexpr float block_cost = 10e3F;
+constexpr float patch_point_cost = 2;
+constexpr float plane_point_cost = 2;
+constexpr float influence_cost = 0.5F;
+
+std::vector<Patch> widened(std::vector<Patch> patches) {
+  for (Patch& patch : patches) patch = patch.widened(difference_reach);
+  return patches;
+}
+
+}  // namespace
+
+/// What lasts from solve to solve: plans, and tables as long as one side.
+struct LongRange::Mesh {
+  Mesh(const Slabs& shares, double box, double split, double g)
+      : slabs(shares),
+        fft(shares.side()),
+        influence(shares, split * shares.side() / box),
+        box_size(box),
+        split_scale(split),
+        newton(g) {}
+
+  Slabs slabs;
+  Fft fft;
+  Influence influence;
+  double box_size, split_scale, newton;
+
+  [[nodiscard]] double points_per_length() const { return slabs.side() / box_size; }
+
+  [[nodiscard]] FieldUnits units(double total_mass) const {
+    const double potential = newton * total_mass * points_per_length();
+    const double offset =
+        4 * std::numbers::pi * newton * total_mass * split_scale * split_scale / std::pow(box_size, 3);
+    return {static_cast<float>(potential * points_per_length()), static_cast<float>(potential),
+            static_cast<float>(offset)};
+  }
+};
+
+class LongRange::Solve {
+ public:
+  Solve(const Mesh& mesh, const std::vector<Patch>& patches, double total_mass, Fill fill, Deliver deliver)
+      : mesh_(mesh),
+        total_mass_(total_mass),
+        fill_(std::move(fill)),
+        deliver_(std::move(deliver)),
+        masses_(std::in_place, patches, mesh.slabs),
+        transform_(mesh.fft, mesh.slabs),
+        potentials_(widened(patches), mesh.slabs) {
+    for (std::uint32_t block = 0; block < patches.size(); ++block) {
+      if (patches[block].owner == mesh.slabs.rank()) own_.push_back({block, patches[block], {}});
+    }
+  }
+
+  /// Leaves the last phase open, and returns its tasks.
+  std::vector<tasks::TaskId> add_tasks(Phases& phases) {
+    add_over_blocks(phases, "mesh deposit", &Solve::deposit_block);
+    phases.end();
+    masses_->send_to_slabs(phases);
+    transform_.add_forward(phases, plane_point_cost,
+                           [this](int x, std::span<std::int64_t> plane) { masses_->add_to_plane(x, plane); });
+    phases.end([this] { masses_.reset(); });
+
+    phases.add_over_slab("mesh potential", 2 * Transform::sheet_cost + influence_cost, mesh_.slabs,
+                         [this](int y) { convolve(y); });
+    phases.end();
+
+    transform_.add_backward(phases, plane_point_cost, [this](int x, std::span<const float> plane) {
+      potentials_.copy_from_plane(x, plane);
+    });
+    potentials_.send_to_owners(phases);
+    return add_over_blocks(phases, "mesh forces", &Solve::deliver_block);
+  }
+
+ private:
+  struct OwnBlock {
+    std::uint32_t number;
+    Patch patch;
+    std::vector<Place> places;
+  };
+
+  std::vector<tasks::TaskId> add_over_blocks(Phases& phases, const char* kind,
+                                             void (Solve::*body)(OwnBlock&)) {
+    std::vector<tasks::TaskId> added;
+    added.reserve(own_.size());
+    for (OwnBlock& block : own_) {
+      const float home = static_cast<float>(added.size()) / own_.size();
+      added.push_back(phases.add({kind, block_cost + patch_point_cost * block.patch.volume(), home},
+                                 [this, body, &block] { (this->*body)(block); }));
+    }
+    return added;
+  }
+
+  void deposit_block(OwnBlock& block) {
+    std::vector<Mass> masses;
+    fill_(block.number, masses);
+    const double mass_scale = total_mass_ > 0 ? whole_mass / total_mass_ : 0;
+    block.places =
+        deposit(masses, block.patch, mesh_.points_per_length(), mass_scale, masses_->values(block.number));
+  }
+
+  void convolve(int y) {
+    Aligned<Mode> sheet = transform_.read(y);
+    mesh_.influence.apply(y, sheet.span());
+    transform_.write(y, std::move(sheet));
+  }
+
+  void deliver_block(OwnBlock& block) {
+    deliver_(block.number, interpolate(block.places, block.patch, potentials_.values(block.number),
+                                       mesh_.units(total_mass_)));
+  }
+
+  const Mesh& mesh_;
+  double total_mass_;
+  Fill fill_;
+  Deliver deliver_;
+  std::vector<OwnBlock> own_;
+  std::optional<Patches<std::int64_t>> masses_;  ///< Freed before the potentials are written.
+  Transform transform_;
+  Patches<float> potentials_;
+};
+
+LongRange::LongRange(int side, double box_size, double split_scale, double newton, const comm::World& world)
+    : mesh_(std::make_unique<Mesh>(Slabs(side, world), box_size, split_scale, newton)) {}
+
+LongRange::~LongRange() = default;
+
+std::vector<tasks::TaskId> LongRange::add_tasks(tasks::Graph& graph, comm::Mailbox& mailbox,
+                                                const std::vector<Block>& blocks, double total_mass,
+                                                Fill fill, Deliver deliver) {
+  std::vector<Patch> patches;
+  patches.reserve(blocks.size());
+  for (const Block& block : blocks) patches.push_back(patch_under(block, mesh_->points_per_length()));
+  solve_ = std::make_unique<Solve>(*mesh_, patches, total_mass, std::move(fill), std::move(deliver));
+
+  Phases phases(graph, mailbox);
+  std::vector<tasks::TaskId> deliveries = solve_->add_tasks(phases);
+  phases.end([this] { solve_.reset(); });
+  return deliveries;
+}
+
+}  // namespace starling::mesh

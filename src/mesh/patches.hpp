@@ -1,0 +1,123 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "base/vec3.hpp"
+#include "mesh/aligned.hpp"
+#include "mesh/pieces.hpp"
+#include "mesh/slabs.hpp"
+
+namespace starling::mesh {
+
+/// A box of mesh points, stored by x, y and then z. It is not wrapped, so it may hold a point twice.
+struct Patch {
+  int owner = 0;
+  Vec3<int> first, size;
+
+  [[nodiscard]] std::size_t area() const { return static_cast<std::size_t>(size.y) * size.z; }
+  [[nodiscard]] std::size_t volume() const { return size.x * area(); }
+
+  /// An empty patch stays empty.
+  [[nodiscard]] Patch widened(int by) const {
+    return volume() == 0 ? *this : Patch{owner, first - Vec3<int>::all(by), size + Vec3<int>::all(2 * by)};
+  }
+};
+
+/// Values on patches, on their way between the ranks that own the patches and those that own the planes.
+/// A rank holds the whole of its own patches, and of the others the layers that lie in its slab.
+template <class T>
+class Patches {
+ public:
+  /// The list is the same on all ranks.
+  Patches(std::vector<Patch> patches, const Slabs& slabs);
+
+  /// Of a patch that this rank owns.
+  [[nodiscard]] std::span<T> values(std::size_t patch) const {
+    return values_.span().subspan(starts_[patch], patches_[patch].volume());
+  }
+
+  void add_to_plane(int x, std::span<T> plane) const {
+    for_each_run(x, [&](const T* run, std::size_t at, int count) {
+      for (int i = 0; i < count; ++i) plane[at + i] += run[i];
+    });
+  }
+
+  void copy_from_plane(int x, std::span<const T> plane) {
+    for_each_run(x, [&](T* run, std::size_t at, int count) { std::copy_n(&plane[at], count, run); });
+  }
+
+  void send_to_slabs(Phases& phases) const { add_exchange(phases, own_by_peer_, foreign_by_peer_); }
+  void send_to_owners(Phases& phases) const { add_exchange(phases, foreign_by_peer_, own_by_peer_); }
+
+ private:
+  struct Layer {
+    const Patch* patch;
+    T* values;
+  };
+
+  /// Calls visit(patch, x) for the layers that this rank holds, in the order in which they are stored.
+  void for_each_layer(const auto& visit) const {
+    for (const Patch& patch : patches_) {
+      for (int i = 0; i < patch.size.x; ++i) {
+        const int x = slabs_.wrap(patch.first.x + i);
+        if (patch.owner == slabs_.rank() || mine_.contains(x)) visit(patch, x);
+      }
+    }
+  }
+
+  /// Calls visit(values, index in the plane, count) for each stretch that is contiguous in both.
+  void for_each_run(int x, const auto& visit) const {
+    const int side = slabs_.side();
+    for (auto [patch, run] : layers_[x - mine_.begin]) {
+      const int first_z = slabs_.wrap(patch->first.z);
+      for (int j = 0, y = slabs_.wrap(patch->first.y); j < patch->size.y; ++j, y = y + 1 < side ? y + 1 : 0) {
+        for (int left = patch->size.z, z = first_z; left > 0; z = 0) {
+          const int count = std::min(left, side - z);
+          visit(run, static_cast<std::size_t>(y) * side + z, count);
+          run += count;
+          left -= count;
+        }
+      }
+    }
+  }
+
+  std::vector<Patch> patches_;
+  Slabs slabs_;
+  Slab mine_;
+  Aligned<T> values_;
+  std::vector<std::size_t> starts_;         ///< By patch.
+  std::vector<std::vector<Layer>> layers_;  ///< By plane of the slab.
+  std::vector<Pieces> own_by_peer_, foreign_by_peer_;
+};
+
+template <class T>
+Patches<T>::Patches(std::vector<Patch> patches, const Slabs& slabs)
+    : patches_(std::move(patches)),
+      slabs_(slabs),
+      mine_(slabs.mine()),
+      starts_(patches_.size() + 1),
+      layers_(mine_.size()),
+      own_by_peer_(slabs.ranks()),
+      foreign_by_peer_(slabs.ranks()) {
+  for_each_layer([&](const Patch& patch, int) { starts_[&patch - patches_.data() + 1] += patch.area(); });
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  values_ = Aligned<T>(starts_.back());
+
+  T* next = values_.data();
+  for_each_layer([&](const Patch& patch, int x) {
+    const std::span<T> layer(std::exchange(next, next + patch.area()), patch.area());
+    if (mine_.contains(x)) {
+      layers_[x - mine_.begin].push_back({&patch, layer.data()});
+      if (patch.owner != slabs.rank()) foreign_by_peer_[patch.owner].add(layer);
+    } else {
+      own_by_peer_[slabs.owner(x)].add(layer);
+    }
+  });
+}
+
+}  // namespace starling::mesh

@@ -1,0 +1,192 @@
+#include "mesh/long_range.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <complex>
+#include <numbers>
+#include <random>
+
+namespace starling::mesh {
+namespace {
+
+using std::numbers::pi;
+
+constexpr double box_size = 7.5, newton = 43;
+
+struct Case {
+  int side = 16;
+  std::vector<Mass> masses;
+
+  [[nodiscard]] double split_scale() const { return 1.25 * box_size / side; }
+  [[nodiscard]] double total_mass() const {
+    double total = 0;
+    for (const Mass& particle : masses) total += particle.mass;
+    return total;
+  }
+};
+
+/// Half of the particles are in a clump across a corner, and some of the rest have left the box.
+Case clumpy(int side, int count) {
+  std::mt19937 random(5);
+  const auto uniform = [&](double low, double high) { return low + (high - low) * random() * 0x1p-32; };
+  Case made{side, {}};
+  for (int i = 0; i < count; ++i) {
+    const double low = -0.1 * box_size, high = (2 * i < count ? 0.1 : 1.05) * box_size;
+    made.masses.push_back(
+        {{uniform(low, high), uniform(low, high), uniform(low, high)}, static_cast<float>(uniform(1, 3))});
+  }
+  return made;
+}
+
+struct Deal {
+  std::size_t block_size = 25;
+  int owners = 1;
+  unsigned threads = 1;
+};
+
+/// The field at every particle, on every rank. The last block is empty.
+std::vector<Field> solve(const Case& given, const Deal& deal, const comm::World& world = {}) {
+  const auto members = [&](std::size_t block) {
+    const std::span rest =
+        std::span(given.masses).subspan(std::min(block * deal.block_size, given.masses.size()));
+    return rest.first(std::min(deal.block_size, rest.size()));
+  };
+  std::vector<Block> blocks(given.masses.size() / deal.block_size + 2);
+  for (std::size_t block = 0; block < blocks.size(); ++block) {
+    blocks[block].owner = world.size() - 1 - static_cast<int>(block) % deal.owners;
+    for (const Mass& particle : members(block)) blocks[block].box.add(particle.position);
+  }
+
+  std::vector<Field> fields(given.masses.size());
+  LongRange mesh(given.side, box_size, given.split_scale(), newton, world);
+  tasks::Graph graph;
+  comm::Mailbox mailbox(world, graph);
+  const std::vector<tasks::TaskId> deliveries = mesh.add_tasks(
+      graph, mailbox, blocks, given.total_mass(),
+      [&](std::uint32_t block, std::vector<Mass>& out) {
+        out.assign(members(block).begin(), members(block).end());
+      },
+      [&](std::uint32_t block, std::span<const Field> found) {
+        for (std::size_t i = 0; i < found.size(); ++i) fields[block * deal.block_size + i] = found[i];
+      });
+  EXPECT_EQ(std::ssize(deliveries), std::ranges::count(blocks, world.rank(), &Block::owner));
+  tasks::Scheduler({.threads = deal.threads}).run(graph, &mailbox);
+
+  const std::vector<Field> all = world.all_gather(fields);
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    fields[i] = all[blocks[i / deal.block_size].owner * fields.size() + i];
+  }
+  return fields;
+}
+
+/// The reciprocal half of Ewald's sum, with its constant.
+std::vector<Field> ewald(const Case& given) {
+  const double r_s = given.split_scale(), strength = 4 * pi * newton / std::pow(box_size, 3);
+  const std::size_t count = given.masses.size();
+  std::vector<Vec3d> accelerations(count);
+  std::vector<double> potentials(count, strength * given.total_mass() * r_s * r_s);
+  std::vector<std::complex<double>> waves(count);
+
+  const auto add_mode = [&](const Vec3d& k) {
+    std::complex<double> mode;
+    for (std::size_t i = 0; i < count; ++i) {
+      waves[i] = std::polar(1.0, dot(k, given.masses[i].position));
+      mode += double{given.masses[i].mass} * std::conj(waves[i]);
+    }
+    mode *= -strength * std::exp(-dot(k, k) * r_s * r_s) / dot(k, k);
+    for (std::size_t i = 0; i < count; ++i) {
+      potentials[i] += (mode * waves[i]).real();
+      accelerations[i] += k * (mode * waves[i]).imag();
+    }
+  };
+  const int most = given.side / 2;
+  for (int x = -most; x <= most; ++x) {
+    for (int y = -most; y <= most; ++y) {
+      for (int z = -most; z <= most; ++z) {
+        if (x != 0 || y != 0 || z != 0) add_mode(Vec3<int>{x, y, z}.as<double>() * (2 * pi / box_size));
+      }
+    }
+  }
+
+  std::vector<Field> fields(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    fields[i] = {accelerations[i].as<float>(), static_cast<float>(potentials[i])};
+  }
+  return fields;
+}
+
+/// Root mean square errors, over the root mean square values.
+struct Errors {
+  double acceleration, potential;
+};
+
+Errors errors(const std::vector<Field>& found, const std::vector<Field>& exact) {
+  Errors error{}, size{};
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    error.acceleration += std::pow(norm(found[i].acceleration - exact[i].acceleration), 2);
+    error.potential += std::pow(found[i].potential - exact[i].potential, 2);
+    size.acceleration += std::pow(norm(exact[i].acceleration), 2);
+    size.potential += std::pow(exact[i].potential, 2);
+  }
+  return {std::sqrt(error.acceleration / size.acceleration), std::sqrt(error.potential / size.potential)};
+}
+
+bool same_bits(const std::vector<Field>& a, const std::vector<Field>& b) {
+  return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
+}
+
+TEST(LongRange, MatchesTheEwaldSum) {
+  for (const int side : {16, 22}) {
+    const Case given = clumpy(side, 200);
+    const Errors error = errors(solve(given, {.owners = comm::World().size()}), ewald(given));
+    EXPECT_LT(error.acceleration, 0.03) << side;
+    EXPECT_LT(error.potential, 0.02) << side;
+  }
+}
+
+TEST(LongRange, ConservesMomentum) {
+  const Case given = clumpy(16, 200);
+  const std::vector<Field> fields = solve(given, {.owners = comm::World().size()});
+  Vec3d net;
+  double gross = 0;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const Vec3d force = (fields[i].acceleration * given.masses[i].mass).as<double>();
+    net += force;
+    gross += norm(force);
+  }
+  EXPECT_LT(norm(net), 1e-6 * gross);
+}
+
+TEST(LongRange, DoesNotDependOnBlocksOwnersOrThreads) {
+  const int ranks = comm::World().size();
+  const Case given = clumpy(32, 300);
+  const std::vector<Field> expected = solve(given, {.block_size = 300});
+  EXPECT_TRUE(same_bits(solve(given, {.block_size = 1, .owners = ranks}), expected));
+  EXPECT_TRUE(same_bits(solve(given, {.block_size = 40, .owners = (ranks + 1) / 2, .threads = 3}), expected));
+}
+
+/// Made before MPI starts, when the world is one rank. With 5 ranks, the smallest mesh leaves one without
+/// a plane.
+const comm::World alone;
+
+TEST(LongRange, DoesNotDependOnTheNumberOfRanks) {
+  for (const int side : {4, 18}) {
+    const Case given = clumpy(side, 100);
+    EXPECT_TRUE(same_bits(solve(given, {.owners = comm::World().size()}), solve(given, {}, alone))) << side;
+  }
+}
+
+TEST(LongRange, RefusesAParticleOutsideItsBlock) {
+  LongRange mesh(8, box_size, 1, newton, alone);
+  tasks::Graph graph;
+  comm::Mailbox mailbox(alone, graph);
+  mesh.add_tasks(
+      graph, mailbox, {{0, {{0, 0, 0}, {1, 1, 1}}}}, 1,
+      [](std::uint32_t, std::vector<Mass>& out) { out.push_back({{0, 5, 0}, 1}); },
+      [](std::uint32_t, std::span<const Field>) {});
+  EXPECT_THROW(tasks::Scheduler().run(graph, &mailbox), RunError);
+}
+
+}  // namespace
+}  // namespace starling::mesh
