@@ -1,0 +1,1 @@
+starling_layer(potentials SOURCES centred.cpp planar.cpp profiles.cpp USES starling_base)

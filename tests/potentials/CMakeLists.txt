@@ -1,0 +1,4 @@
+# The keys are compiled in, so that this test does not wait for the whole program.
+starling_test(potentials SOURCES potentials_test.cpp ${PROJECT_SOURCE_DIR}/src/app/potential_keys.cpp
+              USES starling_potentials starling_io)
+target_include_directories(test_potentials PRIVATE ${PROJECT_SOURCE_DIR}/src)
