@@ -36,8 +36,7 @@ int simulation_command(int argc, char** argv) {
   } catch (const std::exception& error) {
     // The other ranks know nothing of this one, and would wait for it for ever.
     report(error);
-    if (world.size() > 1) world.abort(status_of(error));
-    return status_of(error);
+    world.abort(status_of(error));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
 #include <type_traits>
 
 #include "base/error.hpp"
@@ -80,11 +81,15 @@ Node::Node(std::string file, Access access) : file_(std::move(file)), access_(ac
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
+Node::~Node() {
+  if (access_ == Access::collective && std::uncaught_exceptions() > 0) handle_.release();
+}
+
 std::int64_t Node::check(std::int64_t result, std::string_view action) const {
   if (result >= 0) return result;
   const std::string message = fmt::format("{}: cannot {} ({}).", name(), action, last_fault());
   if (access_ == Access::read) throw InputError(message);
-  throw RunError(message);
+  throw RunError("{} Is the disk full, or the quota?", message);
 }
 
 Node Node::child(const std::string& name, std::int64_t id, std::string_view action) const {
@@ -235,7 +240,12 @@ void Node::write(std::span<const Rows> rows, const void* elements) {
   const Handle in_file(H5Dget_space(handle_.id()));
   const Handle in_memory = select(in_file, rows);
   const Handle transfer(H5Pcreate(H5P_DATASET_XFER));
-  if (access_ == Access::collective) H5Pset_dxpl_mpio(transfer.id(), H5FD_MPIO_COLLECTIVE);
+  if (access_ == Access::collective) {
+    // The call is collective, but each rank moves its own bytes: on a full disk, Open MPI's aggregated
+    // writes hang or report success.
+    H5Pset_dxpl_mpio(transfer.id(), H5FD_MPIO_COLLECTIVE);
+    H5Pset_dxpl_mpio_collective_opt(transfer.id(), H5FD_MPIO_INDIVIDUAL_IO);
+  }
   check(H5Dwrite(handle_.id(), type.id(), in_memory.id(), in_file.id(), transfer.id(), elements), "write it");
 }
 

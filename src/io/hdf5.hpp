@@ -61,12 +61,16 @@ struct Rows {
 class Node {
  public:
   Node() = default;
+  Node(Node&&) noexcept = default;
+  Node& operator=(Node&&) noexcept = default;
+  ~Node();
 
   static Node read_file(const std::filesystem::path& path);
   static Node update_file(const std::filesystem::path& path);
   static Node memory_file(const std::string& name);
 
-  /// Collective, and so is every change to the file, and closing it.
+  /// Collective, and so is every change to the file, and closing it. An exception leaves it open, since the
+  /// other ranks may never come to close it.
   static Node create_file(const std::filesystem::path& path, const comm::World& world);
 
   /// For a file, once everything in it is closed. Unlike the destructor, it reports a failed write.

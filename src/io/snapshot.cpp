@@ -26,7 +26,7 @@ struct WrittenType {
   std::vector<FieldInfo> fields;
 };
 
-void describe_grid(Node& cells, const CellGrid& grid, double scale) {
+void write_cells(Node cells, const CellGrid& grid, const std::vector<WrittenType>& types, double scale) {
   Node shape = cells.add_group("Meta-data");
   shape.set("dimension", std::vector{grid.sides().x, grid.sides().y, grid.sides().z});
   shape.set("nr_cells", static_cast<int>(grid.size()));
@@ -34,6 +34,7 @@ void describe_grid(Node& cells, const CellGrid& grid, double scale) {
   std::vector<Vec3d> centres(grid.size());
   for (std::uint32_t cell = 0; cell < grid.size(); ++cell) centres[cell] = grid.centre(cell) * scale;
   cells.add_array("Centres", centres);
+  for (const WrittenType& written : types) written.index.write(cells, group_of(written.type), scale);
 }
 
 void describe_type(Node& file, const WrittenType& written, const Units& units) {
@@ -49,6 +50,12 @@ void describe_type(Node& file, const WrittenType& written, const Units& units) {
 }
 
 }  // namespace
+
+struct SnapshotWriter::Contents {
+  Census census;
+  CellGrid grid;
+  std::vector<WrittenType> types;
+};
 
 SnapshotSettings SnapshotSettings::read(Parameters& parameters, const Units& internal) {
   const fs::path folder = parameters.text("Snapshots:subdir", ".");
@@ -84,60 +91,54 @@ SnapshotWriter::SnapshotWriter(SnapshotSettings settings, RunInfo run, const Ini
 
 void SnapshotWriter::write(const Frame& frame, const std::string& label) const {
   const fs::path path = settings_.path(label);
+  const fs::path partial = temporary_name(path);
   try {
-    write_file(frame, temporary_name(path));
-    world_.together([&] {
-      if (world_.rank() == 0) fs::rename(temporary_name(path), path);
-    });
-  } catch (const comm::SharedError&) {
+    const Contents contents = write_particles(frame, partial);
+    if (world_.rank() != 0) return;
+    describe(contents, partial);
+    fs::rename(partial, path);
+  } catch (...) {
     std::error_code ignored;
-    if (world_.rank() == 0) fs::remove(temporary_name(path), ignored);
+    fs::remove(partial, ignored);
     throw;
   }
 }
 
-/// All ranks write the particles, and then rank 0 alone adds the many small things that describe them.
-void SnapshotWriter::write_file(const Frame& frame, const fs::path& path) const {
+SnapshotWriter::Contents SnapshotWriter::write_particles(const Frame& frame, const fs::path& path) const {
   const Totals totals = add_up(frame, run_.domain, world_);
-  const Census census{frame.time, totals.counts, totals.masses};
-  const CellGrid grid(run_.domain.size, census.counts[gas_type] + census.counts[dark_type]);
-  const Units& units = settings_.units;
+  const CellGrid grid(run_.domain.size, totals.counts[gas_type] + totals.counts[dark_type]);
+  Contents contents{{frame.time, totals.counts, totals.masses}, grid, {}};
 
   Node file;
-  std::vector<WrittenType> types;
-  const auto write_type = [&]<class Particle>(std::size_t type, const std::vector<Field<Particle>>& fields) {
-    if (census.counts.at(type) == 0) return;
-    ParticleWriter<Particle> writer(frame, run_.domain, grid, world_);
-    Node group;
-    world_.together([&] { group = file.add_group(group_of(type)); });
-    writer.write(group, fields, run_.units, units, settings_.gzip);
-    types.push_back({type, std::move(writer).finish(), {}});
-    for (const Field<Particle>& field : fields) types.back().fields.push_back(field.info);
-  };
   world_.together([&] { file = Node::create_file(path, world_); });
+  const auto write_type = [&]<class Particle>(std::size_t type, const std::vector<Field<Particle>>& fields) {
+    if (totals.counts.at(type) == 0) return;
+    ParticleWriter<Particle> writer(frame, run_.domain, grid, world_);
+    Node group = file.add_group(group_of(type));
+    writer.write(group, fields, run_.units, settings_.units, settings_.gzip);
+    contents.types.push_back({type, std::move(writer).finish(), {}});
+    for (const Field<Particle>& field : fields) contents.types.back().fields.push_back(field.info);
+  };
   write_type(gas_type, gas_fields(run_));
   write_type(dark_type, dark_fields(run_));
-  world_.together([&] { file.close(); });
+  file.close();
+  world_.together([] {});  // No rank gets past here unless all have written and closed their share.
+  return contents;
+}
 
-  world_.together([&] {
-    if (world_.rank() != 0) return;
-    file = Node::update_file(path);
-    write_snapshot_header(file, run_, units, census);
-    {
-      const double scale = run_.units.to(units, dimensions::length);
-      Node cells = file.add_group("Cells");
-      describe_grid(cells, grid, scale);
-      for (const WrittenType& written : types) {
-        written.index.write(cells, group_of(written.type), scale);
-        describe_type(file, written, units);
-      }
-    }
-    // A snapshot that served as initial conditions may name one of the format's own groups.
-    if (!metadata_name_.empty() && !file.has(metadata_name_)) {
-      file.add_copy(metadata_name_, metadata_.open(metadata_name_));
-    }
-    file.close();
-  });
+void SnapshotWriter::describe(const Contents& contents, const fs::path& path) const {
+  const Units& units = settings_.units;
+  Node file = Node::update_file(path);
+  write_snapshot_header(file, run_, units, contents.census);
+  write_cells(file.add_group("Cells"), contents.grid, contents.types,
+              run_.units.to(units, dimensions::length));
+  for (const WrittenType& written : contents.types) describe_type(file, written, units);
+
+  // A snapshot that served as initial conditions may name one of the format's own groups.
+  if (!metadata_name_.empty() && !file.has(metadata_name_)) {
+    file.add_copy(metadata_name_, metadata_.open(metadata_name_));
+  }
+  file.close();
 }
 
 }  // namespace starling::io

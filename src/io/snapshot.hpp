@@ -30,10 +30,17 @@ class SnapshotWriter {
                  const comm::World& world);
 
   /// The file has its final name only once it is complete, and a failure leaves nothing behind. Collective.
+  ///
+  /// A write that fails is not a SharedError, and must abort the job: it may leave the other ranks inside
+  /// MPI-IO for ever, and HDF5 in a state from which it cannot shut down.
   void write(const Frame& frame, const std::string& label) const;
 
  private:
-  void write_file(const Frame& frame, const std::filesystem::path& path) const;
+  struct Contents;
+
+  /// All ranks write the particles, and then rank 0 alone adds the many small things that describe them.
+  [[nodiscard]] Contents write_particles(const Frame& frame, const std::filesystem::path& path) const;
+  void describe(const Contents& contents, const std::filesystem::path& path) const;
 
   SnapshotSettings settings_;
   RunInfo run_;

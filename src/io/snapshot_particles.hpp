@@ -138,13 +138,10 @@ class ParticleWriter {
     return columns;
   }
 
-  /// Ranks agree on the outcome of each collective call before any of them makes the next.
   template <class T>
   void write_column(hdf5::Node& group, const std::string& name, const std::vector<T>& values,
                     int gzip) const {
-    hdf5::Node dataset;
-    world_.together([&] { dataset = group.add_dataset(name, hdf5::element_of(T{}), index_.total(), gzip); });
-    world_.together([&] { dataset.write(index_.rows(), values.data()); });
+    group.add_dataset(name, hdf5::element_of(T{}), index_.total(), gzip).write(index_.rows(), values.data());
   }
 
   const Frame& frame_;

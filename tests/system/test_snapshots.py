@@ -146,6 +146,15 @@ def test_a_failed_snapshot_fails_the_run_and_leaves_no_file(starling, tmp_path, 
     assert not list(case.glob("snap*"))
 
 
+def test_an_error_on_one_rank_ends_them_all(starling, tmp_path):
+    case = small_case(tmp_path)
+    (case / FIRST).mkdir()  # Rank 0 alone finds that it cannot give the snapshot its name.
+    outcome = starling(case, *case_flags(case), "params.yml", ranks=3, timeout=60)
+    assert outcome.status == 1
+    assert outcome.stderr.count("starling: error:") == 1
+    assert [path.name for path in case.glob("snap*")] == [FIRST]
+
+
 def assert_reads_as_stored(run: Path, in_cgs: dict[str, np.ndarray]) -> None:
     for name, values in in_cgs.items():
         expected = IN_CGS[name] * stored(run / LAST, f"PartType0/{name}")
@@ -167,6 +176,7 @@ def test_swiftsimio_reads_it_whole_and_by_region(run):
 
 
 @pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) >= "2.4.0", reason="yt 4.4 needs an older NumPy")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_yt_reads_it(run):
     data = pytest.importorskip("yt").load(run / LAST).all_data()
     names = {name: "Mass" if name == "Masses" else name for name in IN_CGS}
