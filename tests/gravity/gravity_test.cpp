@@ -1,0 +1,74 @@
+#include "support/direct_sum.hpp"
+#include "support/gravity_solver.hpp"
+#include "support/random.hpp"
+#include "support/targets.hpp"
+
+namespace starling::test {
+namespace {
+
+/// At so narrow an angle, every pair is summed directly.
+constexpr GravitySettings pairs_only{
+    .newton = 2.5, .geometric = true, .theta = 1e-6F, .gas_softening = 0.02F, .dark_softening = 0.1F};
+
+/// Overlapping cells of gas and dark matter, in which many pairs are softened.
+std::vector<Particles> mixed_cells(const std::vector<int>& counts, const Vec3d& centre = {}) {
+  Random random(1);
+  std::vector<Particles> cells;
+  std::uint64_t id = 0;
+  for (const int count : counts) {
+    Particles& cell = cells.emplace_back();
+    for (int i = 0; i < count; ++i) {
+      Body& body = id % 3 == 0 ? cell.dark.emplace_back() : cell.gas.emplace_back();
+      body.id = id++;
+      body.position = centre + random.in_ball(0.5);
+      body.velocity = random.in_ball(1).as<float>();
+      body.mass = random.single(0.1, 2);
+    }
+  }
+  return cells;
+}
+
+void expect_direct_sum(const std::vector<Particles>& cells, double time = 0) {
+  const std::vector<ExactField> exact = direct_sum(pairs_only, cells, time);
+  on_each_target([&] {
+    const FieldErrors errors = errors_of(GravitySolver(pairs_only, cells).solve(time).field, exact);
+    EXPECT_LT(errors.median, 3e-6);
+    EXPECT_LT(errors.worst, 5e-5);
+    EXPECT_LT(errors.worst_potential, 3e-6);
+  });
+}
+
+TEST(NearField, MatchesTheDirectSumWithTheLargerSofteningOfEachPair) {
+  expect_direct_sum(mixed_cells({1, 1}));
+  expect_direct_sum(mixed_cells({3}));
+  expect_direct_sum(mixed_cells({1, 15, 32, 33, 200}));
+}
+
+TEST(NearField, KeepsItsPrecisionFarFromTheOrigin) {
+  expect_direct_sum(mixed_cells({70, 90}, Vec3d::all(1e6)));
+}
+
+TEST(NearField, ParticlesAtOnePointFeelEachOthersPotentialButNotTheirOwn) {
+  std::vector<Particles> cells = mixed_cells({100, 20});
+  for (std::size_t i = 0; i < 80; ++i) cells[0][i].position = {0.1, 0.2, 0.3};
+  expect_direct_sum(cells);
+}
+
+TEST(NearField, DriftsInactiveSourcesAndLeavesThemNoField) {
+  std::vector<Particles> cells = mixed_cells({100, 150});
+  for (std::size_t i = 0; i < 150; ++i) cells[1][i].bin = 1;
+  for (std::size_t i = 0; i < 100; ++i) cells[0][i].bin = i % 7 == 0 ? 0 : 1;
+  expect_direct_sum(cells, 0.3);
+  EXPECT_EQ(GravitySolver(pairs_only, cells).solve().field[cells[0][1].id].potential, 0);
+}
+
+TEST(Gravity, ALoneParticleFeelsNothing) {
+  on_each_target([] {
+    const gravity::Field field = GravitySolver(pairs_only, mixed_cells({1})).solve().field[0];
+    EXPECT_EQ(norm(field.acceleration), 0);
+    EXPECT_EQ(field.potential, 0);
+  });
+}
+
+}  // namespace
+}  // namespace starling::test

@@ -1,0 +1,1 @@
+starling_test(simd SOURCES lanes_test.cpp USES starling_simd)

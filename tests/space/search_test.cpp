@@ -1,0 +1,124 @@
+#include "space/search.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "space/periodic.hpp"
+#include "support/random.hpp"
+#include "support/targets.hpp"
+
+namespace starling::space {
+namespace {
+
+/// A source and an index within it.
+using Found = std::set<std::pair<std::uint32_t, std::uint32_t>>;
+
+Points make_cell(test::Random& random, std::uint32_t count, const Box& box, double least, double most) {
+  std::vector<NamedPoint> named;
+  named.reserve(count);
+  for (std::uint32_t i = 0; i < count; ++i) named.push_back({box.low + random.in_box(box.sides()), i});
+  const std::vector<std::uint32_t> order = kd_order(named);
+  Points points;
+  points.resize(count);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    points.position.set(i, named[order[i]].position);
+    points.reach[i] = static_cast<float>(least * std::pow(most / least, std::pow(random.real(), 4)));
+  }
+  points.measure();
+  return points;
+}
+
+std::vector<Sink> sinks_from(const Points& points, std::uint32_t count) {
+  std::vector<Sink> sinks;
+  sinks.reserve(count);
+  for (std::uint32_t i = 0; i < count; ++i) sinks.push_back({points.position[i], points.reach[i]});
+  return sinks;
+}
+
+Found decode(const Tile& tile, std::span<const std::uint32_t> list) {
+  EXPECT_TRUE(std::ranges::is_sorted(list));
+  Found found;
+  for (const std::uint32_t place : list) {
+    if (place == tile.size()) continue;
+    const auto segment = std::ranges::upper_bound(tile.segments, place, {}, &Tile::Segment::end);
+    EXPECT_TRUE(found.emplace(segment->source, tile.index.at(place)).second);
+  }
+  return found;
+}
+
+Found brute_force(std::span<const Source> sources, const Sink& sink, double slack) {
+  Found found;
+  for (std::uint32_t s = 0; s < sources.size(); ++s) {
+    for (std::uint32_t i = 0; i < sources[s].points->count; ++i) {
+      const double distance = norm(sources[s].points->position[i] + sources[s].shift - sink.position);
+      if (distance < slack * std::max(sink.reach, sources[s].reach[i])) found.emplace(s, i);
+    }
+  }
+  return found;
+}
+
+/// Pairs within rounding of their reach may go either way.
+void expect_brute_force_lists(std::span<const Source> sources, std::span<const Sink> sinks) {
+  SearchScratch scratch;
+  Tile tile;
+  Lists lists;
+  test::on_each_target([&] {
+    find_neighbours(sources, sinks, scratch, tile, lists);
+    ASSERT_EQ(lists.starts.size(), sinks.size() + 1);
+    for (std::size_t k = 0; k < sinks.size(); ++k) {
+      const Found found = decode(tile, lists[k]);
+      ASSERT_TRUE(std::ranges::includes(found, brute_force(sources, sinks[k], 1 - 1e-5))) << "sink " << k;
+      ASSERT_TRUE(std::ranges::includes(brute_force(sources, sinks[k], 1 + 1e-5), found)) << "sink " << k;
+    }
+  });
+}
+
+TEST(Search, FindsPairsByTheLargerReachInCellsOfAnySize) {
+  test::Random random(1);
+  for (const std::uint32_t count : {1, 2, 15, 16, 17, 33, 500}) {
+    const Points own = make_cell(random, count, {{0, 0, 0}, {1, 1, 1}}, 0.1, 0.3);
+    const Points beside = make_cell(random, 301, {{1, 0, 0}, {2, 1, 1}}, 0.02, 1.5);
+    const Points empty;
+    const std::vector<Source> sources{
+        {&beside, {}, beside.reach.data()}, {&empty, {}, nullptr}, {&own, {}, own.reach.data()}};
+    expect_brute_force_lists(sources, sinks_from(own, std::min(count, 150U)));
+  }
+}
+
+TEST(Search, KeepsItsPrecisionFarFromTheOrigin) {
+  test::Random random(2);
+  const Points own = make_cell(random, 400, {Vec3d::all(1e8), Vec3d::all(1e8 + 1)}, 0.2, 0.3);
+  expect_brute_force_lists(std::vector<Source>{{&own, {}, own.reach.data()}}, sinks_from(own, 100));
+}
+
+TEST(Search, HonoursReachesThatGrewAfterMeasuring) {
+  test::Random random(3);
+  const Points own = make_cell(random, 100, {{0, 0, 0}, {1, 1, 1}}, 0.1, 0.1);
+  const Points beside = make_cell(random, 200, {{1.2, 0, 0}, {2, 1, 1}}, 0.1, 0.1);
+  simd::Buffer<float> grown = beside.reach;
+  for (float& reach : grown) reach *= random.single(1, 8);
+  expect_brute_force_lists(std::vector<Source>{{&beside, {}, grown.data(), 8}}, sinks_from(own, 100));
+}
+
+TEST(Search, SeesEveryImageInABoxThinnerThanAKernel) {
+  const Domain domain{.size = {1, 0.3, 0.07}, .periodic = true};
+  constexpr double reach = 0.25;
+  test::Random random(4);
+  const Points own = make_cell(random, 60, {{}, domain.size}, 0.1, reach);
+  std::vector<Source> images, all;
+  for_each_image(domain, own.whole.box, own.whole.box.widened(reach),
+                 [&](const Vec3d& shift) { images.push_back({&own, shift, own.reach.data()}); });
+  for (int i = -2; i <= 2; ++i) {
+    for (int j = -2; j <= 2; ++j) {
+      for (int k = -6; k <= 6; ++k) all.push_back({&own, {i * 1.0, j * 0.3, k * 0.07}, own.reach.data()});
+    }
+  }
+  const std::vector<Sink> sinks = sinks_from(own, 60);
+  for (const Sink& sink : sinks)
+    ASSERT_EQ(brute_force(images, sink, 1).size(), brute_force(all, sink, 1).size());
+  expect_brute_force_lists(images, sinks);
+}
+
+}  // namespace
+}  // namespace starling::space

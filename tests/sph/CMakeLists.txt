@@ -1,0 +1,1 @@
+starling_test(sph SOURCES loops_test.cpp USES starling_sph)

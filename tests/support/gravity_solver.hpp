@@ -1,0 +1,104 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "gravity/gravity.hpp"
+#include "gravity/near_field.hpp"
+
+namespace starling::test {
+
+/// The product's gravity over some cells, driven as the engine drives it. All calls into it are here.
+/// Particles keep their velocities, and those in bin 0 are the active ones.
+class GravitySolver {
+ public:
+  struct Solution {
+    std::vector<gravity::Field> field;  ///< By ID.
+    std::size_t direct_pairs = 0, sealed_nodes = 0;
+  };
+
+  /// Builds every cell at time 0. IDs must count from 0.
+  GravitySolver(const GravitySettings& settings, std::vector<Particles> cells)
+      : settings_(settings), cells_(std::move(cells)), tree_(static_cast<std::uint32_t>(cells_.size())) {
+    join(0, tree_.cells());
+    forest_.reset(tree_);
+    for (space::CellId id = 0; id < tree_.cells(); ++id) {
+      std::vector<space::NamedPoint> points;
+      points.reserve(cells_[id].size());
+      for (std::size_t i = 0; i < cells_[id].size(); ++i)
+        points.push_back({cells_[id][i].position, cells_[id][i].id});
+      orders_.push_back(space::kd_order(points));
+      forest_.plant(id, static_cast<std::uint32_t>(points.size()));
+      count_ += points.size();
+    }
+    for (space::CellId id = 0; id < tree_.cells(); ++id) build(id, 0);
+  }
+
+  /// Only the cells with active particles are built anew. The others' nodes drift.
+  Solution solve(double now = 0) {
+    std::vector<space::CellId> active;
+    for (space::CellId id = 0; id < tree_.cells(); ++id) {
+      if (std::ranges::any_of(orders_[id], [&](std::uint32_t i) { return cells_[id][i].bin == 0; }))
+        active.push_back(id);
+    }
+    for (const space::CellId id : active) build(id, now);
+    Solution solution{.field = std::vector<gravity::Field>(count_)};
+    for (const space::CellId id : active) solve_cell(id, now, solution);
+    return solution;
+  }
+
+ private:
+  static time::Clock clock_at(double now) {
+    time::Clock clock;
+    clock.elapsed.fill(now);
+    return clock;
+  }
+
+  space::CellTree::NodeId join(std::uint32_t begin, std::uint32_t end) {
+    if (end - begin == 1) return begin;
+    const auto lower = join(begin, (begin + end) / 2);
+    return tree_.join(lower, join((begin + end) / 2, end));
+  }
+
+  void build(space::CellId id, double now) {
+    gravity::fill_sources(settings_, cells_[id], orders_[id], clock_at(now), now, forest_.sources(id));
+    forest_.build(id);
+    forest_.update_top(tree_, std::vector{forest_.root_of(id)}, now);
+  }
+
+  void solve_cell(space::CellId id, double now, Solution& solution) {
+    const gravity::Accuracy accuracy(settings_, true);
+    const fmm::Opening opening{accuracy.theta(), now};
+    fmm::Sinks sinks;
+    sinks.cell = id;
+    gravity::choose_sinks(accuracy, cells_[id], orders_[id], clock_at(now), sinks);
+    space::Box box;
+    for (std::size_t i = 0; i < cells_[id].size(); ++i) box.add(forest_.sources(id).position[i]);
+    const fmm::Frontier frontier =
+        fmm::find_frontier(forest_, tree_, opening, id, box, std::ranges::min(sinks.tolerance),
+                           [](fmm::NodeId) { return true; });
+    fmm::compute_far_field(forest_, frontier, opening, sinks, far_);
+    gravity::add_near_field(forest_, now, sinks, near_);
+
+    const std::vector<gravity::Field> field = gravity::collect_field(settings_, sinks, orders_[id]);
+    for (std::size_t i = 0; i < field.size(); ++i) solution.field[cells_[id][i].id] = field[i];
+    solution.sealed_nodes += frontier.sealed.size();
+    for (const auto& [members, near] : sinks.leaves) {
+      for (std::uint32_t k = near.begin; k < near.end; ++k) {
+        solution.direct_pairs +=
+            members.size() * static_cast<std::size_t>(forest_.nodes()[sinks.near[k]].count);
+      }
+    }
+  }
+
+  GravitySettings settings_;
+  std::vector<Particles> cells_;
+  std::vector<std::vector<std::uint32_t>> orders_;
+  std::size_t count_ = 0;
+  space::CellTree tree_;
+  fmm::Forest forest_;
+  fmm::TraversalScratch far_;
+  gravity::NearScratch near_;
+};
+
+}  // namespace starling::test

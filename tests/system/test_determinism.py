@@ -1,0 +1,74 @@
+"""Every particle field has the same bits on any number of ranks and threads."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cases import CASES
+from common import parameters
+from common.setup import Particles, Setup
+from harness import load_snapshot, snapshots
+
+LAYOUTS = [(1, 2), (2, 1), (3, 2), (7, 1)]
+
+
+def shortened(setup: Setup, end: float) -> Setup:
+    return replace(setup, parameters=setup.parameters | parameters.timeline(end, 2, end / 4))
+
+
+def sedov() -> Setup:
+    """Sixteen cells, with a blast that wakes particles across their faces."""
+    return shortened(CASES["sedov"].build(16, np.random.default_rng(1)), 0.004)
+
+
+def evrard() -> Setup:
+    return shortened(CASES["evrard"].build(16, np.random.default_rng(1)), 0.04)
+
+
+def colliding_balls(count: int) -> Setup:
+    """Each is of gas and dark matter. They start outside the box and change cells on their way."""
+    rng = np.random.default_rng(2)
+
+    def species(**fields) -> Particles:
+        side = rng.choice([-1.0, 1.0], (count, 1))
+        offset = rng.normal(0, 0.15, (count, 3))
+        return Particles(
+            offset + side * [0.4, 0.05, 0], side * [-4.0, 0, 0], rng.uniform(0.2, 1, count) / count, **fields
+        )
+
+    settings = parameters.sph() | parameters.gravity(0.03) | parameters.unit_newton_constant()
+    setup = Setup((1, 1, 1), False, "--hydro --self-gravity --limiter", settings, species(energy=0.1), species())
+    return shortened(setup, 0.03)
+
+
+SETUPS = {
+    "sedov": sedov,
+    "evrard": evrard,
+    "gas_and_dark_matter": lambda: colliding_balls(1200),
+    "fewer_cells_than_ranks": lambda: colliding_balls(150),
+}
+
+
+def outputs(starling, setup: Setup, directory: Path, ranks: int, threads: int) -> list[dict[str, np.ndarray]]:
+    setup.write(directory)
+    starling.simulate(directory, ranks=ranks, threads=threads)
+    return [load_snapshot(path) for path in snapshots(directory)]
+
+
+@pytest.fixture(scope="module", params=SETUPS)
+def serial(request, starling, tmp_path_factory):
+    setup = SETUPS[request.param]()
+    return setup, outputs(starling, setup, tmp_path_factory.mktemp(request.param), 1, 1)
+
+
+@pytest.mark.parametrize(("ranks", "threads"), LAYOUTS)
+def test_any_layout_gives_the_bits_of_one_thread(starling, tmp_path, serial, ranks, threads):
+    setup, expected = serial
+    assert not np.array_equal(expected[0]["PartType0/Velocities"], expected[-1]["PartType0/Velocities"])
+    for got, wanted in zip(outputs(starling, setup, tmp_path, ranks, threads), expected, strict=True):
+        assert got.keys() == wanted.keys()
+        for name, values in wanted.items():
+            assert np.isfinite(values).all(), name
+            assert got[name].tobytes() == values.tobytes(), name

@@ -1,0 +1,1 @@
+starling_test(time SOURCES time_test.cpp USES starling_time)
