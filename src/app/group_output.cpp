@@ -1,0 +1,119 @@
+#include "app/group_output.hpp"
+
+#include <cmath>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+#include "base/error.hpp"
+#include "groups/catalogue_file.hpp"
+#include "io/text_file.hpp"
+
+namespace starling::app {
+namespace {
+
+using io::Parameters;
+using io::Range;
+
+groups::Types read_types(Parameters& parameters, std::string_view key) {
+  constexpr std::string_view form =
+      "It must be seven switches, one for each particle type, such as [0, 1, 0, 0, 0, 0, 0].";
+  if (!parameters.has(key)) parameters.refuse(key, form);
+  groups::Types types;
+  for (std::size_t type = 0; const double on : parameters.reals(key, std::vector<double>(types.size()))) {
+    if (on != 0 && on != 1) parameters.refuse(key, form);
+    types[type++] = on == 1;
+  }
+  return types;
+}
+
+groups::Settings read_settings(Parameters& parameters) {
+  if (parameters.flag("FOF:seed_black_holes_enabled", false)) {
+    parameters.refuse("FOF:seed_black_holes_enabled",
+                      "That asks for black holes, which Starling does not have.");
+  }
+  groups::Settings settings;
+  settings.min_size = parameters.integer("FOF:min_group_size", Range::at_least(1));
+  settings.first_id = parameters.integer("FOF:group_id_offset", {}, settings.first_id);
+  settings.no_group = parameters.integer("FOF:group_id_default", {}, settings.no_group);
+  settings.linking = read_types(parameters, "FOF:linking_types");
+  settings.attaching = read_types(parameters, "FOF:attaching_types");
+  if (settings.linking.none()) parameters.refuse("FOF:linking_types", "At least one type must link.");
+  if ((settings.linking & settings.attaching).any()) {
+    parameters.refuse("FOF:attaching_types", "A type cannot both link and attach.");
+  }
+
+  // SWIFT's files spell "not set" as -1.
+  if (parameters.real("FOF:absolute_linking_length", {}, -1) != -1) {
+    settings.length = parameters.real("FOF:absolute_linking_length", io::positive);
+  }
+  return settings;
+}
+
+}  // namespace
+
+std::optional<GroupOutput> GroupOutput::read(Parameters& parameters, bool requested, bool with_gas,
+                                             const std::optional<CosmologySettings>& cosmology,
+                                             io::Warnings& warnings) {
+  const bool invoked = parameters.flag("Snapshots:invoke_fof", false);
+  if (invoked && !requested) parameters.refuse("Snapshots:invoke_fof", "That needs --fof.");
+  if (!invoked) {
+    if (requested) warnings.emplace_back("--fof finds no groups unless Snapshots:invoke_fof is 1.");
+    parameters.ignore("FOF");
+    return std::nullopt;
+  }
+
+  // The section's own times are those at which SWIFT seeds black holes.
+  parameters.ignore("FOF", {"time_first", "scale_factor_first", "delta_time", "output_list*", "black_hole_*",
+                            "dump_catalogue_when_seeding", "linking_length_ratio"});
+  GroupOutput output;
+  output.stem_ = parameters.text("FOF:basename");
+  if (parameters.has("Snapshots:basename") && output.stem_ == parameters.text("Snapshots:basename")) {
+    parameters.refuse("FOF:basename", "It must differ from Snapshots:basename.");
+  }
+  output.settings_ = read_settings(parameters);
+  if (output.settings_.length > 0) return output;
+
+  if (!cosmology) parameters.refuse("FOF:absolute_linking_length", "It is required without --cosmology.");
+  output.length_ratio_ = parameters.real("FOF:linking_length_ratio", io::positive);
+  output.mean_density_ = (cosmology->cdm + (with_gas ? 0 : cosmology->baryons)) * cosmology->critical_density;
+  if (output.mean_density_ <= 0)
+    parameters.refuse("FOF:absolute_linking_length", "It is required without dark matter.");
+  return output;
+}
+
+std::filesystem::path GroupOutput::path(const std::string& label) const {
+  return stem_ + "_" + label + ".hdf5";
+}
+
+void GroupOutput::prepare(const comm::World& world) const {
+  world.together([&] {
+    if (world.rank() != 0) return;
+    const std::filesystem::path probe = path("probe");
+    std::error_code fault;
+    if (probe.has_parent_path()) std::filesystem::create_directories(probe.parent_path(), fault);
+    if (fault)
+      throw InputError("Cannot make the folder {}: {}.", probe.parent_path().string(), fault.message());
+    io::TextFile(probe).append("\n");
+    std::filesystem::remove(probe);
+  });
+}
+
+io::Frame GroupOutput::write(const io::Frame& frame, const std::string& label, const io::RunInfo& run,
+                             const io::Units& units, const comm::World& world,
+                             tasks::Scheduler& scheduler) const {
+  groups::Settings settings = settings_;
+  if (settings.length == 0) {
+    settings.length = length_ratio_ * std::cbrt(groups::mean_dark_mass(frame, world) / mean_density_);
+    world.together([&] {
+      if (settings.length > 0) return;
+      throw InputError(
+          "FOF:linking_length_ratio needs particles of type 1. Set FOF:absolute_linking_length.");
+    });
+  }
+  const groups::Found found = groups::find_groups(frame, settings, run.domain, world, scheduler);
+  groups::write_catalogue(path(label), found.catalogue, frame, run, units, world);
+  return found.frame;
+}
+
+}  // namespace starling::app

@@ -1,0 +1,155 @@
+#include "groups/friends.hpp"
+
+#include <array>
+#include <cmath>
+#include <memory>
+#include <unordered_map>
+#include <utility>
+
+#include "comm/mailbox.hpp"
+#include "groups/attach.hpp"
+#include "groups/border.hpp"
+#include "groups/linker.hpp"
+#include "groups/measure.hpp"
+#include "groups/numbering.hpp"
+#include "io/species.hpp"
+
+namespace starling::groups {
+namespace {
+
+/// The order of a block's slots.
+template <class Visit>
+void for_each_body(io::OutputBlock& block, const Visit& visit) {
+  for (io::BodyOutput& gas : block.gas) visit(gas);
+  for (io::BodyOutput& dark : block.dark) visit(dark);
+}
+
+/// A group ID for each of a frame's particles, by slot.
+struct Membership {
+  std::unordered_map<std::uint32_t, std::uint32_t> first_slots;  ///< By block.
+  std::vector<std::int64_t> ids;
+};
+
+struct Points {
+  std::vector<Point> linking, attaching;
+  std::uint32_t slots = 0;  ///< Particles of the other types have one too.
+};
+
+/// Also gives each particle a slot in `membership`, without a group.
+Points collect(const io::Frame& frame, const Settings& settings, const Domain& domain, Membership& membership,
+               tasks::Scheduler& scheduler) {
+  std::vector<Points> blocks(frame.blocks.size());
+  std::vector<io::OutputBlock> scratch(scheduler.workers());
+  scheduler.for_each({"fof collect", 20e3F}, blocks.size(), [&](std::size_t b, tasks::WorkerId worker) {
+    frame.fill(frame.blocks[b], scratch[worker]);
+    for_each_body(scratch[worker], [&](const io::BodyOutput& body) {
+      const Point point{io::wrapped(body.position, domain), body.id, body.mass, blocks[b].slots++};
+      if (settings.linking[body.type]) blocks[b].linking.push_back(point);
+      if (settings.attaching[body.type]) blocks[b].attaching.push_back(point);
+    });
+  });
+
+  Points all;
+  for (std::size_t b = 0; b < blocks.size(); ++b) {
+    const Points block = std::move(blocks[b]);
+    for (const Point& point : block.linking) all.linking.emplace_back(point).slot += all.slots;
+    for (const Point& point : block.attaching) all.attaching.emplace_back(point).slot += all.slots;
+    membership.first_slots[frame.blocks[b]] = all.slots;
+    all.slots += block.slots;
+  }
+  membership.ids.assign(all.slots, settings.no_group);
+  return all;
+}
+
+io::Frame with_groups(io::Frame frame, Membership membership) {
+  frame.fill = [fill = std::move(frame.fill),
+                known = std::make_shared<const Membership>(std::move(membership))](std::uint32_t block,
+                                                                                   io::OutputBlock& out) {
+    fill(block, out);
+    std::uint32_t slot = known->first_slots.at(block);
+    for_each_body(out, [&](io::BodyOutput& body) { body.group = known->ids[slot++]; });
+  };
+  frame.has_groups = true;
+  return frame;
+}
+
+struct Rows {
+  std::vector<Row> linking, attaching;
+};
+
+Rows find_rows(const Tree& linking, const Tree& attaching, const Settings& settings, const Metric& metric,
+               const comm::World& world, tasks::Scheduler& scheduler) {
+  // The ghosts travel while each rank links its own points.
+  tasks::Graph graph;
+  comm::Mailbox mailbox(world, graph);
+  Border border(linking, attaching, metric, settings.length, world, mailbox);
+  Linker linker(metric, settings.length);
+  const Linker::Part inner = linker.add(linking, graph);
+  scheduler.run(graph, &mailbox);
+
+  const Tree ghosts(border.take_ghosts(), scheduler);
+  tasks::Graph among_ghosts, across;
+  const Linker::Part outer = linker.add(ghosts, among_ghosts);
+  scheduler.run(among_ghosts);
+  linker.join(outer, inner, across);
+  scheduler.run(across);
+
+  Rows rows{number_groups(linking, ghosts, linker.sets(), border, settings.min_size, world), {}};
+  const std::vector<Row> by_slot = border.fetch([&](std::uint32_t i) { return rows.linking[i]; });
+  std::vector<Row> ghost_rows;
+  for (const Point& ghost : ghosts.points()) ghost_rows.push_back(by_slot[ghost.slot]);
+  const std::array hosts{Numbered{linking, rows.linking}, Numbered{ghosts, ghost_rows}};
+  rows.attaching = attach(attaching.points(), hosts, metric, settings.length, scheduler);
+  return rows;
+}
+
+}  // namespace
+
+Found find_groups(const io::Frame& frame, const Settings& settings, const Domain& domain,
+                  const comm::World& world, tasks::Scheduler& scheduler) {
+  Membership membership;
+  Points points = collect(frame, settings, domain, membership, scheduler);
+  const Tree linking(std::move(points.linking), scheduler);
+  const Tree attaching(std::move(points.attaching), scheduler);
+  const Rows rows = find_rows(linking, attaching, settings, Metric(domain), world, scheduler);
+
+  const auto id_of = [&](Row row) { return settings.first_id + static_cast<std::int64_t>(row); };
+  const std::array members{Numbered{linking, rows.linking}, Numbered{attaching, rows.attaching}};
+  for (const Numbered& part : members) {
+    for (std::uint32_t i = 0; i < part.tree.size(); ++i) {
+      if (part.rows[i] != no_row) membership.ids[part.tree.points()[i].slot] = id_of(part.rows[i]);
+    }
+  }
+  Catalogue catalogue = measure(members, domain, world, scheduler);
+  for (Row row = catalogue.first; Group & group : catalogue.groups) group.id = id_of(row++);
+  return {with_groups(frame, std::move(membership)), std::move(catalogue)};
+}
+
+double mean_dark_mass(const io::Frame& frame, const comm::World& world) {
+  // An exact sum: the masses' 24-bit significands, added up for each exponent.
+  constexpr int digits = std::numeric_limits<float>::digits;
+  constexpr int least = std::numeric_limits<float>::min_exponent - digits;
+  std::array<std::uint64_t, std::numeric_limits<float>::max_exponent - least + 1> sums{};
+  std::uint64_t count = 0;
+  io::OutputBlock block;
+  for (const std::uint32_t number : frame.blocks) {
+    frame.fill(number, block);
+    for (const io::BodyOutput& body : block.dark) {
+      if (body.type != io::dark_type) continue;
+      int exponent = 0;
+      const float fraction = std::frexp(body.mass, &exponent);
+      sums.at(exponent - least) += static_cast<std::uint64_t>(std::ldexp(fraction, digits));
+      ++count;
+    }
+  }
+  world.sum(sums);
+  world.sum({&count, 1});
+
+  double mass = 0;
+  for (int exponent = least; const std::uint64_t sum : sums) {
+    mass += std::ldexp(static_cast<double>(sum), exponent++ - digits);
+  }
+  return count > 0 ? mass / static_cast<double>(count) : 0;
+}
+
+}  // namespace starling::groups
