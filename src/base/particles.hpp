@@ -19,8 +19,8 @@ enum class Type : std::uint8_t { gas = 0, dark_matter = 1, background = 2, star 
 struct Body {
   Vec3d position;
   std::uint64_t id = 0;
-  Vec3f velocity;  ///< a^2 dx/dt, for comoving x.
-  Vec3f gravity;   ///< The whole acceleration.
+  Vec3f velocity;      ///< a^2 dx/dt, for comoving x.
+  Vec3f gravity;       ///< The whole acceleration.
   Vec3f mesh_gravity;  ///< The mesh's part of it, which is renewed less often.
   float mass = 0;
   float potential = 0, mesh_potential = 0;  ///< Likewise, but without an external field.
@@ -52,6 +52,13 @@ struct Particles {
   [[nodiscard]] std::size_t size() const { return gas.size() + dark.size(); }
   Body& operator[](std::size_t i) { return i < gas.size() ? gas[i] : dark[i - gas.size()]; }
   const Body& operator[](std::size_t i) const { return i < gas.size() ? gas[i] : dark[i - gas.size()]; }
+
+  /// In that order, each as its own type.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (const GasParticle& particle : gas) visit(particle);
+    for (const Body& body : dark) visit(body);
+  }
 };
 
 }  // namespace starling

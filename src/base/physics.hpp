@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "base/kernel.hpp"
 #include "base/vec3.hpp"
 
 // What the user chooses about the physics, in internal units and already checked.
@@ -20,7 +21,7 @@ struct CosmologySettings {
   double hubble = 0;  ///< H_0.
   double cdm = 0, baryons = 0, radiation = 0, lambda = 0;
   double w_0 = -1, w_a = 0;
-  double critical_density = 0;  ///< Today's.
+  double critical_density = 0;     ///< Today's.
   double max_displacement = 0.25;  ///< In one step, at the r.m.s. speed, over the particles' separation.
   bool displacement_of_gas_only = false;  ///< Leave stars out of the baryons' speed.
 };
@@ -33,10 +34,8 @@ struct TimeSettings {
 
 enum class Scheme : std::uint8_t { sphenix, gadget2, minimal };
 
-enum class Kernel : std::uint8_t { cubic, quartic, quintic, wendland_c2, wendland_c4, wendland_c6 };
-
 struct HydroSettings {
-  Kernel kernel = Kernel::cubic;
+  Kernel kernel = make_kernel(KernelName::cubic, 3);
   bool mass_weighted = false;  ///< Count neighbours by their mass over the particle's own.
   Scheme scheme = Scheme::sphenix;
   bool limiter = false;

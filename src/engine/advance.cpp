@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <limits>
 #include <utility>
 
 #include "engine/step_choice.hpp"
@@ -11,9 +12,16 @@
 namespace starling::engine {
 namespace {
 
-void take(const gravity::Field& field, Body& body) {
-  body.gravity = field.acceleration;
-  body.potential = field.potential;
+/// Before the closing kick.
+void take_field(const Rank& rank, const Cell& cell, std::size_t i, Body& body) {
+  body.gravity = cell.field[i].acceleration;
+  body.potential = cell.field[i].potential;
+  if (!rank.solves_mesh()) return;
+  const mesh::Field& mesh = cell.mesh_field[i];
+  time::kick_by_mesh_change(body, mesh.acceleration - body.mesh_gravity, rank.now.ending_longest,
+                            rank.now.before);
+  body.mesh_gravity = mesh.acceleration;
+  body.mesh_potential = mesh.potential;
 }
 
 std::uint32_t advance_gas(const Rank& rank, Cell& cell) {
@@ -23,7 +31,7 @@ std::uint32_t advance_gas(const Rank& rank, Cell& cell) {
     GasParticle& gas = cell.particles.gas[update.index];
     time::drift_to_step_end(gas, clock);
     sph::apply(*rank.physics.hydro, clock, cell.view, update, gas);
-    if (rank.physics.gravity) take(cell.field[update.index], gas);
+    if (rank.physics.has_field()) take_field(rank, cell, update.index, gas);
     time::kick(gas, clock);
     gas.bin = update.bin;
   }
@@ -37,7 +45,7 @@ std::uint32_t advance_dark(const Rank& rank, Cell& cell) {
     Body& body = cell.particles.dark[i];
     if (!clock.is_active(body)) continue;
     time::drift_to_step_end(body, clock);
-    take(cell.field[cell.particles.gas.size() + i], body);
+    take_field(rank, cell, cell.particles.gas.size() + i, body);
     time::kick(body, clock);
     body.bin = choose_dark_bin(rank, cell, body);
     ++updates;
@@ -52,7 +60,8 @@ bool wake_up(const Rank& rank, CellId id, std::span<const CellId> callers) {
       if (call.cell != id) continue;
       GasParticle& gas = rank.cell(id).particles.gas[call.index];
       if (gas.bin <= call.bin) continue;
-      time::wake(gas, call.bin, rank.now.after, sph::energy_floor(*rank.physics.hydro, gas));
+      time::wake(gas, call.bin, rank.now.after, rank.physics.hydro->kernel,
+                 sph::energy_floor(*rank.physics.hydro, gas));
       woke = true;
     }
   }
@@ -68,27 +77,29 @@ std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellI
     report.gas_updates = advance_gas(rank, cell);
     report.updates = report.gas_updates + advance_dark(rank, cell);
     cell.field = std::vector<gravity::Field>();
+    cell.mesh_field = std::vector<mesh::Field>();
     cell.headroom = Cell::usual_headroom;
   }
   if (!wake_up(rank, id, callers) && report.updates == 0) return std::nullopt;
 
   if (cell.pass.crowded) {
-    cell.fault = fmt::format(
-        "Gas particle {} shares its position with so many others that no smoothing length fits. "
-        "Move them apart, or set SPH:h_min_ratio.",
-        *cell.pass.crowded);
+    cell.fault = {
+        fmt::format("Gas particle {} shares its position with so many others that no smoothing length fits. "
+                    "Move them apart, or set SPH:h_min_ratio.",
+                    *cell.pass.crowded),
+        std::numeric_limits<double>::infinity()};
   }
-  report.summary = summarise(cell, rank.now.after, rank.now.since_rebuild);
-  report.failed = !cell.fault.empty();
+  report.summary = summarise(rank, cell, rank.now.after);
+  if (cell.fault) report.fault = cell.fault->speed;
   return report;
 }
 
 std::optional<Report> discard(const Rank& rank, CellId id) {
   Cell& cell = rank.cell(id);
-  cell.fault.clear();
+  cell.fault.reset();
   if (!std::exchange(cell.pass.overflowed, false)) return std::nullopt;
   cell.headroom *= 2;
-  return Report{.summary = summarise(cell, rank.now.before, rank.now.since_rebuild), .cell = id};
+  return Report{.summary = summarise(rank, cell, rank.now.before), .cell = id};
 }
 
 }  // namespace starling::engine

@@ -18,8 +18,8 @@ constexpr std::uint64_t hydro_cost = 1, gravity_cost = 2;
 constexpr double halo_bytes = 80;
 
 /// A particle's work is its cost times how often it is updated. In integers, the sum has no order.
-std::vector<double> model_work(const Rank& rank, std::span<const Regions::Id> cells, std::span<const Particles> held,
-                               Bin lowest) {
+std::vector<double> model_work(const Rank& rank, std::span<const Regions::Id> cells,
+                               std::span<const Particles> held, Bin lowest) {
   constexpr int resolved_bins = 20;
   const auto rate = [&](const Body& body) {
     return std::uint64_t{1} << std::max(resolved_bins - (body.bin - lowest), 0);
@@ -34,15 +34,16 @@ std::vector<double> model_work(const Rank& rank, std::span<const Regions::Id> ce
   return {work.begin(), work.end()};
 }
 
-void find_touching(const Regions& regions, Regions::Id id, const space::Box& box, std::vector<Regions::Id>& found) {
+void find_touching(const Regions& regions, Regions::Id id, const space::Box& box,
+                   std::vector<Regions::Id>& found) {
   if (regions[id].count == 0 || squared_distance(regions[id].box, box) > 0) return;
   if (regions[id].is_leaf()) return found.push_back(id);
   find_touching(regions, regions[id].lower, box, found);
   find_touching(regions, regions[id].lower + 1, box, found);
 }
 
-partition::CellGraph cell_graph(const Domain& domain, const Regions& regions, std::span<const Regions::Id> cells,
-                                const std::vector<double>& work) {
+partition::CellGraph cell_graph(const Domain& domain, const Regions& regions,
+                                std::span<const Regions::Id> cells, const std::vector<double>& work) {
   std::vector<CellId> cell_in(regions.size());
   for (CellId c = 0; c < cells.size(); ++c) cell_in[cells[c]] = c;
 
@@ -51,8 +52,9 @@ partition::CellGraph cell_graph(const Domain& domain, const Regions& regions, st
     const Regions::Region& region = regions[cells[c]];
     const space::Box around = region.box.widened(1e-3 * region.box.longest_side());
     std::vector<Regions::Id> touching;
-    space::for_each_image(domain, around, regions[0].box,
-                          [&](const Vec3d& shift) { find_touching(regions, 0, around.shifted(shift), touching); });
+    space::for_each_image(domain, around, regions[0].box, [&](const Vec3d& shift) {
+      find_touching(regions, 0, around.shifted(shift), touching);
+    });
     const auto count = static_cast<double>(region.count);
     graph.memory.push_back(count);
     for (const Regions::Id other : touching) graph.edges.push_back({c, cell_in[other], halo_bytes * count});
@@ -62,11 +64,12 @@ partition::CellGraph cell_graph(const Domain& domain, const Regions& regions, st
 
 }  // namespace
 
-bool Balancer::rebalance(const Rank& rank, std::span<const Regions::Id> cells, std::span<const Particles> held,
-                         Regions& regions) {
+bool Balancer::rebalance(const Rank& rank, std::span<const Regions::Id> cells,
+                         std::span<const Particles> held, Regions& regions) {
   const int ranks = rank.world.size();
   if (ranks == 1) return false;
-  const std::vector<double> work = model_work(rank, cells, held, rank.now.tick == 0 ? 0 : rank.atlas.whole().lowest);
+  const std::vector<double> work =
+      model_work(rank, cells, held, rank.now.tick == 0 ? 0 : rank.atlas.whole().lowest);
   std::vector<int> owners;
   for (const Regions::Id id : cells) owners.push_back(regions[id].owner);
   const double present = partition::imbalance(work, owners, ranks);

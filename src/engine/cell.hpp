@@ -1,16 +1,25 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/particles.hpp"
 #include "fmm/traversal.hpp"
 #include "gravity/gravity.hpp"
+#include "mesh/long_range.hpp"
 #include "sph/pass.hpp"
 
 namespace starling::engine {
 
 using space::CellId;
+
+/// Why the run cannot go on. One wild particle makes all its neighbours fail, so the fastest is the one
+/// named.
+struct Fault {
+  std::string message;
+  double speed;  ///< Of the particle, sound included.
+};
 
 /// The unit of tasks, ownership and messages. A copy of another rank's cell has no particles: only the parts
 /// of the view, and the wake-up calls, that were sent.
@@ -30,7 +39,8 @@ struct Cell {
   fmm::Frontier frontier;
   fmm::Sinks sinks;
   std::vector<gravity::Field> field;
-  std::string fault;  ///< Why the run cannot go on.
+  std::vector<mesh::Field> mesh_field;
+  std::optional<Fault> fault;
 };
 
 }  // namespace starling::engine

@@ -64,10 +64,12 @@ std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const Cel
     for (const Field field : stage.writes) wait_for(state(field), cell, task);
     added.push_back(task);
   }
-  for (const Field field : stage.writes) {
-    for (std::size_t i = 0; i < cells.size(); ++i) state(field).set_writer(cells[i], added[i]);
-  }
+  for (const Field field : stage.writes) adopt(field, cells, added);
   return added;
+}
+
+void Dataflow::adopt(Field field, std::span<const CellId> cells, std::span<const tasks::TaskId> writers) {
+  for (std::size_t i = 0; i < cells.size(); ++i) state(field).set_writer(cells[i], writers[i]);
 }
 
 void Dataflow::exchange(FieldState& field, const Halo& halo) {

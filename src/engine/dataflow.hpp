@@ -16,7 +16,18 @@
 namespace starling::engine {
 
 /// The parts of a cell that tasks pass to each other within a step.
-enum class Field : std::uint8_t { sources, far_field, gravity, drifted, densities, switches, forces, wakes, count };
+enum class Field : std::uint8_t {
+  sources,
+  far_field,
+  mesh,
+  gravity,
+  drifted,
+  densities,
+  switches,
+  forces,
+  wakes,
+  count
+};
 
 /// Builds a step's graph from what each stage reads and writes. A task waits for the last writer of what it
 /// reads. Where that is a cell of another rank, the sends and receives are added for it.
@@ -54,7 +65,10 @@ class Dataflow {
   /// One task for each of `cells`, which this rank owns.
   std::vector<tasks::TaskId> add(const Stage& stage, std::span<const CellId> cells, Body body);
 
+  /// For work that adds its own tasks: adopt() then names those that write a field of `cells`.
+  tasks::Graph& graph() { return graph_; }
   comm::Mailbox& mailbox() { return *mailbox_; }
+  void adopt(Field field, std::span<const CellId> cells, std::span<const tasks::TaskId> writers);
 
   void run();
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "space/kd_order.hpp"
+#include "space/periodic.hpp"
 #include "time/leapfrog.hpp"
 
 namespace starling::engine {
@@ -16,7 +17,8 @@ constexpr double price_with_gravity = 0.1, price_without_gravity = 0.3;
 template <class Particle>
 void list_points(const std::vector<Particle>& particles, const time::Clock& clock,
                  std::vector<space::NamedPoint>& points) {
-  for (const Particle& particle : particles) points.push_back({time::predict_position(particle, clock), particle.id});
+  for (const Particle& particle : particles)
+    points.push_back({time::predict_position(particle, clock), particle.id});
 }
 
 template <class Particle>
@@ -49,7 +51,7 @@ void fill(const Rank& rank, const Particles& particles, Cell& cell) {
 }  // namespace
 
 Decomposition::Decomposition(Rank& rank, Particles particles)
-    : rank_(rank), regions_(space::Box{{}, rank.physics.domain.size}) {
+    : rank_(rank), regions_(space::box_of(rank.physics.domain)) {
   Buckets buckets;
   buckets.push_back(std::move(particles));
   make_cells(std::move(buckets));
@@ -90,12 +92,13 @@ bool Decomposition::make_cells(Buckets buckets) {
   const std::vector<CellId> own = rank_.atlas.own_among(rank_.atlas.all_cells());
   for (const CellId id : own) rank_.hold(id);
   std::vector<Report> reports(own.size());
-  rank_.scheduler.for_each({.kind = "rebuild", .cost = 50e3}, own.size(), [&](std::size_t i, tasks::WorkerId) {
-    Cell& cell = rank_.cell(own[i]);
-    cell.home = static_cast<float>(i) / static_cast<float>(own.size());
-    fill(rank_, std::exchange(buckets[region_of_cell_[own[i]]], {}), cell);
-    reports[i] = {.summary = summarise(cell, rank_.now.before, 0), .cell = own[i]};
-  });
+  rank_.scheduler.for_each(
+      {.kind = "rebuild", .cost = 50e3}, own.size(), [&](std::size_t i, tasks::WorkerId) {
+        Cell& cell = rank_.cell(own[i]);
+        cell.home = static_cast<float>(i) / static_cast<float>(own.size());
+        fill(rank_, std::exchange(buckets[region_of_cell_[own[i]]], {}), cell);
+        reports[i] = {.summary = summarise(rank_, cell, rank_.now.before), .cell = own[i]};
+      });
   rank_.atlas.update(rank_.world.all_gather(reports));
   return dealt;
 }

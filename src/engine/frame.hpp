@@ -5,7 +5,7 @@
 
 namespace starling::engine {
 
-/// The rank's particles, predicted for a time between the last step and the next. Valid until that step.
-io::Frame make_frame(const Rank& rank, double when);
+/// The rank's particles, predicted for a date between the last step and the next. Valid until that step.
+io::Frame make_frame(const Rank& rank, double date);
 
 }  // namespace starling::engine

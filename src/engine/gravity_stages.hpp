@@ -32,6 +32,8 @@ class GravityStages {
 
   Rank& rank_;
   Dataflow& flow_;
+  std::optional<fmm::Truncation> truncation_;
+  std::optional<gravity::MeshShare> mesh_share_;
   fmm::Forest forest_;
   Halo halo_;
   std::vector<Scratch> scratch_;

@@ -8,10 +8,13 @@
 
 namespace starling::engine {
 
-HydroStages::HydroStages(Rank& rank, Dataflow& flow) : rank_(rank), flow_(flow), scratch_(rank.scheduler.workers()) {
+HydroStages::HydroStages(Rank& rank, Dataflow& flow)
+    : rank_(rank), flow_(flow), scratch_(rank.scheduler.workers()) {
   flow.share(Field::drifted, [&rank](CellId id, auto& archive) { rank.cell(id).view.drift_part(archive); });
-  flow.share(Field::densities, [&rank](CellId id, auto& archive) { rank.cell(id).view.density_part(archive); });
-  flow.share(Field::switches, [&rank](CellId id, auto& archive) { rank.cell(id).view.gradient_part(archive); });
+  flow.share(Field::densities,
+             [&rank](CellId id, auto& archive) { rank.cell(id).view.density_part(archive); });
+  flow.share(Field::switches,
+             [&rank](CellId id, auto& archive) { rank.cell(id).view.gradient_part(archive); });
   flow.share(Field::wakes, [&rank](CellId id, auto& archive) { archive(rank.cell(id).pass.wakes); });
 }
 
@@ -40,20 +43,22 @@ void HydroStages::plan(std::span<const CellId> active) {
   for (const CellId id : active) {
     if (atlas[id].lowest_gas <= rank_.now.before.active) readers.push_back({id, {}});
   }
-  rank_.scheduler.for_each({.kind = "plan", .cost = 4e3}, readers.size(), [&](std::size_t i, tasks::WorkerId) {
-    auto& [id, sources] = readers[i];
-    std::vector<sph::Neighbour> neighbours = find_neighbours(id);
-    for (const sph::Neighbour& image : neighbours) {
-      if (sources.empty() || sources.back() != image.cell) sources.push_back(image.cell);
-    }
-    if (!atlas.is_own(id)) return;
-    Cell& cell = rank_.cell(id);
-    cell.pass = {};
-    cell.pass.gas = cell.particles.gas;
-    cell.pass.view = &cell.view;
-    cell.pass.neighbours = std::move(neighbours);
-    cell.pass.max_support = atlas[id].support;
-  });
+  rank_.scheduler.for_each({.kind = "plan", .cost = 4e3}, readers.size(),
+                           [&](std::size_t i, tasks::WorkerId) {
+                             auto& [id, sources] = readers[i];
+                             std::vector<sph::Neighbour> neighbours = find_neighbours(id);
+                             for (const sph::Neighbour& image : neighbours) {
+                               if (sources.empty() || sources.back() != image.cell)
+                                 sources.push_back(image.cell);
+                             }
+                             if (!atlas.is_own(id)) return;
+                             Cell& cell = rank_.cell(id);
+                             cell.pass = {};
+                             cell.pass.gas = cell.particles.gas;
+                             cell.pass.view = &cell.view;
+                             cell.pass.neighbours = std::move(neighbours);
+                             cell.pass.max_support = atlas[id].support;
+                           });
   halo_ = Halo(atlas, std::move(readers));
   reached_ = halo_.reversed(atlas);
 
@@ -71,11 +76,11 @@ std::vector<tasks::TaskId> HydroStages::add_density(std::span<const CellId> acti
               sph::drift(cell.particles.gas, *rank_.physics.hydro, rank_.now.before, rank_.atlas[id].support,
                          cell.view);
             });
-  return flow_.add({.kind = "density", .cost = 300, .reads = {{Field::drifted, &halo_}}, .writes = {Field::densities}},
-                   halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
-                     sph::compute_density(*rank_.physics.hydro, rank_.now.before, rank_.cell(id).pass,
-                                          scratch_[worker]);
-                   });
+  return flow_.add(
+      {.kind = "density", .cost = 300, .reads = {{Field::drifted, &halo_}}, .writes = {Field::densities}},
+      halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
+        sph::compute_density(*rank_.physics.hydro, rank_.now.before, rank_.cell(id).pass, scratch_[worker]);
+      });
 }
 
 // These are urgent because a cell's neighbour lists take memory until its forces are done.
@@ -98,7 +103,10 @@ void HydroStages::add_forces() {
   }
   flow_.add(force, halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
     Cell& cell = rank_.cell(id);
-    const auto choose_bin = [&](const sph::Update& update) { return choose_gas_bin(rank_, cell, update); };
+    const sph::Comoving comoving(*rank_.physics.hydro, rank_.now.before);
+    const auto choose_bin = [&](const sph::Update& update) {
+      return choose_gas_bin(rank_, comoving, cell, update);
+    };
     sph::compute_forces(*rank_.physics.hydro, rank_.now.before, choose_bin, cell.pass, scratch_[worker]);
   });
 }

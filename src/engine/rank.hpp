@@ -15,14 +15,18 @@ namespace starling::engine {
 /// The time of the step under way.
 struct Moment {
   time::Tick tick = 0;
-  double since_rebuild = 0;
-  time::Clock before;  ///< For particles as the last step left them.
-  time::Clock after;   ///< For particles that this step has brought up to date.
+  double time = 0;
+  double since_rebuild = 0;  ///< As a factor of the drift.
+  Bin longest = 0;           ///< No step may be in a higher bin.
+  Bin ending_longest = 0;    ///< The same before this step. If that bin is active, so is every particle.
+  time::Clock before;        ///< For particles as the last step left them.
+  time::Clock after;         ///< For particles that this step has brought up to date.
 };
 
 /// What the parts of the engine on one rank share.
 struct Rank {
-  Physics physics;
+  Physics given;
+  Physics physics;  ///< As it is now.
   time::Timeline timeline;
   comm::World world;
   tasks::Scheduler& scheduler;
@@ -30,6 +34,10 @@ struct Rank {
   Moment now{};
   Atlas atlas{};
   std::vector<std::unique_ptr<Cell>> cells{};  ///< By number: this rank's own, and copies made so far.
+
+  [[nodiscard]] bool solves_mesh() const {
+    return physics.has_mesh() && now.ending_longest <= now.before.active;
+  }
 
   [[nodiscard]] Cell& cell(CellId id) const { return *cells[id]; }
 

@@ -2,20 +2,48 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <utility>
 
 #include "engine/decomposition.hpp"
+#include "engine/displacement.hpp"
 #include "engine/frame.hpp"
 #include "engine/stepper.hpp"
-#include "sph/kernel.hpp"
 
 namespace starling::engine {
+
+namespace {
+
+Rank starting_rank(const Physics& physics, const comm::World& world, tasks::Scheduler& scheduler) {
+  const time::Timeline timeline(physics.time, physics.cosmology,
+                                physics.hydro.value_or(HydroSettings{}).gamma);
+  const time::Clock clock = timeline.clock(0, 0);
+  return {.given = physics,
+          .physics = physics.at(clock.scale_factor),
+          .timeline = timeline,
+          .world = world,
+          .scheduler = scheduler,
+          .now = {.time = timeline.time_at(0), .before = clock, .after = clock}};
+}
+
+Particles to_comoving(const Rank& rank, Particles particles) {
+  if (!rank.physics.cosmology) return particles;
+  const auto a = static_cast<float>(rank.now.before.scale_factor);
+  for (std::size_t i = 0; i < particles.size(); ++i) particles[i].velocity = particles[i].velocity * a;
+  if (rank.physics.hydro && !rank.physics.starts_from_entropy) {
+    const float factor = std::pow(a, 3 * rank.physics.hydro->gamma - 3);
+    for (GasParticle& gas : particles.gas) gas.energy *= factor;
+  }
+  return particles;
+}
+
+}  // namespace
 
 class Simulation::State {
  public:
   State(const Physics& physics, Particles particles, const comm::World& world, tasks::Scheduler& scheduler)
-      : rank_{physics, time::Timeline(physics.time), world, scheduler, first_moment(physics)},
-        decomposition_(rank_, std::move(particles)),
+      : rank_(starting_rank(physics, world, scheduler)),
+        decomposition_(rank_, to_comoving(rank_, std::move(particles))),
         stepper_(rank_) {
     limit_unbounded_kernels();
   }
@@ -29,7 +57,10 @@ class Simulation::State {
     } else {
       record.dt = move_on();
     }
-    record.time = rank_.timeline.time_at(rank_.now.tick);
+    if (rank_.now.ending_longest <= rank_.now.before.active) rank_.now.longest = choose_longest_bin(rank_);
+    record.time = rank_.now.time;
+    record.scale_factor = rank_.now.before.scale_factor;
+    record.solved_mesh = rank_.solves_mesh();
     record.lowest_bin = rank_.atlas.whole().lowest;
     record.highest_bin = rank_.now.before.active;
 
@@ -42,7 +73,7 @@ class Simulation::State {
     }
     for (const Report& report : stepper_.step(active)) {
       record.gas_updates += report.gas_updates;
-      if (rank_.physics.gravity) record.gravity_updates += report.updates;
+      if (rank_.physics.has_field()) record.gravity_updates += report.updates;
     }
 
     ++steps_;
@@ -52,34 +83,39 @@ class Simulation::State {
   }
 
   [[nodiscard]] const Rank& rank() const { return rank_; }
-  [[nodiscard]] time::Tick next_tick() const { return time::step_end(rank_.atlas.whole().lowest, rank_.now.tick); }
-
- private:
-  static Moment first_moment(const Physics& physics) {
-    const time::Clock clock = time::Timeline(physics.time).clock(0, 0);
-    return {.before = clock, .after = clock};
+  [[nodiscard]] time::Tick next_tick() const {
+    return time::step_end(rank_.atlas.whole().lowest, rank_.now.tick);
   }
 
+ private:
   /// A handful of particles in open space never add up to the wanted number of neighbours.
   void limit_unbounded_kernels() {
-    std::optional<HydroSettings>& hydro = rank_.physics.hydro;
+    std::optional<HydroSettings>& hydro = rank_.given.hydro;
     const Summary& whole = rank_.atlas.whole();
     if (!hydro || rank_.physics.domain.periodic) return;
-    if (sph::central_weight * static_cast<float>(whole.gas_count) > sph::wanted_weight(hydro->eta)) return;
+    if (hydro->kernel.central_weight() * static_cast<float>(whole.gas_count) >
+        hydro->kernel.wanted_weight(hydro->eta))
+      return;
     const double extent = std::max(whole.box.at(0).longest_side(), norm(rank_.physics.domain.size));
     hydro->h_max = std::min(hydro->h_max, std::max(static_cast<float>(extent), hydro->h_min));
+    rank_.physics = rank_.given.at(rank_.now.before.scale_factor);
   }
 
   /// Returns the time since the last step.
   double move_on() {
     const time::Tick last = rank_.now.tick;
     const time::Tick tick = next_tick();
-    const double dt = rank_.timeline.duration(tick - last);
-    rank_.now = {.tick = tick,
-                 .since_rebuild = rank_.now.since_rebuild + dt,
-                 .before = rank_.timeline.clock(last, tick),
-                 .after = rank_.timeline.clock(tick, tick)};
-    return dt;
+    const time::Interval interval = rank_.timeline.interval(last, tick);
+    rank_.now = {
+        .tick = tick,
+        .time = rank_.physics.cosmology ? rank_.now.time + interval.time : rank_.timeline.time_at(tick),
+        .since_rebuild = rank_.now.since_rebuild + interval.drift,
+        .longest = rank_.now.longest,
+        .ending_longest = rank_.now.longest,
+        .before = rank_.timeline.clock(last, tick),
+        .after = rank_.timeline.clock(tick, tick)};
+    rank_.physics = rank_.given.at(rank_.now.before.scale_factor);
+    return interval.time;
   }
 
   Rank rank_;
@@ -98,13 +134,13 @@ io::StepRecord Simulation::step() { return state_->step(); }
 
 bool Simulation::finished() const { return state_->rank().now.tick == time::last_tick; }
 
-double Simulation::time() const { return state_->rank().timeline.time_at(state_->rank().now.tick); }
+double Simulation::date() const { return state_->rank().timeline.date_at(state_->rank().now.tick); }
 
-bool Simulation::is_due(double when) const {
-  const time::Tick tick = state_->rank().timeline.tick_at(when);
+bool Simulation::is_due(double date) const {
+  const time::Tick tick = state_->rank().timeline.tick_at(date);
   return finished() ? tick <= time::last_tick : tick < state_->next_tick();
 }
 
-io::Frame Simulation::frame(double when) const { return make_frame(state_->rank(), when); }
+io::Frame Simulation::frame(double date) const { return make_frame(state_->rank(), date); }
 
 }  // namespace starling::engine

@@ -13,7 +13,8 @@ namespace starling::engine {
 /// The particles of all ranks, advanced step by step. Every member that is not const is collective.
 class Simulation {
  public:
-  /// `particles` is any share of the whole, with position, velocity, mass, id and energy set.
+  /// `particles` is any share of the whole, with position, velocity, mass, id, type and energy set.
+  /// As in SWIFT's initial conditions, velocities are peculiar and energies physical.
   Simulation(const Physics& physics, Particles particles, const comm::World& world,
              tasks::Scheduler& scheduler);
   ~Simulation();
@@ -22,13 +23,13 @@ class Simulation {
   io::StepRecord step();
 
   [[nodiscard]] bool finished() const;
-  [[nodiscard]] double time() const;
+  [[nodiscard]] double date() const;  ///< The time or, with cosmology, the scale factor.
 
-  /// Whether `when` comes before the next step. An output at the time of a step is due after that step.
-  [[nodiscard]] bool is_due(double when) const;
+  /// Whether `date` comes before the next step. An output at the time of a step is due after that step.
+  [[nodiscard]] bool is_due(double date) const;
 
-  /// The particles at a time that is due and not before time(). Looking does not change the run.
-  [[nodiscard]] io::Frame frame(double when) const;
+  /// The particles at a date that is due and not before date(). Looking does not change the run.
+  [[nodiscard]] io::Frame frame(double date) const;
 
  private:
   class State;

@@ -26,8 +26,8 @@ void pour(Particles from, Particles& into) {
     into = std::move(from);
     return;
   }
-  for_each_species([](auto& source, auto& sink) { sink.insert(sink.end(), source.begin(), source.end()); }, from,
-                   into);
+  for_each_species([](auto& source, auto& sink) { sink.insert(sink.end(), source.begin(), source.end()); },
+                   from, into);
 }
 
 /// Removes those outside the region, after wrapping, and adds all to `extent`.
@@ -38,7 +38,8 @@ Particles take_leavers(const Rank& rank, const space::Box& region, Particles& bu
       const Vec3d position = time::predict_position(particles[i], rank.now.before);
       extent.add(position);
       if (region.contains(position)) continue;
-      if (rank.physics.domain.periodic) particles[i].position += space::shift_into_box(rank.physics.domain, position);
+      if (rank.physics.domain.periodic)
+        particles[i].position += space::shift_into_box(rank.physics.domain, position);
       leaving.push_back(particles[i]);
       particles[i] = particles.back();
       particles.pop_back();
@@ -50,7 +51,7 @@ Particles take_leavers(const Rank& rank, const space::Box& region, Particles& bu
 
 /// The user's box, which if open is doubled about its centre until it holds every rank's particles.
 space::Box root_box(const Rank& rank, std::span<const space::Box> extents) {
-  space::Box root{{}, rank.physics.domain.size};
+  space::Box root = space::box_of(rank.physics.domain);
   if (rank.physics.domain.periodic) return root;
   space::Box own;
   for (const space::Box& extent : extents) own.add(extent);
@@ -80,7 +81,9 @@ void relocate(const Rank& rank, Regions& regions, Buckets& buckets) {
     buckets = Buckets(1);
   }
   for (Particles& leaving : leavers) {
-    const auto leaf_of = [&](const auto& p) { return regions.leaf_holding(time::predict_position(p, rank.now.before)); };
+    const auto leaf_of = [&](const auto& p) {
+      return regions.leaf_holding(time::predict_position(p, rank.now.before));
+    };
     for (const GasParticle& gas : leaving.gas) buckets[leaf_of(gas)].gas.push_back(gas);
     for (const Body& dark : leaving.dark) buckets[leaf_of(dark)].dark.push_back(dark);
     leaving = {};
@@ -129,8 +132,9 @@ void sort_into_regions(const Rank& rank, Regions& regions, Buckets& buckets) {
     }
     if (overfull.empty()) break;
     buckets.resize(regions.size());
-    rank.scheduler.for_each({.kind = "rebuild", .cost = 20e3}, overfull.size(),
-                            [&](std::size_t i, tasks::WorkerId) { halve(rank, regions, overfull[i], buckets); });
+    rank.scheduler.for_each(
+        {.kind = "rebuild", .cost = 20e3}, overfull.size(),
+        [&](std::size_t i, tasks::WorkerId) { halve(rank, regions, overfull[i], buckets); });
     count(rank, end, buckets, regions);
   }
 }

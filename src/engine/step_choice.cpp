@@ -2,53 +2,93 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
-#include <initializer_list>
 #include <limits>
 
+#include "space/periodic.hpp"
 #include "sph/evolve.hpp"
 
 namespace starling::engine {
 namespace {
 
-struct Criterion {
-  float dt;
-  const char* name;
-};
+/// The shortest of the steps that one particle's criteria allow.
+class Choice {
+ public:
+  Choice(const Rank& rank, Cell& cell, const Body& body, float sound_speed)
+      : rank_(rank), cell_(cell), body_(body), sound_speed_(sound_speed) {}
 
-Bin choose_bin(const Rank& rank, Cell& cell, const Body& body, std::initializer_list<Criterion> criteria) {
-  float shortest = std::numeric_limits<float>::infinity();
-  for (const auto& [dt, name] : criteria) {
-    if (rank.timeline.allows(dt)) {
-      shortest = std::min(shortest, dt);
-    } else if (cell.fault.empty() && rank.now.tick != time::last_tick) {
-      cell.fault = fmt::format(
-          "At time {:g}, particle {} needs a step of {:g} for {}, below TimeIntegration:dt_min = {:g}. "
-          "Check that particle's velocity and energy, or lower dt_min.",
-          rank.timeline.time_at(rank.now.tick), body.id, dt, name, rank.physics.time.dt_min);
+  void limit(double dt, const char* criterion) {
+    const double step = rank_.timeline.measure(dt, rank_.now.before);
+    if (rank_.timeline.allows(step)) {
+      shortest_ = std::min(shortest_, step);
+    } else {
+      refuse(step, criterion);
     }
   }
-  return rank.timeline.next_bin(shortest, body.bin, rank.now.before.active);
-}
+
+  /// `pressure` is the physical acceleration by other forces than gravity.
+  void limit_by_self_gravity(float softening, const Vec3f& gravity, const Vec3f& pressure) {
+    const auto a = static_cast<float>(rank_.now.before.scale_factor);
+    limit(gravity::longest_step(*rank_.physics.gravity, a * softening, gravity * (1 / (a * a)) + pressure),
+          "its acceleration");
+  }
+
+  void limit_by_potential(const Vec3d& position, const Vec3f& velocity) {
+    limit(rank_.physics.potential->longest_step(space::wrap(rank_.physics.domain, position),
+                                                velocity.as<double>(), rank_.now.time),
+          "the external potential");
+  }
+
+  [[nodiscard]] Bin bin() const {
+    return rank_.timeline.next_bin(shortest_, body_.bin,
+                                   std::min(rank_.now.before.active, rank_.now.longest));
+  }
+
+ private:
+  void refuse(double step, const char* criterion) {
+    const double speed = std::fmax(norm(body_.velocity) + sound_speed_, 0);
+    if ((cell_.fault && cell_.fault->speed >= speed) || rank_.now.tick == time::last_tick) return;
+    cell_.fault = {
+        fmt::format(
+            "At {} {:g}, particle {} needs a step of {:g} for {}, below TimeIntegration:dt_min = {:g}. "
+            "Check that particle's velocity and energy, or lower dt_min.",
+            rank_.physics.cosmology ? "scale factor" : "time", rank_.timeline.date_at(rank_.now.tick),
+            body_.id, step, criterion, rank_.physics.time.dt_min),
+        speed};
+  }
+
+  const Rank& rank_;
+  Cell& cell_;
+  const Body& body_;
+  float sound_speed_;
+  double shortest_ = std::numeric_limits<double>::infinity();
+};
 
 }  // namespace
 
-Bin choose_gas_bin(const Rank& rank, Cell& cell, const sph::Update& update) {
-  const HydroSettings& hydro = *rank.physics.hydro;
-  const auto& gravity = rank.physics.gravity;
-  const float falling = gravity ? gravity::longest_step(*gravity, gravity->gas_softening,
-                                                        update.acceleration + cell.field[update.index].acceleration)
-                                : std::numeric_limits<float>::infinity();
-  return choose_bin(rank, cell, cell.particles.gas[update.index],
-                    {{sph::courant_step(hydro, cell.view, update), "the Courant condition"},
-                     {sph::volume_step(hydro, update), "its change of volume"},
-                     {falling, "its acceleration"}});
+Bin choose_gas_bin(const Rank& rank, const sph::Comoving& comoving, Cell& cell, const sph::Update& update) {
+  const Physics& physics = rank.physics;
+  const std::uint32_t i = update.index;
+  Choice choice(rank, cell, cell.particles.gas[i], cell.view.thermal[i].sound_speed);
+  choice.limit(sph::courant_step(*physics.hydro, comoving, cell.view, update), "the Courant condition");
+  choice.limit(sph::volume_step(*physics.hydro, update), "its change of volume");
+  if (physics.gravity) {
+    choice.limit_by_self_gravity(physics.gravity->gas_softening, cell.field[i].acceleration,
+                                 update.acceleration * comoving.acceleration);
+  }
+  if (physics.potential)
+    choice.limit_by_potential(cell.view.points.position[i], cell.view.motion[i].velocity);
+  return choice.bin();
 }
 
 Bin choose_dark_bin(const Rank& rank, Cell& cell, const Body& body) {
-  const GravitySettings& gravity = *rank.physics.gravity;
-  return choose_bin(rank, cell, body,
-                    {{gravity::longest_step(gravity, gravity.dark_softening, body.gravity), "its acceleration"}});
+  const Physics& physics = rank.physics;
+  Choice choice(rank, cell, body, 0);
+  if (physics.gravity)
+    choice.limit_by_self_gravity(gravity::softening_of(*physics.gravity, body), body.gravity, {});
+  if (physics.potential) choice.limit_by_potential(body.position, body.velocity);
+  return choice.bin();
 }
 
 }  // namespace starling::engine

@@ -22,22 +22,20 @@ std::vector<CellId> cells_of(std::span<const Report> reports) {
 }
 
 void raise_faults(const Rank& rank, std::span<const Report> reports) {
-  std::optional<CellId> first;
-  for (const Report& report : reports) {
-    if (report.failed) first = std::min(report.cell, first.value_or(report.cell));
-  }
-  if (!first) return;
+  const auto worst = std::ranges::max_element(
+      reports, {}, [](const Report& report) { return std::pair(report.fault, report.cell); });
+  if (worst == reports.end() || !worst->fault) return;
   rank.world.together([&] {
-    if (!rank.atlas.is_own(*first)) return;
-    const Cell& cell = rank.cell(*first);
-    if (cell.pass.crowded && rank.now.tick == 0) throw InputError(cell.fault);
-    throw RunError(cell.fault);
+    if (!rank.atlas.is_own(worst->cell)) return;
+    const Cell& cell = rank.cell(worst->cell);
+    if (cell.pass.crowded && rank.now.tick == 0) throw InputError(cell.fault->message);
+    throw RunError(cell.fault->message);
   });
 }
 
 }  // namespace
 
-Stepper::Stepper(Rank& rank) : rank_(rank), flow_(rank) {
+Stepper::Stepper(Rank& rank) : rank_(rank), flow_(rank), smooth_(rank, flow_) {
   if (rank.physics.hydro) hydro_.emplace(rank, flow_);
   if (rank.physics.gravity) gravity_.emplace(rank, flow_);
   forget_cells();
@@ -57,11 +55,10 @@ void Stepper::prepare() {
 void Stepper::settle_smoothing_lengths() {
   const HydroSettings& hydro = *rank_.physics.hydro;
   const auto report_on = [&](CellId id) {
-    return Report{.summary = summarise(rank_.cell(id), rank_.now.before, 0), .cell = id};
+    return Report{.summary = summarise(rank_, rank_.cell(id), rank_.now.before), .cell = id};
   };
   const std::vector<CellId> own = rank_.atlas.own_among(rank_.atlas.all_cells());
-  const Vec3d& size = rank_.physics.domain.size;
-  const auto fallback = static_cast<float>(1e-3 * std::min({size.x, size.y, size.z}));
+  const auto fallback = static_cast<float>(1e-3 * rank_.physics.domain.size.x);
   flow_.begin();
   std::vector<Report> unsettled = finish({.kind = "start", .cost = 100}, own, [&](CellId id) {
     sph::prepare(hydro, rank_.cell(id).particles.gas, fallback);
@@ -72,10 +69,10 @@ void Stepper::settle_smoothing_lengths() {
   while (!unsettled.empty()) {
     flow_.begin();
     hydro_->add_density(cells_of(unsettled));
-    unsettled = finish({.kind = "start", .cost = 10, .urgent = true, .reads = {{Field::densities}}}, hydro_->active(),
-                       [&](CellId id) {
+    unsettled = finish({.kind = "start", .cost = 10, .urgent = true, .reads = {{Field::densities}}},
+                       hydro_->active(), [&](CellId id) {
                          Cell& cell = rank_.cell(id);
-                         sph::keep_density(cell.pass, cell.particles.gas);
+                         sph::keep_density(hydro.kernel, cell.pass, cell.particles.gas);
                          const bool overflowed = std::exchange(cell.pass, {}).overflowed;
                          return overflowed ? std::optional(report_on(id)) : std::nullopt;
                        });
@@ -94,11 +91,14 @@ void Stepper::estimate_accelerations() {
   gravity_->refresh(all);
   flow_.begin();
   gravity_->add(all, gravity::Accuracy(*rank_.physics.gravity, false));
-  finish({.kind = "start", .cost = 30, .reads = {{Field::gravity}}}, rank_.atlas.own_among(all), [&](CellId id) {
-    Cell& cell = rank_.cell(id);
-    for (std::size_t i = 0; i < cell.particles.size(); ++i) cell.particles[i].gravity = cell.field[i].acceleration;
-    return Report{.summary = summarise(cell, rank_.now.before, 0), .cell = id};
-  });
+  smooth_.add(all);
+  finish({.kind = "start", .cost = 30, .reads = {{Field::gravity}}}, rank_.atlas.own_among(all),
+         [&](CellId id) {
+           Cell& cell = rank_.cell(id);
+           for (std::size_t i = 0; i < cell.particles.size(); ++i)
+             cell.particles[i].gravity = cell.field[i].acceleration;
+           return Report{.summary = summarise(rank_, cell, rank_.now.before), .cell = id};
+         });
 }
 
 std::vector<Report> Stepper::step(std::span<const CellId> active) {
@@ -112,9 +112,11 @@ std::vector<Report> Stepper::step(std::span<const CellId> active) {
 
 void Stepper::refresh_sources(std::span<const CellId> active) {
   const Atlas& atlas = rank_.atlas;
-  for (const CellId id : active) updates_since_refresh_ += atlas[id].expected_updates(rank_.now.before.active);
+  for (const CellId id : active)
+    updates_since_refresh_ += atlas[id].expected_updates(rank_.now.before.active);
   std::vector<CellId> stale = kicked_;
-  if (static_cast<double>(updates_since_refresh_) >= refresh_share * static_cast<double>(atlas.whole().count)) {
+  if (static_cast<double>(updates_since_refresh_) >=
+      refresh_share * static_cast<double>(atlas.whole().count)) {
     stale = atlas.all_cells();
   } else {
     stale.insert(stale.end(), active.begin(), active.end());
@@ -126,12 +128,14 @@ void Stepper::refresh_sources(std::span<const CellId> active) {
 
 bool Stepper::attempt(std::span<const CellId> active, std::vector<Report>& reports) {
   flow_.begin();
-  Dataflow::Stage kick{.kind = "kick", .cost = 40, .reads = {{Field::gravity}, {Field::forces}, {Field::drifted}}};
+  Dataflow::Stage kick{
+      .kind = "kick", .cost = 40, .reads = {{Field::gravity}, {Field::forces}, {Field::drifted}}};
   std::vector<CellId> touched = rank_.atlas.own_among(active);
   const Halo* callers = nullptr;
   bool overflowed = false;
 
   if (gravity_) gravity_->add(active, gravity::Accuracy(*rank_.physics.gravity, true));
+  smooth_.add(active);
   if (hydro_) {
     // The ranks' verdict travels while the later loops run. Only the kick waits for it.
     const auto overflowed_here = [&] {

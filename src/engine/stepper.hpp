@@ -8,6 +8,7 @@
 #include "engine/dataflow.hpp"
 #include "engine/gravity_stages.hpp"
 #include "engine/hydro_stages.hpp"
+#include "engine/smooth_fields.hpp"
 
 namespace starling::engine {
 
@@ -37,12 +38,14 @@ class Stepper {
   bool attempt(std::span<const CellId> active, std::vector<Report>& reports);
 
   /// Runs the graph with a last stage on this rank's `cells`, and enters all ranks' reports in the atlas.
-  std::vector<Report> finish(const Dataflow::Stage& stage, std::span<const CellId> cells, const Reporter& reporter);
+  std::vector<Report> finish(const Dataflow::Stage& stage, std::span<const CellId> cells,
+                             const Reporter& reporter);
 
   Rank& rank_;
   Dataflow flow_;
   std::optional<HydroStages> hydro_;
   std::optional<GravityStages> gravity_;
+  SmoothFields smooth_;
 
   std::vector<CellId> kicked_;  ///< Cells whose sources have the velocities of a step that has ended.
   std::uint64_t updates_since_refresh_ = 0;

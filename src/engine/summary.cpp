@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/rank.hpp"
 #include "time/leapfrog.hpp"
 
 namespace starling::engine {
 
-Summary summarise(const Cell& cell, const time::Clock& clock, double time) {
+Summary summarise(const Rank& rank, const Cell& cell, const time::Clock& clock) {
   Summary summary{.box = {}, .count = cell.particles.size(), .gas_count = cell.particles.gas.size()};
   space::Box positions, velocities;
   double least_squared_gravity = std::numeric_limits<double>::infinity();
@@ -20,15 +21,18 @@ Summary summarise(const Cell& cell, const time::Clock& clock, double time) {
     least_squared_gravity = std::min(least_squared_gravity, dot(gravity, gravity));
     summary.lowest = std::min(summary.lowest, particle.bin);
     summary.highest = std::max(summary.highest, particle.bin);
+    summary.mass += particle.mass;
     ++in_bin[particle.bin];
   };
   std::ranges::for_each(cell.particles.gas, add);
   summary.lowest_gas = summary.lowest;
   std::ranges::for_each(cell.particles.dark, add);
 
-  summary.box = space::MovingBox::measured(positions, velocities, time);
+  summary.box = space::MovingBox::measured(positions, velocities, rank.now.since_rebuild);
   summary.count_in_lowest = in_bin[summary.lowest];
-  summary.support = cell.headroom * sph::largest_support(cell.particles.gas, clock);
+  if (const auto& hydro = rank.physics.hydro) {
+    summary.support = cell.headroom * sph::largest_support(cell.particles.gas, hydro->kernel, clock);
+  }
   summary.least_gravity = static_cast<float>(std::sqrt(least_squared_gravity));
   return summary;
 }
@@ -36,10 +40,11 @@ Summary summarise(const Cell& cell, const time::Clock& clock, double time) {
 Summary merge(const Summary& a, const Summary& b) {
   const Bin lowest = std::min(a.lowest, b.lowest);
   Summary merged{.box = a.box,
+                 .mass = a.mass + b.mass,
                  .count = a.count + b.count,
                  .gas_count = a.gas_count + b.gas_count,
-                 .count_in_lowest =
-                     (a.lowest == lowest ? a.count_in_lowest : 0) + (b.lowest == lowest ? b.count_in_lowest : 0),
+                 .count_in_lowest = (a.lowest == lowest ? a.count_in_lowest : 0) +
+                                    (b.lowest == lowest ? b.count_in_lowest : 0),
                  .support = std::max(a.support, b.support),
                  .least_gravity = std::min(a.least_gravity, b.least_gravity),
                  .lowest = lowest,

@@ -12,6 +12,7 @@ namespace starling::engine {
 /// What every rank knows of a cell, or of all cells below a node. It holds until one of them changes.
 struct Summary {
   space::MovingBox box;
+  double mass = 0;
   std::uint64_t count = 0, gas_count = 0;
   std::uint64_t count_in_lowest = 0;
   float support = 0;  ///< No kernel may be larger.
@@ -24,8 +25,10 @@ struct Summary {
   }
 };
 
-/// `time` is that of `clock`, counted from the last rebuild.
-Summary summarise(const Cell& cell, const time::Clock& clock, double time);
+struct Rank;
+
+/// `clock` is the rank's present moment, before or after the step as the cell's particles are.
+Summary summarise(const Rank& rank, const Cell& cell, const time::Clock& clock);
 
 Summary merge(const Summary& a, const Summary& b);
 
@@ -34,7 +37,7 @@ struct Report {
   Summary summary;
   CellId cell = 0;
   std::uint32_t gas_updates = 0, updates = 0;
-  bool failed = false;  ///< The owner has the message.
+  std::optional<double> fault{};  ///< Its speed. The owner has the message.
 };
 
 }  // namespace starling::engine

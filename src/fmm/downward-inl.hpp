@@ -21,7 +21,7 @@ HWY_INLINE Expansion<Floats, order> gather_moments(const Forest& forest, const N
   Expansion<Floats, order> moments;
 #pragma GCC unroll 32
   for (std::size_t q = 0; q < stride; ++q) {
-    const auto [a, b, c, d] = gather<stride>(quads + q, ids);
+    auto [a, b, c, d] = gather<stride>(quads + q, ids);
     moments[4 * q] = a;
     moments[4 * q + 1] = b;
     moments[4 * q + 2] = c;
@@ -37,11 +37,13 @@ inline HWY_NOINLINE void add_to_local(const Forest& forest, const NodeList& sour
   Expansion<Floats, order> sums;
   set_zero(sums);
   for (std::size_t i = 0; i < sources.count; i += width) {
-    const Seen source = look_at(forest, &sources.ids[i], target, opening);
+    Seen source = look_at(forest, &sources.ids[i], target, opening);
     const Floats inverse = 1.0F / distance_to_centre(source);
     auto moments = gather_moments(forest, &sources.ids[i]);
     scale_by_degree<order>(moments, keep(first(sources.count - i), inverse), source.scale * inverse);
-    auto terms = translate<order, order>(moments, inverse * source.offset, 1.0F);
+    auto harmonics = singular<order>(inverse * source.offset, 1.0F);
+    if (opening.truncation) truncate<order>(harmonics, (0.5F / opening.truncation->split) / inverse);
+    auto terms = translate<order, order>(moments, harmonics);
     scale_by_degree<order>(terms, Floats(1.0F), target.place.scale() * inverse);
 #pragma GCC unroll 128
     for (std::size_t t = 0; t < sums.size(); ++t) sums[t] += terms[t];
@@ -67,9 +69,9 @@ inline HWY_NOINLINE void evaluate_local(const Local& local, const Node& leaf, co
                                         space::Range range, Sinks& sinks) {
   const Floats minus_unit = -1 / leaf.scale();
   for (std::uint32_t k = 0; k < range.size(); k += width) {
-    const Vectors offset{load(&offsets.x[k]), load(&offsets.y[k]), load(&offsets.z[k])};
-    const auto field = recentre<1, order, Floats>(local, minus_unit * offset);
-    const Vectors gradient = minus_unit * descent(field);
+    Vectors offset{load(&offsets.x[k]), load(&offsets.y[k]), load(&offsets.z[k])};
+    auto field = recentre<1, order, Floats>(local, minus_unit * offset);
+    Vectors gradient = minus_unit * descent(field);
     store(field[0], &sinks.potential[range.begin + k]);
     store(gradient.x, &sinks.x[range.begin + k]);
     store(gradient.y, &sinks.y[range.begin + k]);
@@ -79,19 +81,23 @@ inline HWY_NOINLINE void evaluate_local(const Local& local, const Node& leaf, co
 
 /// M2P, in units of each source's scale.
 inline HWY_NOINLINE void add_to_particles(const Forest& forest, const NodeList& sources, const Target& target,
-                                          const Opening& opening, const LeafOffsets& offsets, space::Range range,
-                                          Sinks& sinks) {
+                                          const Opening& opening, const LeafOffsets& offsets,
+                                          space::Range range, Sinks& sinks) {
   if (sources.count == 0) return;
   std::array<Expansion<Floats, 1>, leaf_size> sums;
   for (std::uint32_t k = 0; k < range.size(); ++k) set_zero(sums[k]);
   for (std::size_t i = 0; i < sources.count; i += width) {
-    const Seen source = look_at(forest, &sources.ids[i], target, opening);
-    const auto moments = gather_moments(forest, &sources.ids[i]);
+    Seen source = look_at(forest, &sources.ids[i], target, opening);
+    auto moments = gather_moments(forest, &sources.ids[i]);
     const Floats unit = 1.0F / source.scale;
     const Floats weight = keep(first(sources.count - i), unit);
     for (std::uint32_t k = 0; k < range.size(); ++k) {
-      const Vectors offset = unit * (source.offset + spread({offsets.x[k], offsets.y[k], offsets.z[k]}));
-      auto field = translate<1, order>(moments, offset, inverse_sqrt(dot(offset, offset)));
+      Vectors offset = unit * (source.offset + spread({offsets.x[k], offsets.y[k], offsets.z[k]}));
+      const Floats inverse = inverse_sqrt(dot(offset, offset));
+      auto harmonics = singular<order>(offset, inverse);
+      if (opening.truncation)
+        truncate<order>(harmonics, (0.5F / opening.truncation->split) * source.scale / inverse);
+      auto field = translate<1, order>(moments, harmonics);
       scale_by_degree<1>(field, weight, unit);
       for (std::size_t t = 0; t < field.size(); ++t) sums[k][t] += field[t];
     }

@@ -9,7 +9,8 @@ void Forest::reset(const space::CellTree& tree) {
   moments_.assign(tree.nodes(), {});
   links_.assign(tree.nodes(), {});
   cells_ = std::vector<Subtree>(tree.cells());
-  for (NodeId id = tree.cells(); id < tree.nodes(); ++id) links_[id] = {tree.children(id)[0], tree.children(id)[1]};
+  for (NodeId id = tree.cells(); id < tree.nodes(); ++id)
+    links_[id] = {tree.children(id)[0], tree.children(id)[1]};
 }
 
 void Forest::plant(space::CellId cell, std::uint32_t count) {

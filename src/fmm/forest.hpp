@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -34,7 +35,8 @@ struct Sources {
   }
 };
 
-/// What the opening test needs, as four quads. Between refreshes a node moves and swells, and keeps its moments.
+/// What the opening test needs, as four quads. Between refreshes a node moves and swells, and keeps its
+/// moments.
 struct alignas(64) Node {
   Vec3f centre_high;  ///< The centre of mass is the sum of two floats, which lanes subtract separately.
   float radius = 0;
@@ -49,8 +51,13 @@ struct alignas(64) Node {
 
   [[nodiscard]] Vec3d centre() const { return centre_high.as<double>() + centre_low.as<double>(); }
   void set_centre(const Vec3d& centre) {
-    centre_high = centre.as<float>();
-    centre_low = (centre - centre_high.as<double>()).as<float>();
+    // Not a round trip through float, which GCC 12's vectoriser leaves out.
+    const auto shorten = [](double x) {
+      return std::bit_cast<double>(std::bit_cast<std::uint64_t>(x) >> 29U << 29U);
+    };
+    const Vec3d high{shorten(centre.x), shorten(centre.y), shorten(centre.z)};
+    centre_high = high.as<float>();
+    centre_low = (centre - high).as<float>();
   }
 
   /// The unit of length of its moments.

@@ -14,15 +14,16 @@ namespace {
 
 /// A traversal opens a source only while that is the larger node. So it opens none that passes for the whole
 /// cell, or for a node of sinks of the source's own size anywhere in the cell.
-HWY_INLINE Mask stays_sealed(const Seen& source, const Target& cell, float theta) {
-  return either(accepts(source, distance_to_centre(source), cell.place.radius, cell.tolerance, theta),
-                accepts(source, distance_to_box(source, cell), source.radius, cell.tolerance, theta));
+HWY_INLINE Mask stays_sealed(const Seen& source, const Target& cell, const Opening& opening) {
+  return either(accepts(source, distance_to_centre(source), cell.place.radius, cell.tolerance, opening),
+                accepts(source, distance_to_box(source, cell), source.radius, cell.tolerance, opening));
 }
 
 }  // namespace
 
-Frontier descend(const Forest& forest, const space::CellTree& tree, const Opening& opening, const space::Box& box,
-                 float tolerance, float softening, const std::function<bool(NodeId)>& wanted) {
+Frontier descend(const Forest& forest, const space::CellTree& tree, const Opening& opening,
+                 const space::Box& box, float tolerance, float softening,
+                 const std::function<bool(NodeId)>& wanted) {
   Target cell{.place = {}, .half = (0.5 * box.sides()).as<float>(), .tolerance = tolerance};
   cell.place.set_centre(box.centre());
   cell.place.radius = static_cast<float>(norm(cell.half));
@@ -36,9 +37,11 @@ Frontier descend(const Forest& forest, const space::CellTree& tree, const Openin
     NodeId* sealed_end = extend(sealed, level.count);
     NodeId* failed_end = extend(failed, level.count);
     for (std::size_t i = 0; i < level.count; i += width) {
-      const Mask passes = stays_sealed(look_at(forest, &level.ids[i], cell, opening), cell, opening.theta);
-      sealed_end = append(both(first(level.count - i), passes), load(&level.ids[i]), sealed_end);
-      failed_end = append(except(first(level.count - i), passes), load(&level.ids[i]), failed_end);
+      Seen source = look_at(forest, &level.ids[i], cell, opening);
+      const Mask felt = in_range(source, level.count - i, cell, opening);
+      const Mask passes = stays_sealed(source, cell, opening);
+      sealed_end = append(both(felt, passes), load(&level.ids[i]), sealed_end);
+      failed_end = append(except(felt, passes), load(&level.ids[i]), failed_end);
     }
     close_at(sealed, sealed_end);
 
@@ -67,7 +70,8 @@ Frontier find_frontier(const Forest& forest, const space::CellTree& tree, const 
                        space::CellId cell, const space::Box& box, float tolerance,
                        const std::function<bool(NodeId)>& wanted) {
   if (!wanted(tree.root())) return {};
-  return HWY_DYNAMIC_DISPATCH(descend)(forest, tree, opening, box, tolerance, forest.nodes()[cell].softening, wanted);
+  return HWY_DYNAMIC_DISPATCH(descend)(forest, tree, opening, box, tolerance, forest.nodes()[cell].softening,
+                                       wanted);
 }
 
 }  // namespace starling::fmm

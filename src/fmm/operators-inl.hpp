@@ -7,6 +7,9 @@
 #define STARLING_FMM_OPERATORS
 #endif
 
+#include <hwy/contrib/math/math-inl.h>
+
+#include <numbers>
 #include <utility>
 
 #include "fmm/expansion.hpp"
@@ -75,7 +78,8 @@ HWY_INLINE void add_product(Out* out, const Left* a, const Right* b) {
 
 template <const auto& products, class Out, class Left, class Right, std::size_t... i>
 HWY_INLINE void add_each(Out* out, const Left* a, const Right* b, std::index_sequence<i...> /*unused*/) {
-  [[maybe_unused]] const std::array<int, sizeof...(i)> in_order{(add_product<products.list[i]>(out, a, b), 0)...};
+  [[maybe_unused]] const std::array<int, sizeof...(i)> in_order{
+      (add_product<products.list[i]>(out, a, b), 0)...};
 }
 
 /// Straight-line code for a list of products.
@@ -110,19 +114,36 @@ inline constexpr auto convolution_of = convolution<order>();
 
 /// M2M. `offset` leads from the parent to the child, in the parent's scale; `ratio` is child over parent.
 template <int order>
-HWY_NOINLINE void add_child(Expansion<float, order>& parent, Expansion<float, order> child, const Vec3f& offset,
-                            float ratio) {
+HWY_NOINLINE void add_child(Expansion<float, order>& parent, Expansion<float, order> child,
+                            const Vec3f& offset, float ratio) {
   scale_by_degree<order>(child, 1.0F, ratio);
   add_products<convolution_of<order>>(parent, regular<order>(1.0F, offset), child);
 }
 
-/// M2L or M2P, for `offset` from the source to the target. The result has the scale of the moments.
+/// Turns the harmonics of 1 / r into the traceless derivatives of erfc(y) / r, where y grows as r.
+template <int order>
+HWY_INLINE void truncate(Expansion<Floats, order>& harmonics, Floats y) {
+  const Floats gauss = hn::Exp(FloatTag{}, max(0.0F - y * y, -60.0F).raw);
+  const Floats t = 1.0F / (1.0F + 0.3275911F * y);  // Abramowitz & Stegun 7.1.26.
+  Floats factor =
+      gauss * t *
+      (0.254829592F + t * (-0.284496736F + t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F))));
+  Floats term = (2 * std::numbers::inv_sqrtpi_v<float>)*y * gauss;
+#pragma GCC unroll 16
+  for (int n = 0; n <= order; ++n) {
+    scale_degree<order>(harmonics, n, factor);
+    factor += term;
+    term *= (2 / static_cast<float>(2 * n + 1)) * y * y;
+  }
+}
+
+/// M2L or M2P, given the singular harmonics of the offset from the source to the target.
 template <int out_order, int order>
-HWY_INLINE Expansion<Floats, out_order> translate(const Expansion<Floats, order>& moments, const Vectors& offset,
-                                                  Floats inverse_distance) {
+HWY_INLINE Expansion<Floats, out_order> translate(const Expansion<Floats, order>& moments,
+                                                  const Expansion<Floats, order>& harmonics) {
   Expansion<Floats, out_order> local;
   set_zero(local);
-  add_products<contraction_of<out_order, order, false>>(local, moments, singular<order>(offset, inverse_distance));
+  add_products<contraction_of<out_order, order, false>>(local, moments, harmonics);
   return local;
 }
 

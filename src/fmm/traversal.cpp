@@ -18,12 +18,16 @@ namespace {
 constexpr float max_leaf_radius = 1024;
 
 /// M2P costs as much as summing this many particles directly.
-constexpr float particles_per_expansion = 16;
+const float particles_per_expansion = getenv("PE") ? atof(getenv("PE")) : 16;
 
 class Traversal {
  public:
   Traversal(const Forest& forest, const Opening& opening, Sinks& sinks, TraversalScratch& scratch)
-      : forest_(forest), own_(forest.sources(sinks.cell)), opening_(opening), sinks_(sinks), scratch_(scratch) {}
+      : forest_(forest),
+        own_(forest.sources(sinks.cell)),
+        opening_(opening),
+        sinks_(sinks),
+        scratch_(scratch) {}
 
   void run(const Frontier& frontier) {
     assign(level(0).sealed, frontier.sealed);
@@ -40,14 +44,14 @@ class Traversal {
   }
 
   /// The tree of sinks is the cell's k-d tree, shrunk to the sinks `range` within its node `slots`.
-  void visit(space::Range slots, space::Range range, std::size_t depth, const Node* parent, const Local& above) {
+  void visit(space::Range slots, space::Range range, std::size_t depth, const Node* parent,
+             const Local& above) {
     const auto members = std::span(sinks_.slot).subspan(range.begin, range.size());
     while (range.size() > 1 && (members.back() < slots.middle() || members.front() >= slots.middle())) {
       slots = members.back() < slots.middle() ? slots.lower() : slots.upper();
     }
     const Target target = measure(range);
-    const bool is_leaf = range.size() == 1 || (slots.size() <= leaf_size &&
-                                               target.place.radius <= max_leaf_radius * target.place.softening);
+    const bool is_leaf = range.size() == 1 || (slots.size() <= leaf_size && is_compact(target));
 
     Level& undecided = level(depth);
     sort_out(level(depth - 1), target, is_leaf, undecided);
@@ -59,6 +63,14 @@ class Traversal {
     const std::uint32_t middle = range.begin + static_cast<std::uint32_t>(lower);
     visit(slots.lower(), {range.begin, middle}, depth + 1, &target.place, local);
     visit(slots.upper(), {middle, range.end}, depth + 1, &target.place, local);
+  }
+
+  [[nodiscard]] bool is_compact(const Target& target) const {
+    if (target.place.radius > max_leaf_radius * target.place.softening) return false;
+    if (!opening_.truncation) return true;
+    // All sinks of a leaf must feel the same image of a source.
+    const double half_side = std::max({target.half.x, target.half.y, target.half.z});
+    return half_side + opening_.truncation->cut <= 0.5 * opening_.truncation->box;
   }
 
   [[nodiscard]] Target measure(space::Range range) const {
@@ -82,7 +94,8 @@ class Traversal {
 
   /// Tests all that the parent left undecided, splitting sources until each is accepted or undecided again.
   void sort_out(const Level& inherited, const Target& target, bool is_leaf, Level& undecided) {
-    scratch_.for_node.count = scratch_.for_particles.count = undecided.sealed.count = undecided.open.count = 0;
+    scratch_.for_node.count = scratch_.for_particles.count = undecided.sealed.count = undecided.open.count =
+        0;
     sift_sealed(inherited.sealed, target, is_leaf ? scratch_.for_particles : undecided.sealed);
     for (const NodeList* list = &inherited.open; list->count > 0; list = &scratch_.queue) {
       sift_open(*list, target, is_leaf, undecided.open);
@@ -97,17 +110,19 @@ class Traversal {
   }
 
   [[nodiscard]] HWY_INLINE Mask suits_node(const Seen& source, const Target& target) const {
-    return accepts(source, distance_to_centre(source), target.place.radius, target.tolerance, opening_.theta);
+    return accepts(source, distance_to_centre(source), target.place.radius, target.tolerance, opening_);
   }
 
   HWY_NOINLINE void sift_sealed(const NodeList& list, const Target& target, NodeList& rest) {
     NodeId* node_end = extend(scratch_.for_node, list.count);
     NodeId* rest_end = extend(rest, list.count);
     for (std::size_t i = 0; i < list.count; i += width) {
-      const Mask accepted = suits_node(look_at(forest_, &list.ids[i], target, opening_), target);
+      Seen source = look_at(forest_, &list.ids[i], target, opening_);
+      const Mask felt = in_range(source, list.count - i, target, opening_);
+      const Mask accepted = suits_node(source, target);
       const Indices ids = load(&list.ids[i]);
-      node_end = append(both(first(list.count - i), accepted), ids, node_end);
-      rest_end = append(except(first(list.count - i), accepted), ids, rest_end);
+      node_end = append(both(felt, accepted), ids, node_end);
+      rest_end = append(except(felt, accepted), ids, rest_end);
     }
     close_at(scratch_.for_node, node_end);
     close_at(rest, rest_end);
@@ -120,17 +135,18 @@ class Traversal {
     NodeId* split_end = extend(scratch_.to_split, list.count);
     NodeId* rest_end = extend(rest, list.count);
     for (std::size_t i = 0; i < list.count; i += width) {
-      const Seen source = look_at(forest_, &list.ids[i], target, opening_);
+      Seen source = look_at(forest_, &list.ids[i], target, opening_);
       const Indices ids = load(&list.ids[i]);
-      const Mask accepted = both(first(list.count - i), suits_node(source, target));
-      Mask left = except(first(list.count - i), accepted);
+      const Mask felt = in_range(source, list.count - i, target, opening_);
+      const Mask accepted = both(felt, suits_node(source, target));
+      Mask left = except(felt, accepted);
       Mask splits = source.count > static_cast<float>(leaf_size);
       if (is_leaf) {
         // Splitting a source that is already the smaller node gains little.
         const Mask pays = except(source.count > particles_per_expansion,
                                  both(splits, 2.0F * source.radius > target.place.radius));
         const Mask direct = both(both(left, pays), accepts(source, distance_to_box(source, target), 0.0F,
-                                                           target.tolerance, opening_.theta));
+                                                           target.tolerance, opening_));
         particles_end = append(direct, ids, particles_end);
         left = except(left, direct);
       } else {

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "fmm/forest.hpp"
@@ -9,9 +10,17 @@
 // A dual tree traversal, taken from the side of the sinks so that it writes to one cell only.
 namespace starling::fmm {
 
+/// In a periodic cube the FMM sums only m erfc(r / 2 split) / r, for the nearest image, and a mesh the rest.
+struct Truncation {
+  double box;
+  float split;
+  float cut;  ///< Pairs further apart may be left out.
+};
+
 struct Opening {
   float theta;  ///< Two nodes' radii together stay below this share of their distance.
   double time;  ///< Now.
+  std::optional<Truncation> truncation{};
 };
 
 /// Where a cell's traversal starts. Together these nodes hold every particle once.
@@ -23,7 +32,8 @@ struct Frontier {
 /// The frontier of a cell, given its box and its sinks' least tolerance. It needs only the top of the tree,
 /// so any rank can work it out for any cell. Subtrees that are not `wanted` are left out.
 Frontier find_frontier(const Forest& forest, const space::CellTree& tree, const Opening& opening,
-                       space::CellId cell, const space::Box& box, float tolerance, const std::function<bool(NodeId)>& wanted);
+                       space::CellId cell, const space::Box& box, float tolerance,
+                       const std::function<bool(NodeId)>& wanted);
 
 /// Those particles of a cell at which the field is wanted.
 struct Sinks {

@@ -14,7 +14,8 @@ namespace starling::fmm::HWY_NAMESPACE {
 namespace {
 
 /// Zero in the lanes from `end` on.
-HWY_INLINE Vectors offsets_at(const Sources& sources, std::uint32_t i, std::uint32_t end, const Vec3d& centre) {
+HWY_INLINE Vectors offsets_at(const Sources& sources, std::uint32_t i, std::uint32_t end,
+                              const Vec3d& centre) {
   const Mask inside = first(end - i);
   return {keep(inside, load_relative(&sources.position.x[i], centre.x)),
           keep(inside, load_relative(&sources.position.y[i], centre.y)),
@@ -27,7 +28,7 @@ void scan_extent(const Sources& sources, space::Range range, Node& node) {
   const Vec3d centre = node.centre();
   Floats farthest = 0.0F;
   for (std::uint32_t i = range.begin; i < range.end; i += width) {
-    const Vectors offset = offsets_at(sources, i, range.end, centre);
+    Vectors offset = offsets_at(sources, i, range.end, centre);
     farthest = max(farthest, dot(offset, offset));
   }
   node.radius = std::sqrt(highest(farthest));
@@ -35,7 +36,7 @@ void scan_extent(const Sources& sources, space::Range range, Node& node) {
   const Floats unit = 1 / (node.scale() * node.scale());
   Floats moment = 0.0F;
   for (std::uint32_t i = range.begin; i < range.end; i += width) {
-    const Vectors offset = offsets_at(sources, i, range.end, centre);
+    Vectors offset = offsets_at(sources, i, range.end, centre);
     const Floats squared = dot(offset, offset) * unit;
     moment += load(&sources.mass[i]) * squared * squared * squared;
   }
@@ -49,7 +50,7 @@ Moments particles_to_moments(const Sources& sources, space::Range range, const N
   set_zero(sums);
   for (std::uint32_t i = range.begin; i < range.end; i += width) {
     const Floats mass = keep(first(range.end - i), load(&sources.mass[i]));
-    const auto terms = regular<order>(mass, unit * offsets_at(sources, i, range.end, centre));
+    auto terms = regular<order>(mass, unit * offsets_at(sources, i, range.end, centre));
     for (std::size_t t = 0; t < sums.size(); ++t) sums[t] += terms[t];
   }
   Moments moments;
@@ -77,7 +78,9 @@ Vec3d centre_at(const Node& node, float time) {
   return node.centre() + (node.velocity * (time - node.time)).as<double>();
 }
 
-Vec3f velocity_of(const Sources& sources, std::uint32_t i) { return {sources.vx[i], sources.vy[i], sources.vz[i]}; }
+Vec3f velocity_of(const Sources& sources, std::uint32_t i) {
+  return {sources.vx[i], sources.vy[i], sources.vz[i]};
+}
 
 }  // namespace
 
@@ -125,8 +128,8 @@ Node parent_node(const Node& first, const Node& second, double time) {
     const double distance = norm(centre_at(*child, parent.time) - parent.centre());
     const float radius = child->radius + child->swelling * (parent.time - child->time);
     parent.radius = std::max(parent.radius, static_cast<float>(distance) + radius);
-    parent.swelling =
-        std::max(parent.swelling, static_cast<float>(norm(child->velocity - parent.velocity)) + child->swelling);
+    parent.swelling = std::max(parent.swelling,
+                               static_cast<float>(norm(child->velocity - parent.velocity)) + child->swelling);
     // The mean of |d + x|^6 over the directions of x.
     const double d2 = distance * distance;
     const double x2 = double{child->size} * child->size;
@@ -144,9 +147,11 @@ Moments leaf_moments(const Sources& sources, space::Range range, const Node& nod
   return HWY_DYNAMIC_DISPATCH(particles_to_moments)(sources, range, node);
 }
 
-void add_moments(const Node& child, const Moments& child_moments, const Node& parent, Moments& parent_moments) {
+void add_moments(const Node& child, const Moments& child_moments, const Node& parent,
+                 Moments& parent_moments) {
   const Vec3f offset = (centre_at(child, parent.time) - parent.centre()).as<float>() * (1 / parent.scale());
-  HWY_DYNAMIC_DISPATCH(moments_to_moments)(parent_moments, child_moments, offset, child.scale() / parent.scale());
+  HWY_DYNAMIC_DISPATCH(moments_to_moments)(parent_moments, child_moments, offset,
+                                           child.scale() / parent.scale());
 }
 
 }  // namespace starling::fmm

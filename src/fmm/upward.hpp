@@ -16,6 +16,7 @@ void measure_extent(const Sources& sources, space::Range range, Node& node);
 Moments leaf_moments(const Sources& sources, space::Range range, const Node& node);
 
 /// M2M.
-void add_moments(const Node& child, const Moments& child_moments, const Node& parent, Moments& parent_moments);
+void add_moments(const Node& child, const Moments& child_moments, const Node& parent,
+                 Moments& parent_moments);
 
 }  // namespace starling::fmm

@@ -1,1 +1,1 @@
-starling_layer(gravity SOURCES gravity.cpp near_field.cpp USES starling_fmm starling_time)
+starling_layer(gravity SOURCES gravity.cpp mesh_share.cpp near_field.cpp USES starling_fmm starling_time)

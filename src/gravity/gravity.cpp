@@ -1,5 +1,6 @@
 #include "gravity/gravity.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -8,8 +9,10 @@
 namespace starling::gravity {
 namespace {
 
-/// The support of the softening kernel over the Plummer-equivalent length.
-constexpr float softening_support = 3;
+/// The cut is made for each pair, which leaves out more than a cut between whole cells, so it lies further
+/// out. Beyond the longest, in split scales, under 0.2% of a pair's force is left.
+const float cut_margin = getenv("CM") ? atof(getenv("CM")) : 1.1F;
+constexpr float longest_cut = 5.5F;
 
 /// Expansions converge below 1. Near it they do so too slowly for the estimate of their error to hold.
 constexpr float widest_angle = 0.9F;
@@ -31,6 +34,21 @@ void set_source(const Particle& particle, float softening, const time::Clock& cl
 
 }  // namespace
 
+float softening_of(const GravitySettings& gravity, const Body& collisionless) {
+  if (collisionless.type == Type::star) return gravity.gas_softening;
+  if (collisionless.type == Type::background && gravity.background_softening > 0 && collisionless.mass > 0) {
+    return gravity.background_softening * std::cbrt(collisionless.mass);
+  }
+  return gravity.dark_softening;
+}
+
+std::optional<fmm::Truncation> truncation(const GravitySettings& gravity, const Domain& domain) {
+  if (!domain.periodic) return std::nullopt;
+  const double split = split_scale(gravity, domain);
+  const double cut = std::min(split * std::min(cut_margin * gravity.cut, longest_cut), 0.5 * domain.size.x);
+  return fmm::Truncation{domain.size.x, static_cast<float>(split), static_cast<float>(cut)};
+}
+
 void fill_sources(const GravitySettings& gravity, const Particles& particles, Order order,
                   const time::Clock& clock, double time, fmm::Sources& sources) {
   sources.resize(static_cast<std::uint32_t>(order.size()));
@@ -40,7 +58,8 @@ void fill_sources(const GravitySettings& gravity, const Particles& particles, Or
     if (order[slot] < gas) {
       set_source(particles.gas[order[slot]], gravity.gas_softening, clock, slot, sources);
     } else {
-      set_source(particles.dark[order[slot] - gas], gravity.dark_softening, clock, slot, sources);
+      const Body& body = particles.dark[order[slot] - gas];
+      set_source(body, softening_of(gravity, body), clock, slot, sources);
     }
   }
 }

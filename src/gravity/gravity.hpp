@@ -13,6 +13,20 @@ namespace starling::gravity {
 /// For each slot of the FMM, an index into the cell's Particles.
 using Order = std::span<const std::uint32_t>;
 
+/// The support of the softening kernel over the Plummer-equivalent length.
+inline constexpr float softening_support = 3;
+
+/// Plummer-equivalent.
+float softening_of(const GravitySettings& gravity, const Body& collisionless);
+
+/// The length at which the mesh takes over from the tree.
+inline double split_scale(const GravitySettings& gravity, const Domain& domain) {
+  return gravity.split_scale * domain.size.x / gravity.mesh_side;
+}
+
+/// None in an open box.
+std::optional<fmm::Truncation> truncation(const GravitySettings& gravity, const Domain& domain);
+
 /// Predicts all particles for the time of `clock`, which the FMM knows as `time`.
 void fill_sources(const GravitySettings& gravity, const Particles& particles, Order order,
                   const time::Clock& clock, double time, fmm::Sources& sources);
@@ -43,7 +57,7 @@ struct Field {
 /// The finished field, by index into the cell's Particles. It is zero for the inactive.
 std::vector<Field> collect_field(const GravitySettings& gravity, const fmm::Sinks& sinks, Order order);
 
-/// The longest step for a particle of this softening length and total acceleration.
+/// The longest step for a particle of this softening length and total acceleration, both physical.
 float longest_step(const GravitySettings& gravity, float softening, const Vec3f& acceleration);
 
 }  // namespace starling::gravity

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gravity/near_field.cpp"
@@ -33,88 +34,158 @@ HWY_INLINE Pull softened(Floats mass, Floats squared, Floats support) {
   const Floats q = sqrt(q2);
   const Floats potential = 3.0F - q2 * (7.0F + q2 * (-21.0F + q * (28.0F + q * (-15.0F + 3.0F * q))));
   const Floats force = 14.0F + q2 * (-84.0F + q * (140.0F + q * (-90.0F + 21.0F * q)));
-  const Pull outside = newton(mass, squared);
+  Pull outside = newton(mass, squared);
   const Floats unit = mass * inverse;
   return {select(q2 < 1.0F, unit * potential, outside.potential),
           select(q2 < 1.0F, unit * inverse * inverse * force, outside.force)};
 }
 
-struct Gathered {
-  std::uint32_t count = 0;
-  std::uint32_t own_start = 0;  ///< Plus a sink's slot, modulo 2^32, is that sink's own place.
-  float softening = 0;          ///< The largest.
-};
-
-Gathered gather_sources(const fmm::Forest& forest, std::span<const fmm::NodeId> leaves, double time,
-                        space::CellId own_cell, std::uint32_t own_slot, NearScratch& out) {
-  simd::make_room(leaves.size() * fmm::leaf_size, out.x, out.y, out.z, out.mass, out.softening);
-  const Vec3d origin = forest.sources(own_cell).position[own_slot];
-  Gathered gathered;
-  for (const fmm::NodeId id : leaves) {
-    const auto [cell, begin] = forest.link(id);
-    const fmm::Sources& sources = forest.sources(cell);
-    const auto count = static_cast<std::uint32_t>(forest.nodes()[id].count);
-    const Floats age = static_cast<float>(time - sources.time);
-    for (std::uint32_t k = 0; k < count; k += width) {
-      const std::uint32_t from = begin + k;
-      const std::uint32_t to = gathered.count + k;
-      store(load_relative(&sources.position.x[from], origin.x) + age * load(&sources.vx[from]), &out.x[to]);
-      store(load_relative(&sources.position.y[from], origin.y) + age * load(&sources.vy[from]), &out.y[to]);
-      store(load_relative(&sources.position.z[from], origin.z) + age * load(&sources.vz[from]), &out.z[to]);
-      store(load(&sources.mass[from]), &out.mass[to]);
-      store(load(&sources.softening[from]), &out.softening[to]);
-    }
-    if (cell == own_cell && own_slot - begin < count) gathered.own_start = gathered.count - begin;
-    gathered.softening = std::max(gathered.softening, forest.nodes()[id].softening);
-    gathered.count += count;
-  }
-  for (auto* field : {&out.x, &out.y, &out.z, &out.mass, &out.softening}) store(0.0F, &(*field)[gathered.count]);
-  return gathered;
+template <std::size_t terms>
+HWY_INLINE Floats evaluate(const std::array<float, terms>& polynomial, Floats t) {
+  Floats sum = polynomial.back();
+#pragma GCC unroll 16
+  for (std::size_t n = 2; n <= terms; ++n) sum = sum * t + polynomial[terms - n];
+  return sum;
 }
 
-struct Field {
-  Floats potential;
-  Vectors gradient;
-};
-
-HWY_INLINE void add(const Pull& pull, const Vectors& offset, Field& field) {
-  field.potential += pull.potential;
-  field.gradient += pull.force * offset;
+HWY_INLINE Pull less_mesh(const Pull& whole, Floats mass, Floats squared, const MeshShare& mesh) {
+  const Floats t = squared * mesh.scale - 1.0F;
+  const Mask in_range = t < 1.0F;
+  return {keep(in_range, whole.potential - mass * evaluate(mesh.potential, t)),
+          keep(in_range, whole.force - mass * evaluate(mesh.force, t))};
 }
 
-/// The field at the gathered particle `self`. Few vectors hold a softened pair, so those take a branch.
-HWY_INLINE Field field_at(std::uint32_t self, const Gathered& gathered, const NearScratch& near) {
-  const Vectors place = spread({near.x[self], near.y[self], near.z[self]});
-  const Floats softened_within = gathered.softening * gathered.softening;
-  Field field{0.0F, spread({})};
-  for (std::size_t i = 0; i < gathered.count; i += width) {
-    const Vectors offset = Vectors{load(&near.x[i]), load(&near.y[i]), load(&near.z[i])} - place;
-    const Floats squared = dot(offset, offset);
-    if (any(squared < softened_within)) [[unlikely]] {
-      const auto is_self = hn::Eq(count_from(static_cast<std::uint32_t>(i)), hn::Set(IndexTag{}, self));
-      const Floats mass = select(hn::RebindMask(FloatTag{}, is_self), 0.0F, load(&near.mass[i]));
-      add(softened(mass, squared, max(load(&near.softening[i]), near.softening[self])), offset, field);
-    } else {
-      add(newton(load(&near.mass[i]), squared), offset, field);
+/// Sums directly over the sources near one leaf of sinks.
+template <bool periodic>
+class NearField {
+ public:
+  NearField(const fmm::Forest& forest, double time, const std::optional<MeshShare>& mesh, fmm::Sinks& sinks,
+            NearScratch& near)
+      : forest_(forest), time_(time), mesh_(mesh.value_or(MeshShare{})), sinks_(sinks), near_(near) {}
+
+  void add(const fmm::Sinks::Leaf& leaf) {
+    gather_sources(leaf);
+    for (std::uint32_t k = leaf.sinks.begin; k < leaf.sinks.end; ++k) add_field(k);
+  }
+
+ private:
+  void gather_sources(const fmm::Sinks::Leaf& leaf) {
+    const fmm::Sources& own = forest_.sources(sinks_.cell);
+    const std::uint32_t first_slot = sinks_.slot[leaf.sinks.begin];
+    origin_ = own.position[first_slot];
+    if constexpr (periodic) {
+      box_ = {};
+      for (std::uint32_t k = leaf.sinks.begin; k < leaf.sinks.end; ++k)
+        box_.add(own.position[sinks_.slot[k]]);
+    }
+
+    simd::make_room(leaf.near.size() * fmm::leaf_size, near_.x, near_.y, near_.z, near_.mass,
+                    near_.softening);
+    count_ = 0;
+    softening_ = 0;
+    for (const fmm::NodeId id : std::span(sinks_.near).subspan(leaf.near.begin, leaf.near.size())) {
+      const auto [cell, begin] = forest_.link(id);
+      const fmm::Node& node = forest_.nodes()[id];
+      const space::Range range{begin, begin + static_cast<std::uint32_t>(node.count)};
+      const bool is_own = cell == sinks_.cell && first_slot >= range.begin && first_slot < range.end;
+      if (is_own) own_start_ = count_ - begin;
+      append(forest_.sources(cell), range, origin_ - image_shift(node), is_own);
+      softening_ = std::max(softening_, node.softening);
+    }
+    for (auto* field : {&near_.x, &near_.y, &near_.z, &near_.mass, &near_.softening})
+      store(0.0F, &(*field)[count_]);
+  }
+
+  [[nodiscard]] Vec3d image_shift(const fmm::Node& node) const {
+    if constexpr (!periodic) return {};
+    const Vec3d boxes = (origin_ - node.centre()) * (1 / mesh_.box);
+    return Vec3d{std::rint(boxes.x), std::rint(boxes.y), std::rint(boxes.z)} * mesh_.box;
+  }
+
+  /// In a periodic box, takes only those in range of the sinks' box, unless `take_all`.
+  HWY_INLINE void append(const fmm::Sources& sources, space::Range range, const Vec3d& origin,
+                         bool take_all) {
+    const Floats age = static_cast<float>(time_ - sources.time);
+    for (std::uint32_t i = range.begin; i < range.end; i += width) {
+      Vectors place{load_relative(&sources.position.x[i], origin.x) + age * load(&sources.vx[i]),
+                    load_relative(&sources.position.y[i], origin.y) + age * load(&sources.vy[i]),
+                    load_relative(&sources.position.z[i], origin.z) + age * load(&sources.vz[i])};
+      Mask taken = first(range.end - i);
+      if constexpr (periodic) {
+        // A sparse leaf can be so wide that its particles' nearest images differ.
+        const auto side = static_cast<float>(mesh_.box);
+        Vectors centre = spread((box_.centre() - origin_).as<float>());
+        Vectors boxes = (1 / side) * (place - centre);
+        place -= side * Vectors{round(boxes.x), round(boxes.y), round(boxes.z)};
+        const Floats squared =
+            squared_distance_to_box(place - centre, spread((0.5 * box_.sides()).as<float>()));
+        if (!take_all) taken = both(taken, squared * mesh_.scale < 2.0F);
+      }
+      Picker picker(taken);
+      picker.write(place.x, &near_.x[count_]);
+      picker.write(place.y, &near_.y[count_]);
+      picker.write(place.z, &near_.z[count_]);
+      picker.write(load(&sources.mass[i]), &near_.mass[count_]);
+      picker.write(load(&sources.softening[i]), &near_.softening[count_]);
+      count_ += picker.count();
     }
   }
-  return field;
+
+  /// Few vectors hold a softened pair, so those take a branch.
+  HWY_INLINE void add_field(std::uint32_t sink) {
+    const std::uint32_t self = own_start_ + sinks_.slot[sink];
+    Vectors place = spread({near_.x[self], near_.y[self], near_.z[self]});
+    const Floats softened_within = softening_ * softening_;
+    Floats potential = 0.0F;
+    Vectors gradient = spread({});
+    for (std::size_t i = 0; i < count_; i += width) {
+      Vectors offset = Vectors{load(&near_.x[i]), load(&near_.y[i]), load(&near_.z[i])} - place;
+      const Floats squared = dot(offset, offset);
+      Floats mass = load(&near_.mass[i]);
+      Pull pull;
+      if (any(squared < softened_within)) [[unlikely]] {
+        const auto is_self = hn::Eq(count_from(static_cast<std::uint32_t>(i)), hn::Set(IndexTag{}, self));
+        mass = select(hn::RebindMask(FloatTag{}, is_self), 0.0F, mass);
+        pull = softened(mass, squared, max(load(&near_.softening[i]), near_.softening[self]));
+      } else {
+        pull = newton(mass, squared);
+      }
+      if constexpr (periodic) pull = less_mesh(pull, mass, squared, mesh_);
+      potential += pull.potential;
+      gradient += pull.force * offset;
+    }
+    sinks_.potential[sink] += sum(potential);
+    sinks_.x[sink] += sum(gradient.x);
+    sinks_.y[sink] += sum(gradient.y);
+    sinks_.z[sink] += sum(gradient.z);
+  }
+
+  const fmm::Forest& forest_;
+  double time_;
+  MeshShare mesh_;
+  fmm::Sinks& sinks_;
+  NearScratch& near_;
+
+  // Of the present leaf.
+  Vec3d origin_;
+  space::Box box_;
+  std::uint32_t count_ = 0;
+  std::uint32_t own_start_ = 0;  ///< Plus a sink's slot, modulo 2^32, is that sink's place among the sources.
+  float softening_ = 0;          ///< The largest.
+};
+
+template <bool periodic>
+void add_leaves(const fmm::Forest& forest, double time, const std::optional<MeshShare>& mesh,
+                fmm::Sinks& sinks, NearScratch& scratch) {
+  NearField<periodic> field(forest, time, mesh, sinks, scratch);
+  for (const fmm::Sinks::Leaf& leaf : sinks.leaves) field.add(leaf);
 }
 
 }  // namespace
 
-void sum_pairs(const fmm::Forest& forest, double time, fmm::Sinks& sinks, NearScratch& scratch) {
-  for (const auto& [range, near] : sinks.leaves) {
-    const auto leaves = std::span(sinks.near).subspan(near.begin, near.size());
-    const Gathered gathered = gather_sources(forest, leaves, time, sinks.cell, sinks.slot[range.begin], scratch);
-    for (std::uint32_t k = range.begin; k < range.end; ++k) {
-      const Field field = field_at(gathered.own_start + sinks.slot[k], gathered, scratch);
-      sinks.potential[k] += sum(field.potential);
-      sinks.x[k] += sum(field.gradient.x);
-      sinks.y[k] += sum(field.gradient.y);
-      sinks.z[k] += sum(field.gradient.z);
-    }
-  }
+void sum_pairs(const fmm::Forest& forest, double time, const std::optional<MeshShare>& mesh,
+               fmm::Sinks& sinks, NearScratch& scratch) {
+  (mesh ? add_leaves<true> : add_leaves<false>)(forest, time, mesh, sinks, scratch);
 }
 
 }  // namespace starling::gravity::HWY_NAMESPACE
@@ -125,8 +196,9 @@ namespace starling::gravity {
 
 HWY_EXPORT(sum_pairs);
 
-void add_near_field(const fmm::Forest& forest, double time, fmm::Sinks& sinks, NearScratch& scratch) {
-  HWY_DYNAMIC_DISPATCH(sum_pairs)(forest, time, sinks, scratch);
+void add_near_field(const fmm::Forest& forest, double time, const std::optional<MeshShare>& mesh,
+                    fmm::Sinks& sinks, NearScratch& scratch) {
+  HWY_DYNAMIC_DISPATCH(sum_pairs)(forest, time, mesh, sinks, scratch);
 }
 
 }  // namespace starling::gravity

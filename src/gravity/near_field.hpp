@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "fmm/traversal.hpp"
+#include "gravity/mesh_share.hpp"
 
 namespace starling::gravity {
 
@@ -9,7 +12,8 @@ struct NearScratch {
   simd::Buffer<float> x, y, z, mass, softening;
 };
 
-/// P2P: adds to the sinks' field what the far field left out, softened.
-void add_near_field(const fmm::Forest& forest, double time, fmm::Sinks& sinks, NearScratch& scratch);
+/// P2P: adds to the sinks' field what the far field left out, softened, and less the mesh's share.
+void add_near_field(const fmm::Forest& forest, double time, const std::optional<MeshShare>& mesh,
+                    fmm::Sinks& sinks, NearScratch& scratch);
 
 }  // namespace starling::gravity

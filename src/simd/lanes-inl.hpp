@@ -47,6 +47,7 @@ HWY_INLINE Mask operator>(Floats a, Floats b) { return hn::Gt(a.raw, b.raw); }
 HWY_INLINE Floats min(Floats a, Floats b) { return hn::Min(a.raw, b.raw); }
 HWY_INLINE Floats max(Floats a, Floats b) { return hn::Max(a.raw, b.raw); }
 HWY_INLINE Floats abs(Floats a) { return hn::Abs(a.raw); }
+HWY_INLINE Floats round(Floats a) { return hn::Round(a.raw); }
 HWY_INLINE Floats sqrt(Floats a) { return hn::Sqrt(a.raw); }
 
 /// 1 / sqrt(a) for a > 0, within a few units of the last place.
@@ -71,7 +72,8 @@ HWY_INLINE float sum(Floats a) { return hn::GetLane(hn::SumOfLanes(FloatTag{}, a
 HWY_INLINE float lowest(Floats a) { return hn::GetLane(hn::MinOfLanes(FloatTag{}, a.raw)); }
 HWY_INLINE float highest(Floats a) { return hn::GetLane(hn::MaxOfLanes(FloatTag{}, a.raw)); }
 
-/// A point or direction in each lane.
+/// A point or direction in each lane. Do not declare a local struct of several vectors `const`: GCC 12 then
+/// keeps it on the stack and copies it in halves, which doubles the time of a loop.
 struct Vectors {
   Floats x, y, z;
 };
@@ -90,8 +92,8 @@ HWY_INLINE Vec3f sum(const Vectors& a) { return {sum(a.x), sum(a.y), sum(a.z)}; 
 
 /// The squared distance from `offset` to the box of half-sides `half` about the origin.
 HWY_INLINE Floats squared_distance_to_box(const Vectors& offset, const Vectors& half) {
-  const Vectors gap{max(abs(offset.x) - half.x, 0.0F), max(abs(offset.y) - half.y, 0.0F),
-                    max(abs(offset.z) - half.z, 0.0F)};
+  Vectors gap{max(abs(offset.x) - half.x, 0.0F), max(abs(offset.y) - half.y, 0.0F),
+              max(abs(offset.z) - half.z, 0.0F)};
   return dot(gap, gap);
 }
 

@@ -123,7 +123,7 @@ class Picker {
 
 /// Writes the picked indices at `end`, and returns the new end.
 HWY_INLINE std::uint32_t* append(Mask mask, Indices value, std::uint32_t* end) {
-  const Picker picker(mask);
+  Picker picker(mask);
   picker.write(value, end);
   return end + picker.count();
 }

@@ -20,8 +20,8 @@ struct Range {
 
   /// Where its second child starts: at a chunk's start, for as long as there are several.
   [[nodiscard]] std::uint32_t middle() const {
-    return begin + (size() > chunk_size ? (size() + 2 * chunk_size - 1) / (2 * chunk_size) * chunk_size
-                                        : size() / 2);
+    return begin +
+           (size() > chunk_size ? (size() + 2 * chunk_size - 1) / (2 * chunk_size) * chunk_size : size() / 2);
   }
   [[nodiscard]] Range lower() const { return {begin, middle()}; }
   [[nodiscard]] Range upper() const { return {middle(), end}; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 
 #include "base/physics.hpp"
 #include "space/box.hpp"
@@ -13,13 +14,14 @@ template <class Visit>
 void for_each_image(const Domain& domain, const Box& source, const Box& target, const Visit& visit) {
   if (!domain.periodic) return visit(Vec3d{});
   Vec3<int> from, to;
-  for (int axis = 0; axis < 3; ++axis) {
+  for (int axis = 0; axis < domain.dimension; ++axis) {
     from[axis] = static_cast<int>(std::ceil((target.low[axis] - source.high[axis]) / domain.size[axis]));
     to[axis] = static_cast<int>(std::floor((target.high[axis] - source.low[axis]) / domain.size[axis]));
   }
   for (int i = from.x; i <= to.x; ++i) {
     for (int j = from.y; j <= to.y; ++j) {
-      for (int k = from.z; k <= to.z; ++k) visit(Vec3d{i * domain.size.x, j * domain.size.y, k * domain.size.z});
+      for (int k = from.z; k <= to.z; ++k)
+        visit(Vec3d{i * domain.size.x, j * domain.size.y, k * domain.size.z});
     }
   }
 }
@@ -27,10 +29,21 @@ void for_each_image(const Domain& domain, const Box& source, const Box& target, 
 /// The shift that brings a point into the periodic box, up to rounding.
 inline Vec3d shift_into_box(const Domain& domain, const Vec3d& point) {
   Vec3d shift;
-  for (int axis = 0; axis < 3; ++axis) {
+  for (int axis = 0; axis < domain.dimension; ++axis) {
     shift[axis] = -std::floor(point[axis] / domain.size[axis]) * domain.size[axis];
   }
   return shift;
+}
+
+inline Vec3d wrap(const Domain& domain, const Vec3d& point) {
+  return domain.periodic ? point + shift_into_box(domain, point) : point;
+}
+
+/// The domain's box, with no thickness to speak of along the axes that it lacks.
+inline Box box_of(const Domain& domain) {
+  Box box{{}, domain.size};
+  for (int axis = domain.dimension; axis < 3; ++axis) box.high[axis] = std::numeric_limits<double>::min();
+  return box;
 }
 
 }  // namespace starling::space

@@ -43,7 +43,7 @@ class Cursor {
   /// Returns the new end.
   [[nodiscard]] HWY_INLINE std::uint32_t append(std::uint32_t end, Mask mask, const Vectors& position,
                                                 Floats squared_reach, Indices index) const {
-    const Picker picker(mask);
+    Picker picker(mask);
     picker.write(position.x, x_ + end);
     picker.write(position.y, y_ + end);
     picker.write(position.z, z_ + end);
@@ -74,18 +74,18 @@ void collect_source(const Source& source, const Points::Bounds& batch, const Vec
   if (!is_near(points.whole)) return;
 
   out.make_room(out.count + points.count);
-  const Cursor cursor(out);
+  Cursor cursor(out);
   const Vec3d origin = tile_origin - source.shift;
-  const Vectors half = spread((0.5 * box.sides()).as<float>());
+  Vectors half = spread((0.5 * box.sides()).as<float>());
   const Floats batch_reach = batch.reach * batch.reach;
   std::uint32_t end = out.count;
   for (std::uint32_t chunk = 0; chunk < points.chunks.size(); ++chunk) {
     if (!is_near(points.chunks[chunk])) continue;
     const std::uint32_t stop = std::min((chunk + 1) * chunk_size, points.count);
     for (std::uint32_t i = chunk * chunk_size; i < stop; i += width) {
-      const Vectors offset{load_relative(&points.position.x[i], origin.x),
-                           load_relative(&points.position.y[i], origin.y),
-                           load_relative(&points.position.z[i], origin.z)};
+      Vectors offset{load_relative(&points.position.x[i], origin.x),
+                     load_relative(&points.position.y[i], origin.y),
+                     load_relative(&points.position.z[i], origin.z)};
       const Floats reach = load(source.reach + i) * load(source.reach + i);
       const Mask near = squared_distance_to_box(offset, half) < max(reach, batch_reach);
       end = cursor.append(end, both(near, first(stop - i)), offset, reach, count_from(i));
@@ -112,14 +112,14 @@ void collect_tile(std::span<const Source> sources, std::span<const Sink> sinks, 
 
 void collect_group(std::span<const Sink> sinks, const Vec3d& origin, Candidates& tile, Candidates& out) {
   const Points::Bounds group = bounds_of(sinks);
-  const Vectors centre = spread((group.box.centre() - origin).as<float>());
-  const Vectors half = spread((0.5 * group.box.sides()).as<float>());
+  Vectors centre = spread((group.box.centre() - origin).as<float>());
+  Vectors half = spread((0.5 * group.box.sides()).as<float>());
   const Floats group_reach = group.reach * group.reach;
-  const Cursor from(tile);
-  const Cursor to(out);
+  Cursor from(tile);
+  Cursor to(out);
   std::uint32_t end = 0;
   for (std::uint32_t i = 0, count = tile.count; i < count; i += width) {
-    const Vectors position = from.position(i);
+    Vectors position = from.position(i);
     const Floats reach = from.squared_reach(i);
     const Mask near = squared_distance_to_box(position - centre, half) < max(reach, group_reach);
     end = to.append(end, near, position, reach, count_from(i));
@@ -129,13 +129,13 @@ void collect_group(std::span<const Sink> sinks, const Vec3d& origin, Candidates&
 }
 
 void append_list(const Sink& sink, const Tile& tile, Candidates& group, Lists& lists) {
-  const Vectors centre = spread((sink.position - tile.origin).as<float>());
+  Vectors centre = spread((sink.position - tile.origin).as<float>());
   const Floats own_reach = sink.reach * sink.reach;
-  const Cursor from(group);
+  Cursor from(group);
   std::uint32_t* const begin = lists.entries.data() + lists.starts.back();
   std::uint32_t* end = begin;
   for (std::size_t i = 0, count = group.count; i < count; i += width) {
-    const Vectors offset = from.position(i) - centre;
+    Vectors offset = from.position(i) - centre;
     end = append(dot(offset, offset) < max(from.squared_reach(i), own_reach), from.index(i), end);
   }
   store(hn::Set(IndexTag{}, tile.size()), end);

@@ -1,7 +1,6 @@
 #include "sph/batches.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 
 namespace starling::sph {
@@ -28,14 +27,16 @@ void divide(space::Range particles, space::Range updates, Pass& pass) {
       least = std::min(least, points.reach[update.index]);
       most = std::max(most, points.reach[update.index]);
     }
-    if (updates.size() == 1 || (box.longest_side() <= max_batch_side * least && most <= max_reach_ratio * least)) {
+    if (updates.size() == 1 ||
+        (box.longest_side() <= max_batch_side * least && most <= max_reach_ratio * least)) {
       Batch& batch = pass.batches.emplace_back();
       batch.updates = updates;
       batch.box = box;
       return;
     }
   }
-  const auto lower = std::ranges::lower_bound(members, particles.middle(), {}, &Update::index) - members.begin();
+  const auto lower =
+      std::ranges::lower_bound(members, particles.middle(), {}, &Update::index) - members.begin();
   const std::uint32_t middle = updates.begin + static_cast<std::uint32_t>(lower);
   divide(particles.lower(), {updates.begin, middle}, pass);
   divide(particles.upper(), {middle, updates.end}, pass);
@@ -65,14 +66,14 @@ template <Loop loop>
 void load_tile(const Pass& pass, const space::Tile& tile, Records& records) {
   simd::make_room(tile.size(), records.place, records.motion, records.thermal, records.switches);
   std::uint32_t k = 0;
-  for (const auto& [source, end] : tile.segments) {
+  for (const auto [source, end] : tile.segments) {
     const View& view = *pass.neighbours[source].view;
     const Vec3d origin = tile.origin - pass.neighbours[source].shift;
     for (; k < end; ++k) {
       const std::uint32_t i = tile.index[k];
       const Vec3f place = (view.points.position[i] - origin).as<float>();
       records.place[k] = {place.x, place.y, place.z, loop == Loop::force ? 1 / view.support[i] : 0};
-      records.motion[k] = std::bit_cast<simd::Quad>(view.motion[i]);
+      records.motion[k] = view.motion[i].quad();
       if constexpr (loop != Loop::density) {
         const Thermal& thermal = view.thermal[i];
         records.thermal[k] = {thermal.density, thermal.energy, thermal.sound_speed,

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "sph/batches.hpp"
+#include "sph/comoving.hpp"
 #include "sph/support_solver.hpp"
 #include "sph/thermodynamics.hpp"
 
@@ -35,35 +36,38 @@ struct Sums : Counts {
   Vec3f curl;                   ///< Of m w' (v x e).
 };
 
-HWY_INLINE Counts count_neighbours(const Records& records, List list, const Vec3f& place, float support) {
-  const Vectors centre = spread(place);
+template <class Shape>
+HWY_INLINE Counts count_neighbours(const Kernel& kernel, const Records& records, List list,
+                                   const Vec3f& place, float support) {
+  Vectors centre = spread(place);
   const Floats inverse_support = 1 / support;
   Floats count = 0.0F;
   Floats derivative = 0.0F;
   for (std::size_t k = 0; k < list.size(); k += width) {
-    const Vectors offset = centre - gather(records.place.data(), &list[k]).vector();
+    Vectors offset = centre - gather(records.place.data(), &list[k]).vector();
     const Floats q = sqrt(dot(offset, offset)) * inverse_support;
-    const auto [w, slope] = kernel(q);
+    auto [w, slope] = Shape::at(kernel, q);
     count += w;
     derivative -= q * slope;
   }
   return {sum(count), sum(derivative)};
 }
 
-HWY_INLINE Sums sum_neighbours(const Records& records, List list, const Vec3f& place, const Vec3f& velocity,
-                               float support) {
-  const Vectors centre = spread(place);
-  const Vectors own_velocity = spread(velocity);
+template <class Shape>
+HWY_INLINE Sums sum_neighbours(const Kernel& kernel, const Records& records, List list, const Vec3f& place,
+                               const Vec3f& velocity, float support) {
+  Vectors centre = spread(place);
+  Vectors own_velocity = spread(velocity);
   const Floats inverse_support = 1 / support;
   Floats count = 0.0F, derivative = 0.0F, mass = 0.0F, mass_derivative = 0.0F, convergence = 0.0F;
   Vectors curl = spread({});
   for (std::size_t k = 0; k < list.size(); k += width) {
-    const Separation r = separation(centre, gather(records.place.data(), &list[k]).vector());
+    Separation r = separation(centre, gather(records.place.data(), &list[k]).vector());
     const Floats q = r.distance * inverse_support;
-    const auto [w, slope] = kernel(q);
-    const Quads motion = gather(records.motion.data(), &list[k]);
+    auto [w, slope] = Shape::at(kernel, q);
+    Quads motion = gather(records.motion.data(), &list[k]);
     const Floats mass_slope = motion.d * slope;
-    const Vectors flow = (mass_slope * r.inverse) * (own_velocity - motion.vector());
+    Vectors flow = (mass_slope * r.inverse) * (own_velocity - motion.vector());
     count += w;
     derivative -= q * slope;
     mass += motion.d * w;
@@ -77,23 +81,33 @@ HWY_INLINE Sums sum_neighbours(const Records& records, List list, const Vec3f& p
 /// Springel & Hernquist (2002) for Gadget-2. The other schemes solve for a number density, and their pair
 /// factor is 1 - grad_h / m_j (Price 2012). There is no correction where h cannot follow the density.
 float grad_h_term(const HydroSettings& hydro, const Sums& sums, float support) {
-  const bool is_free = support < support_ratio * hydro.h_max && sums.derivative > 3e-4F * sums.count;
-  if (evolves_entropy(hydro)) return is_free ? 3 * sums.mass / sums.mass_derivative : 1;
-  return is_free ? (sums.mass_derivative - 3 * sums.mass) / sums.derivative : 0;
+  const auto dimension = static_cast<float>(hydro.kernel.dimension);
+  const bool is_free =
+      support < hydro.kernel.support_ratio * hydro.h_max && sums.derivative > 1e-4F * dimension * sums.count;
+  if (evolves_entropy(hydro)) return is_free ? dimension * sums.mass / sums.mass_derivative : 1;
+  return is_free ? (sums.mass_derivative - dimension * sums.mass) / sums.derivative : 0;
 }
 
+template <class Shape>
 class DensityLoop {
  public:
   DensityLoop(const HydroSettings& hydro, const time::Clock& clock, Pass& pass, Scratch& scratch)
       : hydro_(hydro),
+        kernel_(hydro.kernel),
         clock_(clock),
+        comoving_(hydro, clock),
         pass_(pass),
         view_(*pass.view),
         scratch_(scratch),
-        goal_{.count = wanted_weight(hydro.eta),
-              .least = support_ratio * hydro.h_min,
-              .most = std::min(support_ratio * hydro.h_max, pass.max_support)} {}
+        goal_{.count = kernel_.wanted_weight(hydro.eta),
+              .least = kernel_.support_ratio * hydro.h_min,
+              .most = std::min(kernel_.support_ratio * hydro.h_max, pass.max_support)} {}
 
+  void run() {
+    for (Batch& batch : pass_.batches) run(batch);
+  }
+
+ private:
   void run(Batch& batch) {
     scratch_.sinks.clear();
     for (Update& update : std::span(pass_.updates).subspan(batch.updates.begin, batch.updates.size())) {
@@ -104,7 +118,9 @@ class DensityLoop {
     while (!unsolved_.empty()) {
       search(pass_, batch, scratch_);
       load_records(Loop::density, pass_, batch.tile, scratch_.records);
-      for (Problem& problem : unsolved_) approach(batch.tile, problem);
+      if (!hydro_.mass_weighted) {
+        for (Problem& problem : unsolved_) approach(batch.tile, problem);
+      }
       for (Problem& problem : unsolved_) solve(batch.tile, problem);
       std::erase_if(unsolved_, [](const Problem& problem) { return problem.solved; });
       for (const Problem& problem : unsolved_) {
@@ -114,7 +130,6 @@ class DensityLoop {
     keep_lists(scratch_.lists, batch);
   }
 
- private:
   struct Problem {
     std::uint32_t sink;
     Update* update;
@@ -135,8 +150,8 @@ class DensityLoop {
   void approach(const space::Tile& tile, Problem& problem) {
     const Vec3f place = place_in(tile, view_, problem.update->index);
     for (bool close = false; !close && list_suffices(problem);) {
-      const Counts counts =
-          count_neighbours(scratch_.records, scratch_.lists[problem.sink], place, problem.solver.support());
+      const Counts counts = count_neighbours<Shape>(kernel_, scratch_.records, scratch_.lists[problem.sink],
+                                                    place, problem.solver.support());
       if (is_crowded(counts)) return;
       const float next = problem.solver.propose(goal_, counts.count, counts.derivative);
       close = problem.solver.is_within(nearly_converged, next);
@@ -149,12 +164,15 @@ class DensityLoop {
     const Vec3f place = place_in(tile, view_, i);
     while (list_suffices(problem)) {
       const float support = problem.solver.support();
-      const Sums sums = sum_neighbours(scratch_.records, scratch_.lists[problem.sink], place,
-                                       view_.motion[i].velocity, support);
-      const float next = problem.solver.propose(goal_, sums.count, sums.derivative);
-      if (is_crowded(sums)) pass_.crowded = pass_.gas[i].id;
-      if (problem.solver.is_within(hydro_.h_tolerance, next) || is_crowded(sums)) {
-        if (next == pass_.max_support && next < support_ratio * hydro_.h_max) pass_.overflowed = true;
+      const Sums sums = sum_neighbours<Shape>(kernel_, scratch_.records, scratch_.lists[problem.sink], place,
+                                              view_.motion[i].velocity, support);
+      const float mass = view_.motion[i].mass;
+      const Counts counts = hydro_.mass_weighted ? Counts{sums.mass / mass, sums.mass_derivative / mass}
+                                                 : Counts{sums.count, sums.derivative};
+      const float next = problem.solver.propose(goal_, counts.count, counts.derivative);
+      if (is_crowded(counts)) pass_.crowded = pass_.gas[i].id;
+      if (problem.solver.is_within(hydro_.h_tolerance, next) || is_crowded(counts)) {
+        if (next == pass_.max_support && next < kernel_.support_ratio * hydro_.h_max) pass_.overflowed = true;
         finish(sums, support, *problem.update);
         problem.solved = true;
         return;
@@ -167,21 +185,22 @@ class DensityLoop {
     const std::uint32_t i = update.index;
     const float inverse_support = 1 / support;
     Thermal& thermal = view_.thermal[i];
-    thermal.density = kernel_norm * sums.mass * inverse_support * inverse_support * inverse_support;
+    thermal.density = kernel_.norm * sums.mass * kernel_.to_dimension(inverse_support);
     thermal.grad_h = grad_h_term(hydro_, sums, support);
     if (evolves_entropy(hydro_)) {
       const GasParticle& gas = pass_.gas[i];
-      const float entropy = gas.energy + gas.energy_rate * static_cast<float>(clock_.elapsed[gas.bin]);
+      const float entropy = gas.energy + gas.energy_rate * static_cast<float>(clock_.elapsed[gas.bin].drift);
       thermal.energy = thermal_energy(hydro_, entropy, thermal.density);
       thermal.sound_speed = sound_speed(hydro_, thermal.energy);
     }
 
-    // Balsara (1995).
-    const float to_rate = inverse_support / sums.mass;
-    update.divergence = -sums.convergence * to_rate;
+    // Balsara (1995), in physical units.
+    const float to_rate = inverse_support / (sums.mass * comoving_.length * comoving_.length);
+    update.divergence = comoving_.expansion - sums.convergence * to_rate;
     const Vec3f curl = sums.curl * to_rate;
     const float compression = std::abs(update.divergence);
-    const float noise = 1e-4F * thermal.sound_speed * support_ratio * inverse_support;
+    const float noise = 1e-4F * thermal.sound_speed * kernel_.support_ratio * inverse_support *
+                        (comoving_.sound / comoving_.length);
     thermal.balsara = compression > 0 ? compression / (compression + std::sqrt(dot(curl, curl)) + noise) : 0;
 
     view_.support[i] = support;
@@ -193,7 +212,9 @@ class DensityLoop {
   }
 
   const HydroSettings& hydro_;
+  const Kernel& kernel_;
   const time::Clock& clock_;
+  Comoving comoving_;
   Pass& pass_;
   View& view_;
   Scratch& scratch_;
@@ -204,8 +225,9 @@ class DensityLoop {
 }  // namespace
 
 void density_loop(const HydroSettings& hydro, const time::Clock& clock, Pass& pass, Scratch& scratch) {
-  DensityLoop loop(hydro, clock, pass, scratch);
-  for (Batch& batch : pass.batches) loop.run(batch);
+  if (CubicSpline::describes(hydro.kernel))
+    return DensityLoop<CubicSpline>(hydro, clock, pass, scratch).run();
+  DensityLoop<AnyKernel>(hydro, clock, pass, scratch).run();
 }
 
 }  // namespace starling::sph::HWY_NAMESPACE

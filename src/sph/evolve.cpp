@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "sph/kernel.hpp"
 #include "sph/thermodynamics.hpp"
 #include "time/leapfrog.hpp"
 
@@ -42,9 +41,9 @@ void prepare(const HydroSettings& hydro, std::span<GasParticle> gas, float fallb
   }
 }
 
-void keep_density(const Pass& pass, std::span<GasParticle> gas) {
+void keep_density(const Kernel& kernel, const Pass& pass, std::span<GasParticle> gas) {
   for (const Update& update : pass.updates) {
-    gas[update.index].h = pass.view->support[update.index] / support_ratio;
+    gas[update.index].h = pass.view->support[update.index] / kernel.support_ratio;
     gas[update.index].density = pass.view->thermal[update.index].density;
   }
 }
@@ -57,12 +56,15 @@ void convert_energies(const HydroSettings& hydro, bool from_entropy, std::span<G
   }
 }
 
-float courant_step(const HydroSettings& hydro, const View& view, const Update& update) {
-  return 2 * hydro.courant * view.support[update.index] / update.signal_speed;
+float courant_step(const HydroSettings& hydro, const Comoving& comoving, const View& view,
+                   const Update& update) {
+  return 2 * hydro.courant * (comoving.length * view.support[update.index]) /
+         (comoving.sound * update.signal_speed);
 }
 
 float volume_step(const HydroSettings& hydro, const Update& update) {
-  return std::log(hydro.max_volume_change) / (3 * std::abs(update.h_rate));
+  return std::log(hydro.max_volume_change) /
+         (static_cast<float>(hydro.kernel.dimension) * std::abs(update.h_rate));
 }
 
 float energy_floor(const HydroSettings& hydro, const GasParticle& gas) {
@@ -71,11 +73,11 @@ float energy_floor(const HydroSettings& hydro, const GasParticle& gas) {
 
 void apply(const HydroSettings& hydro, const time::Clock& clock, const View& view, const Update& update,
            GasParticle& gas) {
-  time::kick_energy(gas, clock, energy_floor(hydro, gas));
+  time::kick_energy(gas, clock.opening[gas.bin], energy_floor(hydro, gas));
 
   const Thermal& thermal = view.thermal[update.index];
   gas.acceleration = update.acceleration;
-  gas.h = view.support[update.index] / support_ratio;
+  gas.h = view.support[update.index] / hydro.kernel.support_ratio;
   gas.h_rate = update.h_rate;
   gas.energy_rate = evolved_energy(hydro, update.heating, thermal.density);
   gas.density = thermal.density;
@@ -87,7 +89,7 @@ void apply(const HydroSettings& hydro, const time::Clock& clock, const View& vie
   gas.divergence_rate = update.divergence_rate;
   gas.laplacian = update.laplacian;
 
-  time::kick_energy(gas, clock, energy_floor(hydro, gas));
+  time::kick_energy(gas, clock.closing[gas.bin], energy_floor(hydro, gas));
 }
 
 }  // namespace starling::sph

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "sph/comoving.hpp"
 #include "sph/pass.hpp"
 
 // Bringing a pass's results to the particles.
@@ -12,13 +13,14 @@ namespace starling::sph {
 void prepare(const HydroSettings& hydro, std::span<GasParticle> gas, float fallback);
 
 /// Keeps the smoothing lengths and densities of a pass that ran before the first step.
-void keep_density(const Pass& pass, std::span<GasParticle> gas);
+void keep_density(const Kernel& kernel, const Pass& pass, std::span<GasParticle> gas);
 
 /// Turns the energies of the initial conditions into what the scheme evolves, once densities are known.
 void convert_energies(const HydroSettings& hydro, bool from_entropy, std::span<GasParticle> gas);
 
 /// The longest steps that sound, and the change of volume, allow.
-float courant_step(const HydroSettings& hydro, const View& view, const Update& update);
+float courant_step(const HydroSettings& hydro, const Comoving& comoving, const View& view,
+                   const Update& update);
 float volume_step(const HydroSettings& hydro, const Update& update);
 
 /// The lower limit on the evolved energy.

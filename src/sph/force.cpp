@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "sph/batches.hpp"
+#include "sph/comoving.hpp"
 #include "sph/limiter.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -25,10 +26,10 @@ struct Side {
 };
 
 HWY_INLINE Side neighbours_at(const Records& records, const std::uint32_t* index) {
-  const Quads place = gather(records.place.data(), index);
-  const Quads motion = gather(records.motion.data(), index);
-  const Quads thermal = gather(records.thermal.data(), index);
-  const Quads switches = gather(records.switches.data(), index);
+  Quads place = gather(records.place.data(), index);
+  Quads motion = gather(records.motion.data(), index);
+  Quads thermal = gather(records.thermal.data(), index);
+  Quads switches = gather(records.switches.data(), index);
   return {place.vector(), place.d,   motion.vector(), motion.d,   thermal.a,  thermal.b,
           thermal.c,      thermal.d, switches.a,      switches.b, switches.c, switches.d};
 }
@@ -58,20 +59,18 @@ struct Sums {
   Floats lowest_bin = float{time::no_bin}, highest_bin = 0.0F;
 };
 
-/// dW/dr over the kernel's norm.
-HWY_INLINE Floats gradient(Floats q, Floats inverse_support) {
-  const Floats squared = inverse_support * inverse_support;
-  return kernel(q).slope * (squared * squared);
-}
-
 /// Price (2012) for `minimal`, Springel (2005) for `gadget2` and Borrow et al. (2022) for `sphenix`.
-template <Scheme scheme>
-HWY_INLINE void add_pair(const Side& i, const Side& j, float gamma_less_one, Sums& sums) {
-  const Separation r = separation(i.place, j.place);
+template <Scheme scheme, class Shape>
+HWY_INLINE void add_pair(const HydroSettings& hydro, const Comoving& comoving, const Side& i, const Side& j,
+                         Sums& sums) {
+  const float gamma_less_one = hydro.gamma - 1;
+  Separation r = separation(i.place, j.place);
   const Floats q_i = r.distance * i.inverse_support;
   const Floats q_j = r.distance * j.inverse_support;
-  const Floats gradient_i = gradient(q_i, i.inverse_support);
-  const Floats gradient_j = gradient(q_j, j.inverse_support);
+  const Floats gradient_i =
+      Shape::at(hydro.kernel, q_i).slope * Shape::gradient_unit(hydro.kernel, i.inverse_support);
+  const Floats gradient_j =
+      Shape::at(hydro.kernel, q_j).slope * Shape::gradient_unit(hydro.kernel, j.inverse_support);
 
   // m_j f_ij dW_i/dr and m_j f_ji dW_j/dr, with the corrections f for a varying h.
   constexpr bool entropy = scheme == Scheme::gadget2;
@@ -83,18 +82,22 @@ HWY_INLINE void add_pair(const Side& i, const Side& j, float gamma_less_one, Sum
   const Floats work_i = (gamma_less_one * i.energy) * volume_i;  // P / rho^2 = (gamma - 1) u / rho.
   const Floats work_j = (gamma_less_one * j.energy) * volume_j;
 
-  // Monaghan's (1997) viscosity acts between particles that approach.
+  // Monaghan's (1997) viscosity acts between particles that approach, the Hubble flow included.
   const Floats recession = dot(i.velocity - j.velocity, r.offset) * r.inverse;
-  const Floats approach = min(recession, 0.0F);
+  const Floats full_recession = recession + comoving.hubble_flow * r.distance;
+  const Floats approach = min(comoving.to_sound * full_recession, 0.0F);
   const Floats signal_speed = i.sound_speed + j.sound_speed - 3.0F * approach;
   const Floats inverse_densities = 1.0F / (i.density + j.density);
-  const Floats strength = scheme == Scheme::sphenix ? -0.125F * (i.viscosity + j.viscosity) : -0.25F * i.viscosity;
+  const Floats strength =
+      scheme == Scheme::sphenix ? -0.125F * (i.viscosity + j.viscosity) : -0.25F * i.viscosity;
   const Floats viscous = strength * (i.balsara + j.balsara) * signal_speed * approach * inverse_densities *
                          (entropy ? j.mass * (gradient_i + gradient_j) : weight_i + weight_j);
 
   sums.acceleration -= ((work_i + work_j + viscous) * r.inverse) * r.offset;
-  sums.heating += (entropy ? 0.5F * viscous : work_i + 0.5F * viscous) * recession;
-  sums.compression += (scheme == Scheme::minimal ? weight_i : j.mass * gradient_i) * inverse_density_j * recession;
+  sums.heating += 0.5F * viscous * full_recession;
+  if constexpr (!entropy) sums.heating += work_i * recession;
+  sums.compression +=
+      (scheme == Scheme::minimal ? weight_i : j.mass * gradient_i) * inverse_density_j * recession;
 
   const Mask interacts = min(q_i, q_j) < 1.0F;
   sums.lowest_bin = min(sums.lowest_bin, select(interacts, j.bin, float{time::no_bin}));
@@ -103,9 +106,10 @@ HWY_INLINE void add_pair(const Side& i, const Side& j, float gamma_less_one, Sum
   if constexpr (scheme == Scheme::sphenix) {
     const Floats heat_i = i.density * i.energy;  // P / (gamma - 1).
     const Floats heat_j = j.density * j.energy;
-    const Floats conduction =
-        (heat_i * i.conduction + heat_j * j.conduction) / max(heat_i + heat_j, std::numeric_limits<float>::min());
-    const Floats speed = sqrt((2 * gamma_less_one) * abs(heat_i - heat_j) * inverse_densities) + abs(recession);
+    const Floats conduction = (heat_i * i.conduction + heat_j * j.conduction) /
+                              max(heat_i + heat_j, std::numeric_limits<float>::min());
+    const Floats speed = sqrt((2 * gamma_less_one) * abs(heat_i - heat_j) * inverse_densities) +
+                         abs(comoving.to_sound * full_recession);
     sums.heating += 0.5F * conduction * speed * (i.energy - j.energy) * (volume_i + volume_j);
   } else {
     sums.signal_speed = max(sums.signal_speed, keep(interacts, signal_speed));
@@ -116,30 +120,32 @@ struct NeighbourBins {
   Bin lowest, highest;
 };
 
-template <Scheme scheme>
-HWY_INLINE NeighbourBins sum_neighbours(const Records& records, std::span<const std::uint32_t> list,
-                                        const Side& own, float gamma, Update& update) {
+template <Scheme scheme, class Shape>
+HWY_INLINE NeighbourBins sum_neighbours(const HydroSettings& hydro, const Comoving& comoving,
+                                        const Records& records, std::span<const std::uint32_t> list,
+                                        const Side& own, Update& update) {
   Sums sums{};
   for (std::size_t k = 0; k < list.size(); k += width) {
-    add_pair<scheme>(own, neighbours_at(records, &list[k]), gamma - 1, sums);
+    add_pair<scheme, Shape>(hydro, comoving, own, neighbours_at(records, &list[k]), sums);
   }
-  update.acceleration = sum(sums.acceleration) * kernel_norm;
-  update.heating = sum(sums.heating) * kernel_norm;
-  update.h_rate = sum(sums.compression) * (-kernel_norm / 3);
+  update.acceleration = sum(sums.acceleration) * hydro.kernel.norm;
+  update.heating = sum(sums.heating) * hydro.kernel.norm;
+  update.h_rate = sum(sums.compression) * (-hydro.kernel.norm / static_cast<float>(hydro.kernel.dimension));
   if (scheme != Scheme::sphenix) update.signal_speed = highest(sums.signal_speed);
   return {static_cast<Bin>(lowest(sums.lowest_bin)), static_cast<Bin>(highest(sums.highest_bin))};
 }
 
-template <Scheme scheme>
+template <Scheme scheme, class Shape>
 void run_batch(const HydroSettings& hydro, const time::Clock& clock, const ChooseBin& choose_bin,
                const Batch& batch, Pass& pass, const Scratch& scratch) {
   const View& view = *pass.view;
+  const Comoving comoving(hydro, clock);
   Limiter limiter(batch.tile, scratch.records, clock);
   for (std::uint32_t sink = 0; sink < batch.updates.size(); ++sink) {
     Update& update = pass.updates[batch.updates.begin + sink];
     const Vec3f place = place_in(batch.tile, view, update.index);
-    const NeighbourBins bins = sum_neighbours<scheme>(scratch.records, scratch.lists[sink],
-                                                      own_side(view, update.index, place), hydro.gamma, update);
+    const NeighbourBins bins = sum_neighbours<scheme, Shape>(
+        hydro, comoving, scratch.records, scratch.lists[sink], own_side(view, update.index, place), update);
     update.bin = choose_bin(update);
     if (bins.lowest > 0) update.bin = std::min(update.bin, static_cast<Bin>(bins.lowest + max_bin_gap));
     if (hydro.limiter && limiter.may_lag(bins.highest, update.bin)) {
@@ -149,13 +155,18 @@ void run_batch(const HydroSettings& hydro, const time::Clock& clock, const Choos
   limiter.post(pass);
 }
 
+template <class Shape>
+auto instance_for(Scheme scheme) {
+  if (scheme == Scheme::sphenix) return run_batch<Scheme::sphenix, Shape>;
+  return scheme == Scheme::gadget2 ? run_batch<Scheme::gadget2, Shape> : run_batch<Scheme::minimal, Shape>;
+}
+
 }  // namespace
 
 void force_loop(const HydroSettings& hydro, const time::Clock& clock, const ChooseBin& choose_bin, Pass& pass,
                 Scratch& scratch) {
-  const auto run = hydro.scheme == Scheme::sphenix   ? run_batch<Scheme::sphenix>
-                   : hydro.scheme == Scheme::gadget2 ? run_batch<Scheme::gadget2>
-                                                     : run_batch<Scheme::minimal>;
+  const auto run = CubicSpline::describes(hydro.kernel) ? instance_for<CubicSpline>(hydro.scheme)
+                                                        : instance_for<AnyKernel>(hydro.scheme);
   for (Batch& batch : pass.batches) {
     recall_lists(Loop::force, pass, batch, scratch);
     load_records(Loop::force, pass, batch.tile, scratch.records);

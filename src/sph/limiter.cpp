@@ -18,7 +18,8 @@ void Limiter::post(Pass& pass) const {
   std::uint32_t k = 0;
   for (const auto& [source, end] : tile_.segments) {
     for (; k < end; ++k) {
-      if (asked_[k] != time::no_bin) pass.wakes.push_back({pass.neighbours[source].cell, tile_.index[k], asked_[k]});
+      if (asked_[k] != time::no_bin)
+        pass.wakes.push_back({pass.neighbours[source].cell, tile_.index[k], asked_[k]});
     }
   }
 }

@@ -8,25 +8,63 @@
 
 #include <limits>
 
+#include "base/kernel.hpp"
 #include "simd/memory-inl.hpp"
-#include "sph/kernel.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace starling::sph::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
-struct Kernel {
+struct Weight {
   Floats w, slope;  ///< w(q) and dw/dq. Both vanish from q = 1 on, so a list may hold more than is needed.
 };
 
-HWY_INLINE Kernel kernel(Floats q) {
-  const Floats outer = max(1.0F - q, 0.0F);
-  const Floats inner = max(1.0F - 2.0F * q, 0.0F);
-  const Floats outer2 = outer * outer;
-  const Floats inner2 = inner * inner;
-  return {outer2 * outer - 0.5F * inner2 * inner, 3.0F * (inner2 - outer2)};
-}
+/// Loops are compiled twice: for the cubic spline in 3D, which most runs use, and for any kernel.
+struct CubicSpline {
+  static constexpr bool describes(const Kernel& kernel) {
+    return kernel.name == KernelName::cubic && kernel.dimension == 3;
+  }
+
+  HWY_INLINE static Weight at(const Kernel& /*kernel*/, Floats q) {
+    const Floats outer = max(1.0F - q, 0.0F);
+    const Floats inner = max(1.0F - 2.0F * q, 0.0F);
+    const Floats outer2 = outer * outer;
+    const Floats inner2 = inner * inner;
+    return {outer2 * outer - 0.5F * inner2 * inner, 3.0F * (inner2 - outer2)};
+  }
+
+  /// H^-(dimension + 1), which makes dW/dr of the slope.
+  HWY_INLINE static Floats gradient_unit(const Kernel& /*kernel*/, Floats inverse_support) {
+    const Floats squared = inverse_support * inverse_support;
+    return squared * squared;
+  }
+};
+
+struct AnyKernel {
+  HWY_INLINE static Weight at(const Kernel& kernel, Floats q) {
+    Floats pieces = 0.0F, pieces_slope = 0.0F;
+    for (const auto& [knot, weight] : kernel.pieces) {
+      if (weight == 0) break;
+      const Floats base = max(knot - q, 0.0F);
+      Floats lower_power = weight;
+      for (int n = 1; n < kernel.power; ++n) lower_power *= base;
+      pieces += lower_power * base;
+      pieces_slope -= static_cast<float>(kernel.power) * lower_power;
+    }
+    const auto& [c0, c1, c2, c3] = kernel.polynomial;
+    const Floats near = min(q, 1.0F);
+    const Floats polynomial = c0 + near * (c1 + near * (c2 + near * c3));
+    const Floats polynomial_slope = c1 + near * (2 * c2 + near * (3 * c3));
+    return {pieces * polynomial, keep(q > 0.0F, pieces_slope * polynomial + pieces * polynomial_slope)};
+  }
+
+  HWY_INLINE static Floats gradient_unit(const Kernel& kernel, Floats inverse_support) {
+    Floats unit = inverse_support;
+    for (int n = 0; n < kernel.dimension; ++n) unit *= inverse_support;
+    return unit;
+  }
+};
 
 /// From neighbour j to particle i. At no distance the inverse is large but finite, and wherever it is used it
 /// multiplies the kernel's slope, which is zero there.
@@ -36,7 +74,7 @@ struct Separation {
 };
 
 HWY_INLINE Separation separation(const Vectors& i, const Vectors& j) {
-  const Vectors offset = i - j;
+  Vectors offset = i - j;
   const Floats squared = dot(offset, offset);
   const Floats inverse = inverse_sqrt(max(squared, std::numeric_limits<float>::min()));
   return {offset, squared * inverse, inverse};

@@ -24,7 +24,8 @@ struct Neighbour {
 /// What the loops find for one active particle, beyond what its neighbours see in the view.
 struct Update {
   std::uint32_t index = 0;
-  float divergence = 0, divergence_rate = 0, laplacian = 0;
+  float divergence = 0, divergence_rate = 0;  ///< Physical.
+  float laplacian = 0;
   float signal_speed = 0;
   Vec3f acceleration;
   float heating = 0;  ///< du/dt; only the viscous part in a scheme that evolves the entropy.
@@ -66,9 +67,10 @@ struct Pass {
 
 /// A tile's particles, packed for the loops, and one more that lies out of every sink's reach.
 struct Records {
-  simd::Buffer<simd::Quad> place;     ///< Position from the tile's origin; 1 / support.
-  simd::Buffer<simd::Quad> motion;    ///< Velocity; mass.
-  simd::Buffer<simd::Quad> thermal;   ///< Density, energy, sound speed; old viscosity, or bin in the force loop.
+  simd::Buffer<simd::Quad> place;   ///< Position from the tile's origin; 1 / support.
+  simd::Buffer<simd::Quad> motion;  ///< Velocity; mass.
+  simd::Buffer<simd::Quad>
+      thermal;  ///< Density, energy, sound speed; old viscosity, or bin in the force loop.
   simd::Buffer<simd::Quad> switches;  ///< Grad-h term, Balsara factor, viscosity, conduction.
 };
 

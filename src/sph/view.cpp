@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "sph/kernel.hpp"
 #include "sph/thermodynamics.hpp"
 #include "time/leapfrog.hpp"
 
@@ -25,11 +24,12 @@ void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const t
   view.outgrown = {};
   view.growth = 1;
 
+  const float support_ratio = hydro.kernel.support_ratio;
   const float least = support_ratio * hydro.h_min;
   const float most = std::min(support_ratio * hydro.h_max, max_support);
   for (std::size_t i = 0; i < gas.size(); ++i) {
     const GasParticle& particle = gas[i];
-    const auto now = time::predict_gas(particle, static_cast<float>(clock.elapsed[particle.bin]));
+    const auto now = time::predict_gas(particle, hydro.kernel, clock.elapsed[particle.bin].drift);
     const float support = std::min(std::max(support_ratio * now.h, least), most);
     const float energy = thermal_energy(hydro, now.energy, now.density);
 
@@ -49,12 +49,13 @@ void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const t
   view.points.measure();
 }
 
-float largest_support(std::span<const GasParticle> gas, const time::Clock& clock) {
+float largest_support(std::span<const GasParticle> gas, const Kernel& kernel, const time::Clock& clock) {
   float largest = 0;
   for (const GasParticle& particle : gas) {
-    largest = std::max({largest, particle.h, time::predict_gas(particle, clock.length[particle.bin]).h});
+    const double whole_step = clock.opening[particle.bin].drift + clock.closing[particle.bin].drift;
+    largest = std::max({largest, particle.h, time::predict_gas(particle, kernel, whole_step).h});
   }
-  return support_ratio * largest;
+  return kernel.support_ratio * largest;
 }
 
 }  // namespace starling::sph

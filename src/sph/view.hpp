@@ -13,6 +13,8 @@ namespace starling::sph {
 struct alignas(16) Motion {
   Vec3f velocity;
   float mass;
+
+  [[nodiscard]] simd::Quad quad() const { return {velocity.x, velocity.y, velocity.z, mass}; }
 };
 
 struct Switches {
@@ -55,6 +57,6 @@ void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const t
            float max_support, View& view);
 
 /// The largest support that drift() can predict before these particles' steps end.
-float largest_support(std::span<const GasParticle> gas, const time::Clock& clock);
+float largest_support(std::span<const GasParticle> gas, const Kernel& kernel, const time::Clock& clock);
 
 }  // namespace starling::sph

@@ -9,24 +9,30 @@
 // Kick-drift-kick. A particle stores the start of its step, so the opening kick is implied by the drift.
 namespace starling::time {
 
-inline Vec3f acceleration(const Body& body) { return body.gravity; }
-inline Vec3f acceleration(const GasParticle& gas) { return gas.gravity + gas.acceleration; }
+inline Vec3f kicked(const Body& body, const Interval& over) {
+  return body.velocity + body.gravity * static_cast<float>(over.gravity);
+}
+
+inline Vec3f kicked(const GasParticle& gas, const Interval& over) {
+  return gas.velocity +
+         (gas.gravity * static_cast<float>(over.gravity) + gas.acceleration * static_cast<float>(over.hydro));
+}
 
 /// The velocity after the opening kick, with which the particle moves throughout its step.
 template <class Particle>
 Vec3f drift_velocity(const Particle& particle, const Clock& clock) {
-  return particle.velocity + acceleration(particle) * (0.5F * clock.length[particle.bin]);
+  return kicked(particle, clock.opening[particle.bin]);
 }
 
 template <class Particle>
 Vec3d predict_position(const Particle& particle, const Clock& clock) {
   const Vec3f velocity = drift_velocity(particle, clock);
-  return particle.position + velocity.as<double>() * clock.elapsed[particle.bin];
+  return particle.position + velocity.as<double>() * clock.elapsed[particle.bin].drift;
 }
 
 template <class Particle>
 Vec3f predict_velocity(const Particle& particle, const Clock& clock) {
-  return particle.velocity + acceleration(particle) * static_cast<float>(clock.elapsed[particle.bin]);
+  return kicked(particle, clock.elapsed[particle.bin]);
 }
 
 struct GasPrediction {
@@ -34,11 +40,11 @@ struct GasPrediction {
 };
 
 /// The energy is not floored.
-inline GasPrediction predict_gas(const GasParticle& gas, float elapsed) {
-  const float stretch = std::exp(gas.h_rate * elapsed);
+inline GasPrediction predict_gas(const GasParticle& gas, const Kernel& kernel, double drift) {
+  const float stretch = std::exp(gas.h_rate * static_cast<float>(drift));
   return {.h = gas.h * stretch,
-          .density = gas.density / (stretch * stretch * stretch),
-          .energy = gas.energy + gas.energy_rate * elapsed};
+          .density = gas.density / kernel.to_dimension(stretch),
+          .energy = gas.energy + gas.energy_rate * static_cast<float>(drift)};
 }
 
 /// The opening kick and the drift, both with the old rates.
@@ -51,12 +57,19 @@ void drift_to_step_end(Particle& particle, const Clock& clock) {
 /// The closing kick, once the new accelerations are in place.
 template <class Particle>
 void kick(Particle& particle, const Clock& clock) {
-  particle.velocity = drift_velocity(particle, clock);
+  particle.velocity = kicked(particle, clock.closing[particle.bin]);
+}
+
+/// The mesh's force is held through its own step, in `mesh_bin`, and `change` is how it differs at the end.
+/// With this, the particle's kicks by the mesh add up to the two half-kicks of that step.
+inline void kick_by_mesh_change(Body& body, const Vec3f& change, Bin mesh_bin, const Clock& clock) {
+  body.velocity +=
+      change * static_cast<float>(clock.closing[mesh_bin].gravity - clock.closing[body.bin].gravity);
 }
 
 /// Half a step of heating, which may at most halve the energy.
-inline void kick_energy(GasParticle& gas, const Clock& clock, float floor) {
-  gas.energy = std::max(gas.energy + gas.energy_rate * 0.5F * clock.length[gas.bin], 0.5F * gas.energy);
+inline void kick_energy(GasParticle& gas, const Interval& over, float floor) {
+  gas.energy = std::max(gas.energy + gas.energy_rate * static_cast<float>(over.drift), 0.5F * gas.energy);
   if (gas.energy < floor) {
     gas.energy = floor;
     gas.energy_rate = 0;
@@ -66,16 +79,16 @@ inline void kick_energy(GasParticle& gas, const Clock& clock, float floor) {
 /// Cuts a step short by moving the particle to the lower `bin` (Durier & Dalla Vecchia 2012). Its state is
 /// carried to the start of that bin's step such that every prediction for the present stays as it was.
 /// `clock` is the present, with all states up to date.
-inline void wake(GasParticle& gas, Bin bin, const Clock& clock, float energy_floor) {
+inline void wake(GasParticle& gas, Bin bin, const Clock& clock, const Kernel& kernel, float energy_floor) {
   const Vec3d present = predict_position(gas, clock);
-  const auto skipped = static_cast<float>(clock.elapsed[gas.bin] - clock.elapsed[bin]);
-  const GasPrediction start = predict_gas(gas, skipped);
-  gas.velocity += acceleration(gas) * skipped;
+  const Interval skipped = clock.elapsed[gas.bin] - clock.elapsed[bin];
+  const GasPrediction start = predict_gas(gas, kernel, skipped.drift);
+  gas.velocity = kicked(gas, skipped);
   gas.h = start.h;
   gas.density = start.density;
   gas.energy = std::max({start.energy, 0.5F * gas.energy, energy_floor});
   gas.bin = bin;
-  gas.position = present - drift_velocity(gas, clock).as<double>() * clock.elapsed[bin];
+  gas.position = present - drift_velocity(gas, clock).as<double>() * clock.elapsed[bin].drift;
 }
 
 }  // namespace starling::time

@@ -2,13 +2,15 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "base/particles.hpp"
 #include "base/physics.hpp"
 
 namespace starling::time {
 
-/// The run lasts 2^57 ticks. A step in bin b lasts 2^(b + 1) of them and starts at a multiple of that.
+/// The run lasts 2^57 ticks, uniform in time or, with cosmology, in ln a. A step in bin b lasts 2^(b + 1) of
+/// them and starts at a multiple of that.
 using Tick = std::int64_t;
 
 inline constexpr Bin top_bin = 56;
@@ -24,37 +26,65 @@ constexpr Tick step_end(Bin bin, Tick tick) { return step_start(bin, tick) + tic
 /// The highest bin whose steps end at `tick`.
 Bin highest_active_bin(Tick tick);
 
+/// An interval, as the factors that multiply comoving rates. Without cosmology all are its duration.
+struct Interval {
+  double drift = 0;    ///< The integral of dt / a^2, for positions and energies.
+  double gravity = 0;  ///< Of dt / a.
+  double hydro = 0;    ///< Of dt / a^(3 gamma - 3).
+  double time = 0;
+
+  friend Interval operator-(const Interval& a, const Interval& b) {
+    return {a.drift - b.drift, a.gravity - b.gravity, a.hydro - b.hydro, a.time - b.time};
+  }
+};
+
 /// Where one moment lies within the steps under way.
 struct Clock {
-  std::array<double, no_bin> elapsed{};  ///< Since the start of the step, by bin.
-  std::array<float, no_bin> length{};    ///< Of the whole step, by bin.
-  Bin active = 0;                        ///< Steps in this bin and below end at this moment.
+  std::array<Interval, no_bin> elapsed{};             ///< Since the start of the step, by bin.
+  std::array<Interval, no_bin> opening{}, closing{};  ///< The step's two halves, by bin.
+  Bin active = 0;                                     ///< Steps in this bin and below end at this moment.
+  double scale_factor = 1, hubble_rate = 0;
 
   [[nodiscard]] bool is_active(const Body& body) const { return body.bin <= active; }
 };
 
 class Timeline {
  public:
-  explicit Timeline(const TimeSettings& settings);
+  /// `gamma` is the adiabatic index, which matters only with cosmology.
+  explicit Timeline(const TimeSettings& settings, const std::optional<CosmologySettings>& cosmology = {},
+                    double gamma = 5.0 / 3);
 
+  /// A date is what the user sets: a time or, with cosmology, a scale factor.
+  [[nodiscard]] double date_at(Tick tick) const;
+  [[nodiscard]] Tick tick_at(double date) const;
   [[nodiscard]] double time_at(Tick tick) const;
-  [[nodiscard]] Tick tick_at(double time) const;
-  [[nodiscard]] double duration(Tick ticks) const { return static_cast<double>(ticks) * tick_; }
+
+  [[nodiscard]] Interval interval(Tick from, Tick to) const;
 
   /// The moment `now`, for particles whose states were last brought up to date at `last`.
   [[nodiscard]] Clock clock(Tick last, Tick now) const;
 
-  /// Whether a particle that needs steps of `dt` may have them. False for NaN.
-  [[nodiscard]] bool allows(double dt) const { return dt >= shortest_; }
+  /// A duration from now on, in the measure of dt_min and dt_max.
+  [[nodiscard]] double measure(double dt, const Clock& clock) const {
+    return cosmology_ ? dt * clock.hubble_rate : dt;
+  }
 
-  /// The bin for a particle that leaves `old` and needs steps of at most `dt`. A step may at most double,
-  /// and only if the longer one can start now, when bins up to `active` do.
-  [[nodiscard]] Bin next_bin(double dt, Bin old, Bin active) const;
+  /// Whether a particle that needs steps of this measure may have them. False for NaN.
+  [[nodiscard]] bool allows(double step) const { return step >= shortest_; }
+
+  /// The bin, up to `highest`, for a particle that leaves `old` and needs steps of at most this measure.
+  /// A step may at most double.
+  [[nodiscard]] Bin next_bin(double step, Bin old, Bin highest) const;
 
  private:
   TimeSettings settings_;
+  std::optional<CosmologySettings> cosmology_;
+  double gamma_;
+  double start_, length_;  ///< In time or ln a.
   double tick_;
   double shortest_;
+  double start_time_;
+  Bin longest_bin_ = top_bin;
 };
 
 }  // namespace starling::time

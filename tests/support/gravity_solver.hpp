@@ -50,7 +50,7 @@ class GravitySolver {
  private:
   static time::Clock clock_at(double now) {
     time::Clock clock;
-    clock.elapsed.fill(now);
+    clock.elapsed.fill({now, now, now, now});
     return clock;
   }
 
@@ -78,7 +78,7 @@ class GravitySolver {
         fmm::find_frontier(forest_, tree_, opening, id, box, std::ranges::min(sinks.tolerance),
                            [](fmm::NodeId) { return true; });
     fmm::compute_far_field(forest_, frontier, opening, sinks, far_);
-    gravity::add_near_field(forest_, now, sinks, near_);
+    gravity::add_near_field(forest_, now, std::nullopt, sinks, near_);
 
     const std::vector<gravity::Field> field = gravity::collect_field(settings_, sinks, orders_[id]);
     for (std::size_t i = 0; i < field.size(); ++i) solution.field[cells_[id][i].id] = field[i];

@@ -13,6 +13,8 @@ namespace {
 constexpr double forever = std::numeric_limits<double>::infinity();
 
 /// From 2 to 3, so that bin b lasts 2^(b - 56).
+constexpr Kernel kernel = make_kernel(KernelName::cubic, 3);
+
 Timeline unit_run(double dt_max = 1) {
   return Timeline({.begin = 2, .end = 3, .dt_min = 1e-9, .dt_max = dt_max});
 }
@@ -83,12 +85,12 @@ TEST(Timeline, RefusesStepsBelowDtMinAndNaN) {
 TEST(Timeline, TheClockCountsFromEachBinsOwnStart) {
   const Clock clock = unit_run().clock(5 * ticks_in(52), 6 * ticks_in(52));
   EXPECT_EQ(clock.active, 53);
-  EXPECT_EQ(clock.elapsed[52], 1.0 / 16);
-  EXPECT_EQ(clock.elapsed[53], 2.0 / 16);
-  EXPECT_EQ(clock.elapsed[54], 2.0 / 16);
-  EXPECT_EQ(clock.elapsed[55], 6.0 / 16);
-  EXPECT_EQ(clock.length[55], 0.5);
-  EXPECT_EQ(clock.length[0], 0);
+  EXPECT_EQ(clock.elapsed[52].drift, 1.0 / 16);
+  EXPECT_EQ(clock.elapsed[53].drift, 2.0 / 16);
+  EXPECT_EQ(clock.elapsed[54].drift, 2.0 / 16);
+  EXPECT_EQ(clock.elapsed[55].drift, 6.0 / 16);
+  EXPECT_EQ(clock.opening[55].time, 0.25);
+  EXPECT_EQ(clock.closing[0].time, 0);
 }
 
 /// How far an oscillator of unit frequency is from its true phase point after the run.
@@ -111,12 +113,12 @@ TEST(Leapfrog, IsOfSecondOrder) { EXPECT_NEAR(oscillator_error(53) / oscillator_
 TEST(Leapfrog, AKickAtMostHalvesTheEnergyAndRespectsTheFloor) {
   const Clock clock = unit_run().clock(0, ticks_in(55));
   GasParticle gas = moving_gas(55);
-  kick_energy(gas, clock, 0);
+  kick_energy(gas, clock.opening[gas.bin], 0);
   EXPECT_EQ(gas.energy, 1.625);
   gas.energy_rate = -100;
-  kick_energy(gas, clock, 0);
+  kick_energy(gas, clock.opening[gas.bin], 0);
   EXPECT_EQ(gas.energy, 0.8125);
-  kick_energy(gas, clock, 0.5);
+  kick_energy(gas, clock.opening[gas.bin], 0.5);
   EXPECT_EQ(gas.energy, 0.5);
   EXPECT_EQ(gas.energy_rate, 0);
 }
@@ -125,11 +127,11 @@ TEST(Leapfrog, WakingLeavesThePresentAsPredicted) {
   const Tick now = 27 * ticks_in(48);
   const Clock clock = unit_run().clock(now, now);
   const GasParticle asleep = moving_gas(54);
-  const GasPrediction expected = predict_gas(asleep, static_cast<float>(clock.elapsed[54]));
+  const GasPrediction expected = predict_gas(asleep, kernel, clock.elapsed[54].drift);
   for (Bin bin = 47; bin < 54; ++bin) {
     GasParticle woken = asleep;
-    wake(woken, bin, clock, 0);
-    const GasPrediction found = predict_gas(woken, static_cast<float>(clock.elapsed[bin]));
+    wake(woken, bin, clock, kernel, 0);
+    const GasPrediction found = predict_gas(woken, kernel, clock.elapsed[bin].drift);
     EXPECT_EQ(woken.bin, bin);
     EXPECT_LT(norm(predict_position(woken, clock) - predict_position(asleep, clock)), 1e-14);
     EXPECT_LT(norm(predict_velocity(woken, clock) - predict_velocity(asleep, clock)), 1e-6);

@@ -1,0 +1,80 @@
+#include "engine/displacement.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace starling::engine {
+namespace {
+
+constexpr double no_limit = std::numeric_limits<double>::infinity();
+
+struct Speeds {
+  double count = 0, squares = 0;
+  double least_mass = no_limit;
+
+  void add(const Speeds& other) {
+    count += other.count;
+    squares += other.squares;
+    least_mass = std::min(least_mass, other.least_mass);
+  }
+  void add(const Body& body) {
+    add(Speeds{1, dot(body.velocity, body.velocity), body.mass > 0 ? body.mass : no_limit});
+  }
+
+  /// The drift in which the r.m.s. speed crosses the separation at this mean density, or `longest`.
+  [[nodiscard]] double crossing(double density, double longest) const {
+    if (squares == 0) return no_limit;
+    return std::min(std::cbrt(least_mass / density), longest) / std::sqrt(squares / count);
+  }
+};
+
+struct CellSpeeds {
+  CellId cell = 0;
+  Speeds baryons{}, dark_matter{};
+};
+
+CellSpeeds measure(const Rank& rank, CellId id) {
+  CellSpeeds speeds{.cell = id};
+  for (const Body& gas : rank.cell(id).particles.gas) speeds.baryons.add(gas);
+  for (const Body& body : rank.cell(id).particles.dark) {
+    if (body.type == Type::dark_matter) speeds.dark_matter.add(body);
+    if (body.type == Type::star && !rank.physics.cosmology->displacement_of_gas_only)
+      speeds.baryons.add(body);
+  }
+  return speeds;
+}
+
+double displacement_step(const Rank& rank) {
+  const std::vector<CellId> own = rank.atlas.own_among(rank.atlas.all_cells());
+  std::vector<CellSpeeds> cells(own.size());
+  rank.scheduler.for_each({.kind = "plan", .cost = 2e3}, own.size(),
+                          [&](std::size_t i, tasks::WorkerId) { cells[i] = measure(rank, own[i]); });
+  cells = rank.world.all_gather(cells);
+  std::ranges::sort(cells, {}, &CellSpeeds::cell);
+  CellSpeeds all;
+  for (const CellSpeeds& cell : cells) {
+    all.baryons.add(cell.baryons);
+    all.dark_matter.add(cell.dark_matter);
+  }
+
+  const Physics& physics = rank.physics;
+  const CosmologySettings& cosmology = *physics.cosmology;
+  const double split = physics.has_mesh() ? gravity::split_scale(*physics.gravity, physics.domain) : no_limit;
+  const double a = rank.now.before.scale_factor;
+  return cosmology.max_displacement * a * a *
+         std::min(all.baryons.crossing(cosmology.baryons * cosmology.critical_density, split),
+                  all.dark_matter.crossing(cosmology.cdm * cosmology.critical_density, split));
+}
+
+}  // namespace
+
+Bin choose_longest_bin(const Rank& rank) {
+  const time::Clock& clock = rank.now.before;
+  if (!rank.physics.cosmology) return rank.timeline.next_bin(no_limit, 0, clock.active);
+  const double step =
+      std::max(rank.timeline.measure(displacement_step(rank), clock), rank.physics.time.dt_min);
+  return rank.timeline.next_bin(step, 0, clock.active);
+}
+
+}  // namespace starling::engine

@@ -1,0 +1,61 @@
+#include "engine/smooth_fields.hpp"
+
+#include "space/periodic.hpp"
+#include "time/leapfrog.hpp"
+
+namespace starling::engine {
+
+SmoothFields::SmoothFields(Rank& rank, Dataflow& flow) : rank_(rank), flow_(flow) {
+  const Physics& physics = rank.physics;
+  if (!physics.has_mesh()) return;
+  mesh_.emplace(physics.gravity->mesh_side, physics.domain.size.x,
+                gravity::split_scale(*physics.gravity, physics.domain), physics.gravity->newton, rank.world);
+}
+
+void SmoothFields::add(std::span<const CellId> active) {
+  if (!mesh_ && !rank_.physics.potential) return;
+  const std::vector<CellId> own = rank_.atlas.own_among(active);
+  if (rank_.solves_mesh()) add_mesh_solve(own);
+  flow_.add({.kind = "smooth fields", .cost = 20, .reads = {{Field::mesh}}, .writes = {Field::gravity}}, own,
+            [this](CellId id, tasks::WorkerId) { complete(rank_.cell(id)); });
+}
+
+// All particles are active on such a step.
+void SmoothFields::add_mesh_solve(std::span<const CellId> own) {
+  const Atlas& atlas = rank_.atlas;
+  std::vector<mesh::Block> blocks;
+  for (const CellId id : atlas.all_cells()) {
+    blocks.push_back({atlas.owner(id), atlas[id].box.at(rank_.now.since_rebuild)});
+  }
+  const auto fill = [this](CellId id, std::vector<mesh::Mass>& masses) {
+    rank_.cell(id).particles.for_each([&](const auto& particle) {
+      masses.push_back({time::predict_position(particle, rank_.now.before), particle.mass});
+    });
+  };
+  const auto deliver = [this](CellId id, std::span<const mesh::Field> field) {
+    rank_.cell(id).mesh_field.assign(field.begin(), field.end());
+  };
+  flow_.adopt(Field::mesh, own,
+              mesh_->add_tasks(flow_.graph(), flow_.mailbox(), blocks, atlas.whole().mass, fill, deliver));
+}
+
+void SmoothFields::complete(Cell& cell) const {
+  const Physics& physics = rank_.physics;
+  if (!physics.gravity) cell.field.assign(cell.particles.size(), {});
+  std::size_t next = 0;
+  cell.particles.for_each([&](const auto& particle) {
+    const std::size_t i = next++;
+    if (!rank_.now.before.is_active(particle)) return;
+    gravity::Field& field = cell.field[i];
+    field.acceleration += rank_.solves_mesh() ? cell.mesh_field[i].acceleration : particle.mesh_gravity;
+    field.potential += rank_.solves_mesh() ? cell.mesh_field[i].potential : particle.mesh_potential;
+    if (!physics.potential) return;
+    const Vec3d position = space::wrap(physics.domain, time::predict_position(particle, rank_.now.before));
+    const Vec3d given = physics.potential->at(position, rank_.now.time).acceleration;
+    for (int axis = 0; axis < physics.domain.dimension; ++axis) {
+      field.acceleration[axis] += static_cast<float>(given[axis]);
+    }
+  });
+}
+
+}  // namespace starling::engine
