@@ -11,7 +11,7 @@
 namespace starling::mesh {
 namespace {
 
-using Shape = Cloud<cloud_order>;
+constexpr double shift = cloud_shift(cloud_order);
 
 /// In mesh spacings: how far rounding may have left a particle outside its block's box.
 constexpr double slack = 1e-3;
@@ -21,9 +21,9 @@ constexpr double farthest = 1e9;
 
 /// Calls visit(index in the patch, weight) for each point of a cloud.
 void for_each_point(const Place& place, const Patch& patch, const auto& visit) {
-  const auto wx = Shape::weights(place.rest.x);
-  const auto wy = Shape::weights(place.rest.y);
-  const auto wz = Shape::weights(place.rest.z);
+  const auto wx = cloud_weights<cloud_order>(place.rest.x);
+  const auto wy = cloud_weights<cloud_order>(place.rest.y);
+  const auto wz = cloud_weights<cloud_order>(place.rest.z);
   for (int i = 0; i < cloud_order; ++i) {
     for (int j = 0; j < cloud_order; ++j) {
       const std::size_t line = place.first + i * patch.area() + j * patch.size.z;
@@ -35,7 +35,7 @@ void for_each_point(const Place& place, const Patch& patch, const auto& visit) {
 Place locate(const Vec3d& position, const Patch& patch, double points_per_length) {
   Place place{};
   for (int axis = 0; axis < 3; ++axis) {
-    const double at = position[axis] * points_per_length + Shape::shift;
+    const double at = position[axis] * points_per_length + shift;
     if (!(at >= patch.first[axis] && at < patch.first[axis] + patch.size[axis] - cloud_order + 1)) {
       throw RunError("A particle at ({}, {}, {}) lies outside the box that its cell gave the mesh.",
                      position.x, position.y, position.z);
@@ -81,8 +81,8 @@ Patch patch_under(const Block& block, double points_per_length) {
   if (block.box.empty()) return patch;
   double volume = 1;
   for (int axis = 0; axis < 3; ++axis) {
-    const double low = std::floor(block.box.low[axis] * points_per_length + Shape::shift - slack);
-    const double high = std::floor(block.box.high[axis] * points_per_length + Shape::shift + slack);
+    const double low = std::floor(block.box.low[axis] * points_per_length + shift - slack);
+    const double high = std::floor(block.box.high[axis] * points_per_length + shift + slack);
     volume *= high - low + cloud_order;
     if (!(low > -farthest && high < farthest && volume < std::numeric_limits<std::uint32_t>::max())) {
       throw RunError("The particles of one cell reach from {} to {}, which is too far for the mesh.",

@@ -3,28 +3,25 @@
 #include <array>
 #include <cmath>
 
+// Along each axis, a particle is shared among as many consecutive mesh points as its cloud's order: 1 is the
+// nearest point, 2 cloud-in-cell and 3 the triangular cloud.
 namespace starling::mesh {
 
-/// The share of a particle that each of `Order` consecutive mesh points takes along one axis: 1 is the
-/// nearest point, 2 cloud-in-cell and 3 the triangular cloud (Hockney & Eastwood 1988, chapter 5).
+/// Add this to a position in mesh spacings. The whole part is then the cloud's first point, and the rest
+/// gives its weights.
+constexpr double cloud_shift(int order) { return 1 - 0.5 * order; }
+
 template <int Order>
-struct Cloud {
-  static_assert(Order >= 1 && Order <= 3);
-
-  /// Add this to a position in mesh spacings. The whole part is then the first point, and the rest is the
-  /// argument of weights().
-  static constexpr double shift = 1 - 0.5 * Order;
-
-  static constexpr std::array<float, Order> weights([[maybe_unused]] float rest) {
-    if constexpr (Order == 1) {
-      return {1};
-    } else if constexpr (Order == 2) {
-      return {1 - rest, rest};
-    } else {
-      return {0.5F * (1 - rest) * (1 - rest), 0.5F + rest * (1 - rest), 0.5F * rest * rest};
-    }
+constexpr std::array<float, Order> cloud_weights([[maybe_unused]] float rest) {
+  if constexpr (Order == 1) {
+    return {1};
+  } else if constexpr (Order == 2) {
+    return {1 - rest, rest};
+  } else {
+    static_assert(Order == 3);
+    return {0.5F * (1 - rest) * (1 - rest), 0.5F + rest * (1 - rest), 0.5F * rest * rest};
   }
-};
+}
 
 /// A cloud's Fourier transform along one axis, for a wave that turns by `phase` from point to point.
 inline double window(int order, double phase) {

@@ -11,7 +11,7 @@ namespace starling::mesh {
 /// Turns modes of mass into modes of the long-range potential, in units where G, the whole mass and the
 /// mesh spacing are 1.
 ///
-/// It is the influence function of Hockney & Eastwood (1988, equation 8-22), which gives the least mean
+/// It is the optimal influence function of Hockney & Eastwood, which gives the least mean
 /// square error in the force for our clouds and differences:
 ///
 ///   -4 pi exp(-k^2 r_s^2) / k^2  *  W^2 / (sum of W^2 over aliases)^2  *  (D . k) / D^2,

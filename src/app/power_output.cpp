@@ -1,0 +1,74 @@
+#include "app/power_output.hpp"
+
+#include <string>
+#include <utility>
+
+#include "base/error.hpp"
+#include "power/files.hpp"
+
+namespace starling::app {
+namespace {
+
+power::Volume volume_of(const io::RunInfo& run) {
+  const Domain& domain = run.domain;
+  if (!domain.periodic || domain.dimension != 3 || domain.size != Vec3d::all(domain.size.x)) {
+    throw InputError("--power needs a periodic, cubic box in three dimensions.");
+  }
+  power::Volume volume{domain.size.x};
+  if (const auto& cosmology = run.cosmology) {
+    volume.mean_density = (cosmology->cdm + cosmology->baryons) * cosmology->critical_density;
+  }
+  return volume;
+}
+
+}  // namespace
+
+PowerOutput::PowerOutput(io::Parameters& parameters, const io::RunInfo& run,
+                         const io::OutputTimes& snapshot_times, io::Warnings& warnings)
+    : settings_(power::Settings::read(parameters)), volume_(volume_of(run)), units_(run.units) {
+  if (parameters.flag("Snapshots:invoke_ps", false)) schedules_.push_back(snapshot_times);
+
+  parameters.ignore("PowerSpectrum", {"output_list", "time_first", "scale_factor_first"});
+  const bool listed = parameters.flag("PowerSpectrum:output_list_on", false);
+  if (schedules_.empty() || listed || parameters.has("PowerSpectrum:delta_time")) {
+    schedules_.push_back(io::OutputTimes::read(parameters, "PowerSpectrum", run, warnings));
+  }
+}
+
+bool PowerOutput::write_due(const engine::Simulation& simulation, const comm::World& world,
+                            tasks::Scheduler& scheduler) {
+  if (!std::exchange(has_folders_, true)) {
+    world.together([&] {
+      if (world.rank() == 0) power::make_folders();
+    });
+  }
+  const int before = written_;
+  for (auto date = next_date(); date && simulation.is_due(*date); date = next_date()) {
+    write(simulation.frame(*date), world, scheduler);
+    for (io::OutputTimes& times : schedules_) {
+      if (!times.done() && times.date() == *date) times.advance();
+    }
+  }
+  return written_ > before;
+}
+
+std::optional<double> PowerOutput::next_date() const {
+  std::optional<double> next;
+  for (const io::OutputTimes& times : schedules_) {
+    if (!times.done() && (!next || times.date() < *next)) next = times.date();
+  }
+  return next;
+}
+
+void PowerOutput::write(const io::Frame& frame, const comm::World& world, tasks::Scheduler& scheduler) {
+  const std::vector<power::Spectrum> spectra = power::measure(settings_, volume_, frame, world, scheduler);
+  const std::string label = fmt::format("{:04}", written_++);
+  world.together([&] {
+    if (world.rank() != 0) return;
+    for (const power::Spectrum& spectrum : spectra) {
+      power::write_files(spectrum, settings_, units_, 1 / frame.scale_factor - 1, label);
+    }
+  });
+}
+
+}  // namespace starling::app

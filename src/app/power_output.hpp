@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "comm/world.hpp"
+#include "engine/simulation.hpp"
+#include "io/output_times.hpp"
+#include "io/run_info.hpp"
+#include "power/spectrum.hpp"
+
+namespace starling::app {
+
+/// The power spectra that a run has yet to write.
+class PowerOutput {
+ public:
+  /// Reads the keys, and neither communicates nor writes. `run` must have its domain.
+  PowerOutput(io::Parameters& parameters, const io::RunInfo& run, const io::OutputTimes& snapshot_times,
+              io::Warnings& warnings);
+
+  /// Writes what is due after a step, and tells whether anything was. The first call makes the folders.
+  /// Collective, but silent after that if nothing is due.
+  bool write_due(const engine::Simulation& simulation, const comm::World& world, tasks::Scheduler& scheduler);
+
+ private:
+  [[nodiscard]] std::optional<double> next_date() const;
+  void write(const io::Frame& frame, const comm::World& world, tasks::Scheduler& scheduler);
+
+  power::Settings settings_;
+  power::Volume volume_;
+  io::Units units_;
+  std::vector<io::OutputTimes> schedules_;  ///< Those of the snapshots, its own, or both.
+  bool has_folders_ = false;
+  int written_ = 0;
+};
+
+}  // namespace starling::app

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+
+#include "comm/world.hpp"
+#include "io/output.hpp"
+#include "io/species.hpp"
+#include "power/settings.hpp"
+#include "tasks/scheduler.hpp"
+
+namespace starling::power {
+
+/// Sums over the particles of all ranks, taken in the order of their blocks.
+class Census {
+ public:
+  /// Collective.
+  static Census take(const io::Frame& frame, const comm::World& world, tasks::Scheduler& scheduler);
+
+  [[nodiscard]] double mass(const Component& component) const;
+
+  /// The sum of the squared masses of the particles that are in both fields.
+  [[nodiscard]] double shared_squares(const Request& request) const;
+
+ private:
+  using ByType = std::array<double, io::type_names.size()>;
+
+  ByType masses_{}, squares_{};
+};
+
+/// Calls visit(type, particle) for all in the block.
+void for_each_body(const io::OutputBlock& block, const auto& visit) {
+  for (const io::BodyOutput& particle : block.gas) visit(io::gas_type, particle);
+  for (const io::BodyOutput& particle : block.dark) visit(particle.type, particle);
+}
+
+}  // namespace starling::power

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "comm/world.hpp"
+#include "io/output.hpp"
+#include "power/settings.hpp"
+#include "tasks/scheduler.hpp"
+
+// Power spectra, taken to small scales by folding the box. All is comoving and in internal units.
+namespace starling::power {
+
+struct Shell {
+  double middle_k = 0, mean_k = 0;
+  double power = 0;  ///< With the shot noise.
+};
+
+/// The shells from the folded box's longest wave to its Nyquist frequency.
+using Folding = std::vector<Shell>;
+
+struct Spectrum {
+  Request request;
+  double shot_noise = 0;
+  std::vector<Folding> foldings{};
+};
+
+/// A periodic cube.
+struct Volume {
+  double side = 0;
+  std::optional<double> mean_density{};  ///< Of all matter. Without it, that of the particles serves.
+};
+
+/// One spectrum for each request, with the same bits on every rank, however many there are. Every field is
+/// a density over the mean density of all matter. Collective; `frame.fill` is called from many threads.
+std::vector<Spectrum> measure(const Settings& settings, const Volume& volume, const io::Frame& frame,
+                              const comm::World& world, tasks::Scheduler& scheduler);
+
+/// The shells of each folding that neither aliasing nor a lack of modes has spoilt, in order of k.
+std::vector<Shell> combine(const Spectrum& spectrum, const Settings& settings);
+
+}  // namespace starling::power
