@@ -41,14 +41,18 @@ void Console::warn(std::string_view line) {
   if (speaks_) put(stderr, fmt::format("starling: warning: {}\n", line));
 }
 
-void Console::progress(const io::StepRecord& step, const TimeSettings& run, bool last) {
+void Console::progress(const io::StepRecord& step, const io::RunInfo& run, bool last) {
   const bool is_time = since_shown_.seconds() >= (in_place_ ? 0.1 : 1.0);
-  if (!speaks_ || !(is_time || last || every_step_ || step.step == 0)) return;
+  const bool is_shown = is_time || last || every_step_ || step.step == 0;
+  if (!speaks_ || !is_shown) return;
   since_shown_.lap();
+  const auto along = [&](double date) { return run.cosmology ? std::log(date) : date; };
+  const double date = run.cosmology ? step.scale_factor : step.time;
+  const double share = (along(date) - along(run.time.begin)) / (along(run.time.end) - along(run.time.begin));
   const std::string line =
-      fmt::format("{:3.0f}%  step {:<7} t {:<11.6g} dt {:<9.3g} active {:<10} {:.1f} s",
-                  std::floor(100 * ((step.time - run.begin) / (run.end - run.begin))), step.step, step.time,
-                  step.dt, std::max(step.gas_updates, step.gravity_updates), since_start_.seconds());
+      fmt::format("{:3}%  step {:<7} {} {:<11.6g} dt {:<9.3g} active {:<10} {:.1f} s",
+                  static_cast<int>(100 * share + 1e-9), step.step, run.cosmology ? 'a' : 't', date, step.dt,
+                  std::max(step.gas_updates, step.gravity_updates), since_start_.seconds());
   put(stdout, in_place_ ? fmt::format("\r{}\033[K", line) : line + '\n');
   line_open_ = in_place_;
 }

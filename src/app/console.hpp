@@ -3,8 +3,8 @@
 #include <chrono>
 #include <string_view>
 
-#include "base/physics.hpp"
 #include "io/output.hpp"
+#include "io/run_info.hpp"
 
 namespace starling::app {
 
@@ -39,7 +39,7 @@ class Console {
   void warn(std::string_view line);
 
   /// Rewrites one line on a terminal, and otherwise adds a line at most once a second, and for the last step.
-  void progress(const io::StepRecord& step, const TimeSettings& run, bool last);
+  void progress(const io::StepRecord& step, const io::RunInfo& run, bool last);
 
  private:
   void end_line();

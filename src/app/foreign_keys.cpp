@@ -31,7 +31,6 @@ constexpr auto general_switches = std::to_array<Switch>({
 });
 
 constexpr auto hydro_switches = std::to_array<Switch>({
-    {"SPH:use_mass_weighted_num_ngb", "mass-weighted neighbour numbers"},
     {"SPH:particle_splitting", "particle splitting"},
 });
 
@@ -54,9 +53,6 @@ void refuse_missing_features(io::Parameters& parameters, const Options& options)
     if (std::ranges::any_of(types, [](double on) { return on != 0; })) {
       refuse(parameters, "Snapshots:subsample", "snapshots of a sample of the particles");
     }
-  }
-  if (options.self_gravity && parameters.flag("InitialConditions:periodic")) {
-    refuse(parameters, "InitialConditions:periodic", "self-gravity in a periodic box");
   }
   if (!options.hydro) return;
   for (const Switch& setting : hydro_switches) refuse_if_on(parameters, setting);

@@ -14,7 +14,6 @@ namespace {
 
 /// SWIFT's flags that would change what a run computes or writes, and what each asks for.
 constexpr auto missing_features = std::to_array<std::pair<const char*, const char*>>({
-    {"-c,--cosmology", "cosmological integration"},
     {"-g,--external-gravity", "external gravity"},
     {"-S,--stars", "stars"},
     {"-u,--fof", "friends-of-friends groups"},
@@ -72,6 +71,7 @@ Options parse_options(int argc, char** argv) {
   command.add_flag("-s,--hydro", options.hydro, "Run the gas, with SPH");
   command.add_flag("-G,--self-gravity", options.self_gravity,
                    "Run with self-gravity, and with the dark matter");
+  command.add_flag("-c,--cosmology", options.cosmology, "Run in an expanding universe");
   command.add_flag("--limiter", options.limiter, "Wake particles whose neighbours take much shorter steps");
   command
       .add_option("-P,--param", options.overrides, "Set Section:name:value over the file's; may be repeated")

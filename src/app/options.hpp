@@ -13,8 +13,10 @@ namespace starling::app {
 struct Options {
   std::string parameter_file;
   std::vector<std::string> overrides;
-  bool hydro = false, self_gravity = false, limiter = false;
+  bool hydro = false, self_gravity = false, external_gravity = false, cosmology = false, stars = false;
+  bool limiter = false, groups = false, power = false;
   bool dry_run = false, no_snapshots = false;
+  std::string selection_template;  ///< If not empty, the only thing to do is to write this file.
   std::optional<std::int64_t> last_step;
   int verbosity = 0;
   tasks::SchedulerOptions scheduler;

@@ -21,17 +21,17 @@ Outputs::Outputs(const Setup& setup, const Options& options, const comm::World& 
 
 void Outputs::after_step(const engine::Simulation& simulation, io::StepRecord record) {
   const auto is_due = [&](const io::OutputTimes& times) {
-    return !times.done() && simulation.is_due(times.time());
+    return !times.done() && simulation.is_due(times.date());
   };
 
   for (; is_due(statistics_times_); statistics_times_.advance()) {
-    const io::Frame frame = simulation.frame(statistics_times_.time());
-    const io::Totals totals = io::add_up(frame, setup_.run.domain, world_);
-    if (statistics_) statistics_->append(io::statistics_row(record.step, frame.time, totals));
+    const io::Frame frame = simulation.frame(statistics_times_.date());
+    const io::Totals totals = io::add_up(frame, setup_.run, world_);
+    if (statistics_) statistics_->append(io::statistics_row(record.step, frame, totals));
     record.wrote_statistics = true;
   }
   for (; snapshots_ && is_due(snapshot_times_); snapshot_times_.advance()) {
-    snapshots_->write(simulation.frame(snapshot_times_.time()), snapshot_times_.label());
+    snapshots_->write(simulation.frame(snapshot_times_.date()), snapshot_times_.label());
     last_snapshot_ = setup_.snapshots.path(snapshot_times_.label());
     ++snapshots_written_;
     record.wrote_snapshot = true;

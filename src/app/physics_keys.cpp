@@ -55,16 +55,53 @@ void read_temperatures(Parameters& parameters, const io::Units& units, HydroKeys
   keys.settings.min_energy = energy("SPH:minimal_temperature", minimal);
 }
 
+KernelName read_kernel_name(Parameters& parameters) {
+  return static_cast<KernelName>(parameters.choice(
+      "SPH:kernel",
+      {"cubic-spline", "quartic-spline", "quintic-spline", "wendland-c2", "wendland-c4", "wendland-c6"},
+      "cubic-spline"));
+}
+
+/// Without cosmology there is only the physical length, which then never changes.
+void read_softening(Parameters& parameters, std::string_view species, bool cosmological, float& comoving,
+                    float& physical) {
+  physical = parameters.single(fmt::format("Gravity:max_physical_{}_softening", species), positive);
+  comoving = cosmological ? parameters.single(fmt::format("Gravity:comoving_{}_softening", species), positive)
+                          : physical;
+}
+
+void read_mesh(Parameters& parameters, const Vec3d& box, GravitySettings& gravity) {
+  if (box.x != box.y || box.x != box.z) {
+    parameters.refuse(
+        "InitialConditions:periodic",
+        fmt::format("Periodic self-gravity needs a cubic box, not {} x {} x {}.", box.x, box.y, box.z));
+  }
+  constexpr std::string_view side = "Gravity:mesh_side_length";
+  gravity.mesh_side = parameters.integer(side, {2, 1 << 14});
+  gravity.split_scale = parameters.single("Gravity:a_smooth", positive, gravity.split_scale);
+  gravity.cut = parameters.single("Gravity:r_cut_max", positive, gravity.cut);
+  const double least = 2 * gravity.split_scale * gravity.cut;
+  if (gravity.mesh_side % 2 != 0 || gravity.mesh_side < least) {
+    parameters.refuse(side, fmt::format("It must be even, and at least 2 a_smooth r_cut_max = {:g}.", least));
+  }
+}
+
 }  // namespace
 
-TimeSettings read_time(Parameters& parameters) {
+TimeSettings read_time(Parameters& parameters, bool cosmological) {
   TimeSettings time;
-  time.begin = parameters.real("TimeIntegration:time_begin");
-  time.end = parameters.real("TimeIntegration:time_end", Range::above(time.begin));
+  parameters.ignore("TimeIntegration", {"time_begin", "time_end"});
+  if (cosmological) {
+    time.begin = parameters.real("Cosmology:a_begin", positive);
+    time.end = parameters.real("Cosmology:a_end", Range::above(time.begin));
+  } else {
+    time.begin = parameters.real("TimeIntegration:time_begin");
+    time.end = parameters.real("TimeIntegration:time_end", Range::above(time.begin));
+  }
   time.dt_min = parameters.real("TimeIntegration:dt_min", non_negative);
   time.dt_max = parameters.real("TimeIntegration:dt_max", positive);
   if (time.dt_max < time.dt_min) parameters.refuse("TimeIntegration:dt_max", "It must not be below dt_min.");
-  if (time.dt_max < std::ldexp(time.end - time.begin, -55)) {
+  if (time.dt_max < std::ldexp(cosmological ? std::log(time.end / time.begin) : time.end - time.begin, -55)) {
     parameters.refuse("TimeIntegration:dt_max", "The shortest step is the length of the run over 2^55.");
   }
   return time;
@@ -75,7 +112,8 @@ HydroKeys read_hydro(Parameters& parameters, const io::Units& units) {
   HydroSettings& hydro = keys.settings;
   hydro.scheme =
       static_cast<Scheme>(parameters.choice("SPH:scheme", {"sphenix", "gadget2", "minimal"}, "sphenix"));
-  parameters.choice("SPH:kernel", {"cubic-spline", "cubic_spline"}, "cubic-spline");
+  hydro.kernel = make_kernel(read_kernel_name(parameters), 3);
+  hydro.mass_weighted = parameters.flag("SPH:use_mass_weighted_num_ngb", false);
   hydro.gamma = parameters.single("SPH:adiabatic_index", Range::above(1), hydro.gamma);
 
   // At eta = 0.748 a particle's own weight already fills its kernel, and no smoothing length can be found.
@@ -83,7 +121,7 @@ HydroKeys read_hydro(Parameters& parameters, const io::Units& units) {
   hydro.courant = parameters.single("SPH:CFL_condition", positive);
   hydro.h_tolerance = parameters.single("SPH:h_tolerance", Range::inside(0, 1), hydro.h_tolerance);
   if (parameters.has("SPH:h_max")) hydro.h_max = parameters.single("SPH:h_max", positive);
-  keys.h_min_ratio = parameters.single("SPH:h_min_ratio", non_negative, 0);
+  hydro.min_support_ratio = parameters.single("SPH:h_min_ratio", non_negative, 0);
   hydro.max_volume_change =
       parameters.single("SPH:max_volume_change", Range::above(1), hydro.max_volume_change);
   read_switches(parameters, hydro);
@@ -91,20 +129,26 @@ HydroKeys read_hydro(Parameters& parameters, const io::Units& units) {
   return keys;
 }
 
-GravitySettings read_gravity(Parameters& parameters, double newton, const io::TypeCounts& counts) {
+GravitySettings read_gravity(Parameters& parameters, const io::RunInfo& run, const io::TypeCounts& counts) {
   GravitySettings gravity;
-  gravity.newton = newton;
+  gravity.newton = run.newton;
   gravity.eta = parameters.single("Gravity:eta", positive);
   gravity.geometric = parameters.choice("Gravity:MAC", {"geometric", "adaptive", "gadget"}) == 0;
   gravity.theta = parameters.single("Gravity:theta_cr", Range::inside(0, 1));
 
-  const auto read_if = [&](bool needed, std::string_view name, float& value) {
-    parameters.ignore("Gravity", {name});
-    if (needed) value = parameters.single(fmt::format("Gravity:{}", name), positive);
-  };
-  read_if(!gravity.geometric, "epsilon_fmm", gravity.tolerance);
-  read_if(counts[io::gas_type] > 0, "max_physical_baryon_softening", gravity.gas_softening);
-  read_if(counts[io::dark_type] > 0, "max_physical_DM_softening", gravity.dark_softening);
+  if (!gravity.geometric) gravity.tolerance = parameters.single("Gravity:epsilon_fmm", positive);
+  parameters.ignore("Gravity", {"epsilon_fmm", "comoving_DM_softening", "comoving_baryon_softening",
+                                "max_physical_DM_softening", "max_physical_baryon_softening",
+                                "softening_ratio_background", "mesh_side_length", "a_smooth", "r_cut_max"});
+
+  const bool expands = run.cosmology.has_value();
+  if (counts[io::gas_type] > 0) {
+    read_softening(parameters, "baryon", expands, gravity.gas_softening, gravity.max_gas_softening);
+  }
+  if (counts[io::dark_type] > 0) {
+    read_softening(parameters, "DM", expands, gravity.dark_softening, gravity.max_dark_softening);
+  }
+  if (run.domain.periodic) read_mesh(parameters, run.domain.size, gravity);
   return gravity;
 }
 

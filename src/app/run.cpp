@@ -114,7 +114,7 @@ void run(const Options& options, const comm::World& world) {
     phases.steps += stopwatch.lap();
     outputs.after_step(simulation, record);
     last = simulation.finished() || record.step == options.last_step;
-    console.progress(record, setup.run.time, last);
+    console.progress(record, setup.run, last);
     phases.output += stopwatch.lap();
   }
 

@@ -1,5 +1,6 @@
 #include "app/setup.hpp"
 
+#include "app/cosmology_keys.hpp"
 #include "app/foreign_keys.hpp"
 #include "app/physics_keys.hpp"
 
@@ -18,38 +19,32 @@ void read_model(io::Parameters& parameters, const Options& options, Setup& setup
   setup.initial = io::InitialSettings::read(parameters);
   setup.initial.wanted = {options.hydro, options.self_gravity};
 
-  float h_min_ratio = 0;
   if (options.hydro) {
     const HydroKeys keys = read_hydro(parameters, run.units);
     run.hydro = keys.settings;
     run.hydro->limiter = options.limiter;
     setup.initial.energy = keys.initial_energy;
     setup.initial.gamma = keys.settings.gamma;
-    h_min_ratio = keys.h_min_ratio;
   } else {
     parameters.ignore("SPH");
   }
 
   setup.initial_files = io::InitialFiles::survey(setup.initial, run.units, setup.warnings);
   run.domain = setup.initial_files.domain;
+  if (run.hydro) run.hydro->kernel = make_kernel(run.hydro->kernel.name, run.domain.dimension);
   run.shift = setup.initial.shift;
 
   if (options.self_gravity) {
-    run.gravity = read_gravity(parameters, run.newton, setup.initial_files.totals);
+    run.gravity = read_gravity(parameters, run, setup.initial_files.totals);
   } else {
     parameters.ignore("Gravity");
-  }
-  if (run.hydro && run.gravity) {
-    run.hydro->h_min = h_min_ratio * io::softening_support * run.gravity->gas_softening / io::kernel_support;
-    if (run.hydro->h_min > run.hydro->h_max)
-      parameters.refuse("SPH:h_min_ratio", "That puts h above SPH:h_max.");
   }
 }
 
 void read_outputs(io::Parameters& parameters, Setup& setup) {
   setup.snapshots = io::SnapshotSettings::read(parameters, setup.run.units);
-  setup.snapshot_times = io::OutputTimes::read(parameters, "Snapshots", setup.run.time, setup.warnings);
-  setup.statistics_times = io::OutputTimes::read(parameters, "Statistics", setup.run.time, setup.warnings);
+  setup.snapshot_times = io::OutputTimes::read(parameters, "Snapshots", setup.run, setup.warnings);
+  setup.statistics_times = io::OutputTimes::read(parameters, "Statistics", setup.run, setup.warnings);
   setup.statistics_file = parameters.text("Statistics:energy_file_name", "statistics") + ".txt";
   setup.timesteps_file = parameters.text("Statistics:timestep_file_name", "timesteps") + ".txt";
   if (setup.statistics_file == setup.timesteps_file) {
@@ -65,7 +60,8 @@ engine::Physics Setup::physics() const {
           .time = run.time,
           .hydro = run.hydro,
           .gravity = run.gravity,
-          .starts_from_entropy = initial_files.holds_entropy};
+          .starts_from_entropy = initial_files.holds_entropy,
+          .cosmology = run.cosmology};
 }
 
 Setup read_setup(const Options& options) {
@@ -78,7 +74,13 @@ Setup read_setup(const Options& options) {
   run.name = parameters.text("MetaData:run_name", "Untitled simulation");
   run.units = io::read_units(parameters, "InternalUnitSystem");
   run.newton = parameters.real("PhysicalConstants:G", io::positive, io::constants::newton.in(run.units));
-  run.time = read_time(parameters);
+  run.time = read_time(parameters, options.cosmology);
+  if (options.cosmology) {
+    run.cosmology = read_cosmology(parameters, run.units, run.newton);
+    check_expansion(parameters, *run.cosmology, run.time.end);
+  } else {
+    parameters.ignore("Cosmology");
+  }
   read_outputs(parameters, setup);
   read_model(parameters, options, setup);
 

@@ -32,7 +32,7 @@ std::uint64_t claimed_total(const Node& header, std::size_t type) {
   const double high = entry(header, "NumPart_Total_HighWord", type, 0);
   // Some writers put the whole count in a 64-bit low word, and set the high word as well.
   const double total = (high > 0 ? std::fmod(low, word) : low) + high * word;
-  if (!(low >= 0 && high >= 0 && total < 0x1p53 && total == std::floor(total))) {
+  if (low < 0 || high < 0 || total >= 0x1p53 || total != std::floor(total)) {
     throw InputError(
         "{}: NumPart_Total of {} is {} with a high word of {}, which is not a number of particles.",
         header.name(), group_of(type), low, high);
@@ -48,7 +48,7 @@ Units units_of(const Node& file, const Units& internal) {
     const std::string name(unit.attribute);
     const bool needed = unit.size != &Units::current && unit.size != &Units::temperature;
     const double size = needed ? group.numbers(name)[0] : internal.*unit.size;
-    if (!(size > 0 && std::isfinite(size))) {
+    if (size <= 0 || !std::isfinite(size)) {
       throw InputError("{}: `{}` is {}, but must be positive and finite.", group.name(), name, size);
     }
     units.*unit.size = size;
@@ -61,7 +61,7 @@ Vec3d box_of(const Node& header, double to_internal) {
   Vec3d box;
   for (int axis = 0; axis < 3; ++axis) {
     box[axis] = sides[axis < std::ssize(sides) ? axis : 0] * to_internal;
-    if (sides.size() > 3 || !(box[axis] > 0 && std::isfinite(box[axis]))) {
+    if (sides.size() > 3 || box[axis] <= 0 || !std::isfinite(box[axis])) {
       throw InputError("{}: BoxSize is [{}], but must be one to three positive, finite numbers.",
                        header.name(), fmt::join(sides, ", "));
     }
@@ -74,7 +74,7 @@ std::vector<InitialFiles::File> pieces_of(const std::filesystem::path& one, cons
   const double count = entry(header, "NumFilesPerSnapshot", 0, 1);
   if (count == 0 || count == 1) return {{one}};
   const std::string number = one.stem().extension().string();
-  if (!(count > 1 && count <= 1e6) || number.size() < 2 ||
+  if (std::isnan(count) || count < 2 || count > 1e6 || number.size() < 2 ||
       number.find_first_not_of("0123456789", 1) != std::string::npos) {
     throw InputError(
         "{}: NumFilesPerSnapshot is {}, but this is not one of that many files named NAME.0{}, ...",
@@ -161,15 +161,16 @@ InitialFiles InitialFiles::survey(const InitialSettings& settings, const Units& 
                                   Warnings& warnings) {
   const Node first = Node::read_file(settings.file);
   const Node header = require(first, "Header");
-  if (const double dimension = entry(header, "Dimension", 0, 3); dimension != 3) {
-    throw InputError("{}: Dimension is {}, but Starling runs only in 3D.", header.name(), dimension);
+  const double dimension = entry(header, "Dimension", 0, 3);
+  if (dimension != 1 && dimension != 2 && dimension != 3) {
+    throw InputError("{}: Dimension is {}, but must be 1, 2 or 3.", header.name(), dimension);
   }
   check_types(first, header, settings, warnings);
 
   InitialFiles survey;
   survey.units = units_of(first, internal);
   survey.tile = box_of(header, survey.units.to(internal, dimensions::length));
-  survey.domain = {survey.tile * settings.replicate, settings.periodic};
+  survey.domain = {survey.tile * settings.replicate, settings.periodic, static_cast<int>(dimension)};
   survey.holds_entropy = !settings.energy && entry(header, "Flag_Entropy_ICs", 0, 0) != 0;
   for (std::size_t type = 0; type < simulated_types; ++type) {
     survey.mass_table.at(type) = entry(header, "MassTable", type, 0);

@@ -189,7 +189,9 @@ Particles read_particles(const InitialSettings& settings, const InitialFiles& fi
     });
   }
   for (std::size_t i = 0; i < particles.size(); ++i) {
-    particles[i].position = wrapped(particles[i].position + settings.shift, files.domain);
+    Body& p = particles[i];
+    p.position = wrapped(p.position + settings.shift, files.domain);
+    for (int axis = files.domain.dimension; axis < 3; ++axis) p.position[axis] = p.velocity[axis] = 0;
   }
   return particles;
 }

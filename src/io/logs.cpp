@@ -10,12 +10,13 @@ namespace starling::io {
 namespace {
 
 /// The columns of statistics.txt after the step.
-std::vector<std::pair<std::string_view, double>> statistics_columns(double time, const Totals& t) {
+std::vector<std::pair<std::string_view, double>> statistics_columns(const Frame& frame, const Totals& t) {
+  const double a = frame.scale_factor;
   const double mass = t.masses[gas_type] + t.masses[dark_type];
   const Vec3d centre = t.moment * (1 / mass);
   // clang-format off
   return {
-      {"Time", time}, {"a", 1}, {"z", 0},
+      {"Time", frame.time}, {"a", a}, {"z", 1 / a - 1},
       {"Mass", mass}, {"Gas_mass", t.masses[gas_type]}, {"DM_mass", t.masses[dark_type]},
       {"Sink_mass", 0}, {"Star_mass", 0}, {"BH_mass", 0},
       {"Gas_metals", 0}, {"Star_metals", 0}, {"BH_metals", 0},
@@ -43,35 +44,37 @@ std::string statistics_header(const RunInfo& run) {
   std::string numbers = fmt::format("#{:>9}", "(0)");
   std::string names = fmt::format("#{:>9}", "Step");
   int number = 0;
-  for (const auto& [name, value] : statistics_columns(0, {})) {
+  for (const auto& [name, value] : statistics_columns({}, {})) {
     numbers += fmt::format(" {:>16}", fmt::format("({})", ++number));
     names += fmt::format(" {:>16}", name);
   }
   return fmt::format("{}{}\n{}\n", preamble(run), numbers, names);
 }
 
-std::string statistics_row(std::int64_t step, double time, const Totals& totals) {
+std::string statistics_row(std::int64_t step, const Frame& frame, const Totals& totals) {
   std::string row = fmt::format("{:10}", step);
-  for (const auto& [name, value] : statistics_columns(time, totals)) row += fmt::format(" {:16.9e}", value);
+  for (const auto& [name, value] : statistics_columns(frame, totals)) row += fmt::format(" {:16.9e}", value);
   return row + '\n';
 }
 
 std::string timesteps_header(const RunInfo& run, int ranks, unsigned threads) {
   return fmt::format(
       "{}# Ranks: {}, threads on each: {}\n"
-      "# Flags: 1 rebuild, 4 repartition, 8 statistics, 16 snapshot\n"
-      "#{:>9} {:>16} a z {:>14} Lowest_bin Highest_bin {:>12} {:>15} Stars Sinks BHs {:>12} Flags {:>12}\n",
-      preamble(run), ranks, threads, "Step", "Time", "Time-step", "Gas_updates", "Gravity_updates", "Wall_ms",
-      "Idle_ms");
+      "# Flags: 1 rebuild, 4 repartition, 8 statistics, 16 snapshot, 256 mesh\n"
+      "#{:>9} {:>16} {:>12} {:>12} {:>14} Lowest_bin Highest_bin {:>12} {:>15} Stars Sinks BHs {:>12} Flags "
+      "{:>12}\n",
+      preamble(run), ranks, threads, "Step", "Time", "a", "z", "Time-step", "Gas_updates", "Gravity_updates",
+      "Wall_ms", "Idle_ms");
 }
 
 std::string timesteps_row(const StepRecord& r) {
   const int flags = (r.rebuilt ? 1 : 0) + (r.repartitioned ? 4 : 0) + (r.wrote_statistics ? 8 : 0) +
-                    (r.wrote_snapshot ? 16 : 0);
+                    (r.wrote_snapshot ? 16 : 0) + (r.solved_mesh ? 256 : 0);
   return fmt::format(
-      "{:10} {:16.9e} 1 0 {:14.6e} {:10} {:11} {:12} {:15}     0     0   0 {:12.3f} {:5} {:12.3f}\n", r.step,
-      r.time, r.dt, r.lowest_bin, r.highest_bin, r.gas_updates, r.gravity_updates, 1e3 * r.wall_seconds,
-      flags, 1e3 * r.idle_seconds);
+      "{:10} {:16.9e} {:12.7f} {:12.7f} {:14.6e} {:10} {:11} {:12} {:15}     0     0   0 {:12.3f} {:5} "
+      "{:12.3f}\n",
+      r.step, r.time, r.scale_factor, 1 / r.scale_factor - 1, r.dt, r.lowest_bin, r.highest_bin,
+      r.gas_updates, r.gravity_updates, 1e3 * r.wall_seconds, flags, 1e3 * r.idle_seconds);
 }
 
 }  // namespace starling::io

@@ -12,7 +12,7 @@
 namespace starling::io {
 
 std::string statistics_header(const RunInfo& run);
-std::string statistics_row(std::int64_t step, double time, const Totals& totals);
+std::string statistics_row(std::int64_t step, const Frame& frame, const Totals& totals);
 
 std::string timesteps_header(const RunInfo& run, int ranks, unsigned threads);
 std::string timesteps_row(const StepRecord& record);

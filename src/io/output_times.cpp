@@ -1,99 +1,54 @@
 #include "io/output_times.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <set>
-
-#include "base/error.hpp"
+#include <utility>
 
 namespace starling::io {
 namespace {
 
-/// Times closer than this are one time: far above the rounding in first + k delta, or in a typed 0.1.
-double slack(const TimeSettings& run) { return 1e-13 * std::max(std::abs(run.begin), std::abs(run.end)); }
-
-/// The number of columns that the first line of an output list announces.
-std::size_t count_columns(std::string_view header, const std::string& origin) {
-  const std::string names = lower(header.substr(1));
-  const std::vector<std::string_view> columns = split(names, ',');
-  const std::vector<std::string_view> all{"time", "select output", "label"};
-  if (columns[0] == "redshift" || columns[0] == "scale factor" || columns[0] == "comoving distance") {
-    throw InputError("{}: outputs by {} need cosmology, which Starling does not have. List times instead.",
-                     origin, columns[0]);
-  }
-  if (!header.starts_with('#') || columns.size() > all.size() ||
-      !std::equal(columns.begin(), columns.end(), all.begin())) {
-    throw InputError("{}: an output list starts with `# Time` or `# Time, Select Output, Label`, not `{}`.",
-                     origin, excerpt(header));
-  }
-  return columns.size();
-}
-
-bool is_label(std::string_view label) {
-  return !label.empty() && label.size() < 10 &&
-         label.find_first_not_of("0123456789") == std::string_view::npos;
+/// The k, whole or not, for which the regular series has this date.
+double place_in_series(const RunInfo& run, double first, double delta, double date) {
+  return run.cosmology ? std::log(date / first) / std::log(delta) : (date - first) / delta;
 }
 
 }  // namespace
 
-OutputTimes OutputTimes::regular(const TimeSettings& run, double first, double delta) {
+OutputTimes OutputTimes::regular(const RunInfo& run, double first, double delta) {
+  const auto place = [&](double date) { return place_in_series(run, first, delta, date); };
   OutputTimes times;
-  times.run_ = run;
+  times.run_ = run.time;
+  times.geometric_ = run.cosmology.has_value();
   times.first_ = first;
   times.delta_ = delta;
-  times.skipped_ = std::max(0.0, std::floor((run.begin + slack(run) - first) / delta) + 1);
-  const double before_end = std::ceil((run.end - slack(run) - first) / delta);
+  times.skipped_ = std::max(0.0, std::floor(place(run.time.begin + date_slack(run.time))) + 1);
+  const double before_end = std::ceil(place(run.time.end - date_slack(run.time)));
   times.count_ = 2 + static_cast<std::int64_t>(std::max(0.0, before_end - times.skipped_));
   return times;
 }
 
-OutputTimes OutputTimes::listed(const TimeSettings& run, std::string_view text, std::string_view file_name,
+OutputTimes OutputTimes::listed(const RunInfo& run, std::string_view text, std::string_view file_name,
                                 Warnings& warnings) {
+  const double slack = date_slack(run.time);
+  std::vector<ListedOutput> all = parse_output_list(text, file_name, run);
   OutputTimes times;
-  std::set<std::string_view> labels;
-  std::size_t columns = 0;
-  std::size_t number = 0;
-  std::size_t rows = 0;
-  double previous = -std::numeric_limits<double>::infinity();
-  for (const std::string_view raw : lines_of(text)) {
-    const std::string origin = fmt::format("{}, line {}", file_name, ++number);
-    if (columns == 0 && !trim(raw).empty()) columns = count_columns(trim(raw), origin);
-    const std::string_view line = trim(raw.substr(0, raw.find('#')));
-    if (line.empty()) continue;
-
-    const auto fault = [&](std::string_view what) {
-      return InputError("{}: `{}` {}.", origin, excerpt(line), what);
-    };
-    std::vector<std::string_view> cells = split(line, ',');
-    std::ranges::transform(cells, cells.begin(), unquote);
-    const std::optional<double> time = to_number(cells[0]);
-    if (cells.size() != columns) throw fault(fmt::format("does not have the header's {} column(s)", columns));
-    if (!time) throw fault("does not start with a time, such as 0.25 or 1e-3");
-    if (*time <= previous + slack(run)) throw fault("is not later than the row before it");
-    if (columns > 1 && lower(cells[1]) != "default") {
-      throw fault("selects fields, which Starling cannot do. The only selection is Default");
-    }
-    if (columns > 2 && !(is_label(cells[2]) && labels.insert(cells[2]).second)) {
-      throw fault("needs a label of its own, made of up to 9 digits");
-    }
-    previous = *time;
-    ++rows;
-    if (*time > run.begin + slack(run) && *time <= run.end + slack(run)) {
-      times.rows_.push_back({std::min(*time, run.end), std::string(columns > 2 ? cells[2] : "")});
-    }
+  for (ListedOutput& row : all) {
+    if (row.date <= run.time.begin + slack || row.date > run.time.end + slack) continue;
+    row.date = std::min(row.date, run.time.end);
+    times.rows_.push_back(std::move(row));
   }
-  if (rows == 0) throw InputError("{}: the output list has no rows.", file_name);
-  if (times.rows_.size() < rows) {
+  if (times.rows_.size() < all.size()) {
     warnings.push_back(
         fmt::format("{}: {} of {} outputs are skipped, being at the start of the run or outside it.",
-                    file_name, rows - times.rows_.size(), rows));
+                    file_name, all.size() - times.rows_.size(), all.size()));
   }
   times.count_ = std::ssize(times.rows_);
   return times;
 }
 
-OutputTimes OutputTimes::read(Parameters& parameters, std::string_view section, const TimeSettings& run,
+OutputTimes OutputTimes::read(Parameters& parameters, std::string_view section, const RunInfo& run,
                               Warnings& warnings) {
   const auto key = [&](std::string_view name) { return fmt::format("{}:{}", section, name); };
   parameters.ignore(section, {"output_list", "time_first", "delta_time", "scale_factor_first"});
@@ -101,23 +56,34 @@ OutputTimes OutputTimes::read(Parameters& parameters, std::string_view section, 
     const std::string file_name = parameters.text(key("output_list"));
     return listed(run, read_text(file_name, "output list"), file_name, warnings);
   }
-  const double first = parameters.real(key("time_first"), {}, 0);
+  const double first = run.cosmology ? parameters.real(key("scale_factor_first"), positive, 0.1)
+                                     : parameters.real(key("time_first"), {}, 0);
   const double delta = parameters.real(key("delta_time"), positive);
-  if ((run.end - first) / delta > 1e9) {
-    parameters.refuse(key("delta_time"), "That is more than 10^9 outputs from time_first to time_end.");
+  if (run.cosmology && delta <= 1) {
+    parameters.refuse(key("delta_time"),
+                      "With --cosmology it is a ratio of scale factors, and must be above 1.");
+  }
+  if (place_in_series(run, first, delta, run.time.end) > 1e9) {
+    parameters.refuse(key("delta_time"),
+                      "That is more than 10^9 outputs from the first to the end of the run.");
   }
   return regular(run, first, delta);
 }
 
-double OutputTimes::time() const {
-  if (!rows_.empty()) return rows_[next_].time;
+double OutputTimes::date() const {
+  if (!rows_.empty()) return rows_[next_].date;
   if (next_ == 0) return run_.begin;
   if (next_ == count_ - 1) return run_.end;
-  return first_ + (skipped_ + static_cast<double>(next_ - 1)) * delta_;
+  const double k = skipped_ + static_cast<double>(next_ - 1);
+  return geometric_ ? first_ * std::pow(delta_, k) : first_ + k * delta_;
 }
 
 std::string OutputTimes::label() const {
   return rows_.empty() || rows_[next_].label.empty() ? fmt::format("{:04}", next_) : rows_[next_].label;
+}
+
+std::string OutputTimes::selection() const {
+  return rows_.empty() ? std::string(default_selection) : rows_[next_].selection;
 }
 
 }  // namespace starling::io

@@ -165,10 +165,14 @@ std::vector<double> Parameters::reals(std::string_view key, std::vector<double> 
 
 std::size_t Parameters::choice(std::string_view key, std::initializer_list<std::string_view> names,
                                std::optional<std::string_view> fallback) {
-  const std::string name = lower(text(key, fallback));
-  const auto* const found = std::ranges::find(names, name);
+  const auto hyphenated = [](std::string_view name) {
+    std::string spelt = lower(name);
+    std::ranges::replace(spelt, '_', '-');
+    return spelt;
+  };
+  const auto* const found = std::ranges::find(names, hyphenated(text(key, fallback)), hyphenated);
   if (found == names.end()) refuse(key, fmt::format("Starling has only: {}.", fmt::join(names, ", ")));
-  used_[std::string(key)] = name;
+  used_[std::string(key)] = *found;
   return found - names.begin();
 }
 

@@ -13,9 +13,6 @@ namespace starling::io {
 /// Starling's version, such as 0.1.0.
 std::string_view version();
 
-/// The support of the cubic spline over the smoothing length (Dehnen & Aly 2012).
-inline constexpr float kernel_support = 1.825742F;
-
 /// The support of the softening kernel over the Plummer-equivalent length.
 inline constexpr float softening_support = 3;
 
@@ -29,6 +26,8 @@ struct RunInfo {
   TimeSettings time;
   std::optional<HydroSettings> hydro;
   std::optional<GravitySettings> gravity;
+  std::optional<CosmologySettings> cosmology;
+  bool external_gravity = false, stars = false;
   ParameterList used, unused;
 };
 

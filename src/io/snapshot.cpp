@@ -37,14 +37,14 @@ void write_cells(Node cells, const CellGrid& grid, const std::vector<WrittenType
   for (const WrittenType& written : types) written.index.write(cells, group_of(written.type), scale);
 }
 
-void describe_type(Node& file, const WrittenType& written, const Units& units) {
+void describe_type(Node& file, const WrittenType& written, const Units& units, double a) {
   Node group = file.open(group_of(written.type));
   group.set("NumberOfParticles", static_cast<std::int64_t>(written.index.total()));
   group.set("TotalNumberOfParticles", static_cast<std::int64_t>(written.index.total()));
   group.set("NumberOfFields", static_cast<int>(written.fields.size()));
   for (const FieldInfo& field : written.fields) {
     Node dataset = group.open(field.name);
-    field.describe(dataset, units);
+    field.describe(dataset, units, a);
   }
   file.add_link(fmt::format("{}Particles", type_names.at(written.type)), '/' + group_of(written.type));
 }
@@ -105,9 +105,9 @@ void SnapshotWriter::write(const Frame& frame, const std::string& label) const {
 }
 
 SnapshotWriter::Contents SnapshotWriter::write_particles(const Frame& frame, const fs::path& path) const {
-  const Totals totals = add_up(frame, run_.domain, world_);
+  const Totals totals = add_up(frame, run_, world_);
   const CellGrid grid(run_.domain.size, totals.counts[gas_type] + totals.counts[dark_type]);
-  Contents contents{{frame.time, totals.counts, totals.masses}, grid, {}};
+  Contents contents{{frame.time, totals.counts, totals.masses, frame.scale_factor}, grid, {}};
 
   Node file;
   world_.together([&] { file = Node::create_file(path, world_); });
@@ -132,7 +132,8 @@ void SnapshotWriter::describe(const Contents& contents, const fs::path& path) co
   write_snapshot_header(file, run_, units, contents.census);
   write_cells(file.add_group("Cells"), contents.grid, contents.types,
               run_.units.to(units, dimensions::length));
-  for (const WrittenType& written : contents.types) describe_type(file, written, units);
+  for (const WrittenType& written : contents.types)
+    describe_type(file, written, units, contents.census.scale_factor);
 
   // A snapshot that served as initial conditions may name one of the format's own groups.
   if (!metadata_name_.empty() && !file.has(metadata_name_)) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace starling::io {
 namespace {
 
@@ -28,7 +30,7 @@ std::string power(std::string_view base, double exponent) {
 
 }  // namespace
 
-void FieldInfo::describe(hdf5::Node& dataset, const Units& units) const {
+void FieldInfo::describe(hdf5::Node& dataset, const Units& units, double scale_factor) const {
   std::string in_units = power("a", a_exponent);
   std::string in_cgs;
   for (const BaseUnit& unit : base_units) {
@@ -40,7 +42,7 @@ void FieldInfo::describe(hdf5::Node& dataset, const Units& units) const {
   dataset.set("h-scale exponent", 0.0F);
   dataset.set("Conversion factor to CGS (not including cosmological corrections)", units.to(cgs, dimension));
   dataset.set("Conversion factor to physical CGS (including cosmological corrections)",
-              units.to(cgs, dimension));
+              units.to(cgs, dimension) * std::pow(scale_factor, a_exponent));
   dataset.set("Value stored as physical", static_cast<std::uint8_t>(physical));
   dataset.set("Property can be converted to comoving", static_cast<std::uint8_t>(!physical));
   dataset.set_text("Description", description);
@@ -66,7 +68,7 @@ std::vector<Field<GasOutput>> gas_fields(const RunInfo& run) {
   add(&Gas::entropy, {"Entropies", "Pressure over density to the power gamma", dimensions::entropy(gamma)});
   if (run.hydro->scheme != Scheme::sphenix) return fields;
 
-  add(run.gravity ? run.gravity->gas_softening : 0.0F, softenings());
+  add(&Gas::softening, softenings());
   add(&Gas::viscosity, {"ViscosityParameters", "Viscosity coefficients times the Balsara factor", {}});
   add(&Gas::conduction, {"DiffusionParameters", "Thermal conduction coefficients", {}});
   add(&Gas::divergence, {"VelocityDivergences", "Divergences of the velocity", {0, 0, -1}, 0, true});
@@ -79,7 +81,7 @@ std::vector<Field<GasOutput>> gas_fields(const RunInfo& run) {
 std::vector<Field<BodyOutput>> dark_fields(const RunInfo& run) {
   if (!run.gravity) return {};
   std::vector<Field<BodyOutput>> fields = body_fields<BodyOutput>();
-  fields.push_back({run.gravity->dark_softening, softenings()});
+  fields.push_back({&BodyOutput::softening, softenings()});
   return fields;
 }
 

@@ -19,7 +19,7 @@ struct FieldInfo {
   bool physical = false;  ///< It has no comoving form.
 
   /// Writes the attributes by which readers convert its values from `units`.
-  void describe(hdf5::Node& dataset, const Units& units) const;
+  void describe(hdf5::Node& dataset, const Units& units, double scale_factor = 1) const;
 };
 
 /// A dataset, and where its values come from: a member of each particle, or one number for all.

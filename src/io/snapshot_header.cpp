@@ -7,6 +7,8 @@
 #include <ctime>
 #include <numbers>
 
+#include "time/cosmology.hpp"
+
 namespace starling::io {
 namespace {
 
@@ -46,11 +48,11 @@ void write_header(Node header, const RunInfo& run, const Units& units, const Cen
   header.set("BoxSize", run.domain.size * to_length);
   header.set("Shift", run.shift * to_length);
   header.set("Time", census.time * to_time);
-  header.set("Redshift", 0.0);
-  header.set("Scale-factor", 1.0);
-  header.set("TimeBase_dt", std::ldexp(run.time.end - run.time.begin, -57) * to_time);
-  header.set("TimeBase_dloga", 0.0);
-  header.set("Dimension", 3);
+  header.set("Redshift", 1 / census.scale_factor - 1);
+  header.set("Scale-factor", census.scale_factor);
+  header.set("TimeBase_dt", run.cosmology ? 0 : std::ldexp(run.time.end - run.time.begin, -57) * to_time);
+  header.set("TimeBase_dloga", run.cosmology ? std::ldexp(std::log(run.time.end / run.time.begin), -57) : 0);
+  header.set("Dimension", run.domain.dimension);
 
   header.set("NumPartTypes", static_cast<int>(type_names.size()));
   header.add_strings("PartTypeNames", type_names);
@@ -97,17 +99,43 @@ void write_constants(Node group, const RunInfo& run) {
   }
 }
 
-void write_static_cosmology(Node group) {
-  group.set("Cosmological run", 0);
+/// A run without cosmology has the group too, as a universe that is empty and at rest.
+void write_cosmology(Node group, const RunInfo& run, double a) {
+  const bool expands = run.cosmology.has_value();
+  const CosmologySettings c = run.cosmology.value_or(CosmologySettings{});
+  const double matter = c.cdm + c.baryons;
+  const double squared_rate = expands ? time::squared_expansion_rate(c, a) : 0;
+  const auto age = [&](double at) { return expands ? time::age(c, at) : 0; };
+  using Values = std::initializer_list<std::pair<const char*, double>>;
+
+  group.set("Cosmological run", expands ? 1 : 0);
   group.set("N_nu", 0);
-  group.set("w", -1.0);
-  for (const char* name : {"Scale-factor", "h", "a_beg", "a_end"}) group.set(name, 1.0);
-  for (const char* name : {"Redshift", "w_0", "w_a", "N_eff", "N_ur", "T_CMB_0 [K]"}) group.set(name, 0.0);
-  for (const char* part : {"m", "b", "cdm", "lambda", "r", "k", "g", "ur", "nu", "nu_0"}) {
-    group.set(fmt::format("Omega_{}", part), 0.0);
+  for (const auto& [name, value] : Values{{"Scale-factor", a},
+                                          {"Redshift", 1 / a - 1},
+                                          {"a_beg", expands ? run.time.begin : 1},
+                                          {"a_end", expands ? run.time.end : 1},
+                                          {"h", c.h},
+                                          {"w", c.w_0 + c.w_a * (1 - a)},
+                                          {"w_0", c.w_0},
+                                          {"w_a", c.w_a},
+                                          {"Omega_m", matter},
+                                          {"Omega_b", c.baryons},
+                                          {"Omega_cdm", c.cdm},
+                                          {"Omega_lambda", c.lambda},
+                                          {"Omega_r", c.radiation},
+                                          {"Omega_k", expands ? 1 - matter - c.lambda - c.radiation : 0}}) {
+    group.set(name, value);
   }
-  for (const char* name : {"H0", "H", "Critical density", "Universe age", "Lookback time"}) {
-    group.set(fmt::format("{} [internal units]", name), 0.0);
+  for (const char* name : {"N_eff", "N_ur", "T_CMB_0 [K]", "Omega_g", "Omega_ur", "Omega_nu", "Omega_nu_0"}) {
+    group.set(name, 0.0);
+  }
+  for (const auto& [name, value] : Values{{"H0", c.hubble},
+                                          {"H", c.hubble * std::sqrt(squared_rate)},
+                                          {"Critical density", c.critical_density * squared_rate},
+                                          {"Critical density at redshift zero", c.critical_density},
+                                          {"Universe age", age(a)},
+                                          {"Lookback time", age(1) - age(a)}}) {
+    group.set(fmt::format("{} [internal units]", name), value);
   }
 }
 
@@ -119,22 +147,28 @@ void write_policy(Node policy, const RunInfo& run) {
   policy.set("hydro", run.hydro ? 1 : 0);
   policy.set("self gravity", run.gravity ? 1 : 0);
   policy.set("time-step limiter", run.hydro && run.hydro->limiter ? 1 : 0);
-  for (const char* name : {"external gravity", "cosmological integration", "stars", "cooling"})
-    policy.set(name, 0);
+  policy.set("external gravity", run.external_gravity ? 1 : 0);
+  policy.set("cosmological integration", run.cosmology ? 1 : 0);
+  policy.set("stars", run.stars ? 1 : 0);
+  policy.set("cooling", 0);
 }
 
 void write_hydro(Node& group, const HydroSettings& hydro) {
   constexpr std::array schemes{"SPHENIX (Borrow et al. 2022)", "Gadget-2 (Springel 2005)",
                                "Minimal (Price 2012)"};
-  const float reach = kernel_support * hydro.eta;
+  constexpr std::array kernels{"Cubic spline (M4)", "Quartic spline (M5)", "Quintic spline (M6)",
+                               "Wendland C2",       "Wendland C4",         "Wendland C6"};
+  constexpr std::array unit_balls{2.0F, std::numbers::pi_v<float>, 4 * std::numbers::pi_v<float> / 3};
+  const Kernel& kernel = hydro.kernel;
   group.set_text("Scheme", schemes.at(static_cast<std::size_t>(hydro.scheme)));
-  group.set_text("Kernel function", "Cubic spline (M4)");
+  group.set_text("Kernel function", kernels.at(static_cast<std::size_t>(kernel.name)));
   group.set_text("Equation of state", "Ideal gas");
-  group.set("Dimension", 3);
+  group.set("Dimension", kernel.dimension);
   group.set("Adiabatic index", hydro.gamma);
   group.set("Kernel eta", hydro.eta);
-  group.set("Kernel gamma", kernel_support);
-  group.set("Kernel target N_ngb", 4 * std::numbers::pi_v<float> / 3 * reach * reach * reach);
+  group.set("Kernel gamma", kernel.support_ratio);
+  group.set("Kernel target N_ngb",
+            unit_balls.at(kernel.dimension - 1) * kernel.to_dimension(kernel.support_ratio * hydro.eta));
   group.set("Smoothing length tolerance", hydro.h_tolerance);
   group.set("Maximal smoothing length [internal units]", hydro.h_max);
   group.set("Minimal energy per unit mass [internal units]", hydro.min_energy);
@@ -157,12 +191,19 @@ void write_gravity(Node group, const GravitySettings& gravity) {
   group.set_text("Softening style", "Wendland-C2");
   group.set("Time integration eta", gravity.eta);
   group.set("Opening angle", gravity.theta);
-  for (const auto& [species, length] :
-       {std::pair{"DM", gravity.dark_softening}, {"baryon", gravity.gas_softening}}) {
-    const std::string name = fmt::format("Maximal physical {} softening length", species);
-    group.set(name + " (Plummer equivalent) [internal units]", length);
-    group.set(name + "  [internal units]", softening_support * length);  // The format has both spaces.
-  }
+  const auto write_softening = [&](std::string_view kind, float length) {
+    if (std::isinf(length)) length = 0;  // The run has no such particles.
+    group.set(fmt::format("{} softening length (Plummer equivalent) [internal units]", kind), length);
+    // The format has two spaces here.
+    group.set(fmt::format("{} softening length  [internal units]", kind), softening_support * length);
+  };
+  write_softening("Comoving DM", gravity.dark_softening);
+  write_softening("Comoving baryon", gravity.gas_softening);
+  write_softening("Maximal physical DM", gravity.max_dark_softening);
+  write_softening("Maximal physical baryon", gravity.max_gas_softening);
+  group.set("Mesh size", gravity.mesh_side);
+  group.set("Mesh a_smooth", gravity.split_scale);
+  group.set("Mesh r_cut_max ratio", gravity.cut);
 }
 
 }  // namespace
@@ -173,7 +214,7 @@ void write_snapshot_header(Node& file, const RunInfo& run, const Units& units, c
   write_units(file.add_group("Units"), units);
   write_units(file.add_group("InternalCodeUnits"), run.units);
   write_constants(file.add_group("PhysicalConstants"), run);
-  write_static_cosmology(file.add_group("Cosmology"));
+  write_cosmology(file.add_group("Cosmology"), run, census.scale_factor);
   write_parameters(file.add_group("Parameters"), run.used);
   write_parameters(file.add_group("UnusedParameters"), run.unused);
   write_policy(file.add_group("Policy"), run);

@@ -17,6 +17,7 @@ struct Census {
   double time = 0;
   std::array<std::uint64_t, simulated_types> counts{};
   std::array<double, simulated_types> masses{};
+  double scale_factor = 1;
 };
 
 /// Writes every group of a snapshot but the particles and their index. Values are converted to `units`.

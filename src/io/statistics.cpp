@@ -1,6 +1,7 @@
 #include "io/statistics.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -12,27 +13,28 @@ struct BlockTotals {
   Totals totals;
 };
 
-void add_body(Totals& totals, std::size_t type, const BodyOutput& p, const Domain& domain) {
+void add_body(Totals& totals, std::size_t type, const BodyOutput& p, const Domain& domain, double a) {
   const double mass = p.mass;
   const Vec3d position = wrapped(p.position, domain);
   const Vec3d velocity = p.velocity.as<double>();
   ++totals.counts[type];
   totals.masses[type] += mass;
-  totals.kinetic += 0.5 * mass * dot(velocity, velocity);
-  totals.potential += 0.5 * mass * p.potential;
+  totals.kinetic += 0.5 * mass * dot(velocity, velocity) / (a * a);
+  totals.potential += mass * (0.5 * p.potential + p.external_potential) / a;
   totals.moment += mass * position;
   totals.momentum += mass * velocity;
   totals.angular_momentum += mass * cross(position, velocity);
 }
 
-Totals add_block(const OutputBlock& block, const Domain& domain) {
+Totals add_block(const OutputBlock& block, const RunInfo& run, double a) {
+  const double to_physical = run.hydro ? std::pow(a, 3 - 3.0 * run.hydro->gamma) : 1;
   Totals totals;
   for (const GasOutput& p : block.gas) {
-    add_body(totals, gas_type, p, domain);
-    totals.thermal += double{p.mass} * p.internal_energy;
+    add_body(totals, gas_type, p, run.domain, a);
+    totals.thermal += double{p.mass} * p.internal_energy * to_physical;
     totals.entropy += double{p.mass} * p.entropy;
   }
-  for (const BodyOutput& p : block.dark) add_body(totals, dark_type, p, domain);
+  for (const BodyOutput& p : block.dark) add_body(totals, dark_type, p, run.domain, a);
   return totals;
 }
 
@@ -53,13 +55,13 @@ Totals& Totals::operator+=(const Totals& other) {
   return *this;
 }
 
-Totals add_up(const Frame& frame, const Domain& domain, const comm::World& world) {
+Totals add_up(const Frame& frame, const RunInfo& run, const comm::World& world) {
   std::vector<std::vector<BlockTotals>> outgoing(world.size());
   world.together([&] {
     OutputBlock particles;
     for (const std::uint32_t block : frame.blocks) {
       frame.fill(block, particles);
-      outgoing[0].push_back({block, add_block(particles, domain)});
+      outgoing[0].push_back({block, add_block(particles, run, frame.scale_factor)});
     }
   });
 

@@ -6,6 +6,7 @@
 #include "base/physics.hpp"
 #include "comm/world.hpp"
 #include "io/output.hpp"
+#include "io/run_info.hpp"
 #include "io/species.hpp"
 
 namespace starling::io {
@@ -14,9 +15,10 @@ namespace starling::io {
 struct Totals {
   std::array<std::uint64_t, simulated_types> counts{};
   std::array<double, simulated_types> masses{};
-  double kinetic = 0, thermal = 0, potential = 0;
-  double entropy = 0;  ///< Of m P / rho^gamma.
-  Vec3d moment;        ///< Of m x, with x wrapped into a periodic box.
+  double kinetic = 0;                 ///< Of m (dx/dt)^2 / 2 for comoving x, as in SWIFT's statistics.
+  double thermal = 0, potential = 0;  ///< Physical.
+  double entropy = 0;                 ///< Of m P / rho^gamma.
+  Vec3d moment;                       ///< Of m x, with x wrapped into a periodic box.
   Vec3d momentum;
   Vec3d angular_momentum;  ///< About the origin.
 
@@ -25,6 +27,6 @@ struct Totals {
 
 /// Over all ranks. Each block is summed by itself and the blocks in the order of their numbers, so the bits
 /// do not depend on which rank holds which. Collective.
-Totals add_up(const Frame& frame, const Domain& domain, const comm::World& world);
+Totals add_up(const Frame& frame, const RunInfo& run, const comm::World& world);
 
 }  // namespace starling::io

@@ -64,16 +64,18 @@ namespace constants {
 inline constexpr Constant newton{"newton_G", 6.67430e-8, {-1, 3, -2}};
 inline constexpr Constant boltzmann{"boltzmann_k", 1.380649e-16, {1, 2, -2, 0, -1}};
 inline constexpr Constant proton_mass{"proton_mass", 1.67262192369e-24, dimensions::mass};
+inline constexpr Constant light_speed{"speed_light_c", 2.99792458e10, dimensions::velocity};
+inline constexpr Constant reduced_hubble{"reduced_hubble", 3.2407792894458e-18, {0, 0, -1}};
 
 inline constexpr std::array all{
     newton,
     boltzmann,
     proton_mass,
-    Constant{"speed_light_c", 2.99792458e10, dimensions::velocity},
+    light_speed,
+    reduced_hubble,
     Constant{"parsec", 3.08567758149e18, dimensions::length},
     Constant{"solar_mass", 1.98841e33, dimensions::mass},
     Constant{"year", 3.15569251e7, dimensions::time},
-    Constant{"reduced_hubble", 3.2407792894458e-18, {0, 0, -1}},
     Constant{"T_CMB_0", 2.7255, {.temperature = 1}},
     Constant{"primordial_He_fraction", 0.248, {}},
 };

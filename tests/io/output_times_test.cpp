@@ -14,19 +14,25 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+RunInfo run_over(double begin, double end) {
+  RunInfo run;
+  run.time = {.begin = begin, .end = end};
+  return run;
+}
+
 std::vector<double> all_of(OutputTimes times) {
   std::vector<double> all;
-  for (; !times.done(); times.advance()) all.push_back(times.time());
+  for (; !times.done(); times.advance()) all.push_back(times.date());
   return all;
 }
 
 std::vector<double> regular(double begin, double end, double first, double delta) {
-  return all_of(OutputTimes::regular({.begin = begin, .end = end}, first, delta));
+  return all_of(OutputTimes::regular(run_over(begin, end), first, delta));
 }
 
 OutputTimes listed(const std::string& text) {
   Warnings warnings;
-  return OutputTimes::listed({.begin = 0, .end = 1}, text, "list.txt", warnings);
+  return OutputTimes::listed(run_over(0, 1), text, "list.txt", warnings);
 }
 
 TEST(RegularOutputs, AreTheStartTheMultiplesAndTheEnd) {
@@ -51,14 +57,14 @@ TEST(RegularOutputs, RoundingNeverDoublesTheFirstOrTheLast) {
 TEST(RegularOutputs, AnAbsurdNumberIsRefused) {
   Parameters parameters("Snapshots:\n  delta_time: 1e-30\n", "p.yml");
   Warnings warnings;
-  EXPECT_THAT([&] { OutputTimes::read(parameters, "Snapshots", {.end = 1}, warnings); },
+  EXPECT_THAT([&] { OutputTimes::read(parameters, "Snapshots", run_over(0, 1), warnings); },
               is_refused_with("10^9"));
 }
 
 TEST(OutputList, SkipsTheStartAndWhatIsOutsideWithAWarning) {
   Warnings warnings;
   const auto times =
-      OutputTimes::listed({.end = 1}, "# Time\r\n0\r\n.5 # half\r\n\r\n1\r\n2", "list.txt", warnings);
+      OutputTimes::listed(run_over(0, 1), "# Time\r\n0\r\n.5 # half\r\n\r\n1\r\n2", "list.txt", warnings);
   EXPECT_THAT(all_of(times), ElementsAre(0.5, 1));
   EXPECT_EQ(times.label(), "0000");
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("2 of 4")));
