@@ -38,6 +38,13 @@ void make_room(std::size_t count, Buffers&... buffers) {
   ((buffers.size() < count + max_width ? buffers.resize(2 * count + max_width) : void()), ...);
 }
 
+/// The first place in a scratch buffer at which vectors do not straddle cache lines.
+inline float* aligned_start(Buffer<float>& buffer) {
+  void* start = buffer.data();
+  std::size_t bytes = buffer.size() * sizeof(float);
+  return static_cast<float*>(std::align(max_width * sizeof(float), sizeof(float), start, bytes));
+}
+
 /// Sizes arrays for `count` elements, followed by a vector of zeros.
 template <class... Buffers>
 void resize_padded(std::size_t count, Buffers&... buffers) {

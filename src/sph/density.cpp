@@ -16,7 +16,8 @@ HWY_BEFORE_NAMESPACE();
 namespace starling::sph::HWY_NAMESPACE {
 namespace {
 
-using List = std::span<const std::uint32_t>;
+/// Sinks that take each stage of the solve together, so that their Newton steps overlap.
+constexpr std::size_t group_size = 8;
 
 /// After a Newton step this small, the next is below the usual tolerance.
 constexpr float nearly_converged = 8e-3F;
@@ -37,15 +38,12 @@ struct Sums : Counts {
 };
 
 template <class Shape>
-HWY_INLINE Counts count_neighbours(const Kernel& kernel, const Records& records, List list,
-                                   const Vec3f& place, float support) {
-  Vectors centre = spread(place);
+HWY_INLINE Counts count_neighbours(const Kernel& kernel, const Pairs& pairs, float support) {
   const Floats inverse_support = 1 / support;
   Floats count = 0.0F;
   Floats derivative = 0.0F;
-  for (std::size_t k = 0; k < list.size(); k += width) {
-    Vectors offset = centre - gather(records.place.data(), &list[k]).vector();
-    const Floats q = sqrt(dot(offset, offset)) * inverse_support;
+  for (std::size_t k = 0; k < pairs.size(); k += width) {
+    const Floats q = pairs[k].distance * inverse_support;
     auto [w, slope] = Shape::at(kernel, q);
     count += w;
     derivative -= q * slope;
@@ -54,18 +52,17 @@ HWY_INLINE Counts count_neighbours(const Kernel& kernel, const Records& records,
 }
 
 template <class Shape>
-HWY_INLINE Sums sum_neighbours(const Kernel& kernel, const Records& records, List list, const Vec3f& place,
+HWY_INLINE Sums sum_neighbours(const Kernel& kernel, const Records& records, const Pairs& pairs,
                                const Vec3f& velocity, float support) {
-  Vectors centre = spread(place);
   Vectors own_velocity = spread(velocity);
   const Floats inverse_support = 1 / support;
   Floats count = 0.0F, derivative = 0.0F, mass = 0.0F, mass_derivative = 0.0F, convergence = 0.0F;
   Vectors curl = spread({});
-  for (std::size_t k = 0; k < list.size(); k += width) {
-    Separation r = separation(centre, gather(records.place.data(), &list[k]).vector());
+  for (std::size_t k = 0; k < pairs.size(); k += width) {
+    Separation r = pairs[k];
     const Floats q = r.distance * inverse_support;
     auto [w, slope] = Shape::at(kernel, q);
-    Quads motion = gather(records.motion.data(), &list[k]);
+    Quads motion = gather(records.motion.data(), pairs.neighbours(k));
     const Floats mass_slope = motion.d * slope;
     Vectors flow = (mass_slope * r.inverse) * (own_velocity - motion.vector());
     count += w;
@@ -118,10 +115,10 @@ class DensityLoop {
     while (!unsolved_.empty()) {
       search(pass_, batch, scratch_);
       load_records(Loop::density, pass_, batch.tile, scratch_.records);
-      if (!hydro_.mass_weighted) {
-        for (Problem& problem : unsolved_) approach(batch.tile, problem);
+      for (std::size_t start = 0; start < unsolved_.size(); start += group_size) {
+        solve_group(batch.tile,
+                    std::span(unsolved_).subspan(start, std::min(group_size, unsolved_.size() - start)));
       }
-      for (Problem& problem : unsolved_) solve(batch.tile, problem);
       std::erase_if(unsolved_, [](const Problem& problem) { return problem.solved; });
       for (const Problem& problem : unsolved_) {
         scratch_.sinks[problem.sink].reach = std::min(wider_margin * problem.solver.support(), goal_.most);
@@ -134,8 +131,24 @@ class DensityLoop {
     std::uint32_t sink;
     Update* update;
     SupportSolver solver;
+    Pairs pairs{};
     bool solved = false;
   };
+
+  void solve_group(const space::Tile& tile, std::span<Problem> group) {
+    const space::Lists& lists = scratch_.lists;
+    const std::uint32_t start = lists.starts[group.front().sink];
+    float* memory = pair_memory(scratch_, lists.starts[group.back().sink + 1] - start);
+    for (Problem& problem : group) {
+      problem.pairs =
+          Pairs(scratch_.records, lists[problem.sink], place_in(tile, view_, problem.update->index), memory);
+      memory += Pairs::floats_per_entry * problem.pairs.size();
+    }
+    if (!hydro_.mass_weighted) {
+      for (Problem& problem : group) approach(problem);
+    }
+    for (Problem& problem : group) solve(problem);
+  }
 
   [[nodiscard]] bool list_suffices(const Problem& problem) const {
     return problem.solver.support() <= scratch_.sinks[problem.sink].reach;
@@ -146,12 +159,10 @@ class DensityLoop {
     return counts.derivative <= 0 && counts.count > goal_.count && goal_.least == 0;
   }
 
-  /// Newton steps on the count alone, which costs half as much as all the sums.
-  void approach(const space::Tile& tile, Problem& problem) {
-    const Vec3f place = place_in(tile, view_, problem.update->index);
+  /// Newton steps on the count alone, which costs a third as much as all the sums.
+  void approach(Problem& problem) {
     for (bool close = false; !close && list_suffices(problem);) {
-      const Counts counts = count_neighbours<Shape>(kernel_, scratch_.records, scratch_.lists[problem.sink],
-                                                    place, problem.solver.support());
+      const Counts counts = count_neighbours<Shape>(kernel_, problem.pairs, problem.solver.support());
       if (is_crowded(counts)) return;
       const float next = problem.solver.propose(goal_, counts.count, counts.derivative);
       close = problem.solver.is_within(nearly_converged, next);
@@ -159,13 +170,13 @@ class DensityLoop {
     }
   }
 
-  void solve(const space::Tile& tile, Problem& problem) {
+  void solve(Problem& problem) {
     const std::uint32_t i = problem.update->index;
-    const Vec3f place = place_in(tile, view_, i);
+
     while (list_suffices(problem)) {
       const float support = problem.solver.support();
-      const Sums sums = sum_neighbours<Shape>(kernel_, scratch_.records, scratch_.lists[problem.sink], place,
-                                              view_.motion[i].velocity, support);
+      const Sums sums =
+          sum_neighbours<Shape>(kernel_, scratch_.records, problem.pairs, view_.motion[i].velocity, support);
       const float mass = view_.motion[i].mass;
       const Counts counts = hydro_.mass_weighted ? Counts{sums.mass / mass, sums.mass_derivative / mass}
                                                  : Counts{sums.count, sums.derivative};

@@ -17,7 +17,6 @@ namespace {
 
 /// One side of a pair. Fields that a scheme does not use are never loaded.
 struct Side {
-  Vectors place;
   Floats inverse_support;
   Vectors velocity;
   Floats mass;
@@ -25,19 +24,17 @@ struct Side {
   Floats grad_h, balsara, viscosity, conduction;
 };
 
-HWY_INLINE Side neighbours_at(const Records& records, const std::uint32_t* index) {
-  Quads place = gather(records.place.data(), index);
+HWY_INLINE Side neighbours_at(const Records& records, const std::uint32_t* index, Floats inverse_support) {
   Quads motion = gather(records.motion.data(), index);
   Quads thermal = gather(records.thermal.data(), index);
   Quads switches = gather(records.switches.data(), index);
-  return {place.vector(), place.d,   motion.vector(), motion.d,   thermal.a,  thermal.b,
-          thermal.c,      thermal.d, switches.a,      switches.b, switches.c, switches.d};
+  return {inverse_support, motion.vector(), motion.d,   thermal.a,  thermal.b, thermal.c,
+          thermal.d,       switches.a,      switches.b, switches.c, switches.d};
 }
 
-HWY_INLINE Side own_side(const View& view, std::uint32_t i, const Vec3f& place) {
+HWY_INLINE Side own_side(const View& view, std::uint32_t i) {
   const Thermal& thermal = view.thermal[i];
-  return {.place = spread(place),
-          .inverse_support = 1 / view.support[i],
+  return {.inverse_support = 1 / view.support[i],
           .velocity = spread(view.motion[i].velocity),
           .mass = view.motion[i].mass,
           .density = thermal.density,
@@ -62,9 +59,9 @@ struct Sums {
 /// Price (2012) for `minimal`, Springel (2005) for `gadget2` and Borrow et al. (2022) for `sphenix`.
 template <Scheme scheme, class Shape>
 HWY_INLINE void add_pair(const HydroSettings& hydro, const Comoving& comoving, const Side& i, const Side& j,
-                         Sums& sums) {
+                         const Separation& r, Sums& sums) {
   const float gamma_less_one = hydro.gamma - 1;
-  Separation r = separation(i.place, j.place);
+
   const Floats q_i = r.distance * i.inverse_support;
   const Floats q_j = r.distance * j.inverse_support;
   const Floats gradient_i =
@@ -122,11 +119,13 @@ struct NeighbourBins {
 
 template <Scheme scheme, class Shape>
 HWY_INLINE NeighbourBins sum_neighbours(const HydroSettings& hydro, const Comoving& comoving,
-                                        const Records& records, std::span<const std::uint32_t> list,
-                                        const Side& own, Update& update) {
+                                        const Records& records, const Pairs& pairs, const Side& own,
+                                        Update& update) {
   Sums sums{};
-  for (std::size_t k = 0; k < list.size(); k += width) {
-    add_pair<scheme, Shape>(hydro, comoving, own, neighbours_at(records, &list[k]), sums);
+  for (std::size_t k = 0; k < pairs.size(); k += width) {
+    Separation r = pairs[k];
+    add_pair<scheme, Shape>(hydro, comoving, own,
+                            neighbours_at(records, pairs.neighbours(k), r.inverse_support), r, sums);
   }
   update.acceleration = sum(sums.acceleration) * hydro.kernel.norm;
   update.heating = sum(sums.heating) * hydro.kernel.norm;
@@ -137,15 +136,16 @@ HWY_INLINE NeighbourBins sum_neighbours(const HydroSettings& hydro, const Comovi
 
 template <Scheme scheme, class Shape>
 void run_batch(const HydroSettings& hydro, const time::Clock& clock, const ChooseBin& choose_bin,
-               const Batch& batch, Pass& pass, const Scratch& scratch) {
+               const Batch& batch, Pass& pass, Scratch& scratch) {
   const View& view = *pass.view;
   const Comoving comoving(hydro, clock);
   Limiter limiter(batch.tile, scratch.records, clock);
   for (std::uint32_t sink = 0; sink < batch.updates.size(); ++sink) {
     Update& update = pass.updates[batch.updates.begin + sink];
     const Vec3f place = place_in(batch.tile, view, update.index);
-    const NeighbourBins bins = sum_neighbours<scheme, Shape>(
-        hydro, comoving, scratch.records, scratch.lists[sink], own_side(view, update.index, place), update);
+    const NeighbourBins bins =
+        sum_neighbours<scheme, Shape>(hydro, comoving, scratch.records, pairs_of(sink, place, scratch),
+                                      own_side(view, update.index), update);
     update.bin = choose_bin(update);
     if (bins.lowest > 0) update.bin = std::min(update.bin, static_cast<Bin>(bins.lowest + max_bin_gap));
     if (hydro.limiter && limiter.may_lag(bins.highest, update.bin)) {

@@ -23,17 +23,15 @@ struct Gradients {
 
 template <class Shape>
 HWY_INLINE Gradients sum_neighbours(const Kernel& kernel, const Comoving& comoving, const Records& records,
-                                    std::span<const std::uint32_t> list, const Vec3f& place, const View& view,
-                                    std::uint32_t i) {
-  Vectors centre = spread(place);
+                                    const Pairs& pairs, const View& view, std::uint32_t i) {
   Vectors velocity = spread(view.motion[i].velocity);
   const Thermal& own = view.thermal[i];
   const float inverse_support = 1 / view.support[i];
   Floats signal = 0.0F, laplacian = 0.0F, viscosity = 0.0F;
-  for (std::size_t k = 0; k < list.size(); k += width) {
-    Separation r = separation(centre, gather(records.place.data(), &list[k]).vector());
-    Quads motion = gather(records.motion.data(), &list[k]);
-    auto [density, energy, sound_speed, old_viscosity] = gather(records.thermal.data(), &list[k]);
+  for (std::size_t k = 0; k < pairs.size(); k += width) {
+    Separation r = pairs[k];
+    Quads motion = gather(records.motion.data(), pairs.neighbours(k));
+    auto [density, energy, sound_speed, old_viscosity] = gather(records.thermal.data(), pairs.neighbours(k));
     const Floats q = r.distance * inverse_support;
     const Mask inside = q < 1.0F;
     const Floats approach =
@@ -88,8 +86,8 @@ void run_batches(const HydroSettings& hydro, const time::Clock& clock, Pass& pas
       Update& update = pass.updates[batch.updates.begin + sink];
       const std::uint32_t i = update.index;
       const Gradients gradients =
-          sum_neighbours<Shape>(hydro.kernel, comoving, scratch.records, scratch.lists[sink],
-                                place_in(batch.tile, view, i), view, i);
+          sum_neighbours<Shape>(hydro.kernel, comoving, scratch.records,
+                                pairs_of(sink, place_in(batch.tile, view, i), scratch), view, i);
 
       const GasParticle& gas = pass.gas[i];
       const Step step{.dt = static_cast<float>(clock.opening[gas.bin].time + clock.closing[gas.bin].time),

@@ -8,8 +8,8 @@
 
 #include <limits>
 
-#include "base/kernel.hpp"
 #include "simd/memory-inl.hpp"
+#include "sph/pass.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace starling::sph::HWY_NAMESPACE {
@@ -71,13 +71,63 @@ struct AnyKernel {
 struct Separation {
   Vectors offset;
   Floats distance, inverse;
+  Floats inverse_support;  ///< The neighbour's, in the force loop.
 };
 
-HWY_INLINE Separation separation(const Vectors& i, const Vectors& j) {
-  Vectors offset = i - j;
-  const Floats squared = dot(offset, offset);
-  const Floats inverse = inverse_sqrt(max(squared, std::numeric_limits<float>::min()));
-  return {offset, squared * inverse, inverse};
+/// The separations of one list. Working them out in a loop of their own halves the longest chain of dependent
+/// instructions, so that the processor overlaps several vectors.
+class Pairs {
+ public:
+  static constexpr std::size_t floats_per_entry = 6;
+
+  Pairs() = default;
+
+  HWY_INLINE Pairs(const Records& records, std::span<const std::uint32_t> list, const Vec3f& place,
+                   float* memory)
+      : list_(list), memory_(memory) {
+    Vectors centre = spread(place);
+    const simd::Quad* places = records.place.data();
+    for (std::size_t k = 0; k < list.size(); k += width, memory += floats_per_entry * width) {
+      Quads other = gather(places, &list[k]);
+      Vectors offset = centre - other.vector();
+      const Floats squared = dot(offset, offset);
+      const Floats inverse = inverse_sqrt(max(squared, std::numeric_limits<float>::min()));
+      store(offset.x, memory);
+      store(offset.y, memory + row);
+      store(offset.z, memory + 2 * row);
+      store(squared * inverse, memory + 3 * row);
+      store(inverse, memory + 4 * row);
+      store(other.d, memory + 5 * row);
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const { return list_.size(); }
+  [[nodiscard]] const std::uint32_t* neighbours(std::size_t k) const { return &list_[k]; }
+
+  HWY_INLINE Separation operator[](std::size_t k) const {
+    const float* at = memory_ + floats_per_entry * k;
+    return {{load(at), load(at + row), load(at + 2 * row)},
+            load(at + 3 * row),
+            load(at + 4 * row),
+            load(at + 5 * row)};
+  }
+
+ private:
+  static constexpr std::size_t row = width;
+
+  std::span<const std::uint32_t> list_;
+  const float* memory_ = nullptr;
+};
+
+/// Aligned memory for the pairs of this many entries.
+HWY_INLINE float* pair_memory(Scratch& scratch, std::size_t entries) {
+  simd::make_room(Pairs::floats_per_entry * entries, scratch.pairs);
+  return simd::aligned_start(scratch.pairs);
+}
+
+/// Valid until the next call.
+HWY_INLINE Pairs pairs_of(std::uint32_t sink, const Vec3f& place, Scratch& scratch) {
+  return {scratch.records, scratch.lists[sink], place, pair_memory(scratch, scratch.lists[sink].size())};
 }
 
 }  // namespace starling::sph::HWY_NAMESPACE

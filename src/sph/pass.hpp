@@ -81,6 +81,7 @@ struct Scratch {
   space::SearchScratch search;
   space::Lists lists;
   Records records;
+  simd::Buffer<float> pairs;
 };
 
 /// Solves for the smoothing lengths, then sums the density and the derivatives of the velocity.
