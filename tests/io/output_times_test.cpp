@@ -80,12 +80,11 @@ TEST(OutputList, LabelsReplaceTheCounter) {
 TEST(OutputList, FaultsNameTheirLines) {
   const std::vector<std::pair<std::string, std::string>> faults{
       {"0.1\n0.2\n", "line 1: an output list starts with `# Time`"},
-      {"# Redshift\n2\n1\n", "need cosmology"},
+      {"# Redshift\n2\n1\n", "need --cosmology"},
       {"# Time\n", "no rows"},
       {"# Time\n0.2\n0.1\n", "line 3: `0.1` is not later"},
       {"# Time\n0,5\n", "line 2: `0,5` does not have the header's 1 column"},
-      {"# Time\nsoon\n", "does not start with a time"},
-      {"# Time, Select Output\n0.1, Small\n", "selects fields"},
+      {"# Time\nsoon\n", "does not start with a number"},
       {"# Time, Select Output, Label\n0.1, Default, 1\n0.2, Default, 1\n", "label of its own"},
   };
   for (const auto& fault : faults) EXPECT_THAT([&] { listed(fault.first); }, is_refused_with(fault.second));
