@@ -36,7 +36,9 @@ Place locate(const Vec3d& position, const Patch& patch, double points_per_length
   Place place{};
   for (int axis = 0; axis < 3; ++axis) {
     const double at = position[axis] * points_per_length + shift;
-    if (!(at >= patch.first[axis] && at < patch.first[axis] + patch.size[axis] - cloud_order + 1)) {
+    const bool on_patch =
+        at >= patch.first[axis] && at < patch.first[axis] + patch.size[axis] - cloud_order + 1;
+    if (!on_patch) {
       throw RunError("A particle at ({}, {}, {}) lies outside the box that its cell gave the mesh.",
                      position.x, position.y, position.z);
     }
@@ -84,7 +86,9 @@ Patch patch_under(const Block& block, double points_per_length) {
     const double low = std::floor(block.box.low[axis] * points_per_length + shift - slack);
     const double high = std::floor(block.box.high[axis] * points_per_length + shift + slack);
     volume *= high - low + cloud_order;
-    if (!(low > -farthest && high < farthest && volume < std::numeric_limits<std::uint32_t>::max())) {
+    const bool fits =
+        low > -farthest && high < farthest && volume < std::numeric_limits<std::uint32_t>::max();
+    if (!fits) {
       throw RunError("The particles of one cell reach from {} to {}, which is too far for the mesh.",
                      block.box.low[axis], block.box.high[axis]);
     }

@@ -14,9 +14,9 @@ namespace starling::mesh {
 namespace {
 
 // Nanoseconds. The particles have yet to be counted when the tasks are made, so a block has a typical cost.
-constexpr float block_cost = 10e3F;
-constexpr float patch_point_cost = 2;
-constexpr float plane_point_cost = 2;
+constexpr float block_cost = 15e3F;
+constexpr float patch_point_cost = 5;
+constexpr float plane_point_cost = 7;
 constexpr float influence_cost = 0.5F;
 
 std::vector<Patch> widened(std::vector<Patch> patches) {

@@ -7,7 +7,7 @@ namespace starling::mesh {
 namespace {
 
 /// Nanoseconds for each point.
-constexpr float plane_cost = 3;
+constexpr float plane_cost = 5;
 
 /// The mean goes before the rounding to floats, which would otherwise drown a nearly uniform mesh.
 void subtract_mean(std::span<const std::int64_t> masses, int side, std::span<float> excess) {
@@ -35,16 +35,15 @@ Transform::Transform(const Fft& fft, const Slabs& slabs)
 }
 
 void Transform::add_forward(Phases& phases, float cost,
-                            std::function<void(int, std::span<std::int64_t>)> deposit) {
-  phases.add_over_slab("mesh transform", plane_cost + cost, slabs_,
-                       [this, deposit = std::move(deposit)](int x) {
-                         std::vector<std::int64_t> masses(slabs_.plane_size());
-                         deposit(x, masses);
-                         Aligned<float> plane = fft_.new_plane();
-                         subtract_mean(masses, slabs_.side(), plane.span());
-                         const Aligned<Mode> sheet = fft_.forward(std::move(plane));
-                         std::ranges::copy(sheet.span(), lines(x, {0, slabs_.side()}).begin());
-                       });
+                            const std::function<void(int, std::span<std::int64_t>)>& deposit) {
+  phases.add_over_slab("mesh transform", plane_cost + cost, slabs_, [this, deposit](int x) {
+    std::vector<std::int64_t> masses(slabs_.plane_size());
+    deposit(x, masses);
+    Aligned<float> plane = fft_.new_plane();
+    subtract_mean(masses, slabs_.side(), plane.span());
+    const Aligned<Mode> sheet = fft_.forward(std::move(plane));
+    std::ranges::copy(sheet.span(), lines(x, {0, slabs_.side()}).begin());
+  });
   phases.end();
   add_exchange(phases, own_by_peer_, foreign_by_peer_);
 }
@@ -66,9 +65,9 @@ void Transform::write(int y, Aligned<Mode> sheet) {
 }
 
 void Transform::add_backward(Phases& phases, float cost,
-                             std::function<void(int, std::span<const float>)> take) {
+                             const std::function<void(int, std::span<const float>)>& take) {
   add_exchange(phases, foreign_by_peer_, own_by_peer_);
-  phases.add_over_slab("mesh transform", plane_cost + cost, slabs_, [this, take = std::move(take)](int x) {
+  phases.add_over_slab("mesh transform", plane_cost + cost, slabs_, [this, take](int x) {
     Aligned<Mode> sheet = fft_.new_sheet();
     std::ranges::copy(lines(x, {0, slabs_.side()}), sheet.data());
     take(x, fft_.backward(std::move(sheet)).span());

@@ -27,14 +27,15 @@ class Transform {
   Transform(const Fft& fft, const Slabs& slabs);
 
   /// `deposit(x, plane)` adds the masses to a plane of zeros, at `cost` nanoseconds for each point.
-  void add_forward(Phases& phases, float cost, std::function<void(int, std::span<std::int64_t>)> deposit);
+  void add_forward(Phases& phases, float cost,
+                   const std::function<void(int, std::span<std::int64_t>)>& deposit);
 
   /// The modes at one y, by x and then z, as fractions of the whole mass. The mean is left out.
   [[nodiscard]] Aligned<Mode> read(int y) const;
   void write(int y, Aligned<Mode> sheet);
 
   /// `take(x, plane)` is given the sum over the modes at every point.
-  void add_backward(Phases& phases, float cost, std::function<void(int, std::span<const float>)> take);
+  void add_backward(Phases& phases, float cost, const std::function<void(int, std::span<const float>)>& take);
 
  private:
   /// Either x or y lies in this rank's slab.

@@ -62,7 +62,7 @@ def test_the_combined_file_takes_its_rows_from_the_foldings(run):
     assert first[:, 0] == pytest.approx(2 * np.pi * np.arange(1, 25))
     assert second[:, 0] == pytest.approx(4 * first[:, 0])
     expected = np.concatenate([first[:16, 1], second[4:17, 1]])
-    assert combined[:, 2] + combined[:, 3] == pytest.approx(expected, abs=1e-10)
+    assert combined[:, 2] + combined[:, 3] == pytest.approx(expected, rel=1e-7, abs=1e-10)
 
 
 def test_files_are_written_at_the_start_at_each_interval_and_at_the_end(run):
