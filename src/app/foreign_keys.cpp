@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "base/error.hpp"
 
@@ -16,22 +14,9 @@ namespace {
 using Switch = std::pair<std::string_view, std::string_view>;  ///< A key, and what it asks for when it is 1.
 
 constexpr auto general_switches = std::to_array<Switch>({
-    {"InitialConditions:cleanup_h_factors", "cosmology"},
-    {"InitialConditions:cleanup_velocity_factors", "cosmology"},
-    {"InitialConditions:generate_gas_in_ics", "cosmology"},
-    {"Snapshots:distributed", "a snapshot file for each rank"},
-    {"Snapshots:select_output_on", "a selection of output fields"},
-    {"Snapshots:run_on_dump", "commands run after a snapshot"},
-    {"Snapshots:invoke_fof", "friends-of-friends groups"},
-    {"Snapshots:invoke_ps", "power spectra"},
     {"Snapshots:invoke_stf", "structure finding"},
-    {"Snapshots:use_delta_from_edge", "moving particles off the edges of the box"},
     {"Restarts:onexit", "checkpoints"},
     {"Restarts:resubmit_on_exit", "checkpoints"},
-});
-
-constexpr auto hydro_switches = std::to_array<Switch>({
-    {"SPH:particle_splitting", "particle splitting"},
 });
 
 [[noreturn]] void refuse(const io::Parameters& parameters, std::string_view key, std::string_view feature) {
@@ -48,14 +33,8 @@ void refuse_if_on(io::Parameters& parameters, const Switch& setting) {
 void refuse_missing_features(io::Parameters& parameters, const Options& options) {
   for (const Switch& setting : general_switches) refuse_if_on(parameters, setting);
   if (parameters.has("Restarts:max_run_time")) refuse(parameters, "Restarts:max_run_time", "checkpoints");
-  if (parameters.has("Snapshots:subsample")) {
-    const std::vector<double> types = parameters.reals("Snapshots:subsample", std::vector<double>(7));
-    if (std::ranges::any_of(types, [](double on) { return on != 0; })) {
-      refuse(parameters, "Snapshots:subsample", "snapshots of a sample of the particles");
-    }
-  }
   if (!options.hydro) return;
-  for (const Switch& setting : hydro_switches) refuse_if_on(parameters, setting);
+  refuse_if_on(parameters, {"SPH:particle_splitting", "particle splitting"});
   if (parameters.has_section("EoS")) {
     throw InputError(
         "{}: the section EoS sets an equation of state, but Starling has only the ideal gas. "
@@ -72,13 +51,10 @@ void accept_hints(io::Parameters& parameters) {
   parameters.ignore("InitialConditions",
                     {"cleanup_smoothing_lengths", "smoothing_length_scaling", "stars_smoothing_length"});
   parameters.ignore("SPH", {"max_ghost_iterations", "particle_splitting_*"});
-  parameters.ignore(
-      "Gravity",
-      {"use_tree_below_softening", "allow_truncation_in_MAC", "rebuild_frequency", "rebuild_active_fraction",
-       "comoving_DM_softening", "comoving_baryon_softening", "softening_ratio_background", "mesh_side_length",
-       "a_smooth", "r_cut_max", "r_cut_min", "distributed_mesh", "mesh_uses_local_patches"});
-  parameters.ignore("Snapshots", {"select_output", "dump_command", "subsample_fraction", "delta_from_edge",
-                                  "lustre_OST_*"});
+  parameters.ignore("Gravity",
+                    {"use_tree_below_softening", "allow_truncation_in_MAC", "rebuild_frequency",
+                     "rebuild_active_fraction", "r_cut_min", "distributed_mesh", "mesh_uses_local_patches"});
+  parameters.ignore("Snapshots", {"lustre_OST_*"});
   parameters.ignore("Restarts", {"save", "subdir", "basename", "delta_hours", "stop_steps",
                                  "resubmit_command", "lustre_OST_*"});
 }

@@ -8,6 +8,8 @@
 #include "base/error.hpp"
 #include "comm/session.hpp"
 #include "comm/world.hpp"
+#include "io/selection.hpp"
+#include "io/text_file.hpp"
 
 namespace starling::app {
 namespace {
@@ -24,10 +26,14 @@ int simulation_command(int argc, char** argv) {
   try {
     Options options;
     world.together([&] { options = parse_options(argc, argv); });
-    if (!options.answer) {
+    if (options.answer) {
+      if (world.rank() == 0) std::fputs(options.answer->c_str(), stdout);
+    } else if (!options.selection_template.empty()) {
+      world.together([&] {
+        if (world.rank() == 0) io::TextFile(options.selection_template).append(io::selection_template());
+      });
+    } else {
       run(options, world);
-    } else if (world.rank() == 0) {
-      std::fputs(options.answer->c_str(), stdout);
     }
     return 0;
   } catch (const comm::SharedError& error) {

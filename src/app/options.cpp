@@ -14,12 +14,7 @@ namespace {
 
 /// SWIFT's flags that would change what a run computes or writes, and what each asks for.
 constexpr auto missing_features = std::to_array<std::pair<const char*, const char*>>({
-    {"-g,--external-gravity", "external gravity"},
-    {"-S,--stars", "stars"},
-    {"-u,--fof", "friends-of-friends groups"},
-    {"--power", "power spectra"},
     {"-r,--restart", "checkpoints"},
-    {"-o,--output-params", "a selection of output fields"},
     {"-C,--cooling", "cooling"},
     {"--temperature", "temperatures from a cooling model"},
     {"-F,--star-formation", "star formation"},
@@ -59,6 +54,15 @@ void refuse_missing_features(CLI::App& command) {
   }
 }
 
+void check_simulation(const Options& options) {
+  const bool has_field = options.self_gravity || options.external_gravity;
+  if (options.parameter_file.empty()) throw InputError("A parameter file is required. See starling --help.");
+  if (!options.hydro && !has_field) {
+    throw InputError("There is no physics to run. Give --hydro, --self-gravity or --external-gravity.");
+  }
+  if (options.stars && !has_field) throw InputError("--stars needs --self-gravity or --external-gravity.");
+}
+
 }  // namespace
 
 Options parse_options(int argc, char** argv) {
@@ -67,12 +71,17 @@ Options parse_options(int argc, char** argv) {
   command.option_defaults()->take_last();
   Options options;
   std::int64_t steps = -1;
-  command.add_option("parameters", options.parameter_file, "The parameter file")->required();
+  command.add_option("parameters", options.parameter_file, "The parameter file");
   command.add_flag("-s,--hydro", options.hydro, "Run the gas, with SPH");
   command.add_flag("-G,--self-gravity", options.self_gravity,
                    "Run with self-gravity, and with the dark matter");
+  command.add_flag("-g,--external-gravity", options.external_gravity,
+                   "Run in the potential that the parameter file gives, and with the dark matter");
+  command.add_flag("-S,--stars", options.stars, "Run the stars, as collisionless particles");
   command.add_flag("-c,--cosmology", options.cosmology, "Run in an expanding universe");
   command.add_flag("--limiter", options.limiter, "Wake particles whose neighbours take much shorter steps");
+  command.add_flag("-u,--fof", options.groups, "Find friends-of-friends groups with each snapshot");
+  command.add_flag("--power", options.power, "Measure power spectra");
   command
       .add_option("-P,--param", options.overrides, "Set Section:name:value over the file's; may be repeated")
       ->allow_extra_args(false)
@@ -80,7 +89,9 @@ Options parse_options(int argc, char** argv) {
   command.add_option("-n,--steps", steps, "Stop after N + 1 steps, as SWIFT does")
       ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""));
   command.add_flag("-d,--dry-run", options.dry_run,
-                   "Check the parameters and the layout of the initial conditions");
+                   "Check the parameters and the particles, and predict the memory");
+  command.add_option("-o,--output-params", options.selection_template,
+                     "Write a select-output file with every field, and stop");
   command.add_flag("--no-io", options.no_snapshots, "Write no snapshots");
   command.add_option("-v,--verbose", options.verbosity, "Above 0, print every step")->check(CLI::Range(0, 2));
   add_placement_options(command, options.scheduler);
@@ -99,9 +110,7 @@ Options parse_options(int argc, char** argv) {
     throw InputError("{}. See starling --help.", error.what());
   }
   if (steps >= 0) options.last_step = steps + 1;
-  if (!options.answer && !options.hydro && !options.self_gravity) {
-    throw InputError("There is no physics to run. Give --hydro, --self-gravity or both.");
-  }
+  if (!options.answer && options.selection_template.empty()) check_simulation(options);
   return options;
 }
 

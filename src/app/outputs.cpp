@@ -5,12 +5,17 @@
 
 namespace starling::app {
 
-Outputs::Outputs(const Setup& setup, const Options& options, const comm::World& world)
+Outputs::Outputs(const Setup& setup, const Options& options, const comm::World& world,
+                 tasks::Scheduler& scheduler, Console& console)
     : setup_(setup),
       world_(world),
+      scheduler_(scheduler),
+      console_(console),
       snapshot_times_(setup.snapshot_times),
-      statistics_times_(setup.statistics_times) {
+      statistics_times_(setup.statistics_times),
+      power_(setup.power) {
   if (!options.no_snapshots) snapshots_.emplace(setup.snapshots, setup.run, setup.initial, world);
+  if (snapshots_ && setup.groups) setup.groups->prepare(world);
   world.together([&] {
     if (world.rank() != 0) return;
     statistics_.emplace(setup.statistics_file).append(io::statistics_header(setup.run));
@@ -30,13 +35,26 @@ void Outputs::after_step(const engine::Simulation& simulation, io::StepRecord re
     if (statistics_) statistics_->append(io::statistics_row(record.step, frame, totals));
     record.wrote_statistics = true;
   }
+  record.wrote_spectra = power_ && power_->write_due(simulation, world_, scheduler_);
   for (; snapshots_ && is_due(snapshot_times_); snapshot_times_.advance()) {
-    snapshots_->write(simulation.frame(snapshot_times_.date()), snapshot_times_.label());
-    last_snapshot_ = setup_.snapshots.path(snapshot_times_.label());
-    ++snapshots_written_;
+    write_snapshot(simulation.frame(snapshot_times_.date()));
     record.wrote_snapshot = true;
+    record.found_groups = setup_.groups.has_value();
   }
   if (timesteps_) timesteps_->append(io::timesteps_row(record));
+}
+
+void Outputs::write_snapshot(const io::Frame& frame) {
+  const io::Selection& selection = setup_.snapshots.selections.at(snapshot_times_.selection());
+  const std::string label = snapshot_times_.label();
+  const io::Frame complete = setup_.groups ? setup_.groups->write(frame, label, setup_.run,
+                                                                  setup_.snapshots.units, world_, scheduler_)
+                                           : frame;
+  snapshots_->write(complete, selection, label);
+  last_snapshot_ = selection.path(label);
+  ++snapshots_written_;
+  if (!setup_.dump_command || world_.rank() != 0) return;
+  if (const auto warning = setup_.dump_command->run(selection.basename, label)) console_.warn(*warning);
 }
 
 }  // namespace starling::app

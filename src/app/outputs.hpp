@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "app/console.hpp"
 #include "app/options.hpp"
 #include "app/setup.hpp"
 #include "comm/world.hpp"
@@ -12,12 +13,13 @@
 
 namespace starling::app {
 
-/// The snapshots and the two logs of a run.
+/// The snapshots, the analysis and the two logs of a run.
 class Outputs {
  public:
   /// Makes the files and folders, so that one that cannot be written stops the run before its first step.
   /// Collective.
-  Outputs(const Setup& setup, const Options& options, const comm::World& world);
+  Outputs(const Setup& setup, const Options& options, const comm::World& world, tasks::Scheduler& scheduler,
+          Console& console);
 
   /// Writes whatever is due after a step, then logs the step. Collective, but silent if nothing is due.
   void after_step(const engine::Simulation& simulation, io::StepRecord record);
@@ -26,9 +28,14 @@ class Outputs {
   [[nodiscard]] const std::filesystem::path& last_snapshot() const { return last_snapshot_; }
 
  private:
+  void write_snapshot(const io::Frame& frame);
+
   const Setup& setup_;
   const comm::World& world_;
+  tasks::Scheduler& scheduler_;
+  Console& console_;
   io::OutputTimes snapshot_times_, statistics_times_;
+  std::optional<PowerOutput> power_;
   std::optional<io::SnapshotWriter> snapshots_;
   std::optional<io::TextFile> statistics_, timesteps_;  ///< On rank 0.
   std::int64_t snapshots_written_ = 0;

@@ -142,10 +142,16 @@ GravitySettings read_gravity(Parameters& parameters, const io::RunInfo& run, con
                                 "softening_ratio_background", "mesh_side_length", "a_smooth", "r_cut_max"});
 
   const bool expands = run.cosmology.has_value();
-  if (counts[io::gas_type] > 0) {
+  if (counts[io::gas_type] + counts[io::star_type] > 0) {
     read_softening(parameters, "baryon", expands, gravity.gas_softening, gravity.max_gas_softening);
   }
-  if (counts[io::dark_type] > 0) {
+  if (expands && counts[io::background_type] > 0) {
+    constexpr std::string_view ratio = "Gravity:softening_ratio_background";
+    const double density = (run.cosmology->cdm + run.cosmology->baryons) * run.cosmology->critical_density;
+    if (density == 0) parameters.refuse(ratio, "A universe without matter has no mean separation.");
+    gravity.background_softening = static_cast<float>(parameters.real(ratio, positive) / std::cbrt(density));
+  }
+  if (counts[io::dark_type] > 0 || (!expands && counts[io::background_type] > 0)) {
     read_softening(parameters, "DM", expands, gravity.dark_softening, gravity.max_dark_softening);
   }
   if (run.domain.periodic) read_mesh(parameters, run.domain.size, gravity);

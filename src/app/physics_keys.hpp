@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "base/physics.hpp"
-#include "io/initial_files.hpp"
 #include "io/parameters.hpp"
 #include "io/run_info.hpp"
+#include "io/species.hpp"
 
 // The keys that choose the physics, read and checked.
 namespace starling::app {

@@ -1,11 +1,14 @@
 #include "app/run.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <functional>
 #include <sstream>
 #include <utility>
 
 #include "app/console.hpp"
+#include "app/memory_estimate.hpp"
 #include "app/outputs.hpp"
 #include "app/setup.hpp"
 #include "engine/simulation.hpp"
@@ -33,6 +36,15 @@ void warn_of_shared_cpus(unsigned threads, const comm::World& world, Console& co
                   threads, fewest));
 }
 
+std::string describe(const io::TypeCounts& counts) {
+  constexpr io::ByType<std::string_view> names{"gas", "dark matter", "background", "", "star"};
+  std::vector<std::string> parts;
+  for (const std::size_t type : io::simulated_types) {
+    if (counts.at(type) > 0) parts.push_back(fmt::format("{} {}", counts.at(type), names.at(type)));
+  }
+  return fmt::format("{} particles", fmt::join(parts, " + "));
+}
+
 Setup prepare(const Options& options, const comm::World& world, Console& console) {
   Setup setup;
   world.together([&] {
@@ -42,12 +54,9 @@ Setup prepare(const Options& options, const comm::World& world, Console& console
     io::TextFile("unused_parameters.yml").append(io::to_text(setup.run.unused));
   });
 
-  const std::uint64_t times = setup.initial.replicate;
-  const io::TypeCounts& counts = setup.initial_files.totals;
-  console.say(fmt::format(
-      "Starling {}: {} gas and {} dark matter particles, on {} rank(s) x {} thread(s) with {}", io::version(),
-      counts[io::gas_type] * times * times * times, counts[io::dark_type] * times * times * times,
-      world.size(), options.scheduler.threads, simd::target_name()));
+  console.say(fmt::format("Starling {}: {} in {}D, on {} rank(s) x {} thread(s) with {}", io::version(),
+                          describe(setup.initial_files.at_start), setup.run.domain.dimension, world.size(),
+                          options.scheduler.threads, simd::target_name()));
   for (const std::string& warning : setup.warnings) console.warn(warning);
   warn_of_shared_cpus(options.scheduler.threads, world, console);
   if (setup.expects_checkpoints) console.say("Starling writes no checkpoints, though Restarts:enable is 1.");
@@ -99,15 +108,20 @@ void run(const Options& options, const comm::World& world) {
   Console console(world.rank() == 0, options.verbosity > 0);
   const Setup setup = prepare(options, world, console);
   if (options.dry_run) {
-    console.say("The parameters and the layout of the initial conditions are in order.");
+    const double bytes = bytes_per_rank(setup.run, setup.initial_files.at_start, world.size());
+    console.say(
+        fmt::format("The run needs about {:.0f} MB on each of {} rank(s).", bytes / 1e6, world.size()));
+  }
+  Particles particles = io::read_particles(setup.initial, setup.initial_files, setup.run, world);
+  if (options.dry_run) {
+    console.say("The parameters and the particles are in order.");
     return;
   }
 
-  Particles particles = io::read_particles(setup.initial, setup.initial_files, setup.run.units, world);
-  Outputs outputs(setup, options, world);
+  tasks::Scheduler scheduler(options.scheduler);
+  Outputs outputs(setup, options, world, scheduler, console);
   Phases phases{.input = stopwatch.lap()};
 
-  tasks::Scheduler scheduler(options.scheduler);
   engine::Simulation simulation(setup.physics(), std::move(particles), world, scheduler);
   for (bool last = false; !last;) {
     const io::StepRecord record = simulation.step();

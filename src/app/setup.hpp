@@ -1,8 +1,13 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 
+#include "app/dump_command.hpp"
+#include "app/group_output.hpp"
 #include "app/options.hpp"
+#include "app/power_output.hpp"
 #include "engine/simulation.hpp"
 #include "io/initial_files.hpp"
 #include "io/output_times.hpp"
@@ -16,9 +21,13 @@ struct Setup {
   io::RunInfo run;
   io::InitialSettings initial;
   io::InitialFiles initial_files;
+  std::shared_ptr<const potentials::Potential> potential;
   io::SnapshotSettings snapshots;
   io::OutputTimes snapshot_times, statistics_times;
   std::string statistics_file, timesteps_file;
+  std::optional<DumpCommand> dump_command;
+  std::optional<GroupOutput> groups;
+  std::optional<PowerOutput> power;
   bool expects_checkpoints = false;
   io::Warnings warnings;
 

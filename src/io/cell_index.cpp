@@ -8,13 +8,16 @@
 
 namespace starling::io {
 
-CellGrid::CellGrid(const Vec3d& box, std::uint64_t particles) {
+CellGrid::CellGrid(const Domain& domain, std::uint64_t particles) {
   constexpr double particles_per_cell = 2048;
   constexpr double most_per_axis = 64;
   const double wanted = std::max(1.0, static_cast<double>(particles) / particles_per_cell);
-  const double edge = std::cbrt(box.x) * std::cbrt(box.y) * std::cbrt(box.z / wanted);
+  const Vec3d& box = domain.size;
+  double edge = std::pow(wanted, -1.0 / domain.dimension);
+  for (int axis = 0; axis < domain.dimension; ++axis) edge *= std::pow(box[axis], 1.0 / domain.dimension);
   for (int axis = 0; axis < 3; ++axis) {
-    sides_[axis] = static_cast<int>(std::clamp(std::round(box[axis] / edge), 1.0, most_per_axis));
+    const double most = axis < domain.dimension ? most_per_axis : 1;
+    sides_[axis] = static_cast<int>(std::clamp(std::round(box[axis] / edge), 1.0, most));
     width_[axis] = box[axis] / sides_[axis];
   }
 }
@@ -101,10 +104,27 @@ void CellIndex::settle(const comm::World& world) {
   }
 }
 
-void CellIndex::write(hdf5::Node& cells, const std::string& type_name, double scale) const {
+int CellIndex::file_of(std::size_t cell, int files) const {
+  const std::uint64_t middle = offsets_[cell] + counts_[cell] / 2;
+  return std::min(static_cast<int>(middle * files / total()), files - 1);
+}
+
+std::vector<std::uint64_t> CellIndex::cuts(int files) const {
+  std::vector<std::uint64_t> cuts(files + 1);
+  for (std::size_t cell = 0; cell < counts_.size(); ++cell) cuts[file_of(cell, files) + 1] += counts_[cell];
+  std::partial_sum(cuts.begin(), cuts.end(), cuts.begin());
+  return cuts;
+}
+
+void CellIndex::write(hdf5::Node& cells, const std::string& type_name, double scale, int files) const {
+  const std::vector<std::uint64_t> starts = cuts(files);
+  std::vector<std::int32_t> homes;
+  std::vector<std::int64_t> offsets;
   std::vector<Vec3d> lows;
   std::vector<Vec3d> highs;
   for (std::size_t cell = 0; cell < counts_.size(); ++cell) {
+    homes.push_back(file_of(cell, files));
+    offsets.push_back(static_cast<std::int64_t>(offsets_[cell] - starts[homes.back()]));
     const double* const bounds = &bounds_[6 * cell];
     const double factor = counts_[cell] > 0 ? scale : 1;
     // Adding zero turns -0 into 0: which of the two wins a maximum depends on the ranks.
@@ -115,8 +135,8 @@ void CellIndex::write(hdf5::Node& cells, const std::string& type_name, double sc
     (cells.has(name) ? cells.open(name) : cells.add_group(name)).add_array(type_name, values);
   };
   add("Counts", std::vector<std::int64_t>(counts_.begin(), counts_.end()));
-  add("OffsetsInFile", std::vector<std::int64_t>(offsets_.begin(), offsets_.end()));
-  add("Files", std::vector<std::int32_t>(counts_.size()));
+  add("OffsetsInFile", offsets);
+  add("Files", homes);
   add("MinPositions", lows);
   add("MaxPositions", highs);
 }

@@ -14,8 +14,8 @@ namespace starling::io {
 /// The regular grid by which a snapshot is ordered, with z running fastest. It is not the tree's.
 class CellGrid {
  public:
-  /// Near-cubic cells with some thousands of particles each on average.
-  CellGrid(const Vec3d& box, std::uint64_t particles);
+  /// Near-cubic cells with some thousands of particles each on average, and one along an unused axis.
+  CellGrid(const Domain& domain, std::uint64_t particles);
 
   [[nodiscard]] const Vec3<int>& sides() const { return sides_; }
   [[nodiscard]] const Vec3d& width() const { return width_; }
@@ -51,8 +51,12 @@ class CellIndex {
   /// For each particle, in the order added, its place among this rank's rows.
   [[nodiscard]] std::span<const std::uint32_t> slots() const { return slots_; }
 
-  /// Adds this type's datasets to the group Cells, with positions multiplied by `scale`.
-  void write(hdf5::Node& cells, const std::string& type_name, double scale) const;
+  /// The first row of each of `files` near-equal stretches of whole cells, and then the total.
+  [[nodiscard]] std::vector<std::uint64_t> cuts(int files) const;
+
+  /// Adds this type's datasets to the group Cells, with positions multiplied by `scale`, for rows that are
+  /// cut into `files` files.
+  void write(hdf5::Node& cells, const std::string& type_name, double scale, int files) const;
 
  private:
   /// The particles of one block that lie in one cell.
@@ -62,6 +66,7 @@ class CellIndex {
   };
 
   [[nodiscard]] std::vector<std::uint64_t> first_rows(const comm::World& world) const;
+  [[nodiscard]] int file_of(std::size_t cell, int files) const;
 
   CellGrid grid_;
   std::vector<Run> runs_;

@@ -30,6 +30,18 @@ Handle string_type(std::size_t length) {
 
 Handle line_space(hsize_t length) { return Handle(H5Screate_simple(1, &length, nullptr)); }
 
+Handle table_space(std::uint64_t rows, Element element) {
+  const std::array<hsize_t, 2> extent{rows, element.columns};
+  return Handle(H5Screate_simple(element.columns > 1 ? 2 : 1, extent.data(), nullptr));
+}
+
+/// In the name of a virtual dataset's source, a lone % starts a pattern.
+std::string literal_source(const std::string& name) {
+  std::string escaped;
+  for (const char c : name) escaped.append(c == '%' ? 2 : 1, c);
+  return escaped;
+}
+
 /// Locks are off because many parallel file systems lack them, and no file is shared while it is written.
 Handle file_access() {
   Handle list(H5Pcreate(H5P_FILE_ACCESS));
@@ -107,6 +119,14 @@ Node Node::read_file(const std::filesystem::path& path) {
   H5Pset_cache(list.id(), 0, 521, std::size_t{16} << 20, 1.0);
   file.handle_ =
       Handle(file.check(H5Fopen(path.c_str(), H5F_ACC_RDONLY, list.id()), "read it as an HDF5 file"));
+  return file;
+}
+
+Node Node::create_file(const std::filesystem::path& path) {
+  Node file(path.string(), Access::write);
+  const Handle list = file_access();
+  file.handle_ =
+      Handle(file.check(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, list.id()), "create it"));
   return file;
 }
 
@@ -216,15 +236,13 @@ void Node::add_strings(const std::string& name, std::span<const std::string_view
 }
 
 Node Node::add_dataset(const std::string& name, Element element, std::uint64_t rows, int gzip) {
-  const int rank = element.columns > 1 ? 2 : 1;
-  const std::array<hsize_t, 2> extent{rows, element.columns};
-  const Handle space(H5Screate_simple(rank, extent.data(), nullptr));
+  const Handle space = table_space(rows, element);
   const Handle list(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_obj_track_times(list.id(), false);
   H5Pset_fill_time(list.id(), H5D_FILL_TIME_NEVER);
-  if (gzip > 0) {
+  if (gzip > 0 && rows > 0) {
     const std::array<hsize_t, 2> chunk{std::min<hsize_t>(rows, 1U << 15U), element.columns};
-    H5Pset_chunk(list.id(), rank, chunk.data());
+    H5Pset_chunk(list.id(), H5Sget_simple_extent_ndims(space.id()), chunk.data());
     H5Pset_shuffle(list.id());
     check(H5Pset_deflate(list.id(), gzip), "use gzip");
     H5Pset_fletcher32(list.id());
@@ -233,6 +251,23 @@ Node Node::add_dataset(const std::string& name, Element element, std::uint64_t r
   return child(name,
                H5Dcreate2(handle_.id(), name.c_str(), type, space.id(), H5P_DEFAULT, list.id(), H5P_DEFAULT),
                "create");
+}
+
+void Node::add_virtual(const std::string& name, Element element, std::span<const std::string> files,
+                       std::span<const std::uint64_t> cuts) {
+  const Handle space = table_space(cuts.back(), element);
+  const Handle list(H5Pcreate(H5P_DATASET_CREATE));
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const Rows rows{cuts[i], cuts[i + 1] - cuts[i]};
+    if (rows.count == 0) continue;
+    const Handle source = select(space, {&rows, 1});
+    check(H5Pset_virtual(list.id(), space.id(), literal_source(files[i]).c_str(), name.c_str(), source.id()),
+          "map " + name);
+  }
+  const hid_t type = native_type(element.scalar);
+  const Handle dataset(
+      check(H5Dcreate2(handle_.id(), name.c_str(), type, space.id(), H5P_DEFAULT, list.id(), H5P_DEFAULT),
+            "create " + name));
 }
 
 void Node::write(std::span<const Rows> rows, const void* elements) {

@@ -66,6 +66,7 @@ class Node {
   ~Node();
 
   static Node read_file(const std::filesystem::path& path);
+  static Node create_file(const std::filesystem::path& path);
   static Node update_file(const std::filesystem::path& path);
   static Node memory_file(const std::string& name);
 
@@ -99,6 +100,10 @@ class Node {
 
   /// With a gzip level above 0 it is shuffled, compressed and checksummed.
   Node add_dataset(const std::string& name, Element element, std::uint64_t rows, int gzip = 0);
+
+  /// A dataset whose rows from cuts[i] up to cuts[i + 1] are the dataset of the same name in files[i].
+  void add_virtual(const std::string& name, Element element, std::span<const std::string> files,
+                   std::span<const std::uint64_t> cuts);
 
   template <class T>
   void add_array(const std::string& name, const std::vector<T>& values) {

@@ -56,17 +56,38 @@ Units units_of(const Node& file, const Units& internal) {
   return units;
 }
 
-Vec3d box_of(const Node& header, double to_internal) {
+/// Along an axis that the run does not use, the box is as long as its shortest side.
+Vec3d box_of(const Node& header, int dimension, double to_internal) {
   const std::vector<double> sides = header.numbers("BoxSize");
   Vec3d box;
-  for (int axis = 0; axis < 3; ++axis) {
+  for (int axis = 0; axis < dimension; ++axis) {
     box[axis] = sides[axis < std::ssize(sides) ? axis : 0] * to_internal;
     if (sides.size() > 3 || box[axis] <= 0 || !std::isfinite(box[axis])) {
       throw InputError("{}: BoxSize is [{}], but must be one to three positive, finite numbers.",
                        header.name(), fmt::join(sides, ", "));
     }
   }
+  for (int axis = dimension; axis < 3; ++axis) box[axis] = std::min(box.x, box[dimension - 1]);
   return box;
+}
+
+void read_geometry(const Node& header, const InitialSettings& settings, const Units& internal,
+                   InitialFiles& survey) {
+  const double dimension = entry(header, "Dimension", 0, 3);
+  if (dimension != 1 && dimension != 2 && dimension != 3) {
+    throw InputError("{}: Dimension is {}, but must be 1, 2 or 3.", header.name(), dimension);
+  }
+  const int axes = static_cast<int>(dimension);
+  survey.tile = box_of(header, axes, survey.units.to(internal, dimensions::length));
+  survey.domain = {survey.tile * settings.replicate, settings.periodic, axes};
+  for (int axis = 0; axis < axes; ++axis) survey.copies *= settings.replicate;
+}
+
+void check_redshift(const Node& header, double a_begin) {
+  const double redshift = entry(header, "Redshift", 0, 1 / a_begin - 1);
+  if (std::abs((1 + redshift) * a_begin - 1) <= 1e-3) return;
+  throw InputError("{}: Redshift is {:g}, but Cosmology:a_begin is {:g}, which is a redshift of {:g}.",
+                   header.name(), redshift, a_begin, 1 / a_begin - 1);
 }
 
 /// The pieces NAME.0.hdf5, NAME.1.hdf5, ... of which `one` is any.
@@ -132,70 +153,75 @@ void check_datasets(const Node& group, std::size_t type, std::uint64_t count, co
 /// Refuses the types that Starling lacks, and warns of those that the flags leave out.
 void check_types(const Node& file, const Node& header, const InitialSettings& settings, Warnings& warnings) {
   for (std::size_t type = 0; type < type_names.size(); ++type) {
-    if (type < simulated_types && settings.wanted.at(type)) continue;
+    if (settings.wanted.at(type)) continue;
     const std::uint64_t count = std::max(claimed_total(header, type), count_in(file, type));
     if (count == 0) continue;
     const std::string found =
         fmt::format("{} has {} particles of type {} ({})", file.name(), count, type, type_names.at(type));
-    if (type >= simulated_types) throw InputError("{}. Starling has only types 0 (Gas) and 1 (DM).", found);
-    warnings.push_back(fmt::format("{}, which are left out without {}.", found,
-                                   type == gas_type ? "--hydro" : "--self-gravity"));
+    if (std::ranges::count(simulated_types, type) == 0) {
+      throw InputError("{}. Starling has only types 0 (Gas), 1 (DM), 2 (DMBackground) and 4 (Stars).", found);
+    }
+    const std::string_view flag = type == gas_type    ? "--hydro"
+                                  : type == star_type ? "--stars"
+                                                      : "--self-gravity or --external-gravity";
+    warnings.push_back(fmt::format("{}, which are left out without {}.", found, flag));
   }
+}
+
+TypeCounts counts_at_start(const InitialSettings& settings, const InitialFiles& survey) {
+  const std::string file = settings.file.string();
+  TypeCounts counts = survey.totals;
+  if (counts == TypeCounts{}) {
+    throw InputError(
+        "{} has no particles for this run: gas needs --hydro, dark matter --self-gravity or "
+        "--external-gravity, and stars --stars.",
+        file);
+  }
+  if (settings.generate_gas) {
+    if (counts[gas_type] > 0 || counts[dark_type] == 0 || survey.domain.dimension != 3) {
+      throw InputError("{}: InitialConditions:generate_gas_in_ics needs type 1 and no gas, in 3D.", file);
+    }
+    counts[gas_type] = counts[dark_type];
+  }
+  for (std::uint64_t& count : counts) count *= survey.copies;
+  return counts;
 }
 
 }  // namespace
 
-InitialSettings InitialSettings::read(Parameters& parameters) {
-  InitialSettings settings;
-  settings.file = parameters.text("InitialConditions:file_name");
-  settings.periodic = parameters.flag("InitialConditions:periodic");
-  settings.remap_ids = parameters.flag("InitialConditions:remap_ids", false);
-  settings.replicate = parameters.integer("InitialConditions:replicate", {1, 1000}, 1);
-  const std::vector<double> shift = parameters.reals("InitialConditions:shift", {0, 0, 0});
-  settings.shift = {shift[0], shift[1], shift[2]};
-  settings.metadata_group = parameters.text("InitialConditions:metadata_group_name", "ICs_parameters");
-  return settings;
-}
-
-InitialFiles InitialFiles::survey(const InitialSettings& settings, const Units& internal,
-                                  Warnings& warnings) {
+InitialFiles InitialFiles::survey(const InitialSettings& settings, const RunInfo& run, Warnings& warnings) {
   const Node first = Node::read_file(settings.file);
   const Node header = require(first, "Header");
-  const double dimension = entry(header, "Dimension", 0, 3);
-  if (dimension != 1 && dimension != 2 && dimension != 3) {
-    throw InputError("{}: Dimension is {}, but must be 1, 2 or 3.", header.name(), dimension);
-  }
   check_types(first, header, settings, warnings);
+  if (run.cosmology) check_redshift(header, run.time.begin);
 
   InitialFiles survey;
-  survey.units = units_of(first, internal);
-  survey.tile = box_of(header, survey.units.to(internal, dimensions::length));
-  survey.domain = {survey.tile * settings.replicate, settings.periodic, static_cast<int>(dimension)};
+  survey.units = units_of(first, run.units);
+  for (const auto size : {&Units::mass, &Units::length, &Units::time})
+    survey.units.*size /= settings.little_h;
+  read_geometry(header, settings, run.units, survey);
   survey.holds_entropy = !settings.energy && entry(header, "Flag_Entropy_ICs", 0, 0) != 0;
-  for (std::size_t type = 0; type < simulated_types; ++type) {
+  survey.scale_factor = entry(header, "Scale-factor", 0, 1);
+  for (const std::size_t type : simulated_types)
     survey.mass_table.at(type) = entry(header, "MassTable", type, 0);
-  }
 
   survey.files = pieces_of(settings.file, header);
   for (auto& [path, counts] : survey.files) {
     const Node file = Node::read_file(path);
-    for (std::size_t type = 0; type < simulated_types; ++type) {
+    for (const std::size_t type : simulated_types) {
       const std::uint64_t count = settings.wanted.at(type) ? count_in(file, type) : 0;
       if (count > 0) check_datasets(file.open(group_of(type)), type, count, settings, survey, warnings);
       counts.at(type) = count;
       survey.totals.at(type) += count;
     }
   }
-  for (std::size_t type = 0; type < simulated_types; ++type) {
+  for (const std::size_t type : simulated_types) {
     if (settings.wanted.at(type) && claimed_total(header, type) != survey.totals.at(type)) {
       throw InputError("{}: NumPart_Total and its high word claim {} particles, but {}/Coordinates has {}.",
                        header.name(), claimed_total(header, type), group_of(type), survey.totals.at(type));
     }
   }
-  if (survey.totals == TypeCounts{}) {
-    throw InputError("{} has no particles for this run: gas needs --hydro, and dark matter --self-gravity.",
-                     first.name());
-  }
+  survey.at_start = counts_at_start(settings, survey);
   return survey;
 }
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <span>
 #include <type_traits>
 
 #include "base/error.hpp"
+#include "io/initial_matter.hpp"
 #include "io/particle_ids.hpp"
 
 namespace starling::io {
@@ -59,10 +61,10 @@ struct Converter {
 struct Reader {
   const InitialSettings& settings;
   const InitialFiles& files;
-  const Units& internal;
+  const RunInfo& run;
 
   [[nodiscard]] double factor(const Dimension& dimension) const {
-    return files.units.to(internal, dimension);
+    return files.units.to(run.units, dimension);
   }
 
   /// Reads the particles from number `first` on, in a group that has `size` of them. Their IDs come first,
@@ -81,7 +83,8 @@ struct Reader {
                       [&](Body& p, const double* x) { p.position = position(x, p); });
 
     const Node velocities = group.open("Velocities");
-    const Converter<float> velocity{velocities.name(), factor(dimensions::velocity)};
+    const Converter<float> velocity{velocities.name(),
+                                    factor(dimensions::velocity) * settings.velocity_factor};
     if (const auto shape = velocities.shape();
         shape.front() == 3 * size || (shape.size() == 2 && shape[1] == 3)) {
       read_each<double>(velocities, 3, first, particles,
@@ -112,15 +115,19 @@ struct Reader {
     }
     const Node energies = open_energies(group);
     const Dimension dimension =
-        files.holds_entropy ? dimensions::entropy(settings.gamma) : dimensions::specific_energy;
-    const Converter<float> energy{energies.name(), factor(dimension), Sign::non_negative};
+        files.holds_entropy ? dimensions::entropy(run.hydro->gamma) : dimensions::specific_energy;
+    // Only a snapshot lacks the singular name, and its energies are comoving.
+    const std::string power = "a-scale exponent";
+    const bool is_comoving = !group.has("InternalEnergy") && energies.has_attribute(power);
+    const double to_physical = is_comoving ? std::pow(files.scale_factor, energies.numbers(power)[0]) : 1;
+    const Converter<float> energy{energies.name(), factor(dimension) * to_physical, Sign::non_negative};
     read_each<double>(energies, 1, first, gas,
                       [&](GasParticle& p, const double* u) { p.energy = energy(*u, p); });
   }
 
   /// The particles of a type are numbered through all the files, and each rank reads one stretch of them.
   template <class Particle>
-  std::vector<Particle> read_share(std::size_t type, const comm::World& world) const {
+  void add_share(std::size_t type, const comm::World& world, std::vector<Particle>& all) const {
     const std::uint64_t total = files.totals.at(type);
     const auto boundary = [&](std::uint64_t rank) {
       const std::uint64_t ranks = world.size();
@@ -128,15 +135,19 @@ struct Reader {
     };
     const std::uint64_t begin = boundary(world.rank());
     const std::uint64_t end = boundary(world.rank() + 1);
-    const double after_replication = static_cast<double>(end - begin) * std::pow(settings.replicate, 3);
+    const double after_replication = static_cast<double>(end - begin) * files.copies;
     if (after_replication > std::numeric_limits<std::int32_t>::max()) {
       throw InputError("{} would put {:.0f} particles on one rank, which holds under 2^31. Use more ranks.",
                        settings.file.string(), after_replication);
     }
 
-    std::vector<Particle> particles(end - begin);
-    const std::uint64_t first_id = 1 + begin + (type == dark_type ? files.totals[gas_type] : 0);
-    for (std::size_t i = 0; i < particles.size(); ++i) particles[i].id = first_id + i;
+    all.resize(all.size() + (end - begin));
+    const std::span<Particle> particles = std::span(all).last(end - begin);
+    std::uint64_t id = std::reduce(files.totals.begin(), files.totals.begin() + type, begin);
+    for (Particle& p : particles) {
+      p.id = ++id;
+      p.type = static_cast<Type>(type);
+    }
 
     std::uint64_t file_begin = 0;
     for (const auto& [path, counts] : files.files) {
@@ -144,25 +155,28 @@ struct Reader {
       const std::uint64_t to = std::min(end, file_begin + counts.at(type));
       if (from < to) {
         read_group(Node::read_file(path).open(group_of(type)), type, counts.at(type), from - file_begin,
-                   std::span(particles).subspan(from - begin, to - from));
+                   particles.subspan(from - begin, to - from));
       }
       file_begin += counts.at(type);
     }
-    return particles;
   }
 };
 
-/// Tiles the box `times` times along each axis. The IDs of each copy are `id_stride` above the last one's.
+/// Tiles the box `times` times along each axis in use. The IDs of each copy are `id_stride` above the last
+/// one's.
 template <class Particle>
-void replicate(std::vector<Particle>& particles, int times, const Vec3d& tile, std::uint64_t id_stride) {
+void replicate(std::vector<Particle>& particles, int times, const InitialFiles& files,
+               std::uint64_t id_stride) {
   const std::size_t originals = particles.size();
-  const int copies = times * times * times;
-  particles.reserve(originals * copies);
-  for (int copy = 1; copy < copies; ++copy) {
-    const Vec3<int> place{copy / (times * times), copy / times % times, copy % times};
+  particles.reserve(originals * files.copies);
+  for (int copy = 1; copy < files.copies; ++copy) {
+    Vec3d offset;
+    for (int axis = files.domain.dimension - 1, rest = copy; axis >= 0; --axis, rest /= times) {
+      offset[axis] = rest % times * files.tile[axis];
+    }
     for (std::size_t i = 0; i < originals; ++i) {
       Particle p = particles[i];
-      p.position += {place.x * tile.x, place.y * tile.y, place.z * tile.z};
+      p.position += offset;
       p.id += copy * id_stride;
       particles.push_back(p);
     }
@@ -171,21 +185,24 @@ void replicate(std::vector<Particle>& particles, int times, const Vec3d& tile, s
 
 }  // namespace
 
-Particles read_particles(const InitialSettings& settings, const InitialFiles& files, const Units& internal,
+Particles read_particles(const InitialSettings& settings, const InitialFiles& files, const RunInfo& run,
                          const comm::World& world) {
-  const Reader reader{settings, files, internal};
+  const Reader reader{settings, files, run};
   Particles particles;
   world.together([&] {
-    particles.gas = reader.read_share<GasParticle>(gas_type, world);
-    particles.dark = reader.read_share<Body>(dark_type, world);
+    reader.add_share(gas_type, world, particles.gas);
+    for (const std::size_t type : {dark_type, background_type, star_type})
+      reader.add_share(type, world, particles.dark);
   });
   if (!settings.remap_ids) refuse_repeated_ids(particles, settings.file.string(), world);
+  if (settings.generate_gas)
+    world.together([&] { generate_gas(particles, *run.cosmology, *settings.energy); });
 
   if (const int times = settings.replicate; times > 1) {
-    const std::uint64_t stride = id_stride(particles, times * times * times, world);
+    const std::uint64_t stride = id_stride(particles, files.copies, world);
     world.together([&] {
-      replicate(particles.gas, times, files.tile, stride);
-      replicate(particles.dark, times, files.tile, stride);
+      replicate(particles.gas, times, files, stride);
+      replicate(particles.dark, times, files, stride);
     });
   }
   for (std::size_t i = 0; i < particles.size(); ++i) {
@@ -193,6 +210,7 @@ Particles read_particles(const InitialSettings& settings, const InitialFiles& fi
     p.position = wrapped(p.position + settings.shift, files.domain);
     for (int axis = files.domain.dimension; axis < 3; ++axis) p.position[axis] = p.velocity[axis] = 0;
   }
+  if (run.cosmology && run.gravity) check_omegas(particles, run, world);
   return particles;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -12,13 +13,13 @@ namespace {
 /// The columns of statistics.txt after the step.
 std::vector<std::pair<std::string_view, double>> statistics_columns(const Frame& frame, const Totals& t) {
   const double a = frame.scale_factor;
-  const double mass = t.masses[gas_type] + t.masses[dark_type];
+  const double mass = std::accumulate(t.masses.begin(), t.masses.end(), 0.0);
   const Vec3d centre = t.moment * (1 / mass);
   // clang-format off
   return {
       {"Time", frame.time}, {"a", a}, {"z", 1 / a - 1},
-      {"Mass", mass}, {"Gas_mass", t.masses[gas_type]}, {"DM_mass", t.masses[dark_type]},
-      {"Sink_mass", 0}, {"Star_mass", 0}, {"BH_mass", 0},
+      {"Mass", mass}, {"Gas_mass", t.masses[gas_type]}, {"DM_mass", t.masses[dark_type] + t.masses[background_type]},
+      {"Sink_mass", 0}, {"Star_mass", t.masses[star_type]}, {"BH_mass", 0},
       {"Gas_metals", 0}, {"Star_metals", 0}, {"BH_metals", 0},
       {"Kinetic", t.kinetic}, {"Thermal", t.thermal}, {"Potential", t.potential}, {"Radiated", 0},
       {"Entropy", t.entropy},
@@ -60,7 +61,8 @@ std::string statistics_row(std::int64_t step, const Frame& frame, const Totals& 
 std::string timesteps_header(const RunInfo& run, int ranks, unsigned threads) {
   return fmt::format(
       "{}# Ranks: {}, threads on each: {}\n"
-      "# Flags: 1 rebuild, 4 repartition, 8 statistics, 16 snapshot, 256 mesh\n"
+      "# Flags: 1 rebuild, 4 repartition, 8 statistics, 16 snapshot, 128 groups, 256 mesh, 512 power "
+      "spectra\n"
       "#{:>9} {:>16} {:>12} {:>12} {:>14} Lowest_bin Highest_bin {:>12} {:>15} Stars Sinks BHs {:>12} Flags "
       "{:>12}\n",
       preamble(run), ranks, threads, "Step", "Time", "a", "z", "Time-step", "Gas_updates", "Gravity_updates",
@@ -69,7 +71,8 @@ std::string timesteps_header(const RunInfo& run, int ranks, unsigned threads) {
 
 std::string timesteps_row(const StepRecord& r) {
   const int flags = (r.rebuilt ? 1 : 0) + (r.repartitioned ? 4 : 0) + (r.wrote_statistics ? 8 : 0) +
-                    (r.wrote_snapshot ? 16 : 0) + (r.solved_mesh ? 256 : 0);
+                    (r.wrote_snapshot ? 16 : 0) + (r.found_groups ? 128 : 0) + (r.solved_mesh ? 256 : 0) +
+                    (r.wrote_spectra ? 512 : 0);
   return fmt::format(
       "{:10} {:16.9e} {:12.7f} {:12.7f} {:14.6e} {:10} {:11} {:12} {:15}     0     0   0 {:12.3f} {:5} "
       "{:12.3f}\n",

@@ -1,12 +1,13 @@
 #include "io/snapshot.hpp"
 
-#include <fmt/format.h>
-
+#include <algorithm>
+#include <numeric>
 #include <system_error>
 #include <utility>
 
 #include "base/error.hpp"
-#include "io/snapshot_header.hpp"
+#include "io/row_router.hpp"
+#include "io/snapshot_contents.hpp"
 #include "io/snapshot_particles.hpp"
 #include "io/statistics.hpp"
 #include "io/text_file.hpp"
@@ -17,55 +18,63 @@ namespace {
 using hdf5::Node;
 namespace fs = std::filesystem;
 
-fs::path temporary_name(fs::path path) { return path += ".partial"; }
+/// The name under which a file is written. Unless it is published, it is removed at the end.
+class Draft {
+ public:
+  explicit Draft(fs::path path) : final_(std::move(path)), path_(final_.string() + ".partial") {}
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    std::error_code ignored;
+    if (!released_) fs::remove(path_, ignored);
+  }
 
-/// A type that is in the file, and what remains to be said about it once its datasets are written.
-struct WrittenType {
-  std::size_t type;
-  CellIndex index;
-  std::vector<FieldInfo> fields;
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  void publish() { fs::rename(path_, final_); }
+
+  /// Leaves the file to another rank.
+  void release() { released_ = true; }
+
+ private:
+  fs::path final_, path_;
+  bool released_ = false;
 };
 
-void write_cells(Node cells, const CellGrid& grid, const std::vector<WrittenType>& types, double scale) {
-  Node shape = cells.add_group("Meta-data");
-  shape.set("dimension", std::vector{grid.sides().x, grid.sides().y, grid.sides().z});
-  shape.set("nr_cells", static_cast<int>(grid.size()));
-  shape.set("size", grid.width() * scale);
-  std::vector<Vec3d> centres(grid.size());
-  for (std::uint32_t cell = 0; cell < grid.size(); ++cell) centres[cell] = grid.centre(cell) * scale;
-  cells.add_array("Centres", centres);
-  for (const WrittenType& written : types) written.index.write(cells, group_of(written.type), scale);
+void check_writable(const fs::path& path) {
+  std::error_code fault;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), fault);
+  if (fault) throw InputError("Cannot make the folder {}: {}.", path.parent_path().string(), fault.message());
+  const Draft probe(path);
+  TextFile(probe.path()).append("\n");
 }
 
-void describe_type(Node& file, const WrittenType& written, const Units& units, double a) {
-  Node group = file.open(group_of(written.type));
-  group.set("NumberOfParticles", static_cast<std::int64_t>(written.index.total()));
-  group.set("TotalNumberOfParticles", static_cast<std::int64_t>(written.index.total()));
-  group.set("NumberOfFields", static_cast<int>(written.fields.size()));
-  for (const FieldInfo& field : written.fields) {
-    Node dataset = group.open(field.name);
-    field.describe(dataset, units, a);
+Census census_of(const Frame& frame, const Totals& totals, const Selection& selection) {
+  Census census{.time = frame.time,
+                .scale_factor = frame.scale_factor,
+                .selection = selection.name,
+                .fractions = selection.fractions};
+  for (const std::size_t type : simulated_types) {
+    const auto count = static_cast<double>(totals.counts.at(type));
+    if (count > 0) census.mean_masses.at(type) = totals.masses.at(type) / count;
   }
-  file.add_link(fmt::format("{}Particles", type_names.at(written.type)), '/' + group_of(written.type));
+  return census;
 }
 
 }  // namespace
 
-struct SnapshotWriter::Contents {
-  Census census;
-  CellGrid grid;
-  std::vector<WrittenType> types;
-};
-
-SnapshotSettings SnapshotSettings::read(Parameters& parameters, const Units& internal) {
-  const fs::path folder = parameters.text("Snapshots:subdir", ".");
-  return {.stem = (folder / parameters.text("Snapshots:basename")).lexically_normal(),
-          .units = read_units(parameters, "Snapshots", internal),
-          .gzip = parameters.integer("Snapshots:compression", {0, 9}, 0)};
-}
-
-fs::path SnapshotSettings::path(const std::string& label) const {
-  return fmt::format("{}_{}.hdf5", stem.string(), label);
+SnapshotSettings SnapshotSettings::read(Parameters& parameters, const RunInfo& run, const OutputTimes& times,
+                                        Warnings& warnings) {
+  SnapshotSettings settings;
+  settings.selections = read_selections(parameters, times, warnings);
+  settings.units = read_units(parameters, "Snapshots", run.units);
+  settings.gzip = parameters.integer("Snapshots:compression", {0, 9}, 0);
+  settings.distributed = parameters.flag("Snapshots:distributed", false);
+  parameters.ignore("Snapshots", {"delta_from_edge"});
+  if (parameters.flag("Snapshots:use_delta_from_edge", false)) {
+    const Vec3d& box = run.domain.size;
+    settings.edge_gap = parameters.real("Snapshots:delta_from_edge", {0, std::min({box.x, box.y, box.z})});
+  }
+  return settings;
 }
 
 SnapshotWriter::SnapshotWriter(SnapshotSettings settings, RunInfo run, const InitialSettings& initial,
@@ -73,68 +82,115 @@ SnapshotWriter::SnapshotWriter(SnapshotSettings settings, RunInfo run, const Ini
     : settings_(std::move(settings)), run_(std::move(run)), world_(world) {
   world.together([&] {
     if (world.rank() != 0) return;
-    const fs::path probe = temporary_name(settings_.path("0000"));
-    std::error_code fault;
-    if (probe.has_parent_path()) fs::create_directories(probe.parent_path(), fault);
-    if (fault)
-      throw InputError("Cannot make the folder {}: {}.", probe.parent_path().string(), fault.message());
-    TextFile(probe).append("\n");
-    fs::remove(probe);
-
+    for (const auto& [name, selection] : settings_.selections) check_writable(selection.path("0000"));
+  });
+  world.together([&] {
+    if (world.rank() != 0 && !settings_.distributed) return;
     if (const Node source = Node::read_file(initial.file); source.has(initial.metadata_group)) {
       metadata_name_ = initial.metadata_group;
-      metadata_ = Node::memory_file(probe.string() + ".metadata");
+      metadata_ = Node::memory_file("metadata of the initial conditions");
       metadata_.add_copy(metadata_name_, source.open(metadata_name_));
     }
   });
 }
 
-void SnapshotWriter::write(const Frame& frame, const std::string& label) const {
-  const fs::path path = settings_.path(label);
-  const fs::path partial = temporary_name(path);
-  try {
-    const Contents contents = write_particles(frame, partial);
-    if (world_.rank() != 0) return;
-    describe(contents, partial);
-    fs::rename(partial, path);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove(partial, ignored);
-    throw;
+void SnapshotWriter::write(const Frame& frame, const Selection& selection, const std::string& label) const {
+  if (settings_.distributed) {
+    write_pieces(frame, selection, selection.path(label));
+  } else {
+    write_shared(frame, selection, selection.path(label));
   }
 }
 
-SnapshotWriter::Contents SnapshotWriter::write_particles(const Frame& frame, const fs::path& path) const {
-  const Totals totals = add_up(frame, run_, world_);
-  const CellGrid grid(run_.domain.size, totals.counts[gas_type] + totals.counts[dark_type]);
-  Contents contents{{frame.time, totals.counts, totals.masses, frame.scale_factor}, grid, {}};
-
-  Node file;
-  world_.together([&] { file = Node::create_file(path, world_); });
-  const auto write_type = [&]<class Particle>(std::size_t type, const std::vector<Field<Particle>>& fields) {
-    if (totals.counts.at(type) == 0) return;
-    ParticleWriter<Particle> writer(frame, run_.domain, grid, world_);
-    Node group = file.add_group(group_of(type));
-    writer.write(group, fields, run_.units, settings_.units, settings_.gzip);
-    contents.types.push_back({type, std::move(writer).finish(), {}});
-    for (const Field<Particle>& field : fields) contents.types.back().fields.push_back(field.info);
-  };
-  write_type(gas_type, gas_fields(run_));
-  write_type(dark_type, dark_fields(run_));
-  file.close();
+void SnapshotWriter::write_shared(const Frame& frame, const Selection& selection,
+                                  const fs::path& path) const {
+  Draft draft(path);
+  Node shared;
+  world_.together([&] { shared = Node::create_file(draft.path(), world_); });
+  const SnapshotContents contents = write_particles(frame, selection, shared);
+  shared.close();
   world_.together([] {});  // No rank gets past here unless all have written and closed their share.
+  if (world_.rank() != 0) {
+    draft.release();
+    return;
+  }
+
+  Node file = Node::update_file(draft.path());
+  contents.describe(file, run_, settings_.units);
+  add_metadata_and_close(file);
+  draft.publish();
+}
+
+void SnapshotWriter::write_pieces(const Frame& frame, const Selection& selection,
+                                  const fs::path& path) const {
+  const Piece mine{world_.rank(), world_.size()};
+  Draft piece(path.parent_path() / mine.relative_to(path));
+  world_.together([&] {
+    if (world_.rank() != 0) return;
+    fs::remove(path);  // An earlier run's virtual file would join a mixture of old and new pieces.
+    fs::create_directories(piece.path().parent_path());
+  });
+  Node file;
+  world_.together([&] { file = Node::create_file(piece.path()); });
+  SnapshotContents contents = write_particles(frame, selection, file);
+  contents.describe(file, run_, settings_.units, mine);
+  add_metadata_and_close(file);
+  world_.together([&] { piece.publish(); });
+  if (world_.rank() != 0) return;
+
+  Draft whole(path);
+  Node joined = Node::create_file(whole.path());
+  contents.census.is_virtual = true;
+  contents.join(joined, path, world_.size());
+  contents.describe(joined, run_, settings_.units);
+  add_metadata_and_close(joined);
+  whole.publish();
+}
+
+SnapshotContents SnapshotWriter::write_particles(const Frame& frame, const Selection& selection,
+                                                 Node& file) const {
+  const Totals totals = add_up(frame, run_, world_);
+  const CellGrid grid(run_.domain, std::reduce(totals.counts.begin(), totals.counts.end()));
+  SnapshotContents contents{census_of(frame, totals, selection), grid, {}};
+
+  const auto write_type = [&]<class Particle>(std::size_t type, std::vector<Field<Particle>> fields) {
+    std::erase_if(fields,
+                  [&](const Field<Particle>& field) { return !selection.has(type, field.info.name); });
+    if (totals.counts.at(type) == 0 || fields.empty()) return;
+    const Sample sample{type, selection.fractions.at(type), settings_.edge_gap};
+    ParticleColumns<Particle> columns(frame, sample, run_.domain, grid, world_);
+    const CellIndex& index = columns.index();
+    if (index.total() == 0) return;
+
+    std::optional<RowRouter> router;
+    if (settings_.distributed) router.emplace(index.rows(), index.cuts(world_.size()), world_);
+    Node group = file.add_group(group_of(type));
+    std::vector<SnapshotContents::Dataset> datasets;
+    const auto store = [&]<class T>(const FieldInfo& field, const std::vector<T>& values) {
+      datasets.push_back({field, hdf5::element_of(T{})});
+      const hdf5::Rows all{0, router ? router->size() : index.total()};
+      Node dataset = group.add_dataset(field.name, datasets.back().element, all.count, settings_.gzip);
+      if (router) {
+        const std::vector<std::byte> stretch = router->route(std::as_bytes(std::span(values)), sizeof(T));
+        if (all.count > 0) dataset.write({&all, 1}, stretch.data());
+      } else {
+        dataset.write(index.rows(), values.data());
+      }
+    };
+    columns.for_each(fields, run_.units, settings_.units, store);
+    contents.species.push_back({type, std::move(columns).finish(), std::move(datasets)});
+  };
+  for (const std::size_t type : simulated_types) {
+    if (type != gas_type) {
+      write_type(type, collisionless_fields(frame.has_groups));
+    } else if (run_.hydro) {
+      write_type(type, gas_fields(*run_.hydro, frame.has_groups));
+    }
+  }
   return contents;
 }
 
-void SnapshotWriter::describe(const Contents& contents, const fs::path& path) const {
-  const Units& units = settings_.units;
-  Node file = Node::update_file(path);
-  write_snapshot_header(file, run_, units, contents.census);
-  write_cells(file.add_group("Cells"), contents.grid, contents.types,
-              run_.units.to(units, dimensions::length));
-  for (const WrittenType& written : contents.types)
-    describe_type(file, written, units, contents.census.scale_factor);
-
+void SnapshotWriter::add_metadata_and_close(Node& file) const {
   // A snapshot that served as initial conditions may name one of the format's own groups.
   if (!metadata_name_.empty() && !file.has(metadata_name_)) {
     file.add_copy(metadata_name_, metadata_.open(metadata_name_));

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
+#include <map>
+#include <optional>
 #include <string>
 
 #include "comm/world.hpp"
@@ -9,44 +10,54 @@
 #include "io/initial_files.hpp"
 #include "io/output.hpp"
 #include "io/run_info.hpp"
+#include "io/selection.hpp"
 
 namespace starling::io {
 
+struct SnapshotContents;
+
 struct SnapshotSettings {
-  std::filesystem::path stem;  ///< The folder and the base name.
+  std::map<std::string, Selection> selections;  ///< By name.
   Units units;
   int gzip = 0;
+  bool distributed = false;
+  std::optional<double> edge_gap;  ///< No coordinate is written closer than this to the far side of the box.
 
-  static SnapshotSettings read(Parameters& parameters, const Units& internal);
-
-  [[nodiscard]] std::filesystem::path path(const std::string& label) const;
+  static SnapshotSettings read(Parameters& parameters, const RunInfo& run, const OutputTimes& times,
+                               Warnings& warnings);
 };
 
-/// Writes snapshots, each as one file whose contents do not depend on the number of ranks.
+/// Writes snapshots. What a reader finds in BASENAME_LABEL.hdf5 does not depend on the number of ranks.
 class SnapshotWriter {
  public:
-  /// Makes the folder and checks that it can be written to. Collective.
+  /// Makes the folders and checks that they can be written to. Collective.
   SnapshotWriter(SnapshotSettings settings, RunInfo run, const InitialSettings& initial,
                  const comm::World& world);
 
-  /// The file has its final name only once it is complete, and a failure leaves nothing behind. Collective.
+  /// The file has its final name only once the snapshot is complete, which on rank 0 is before this returns.
+  /// Collective.
   ///
   /// A write that fails is not a SharedError, and must abort the job: it may leave the other ranks inside
   /// MPI-IO for ever, and HDF5 in a state from which it cannot shut down.
-  void write(const Frame& frame, const std::string& label) const;
+  void write(const Frame& frame, const Selection& selection, const std::string& label) const;
 
  private:
-  struct Contents;
-
   /// All ranks write the particles, and then rank 0 alone adds the many small things that describe them.
-  [[nodiscard]] Contents write_particles(const Frame& frame, const std::filesystem::path& path) const;
-  void describe(const Contents& contents, const std::filesystem::path& path) const;
+  void write_shared(const Frame& frame, const Selection& selection, const std::filesystem::path& path) const;
+
+  /// Each rank writes a piece, and then rank 0 the virtual file.
+  void write_pieces(const Frame& frame, const Selection& selection, const std::filesystem::path& path) const;
+
+  /// `file` is that of all ranks, or this rank's piece.
+  SnapshotContents write_particles(const Frame& frame, const Selection& selection, hdf5::Node& file) const;
+
+  void add_metadata_and_close(hdf5::Node& file) const;
 
   SnapshotSettings settings_;
   RunInfo run_;
   const comm::World& world_;
 
-  /// Rank 0 keeps the metadata group of the initial conditions in memory, as their file may not last.
+  /// The metadata group of the initial conditions is kept in memory, as their file may not last.
   std::string metadata_name_;
   hdf5::Node metadata_;
 };

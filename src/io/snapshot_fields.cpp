@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "io/species.hpp"
+
 namespace starling::io {
 namespace {
 
@@ -11,14 +13,18 @@ using dimensions::length;
 using dimensions::specific_energy;
 
 template <class Particle>
-std::vector<Field<Particle>> body_fields() {
-  return {
+std::vector<Field<Particle>> body_fields(bool with_groups) {
+  std::vector<Field<Particle>> fields{
       {&Particle::position, {"Coordinates", "Positions, wrapped if the box is periodic", length, 1}},
       {&Particle::id, {"ParticleIDs", "Unique identifiers", {}, 0, true}},
-      {&Particle::velocity, {"Velocities", "Velocities at the time of the snapshot", dimensions::velocity}},
+      {&Particle::velocity,
+       {"Velocities", "Peculiar velocities at the time of the snapshot", dimensions::velocity}},
       {&Particle::mass, {"Masses", "Masses", dimensions::mass}},
       {&Particle::potential, {"Potentials", "Gravitational potentials", specific_energy, -1}},
   };
+  if (with_groups)
+    fields.push_back({&Particle::group, {"FOFGroupIDs", "Friends-of-friends groups", {}, 0, true}});
+  return fields;
 }
 
 FieldInfo softenings() { return {"Softenings", "Plummer-equivalent softening lengths", length, 1}; }
@@ -51,11 +57,10 @@ void FieldInfo::describe(hdf5::Node& dataset, const Units& units, double scale_f
   dataset.set_text("Lossy compression filter", "None");
 }
 
-std::vector<Field<GasOutput>> gas_fields(const RunInfo& run) {
-  if (!run.hydro) return {};
+std::vector<Field<GasOutput>> gas_fields(const HydroSettings& hydro, bool with_groups) {
   using Gas = GasOutput;
-  const double gamma = run.hydro->gamma;
-  std::vector<Field<Gas>> fields = body_fields<Gas>();
+  const double gamma = hydro.gamma;
+  std::vector<Field<Gas>> fields = body_fields<Gas>(with_groups);
   const auto add = [&](decltype(Field<Gas>::source) source, FieldInfo info) {
     fields.push_back({source, std::move(info)});
   };
@@ -66,7 +71,7 @@ std::vector<Field<GasOutput>> gas_fields(const RunInfo& run) {
       {"InternalEnergies", "Thermal energies per mass", specific_energy, 3 - 3 * gamma});
   add(&Gas::pressure, {"Pressures", "Pressures", {1, -1, -2}, -3 * gamma});
   add(&Gas::entropy, {"Entropies", "Pressure over density to the power gamma", dimensions::entropy(gamma)});
-  if (run.hydro->scheme != Scheme::sphenix) return fields;
+  if (hydro.scheme != Scheme::sphenix) return fields;
 
   add(&Gas::softening, softenings());
   add(&Gas::viscosity, {"ViscosityParameters", "Viscosity coefficients times the Balsara factor", {}});
@@ -78,11 +83,21 @@ std::vector<Field<GasOutput>> gas_fields(const RunInfo& run) {
   return fields;
 }
 
-std::vector<Field<BodyOutput>> dark_fields(const RunInfo& run) {
-  if (!run.gravity) return {};
-  std::vector<Field<BodyOutput>> fields = body_fields<BodyOutput>();
+std::vector<Field<BodyOutput>> collisionless_fields(bool with_groups) {
+  std::vector<Field<BodyOutput>> fields = body_fields<BodyOutput>(with_groups);
   fields.push_back({&BodyOutput::softening, softenings()});
   return fields;
+}
+
+std::vector<FieldInfo> possible_fields(std::size_t type) {
+  const auto infos_of = [](const auto& fields) {
+    std::vector<FieldInfo> infos;
+    infos.reserve(fields.size());
+    for (const auto& field : fields) infos.push_back(field.info);
+    return infos;
+  };
+  return type == gas_type ? infos_of(gas_fields({.scheme = Scheme::sphenix}, true))
+                          : infos_of(collisionless_fields(true));
 }
 
 }  // namespace starling::io

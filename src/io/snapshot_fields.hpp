@@ -22,16 +22,19 @@ struct FieldInfo {
   void describe(hdf5::Node& dataset, const Units& units, double scale_factor = 1) const;
 };
 
-/// A dataset, and where its values come from: a member of each particle, or one number for all.
+/// A dataset, and the member of each particle that its values come from.
 template <class Particle>
 struct Field {
-  std::variant<Vec3d Particle::*, std::uint64_t Particle::*, Vec3f Particle::*, float Particle::*, float>
+  std::variant<Vec3d Particle::*, std::uint64_t Particle::*, std::int64_t Particle::*, Vec3f Particle::*,
+               float Particle::*>
       source;
   FieldInfo info;
 };
 
-/// Each is empty if the run has no such particles' physics.
-std::vector<Field<GasOutput>> gas_fields(const RunInfo& run);
-std::vector<Field<BodyOutput>> dark_fields(const RunInfo& run);
+std::vector<Field<GasOutput>> gas_fields(const HydroSettings& hydro, bool with_groups);
+std::vector<Field<BodyOutput>> collisionless_fields(bool with_groups);
+
+/// The fields that a type has in one run or another.
+std::vector<FieldInfo> possible_fields(std::size_t type);
 
 }  // namespace starling::io

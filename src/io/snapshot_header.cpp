@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <ctime>
 #include <numbers>
@@ -26,11 +27,11 @@ std::string host_name() {
   return name.data();
 }
 
-/// An entry for each particle type of the format: value(type) for those that Starling has, then zeros.
+/// An entry for each particle type of the format.
 template <class T, class Value>
 std::vector<T> by_type(Value value) {
   std::vector<T> entries(type_names.size());
-  for (std::size_t type = 0; type < simulated_types; ++type) entries[type] = static_cast<T>(value(type));
+  for (std::size_t type = 0; type < entries.size(); ++type) entries[type] = static_cast<T>(value(type));
   return entries;
 }
 
@@ -39,8 +40,7 @@ void write_header(Node header, const RunInfo& run, const Units& units, const Cen
   const double to_time = run.units.to(units, dimensions::time);
   const auto count = [&](std::size_t type) { return census.counts.at(type); };
   const auto mean_mass = [&](std::size_t type) {
-    const double mass = census.masses.at(type) * run.units.to(units, dimensions::mass);
-    return count(type) == 0 ? 0 : mass / static_cast<double>(count(type));
+    return census.mean_masses.at(type) * run.units.to(units, dimensions::mass);
   };
 
   sign(header);
@@ -60,17 +60,22 @@ void write_header(Node header, const RunInfo& run, const Units& units, const Cen
   header.set("NumPart_Total", by_type<std::uint32_t>(count));
   header.set("NumPart_Total_HighWord",
              by_type<std::uint32_t>([&](std::size_t type) { return count(type) >> 32U; }));
-  header.set("NumPart_ThisFile", by_type<std::int64_t>(count));
+  header.set("NumPart_ThisFile",
+             by_type<std::int64_t>([&](std::size_t type) { return census.in_file.at(type); }));
   header.set("TotalNumberOfParticles", by_type<std::int64_t>(count));
   header.set("MassTable", std::vector<double>(type_names.size()));
   header.set("InitialMassTable", by_type<double>(mean_mass));
   header.set("Flag_Entropy_ICs", std::vector<std::uint32_t>(type_names.size()));
 
-  header.set("NumFilesPerSnapshot", 1);
-  header.set("ThisFile", 0);
-  header.set("Virtual", 0);
-  header.set_text("OutputType", "FullVolume");
-  header.set_text("SelectOutput", "Default");
+  header.set("NumFilesPerSnapshot", census.files);
+  header.set("ThisFile", census.file);
+  header.set("Virtual", census.is_virtual ? 1 : 0);
+  const bool is_sample = std::ranges::min(census.fractions) < 1;
+  if (is_sample)
+    header.set("SubSampleFractions",
+               by_type<float>([&](std::size_t type) { return census.fractions.at(type); }));
+  header.set_text("OutputType", is_sample ? "SubSampled" : "FullVolume");
+  header.set_text("SelectOutput", census.selection);
   header.set_text("RunName", run.name);
   header.set_text("SnapshotDate", fmt::format("{:%H:%M:%S %Y-%m-%d} UTC", fmt::gmtime(std::time(nullptr))));
   header.set_text("System", host_name());

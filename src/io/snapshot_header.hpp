@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <string>
 
 #include "io/hdf5.hpp"
 #include "io/run_info.hpp"
@@ -12,12 +12,16 @@ namespace starling::io {
 /// Raised whenever a dataset or an attribute is removed or changes its meaning.
 inline constexpr std::int32_t snapshot_format_version = 1;
 
-/// What one snapshot's header says about its particles, in internal units.
+/// What the header of one snapshot file says about its particles, in internal units.
 struct Census {
   double time = 0;
-  std::array<std::uint64_t, simulated_types> counts{};
-  std::array<double, simulated_types> masses{};
   double scale_factor = 1;
+  std::string selection = "Default";
+  ByType<double> fractions{1, 1, 1, 1, 1, 1, 1};  ///< The share of the particles that is in the snapshot.
+  ByType<double> mean_masses{};
+  TypeCounts counts{}, in_file{};
+  int file = 0, files = 1;
+  bool is_virtual = false;
 };
 
 /// Writes every group of a snapshot but the particles and their index. Values are converted to `units`.

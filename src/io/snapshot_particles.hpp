@@ -4,6 +4,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -18,16 +19,32 @@
 
 namespace starling::io {
 
-/// Writes one type of particle from a frame into a snapshot.
+/// Which of a frame's particles go into one group of a snapshot.
+struct Sample {
+  std::size_t type = 0;
+  double fraction = 1;
+  std::optional<double> edge_gap;  ///< No coordinate is closer than this to the far side of the box.
+
+  /// It depends on the ID alone, through SplitMix64's mixer, so a particle is in every snapshot or in none.
+  [[nodiscard]] bool has(const BodyOutput& p) const {
+    std::uint64_t bits = p.id + 0x9E3779B97F4A7C15ULL;
+    bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9ULL;
+    bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBULL;
+    return p.type == type && static_cast<double>(bits >> 11U) * 0x1p-53 < fraction;
+  }
+};
+
+/// Turns one type of particle in a frame into the columns of a snapshot.
 ///
 /// A frame is never held whole. It is made once to fix the order, and again for each batch of fields, so
 /// the extra memory is a batch and a slot number: 36 bytes a particle.
 template <class Particle>
-class ParticleWriter {
+class ParticleColumns {
  public:
   /// Collective.
-  ParticleWriter(const Frame& frame, const Domain& domain, const CellGrid& grid, const comm::World& world)
-      : frame_(frame), domain_(domain), world_(world), index_(grid) {
+  ParticleColumns(const Frame& frame, const Sample& sample, const Domain& domain, const CellGrid& grid,
+                  const comm::World& world)
+      : frame_(frame), sample_(sample), domain_(domain), world_(world), index_(grid) {
     world.together([&] {
       std::vector<std::uint32_t> all = frame.blocks;
       std::ranges::sort(all);
@@ -42,17 +59,20 @@ class ParticleWriter {
     index_.settle(world);
   }
 
-  /// Adds a dataset for each field to `group`, converted from one system of units to another. Collective.
-  void write(hdf5::Node& group, std::span<const Field<Particle>> fields, const Units& from, const Units& to,
-             int gzip) {
+  [[nodiscard]] const CellIndex& index() const { return index_; }
+
+  /// Calls store(info, values) for each field, with the values of this rank's rows converted from one system
+  /// of units to another. Collective.
+  template <class Store>
+  void for_each(std::span<const Field<Particle>> fields, const Units& from, const Units& to,
+                const Store& store) {
     while (!fields.empty()) {
       const std::span<const Field<Particle>> batch = first_batch(fields);
       fields = fields.subspan(batch.size());
       std::vector<Column> columns;
       world_.together([&] { columns = collect(batch, from, to); });
       for (std::size_t i = 0; i < batch.size(); ++i) {
-        std::visit([&](const auto& values) { write_column(group, batch[i].info.name, values, gzip); },
-                   columns[i]);
+        std::visit([&](const auto& values) { store(batch[i].info, values); }, columns[i]);
       }
     }
   }
@@ -63,19 +83,16 @@ class ParticleWriter {
  private:
   static constexpr std::size_t batch_bytes = 32;
 
-  using Column =
-      std::variant<std::vector<Vec3d>, std::vector<std::uint64_t>, std::vector<Vec3f>, std::vector<float>>;
-
-  template <class T>
-  static T value_of(const Particle& p, T Particle::* member) {
-    return p.*member;
-  }
-  static float value_of(const Particle& /*p*/, float constant) { return constant; }
+  using Column = std::variant<std::vector<Vec3d>, std::vector<std::uint64_t>, std::vector<std::int64_t>,
+                              std::vector<Vec3f>, std::vector<float>>;
 
   template <class Source>
-  using Value = decltype(value_of(Particle{}, Source{}));
+  using Value = std::remove_cvref_t<std::invoke_result_t<Source, Particle>>;
 
-  static std::uint64_t scaled(std::uint64_t id, double /*factor*/) { return id; }
+  template <std::integral T>
+  static T scaled(T id, double /*factor*/) {
+    return id;
+  }
   template <std::floating_point T>
   static T scaled(T x, double factor) {
     const auto result = static_cast<T>(x * factor);
@@ -99,15 +116,23 @@ class ParticleWriter {
     return fields.first(count);
   }
 
+  std::vector<Particle>& in_scratch() {
+    if constexpr (std::is_same_v<Particle, GasOutput>) {
+      return scratch_.gas;
+    } else {
+      return scratch_.dark;
+    }
+  }
+
   std::span<const Particle> load(std::uint32_t block) {
     frame_.fill(block, scratch_);
-    std::span<Particle> particles;
-    if constexpr (std::is_same_v<Particle, GasOutput>) {
-      particles = scratch_.gas;
-    } else {
-      particles = scratch_.dark;
+    std::vector<Particle>& particles = in_scratch();
+    std::erase_if(particles, [&](const Particle& p) { return !sample_.has(p); });
+    for (Particle& p : particles) {
+      p.position = wrapped(p.position, domain_);
+      if (sample_.edge_gap) p.position = min(p.position, domain_.size - Vec3d::all(*sample_.edge_gap));
+      p.potential += p.external_potential;
     }
-    for (Particle& p : particles) p.position = wrapped(p.position, domain_);
     return particles;
   }
 
@@ -128,7 +153,7 @@ class ParticleWriter {
         const auto scatter = [&]<class Source>(Source source) {
           auto& values = std::get<std::vector<Value<Source>>>(columns[f]);
           for (std::size_t i = 0; i < particles.size(); ++i) {
-            values[slots[i]] = scaled(value_of(particles[i], source), factors[f]);
+            values[slots[i]] = scaled(particles[i].*source, factors[f]);
           }
         };
         std::visit(scatter, batch[f].source);
@@ -138,13 +163,8 @@ class ParticleWriter {
     return columns;
   }
 
-  template <class T>
-  void write_column(hdf5::Node& group, const std::string& name, const std::vector<T>& values,
-                    int gzip) const {
-    group.add_dataset(name, hdf5::element_of(T{}), index_.total(), gzip).write(index_.rows(), values.data());
-  }
-
   const Frame& frame_;
+  Sample sample_;
   Domain domain_;
   const comm::World& world_;
   CellIndex index_;

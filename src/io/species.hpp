@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -14,10 +15,14 @@ namespace starling::io {
 /// The particle types of the file format, by number.
 inline constexpr std::array<std::string_view, 7> type_names{"Gas",   "DM", "DMBackground", "Sink",
                                                             "Stars", "BH", "Neutrino"};
-inline constexpr std::size_t gas_type = 0, dark_type = 1;
+inline constexpr std::size_t gas_type = 0, dark_type = 1, background_type = 2, star_type = 4;
 
-/// Starling has the types below this number.
-inline constexpr std::size_t simulated_types = 2;
+/// The types that Starling has.
+inline constexpr std::array simulated_types{gas_type, dark_type, background_type, star_type};
+
+template <class T>
+using ByType = std::array<T, type_names.size()>;
+using TypeCounts = ByType<std::uint64_t>;
 
 inline std::string group_of(std::size_t type) { return "PartType" + std::to_string(type); }
 

@@ -34,14 +34,14 @@ Totals add_block(const OutputBlock& block, const RunInfo& run, double a) {
     totals.thermal += double{p.mass} * p.internal_energy * to_physical;
     totals.entropy += double{p.mass} * p.entropy;
   }
-  for (const BodyOutput& p : block.dark) add_body(totals, dark_type, p, run.domain, a);
+  for (const BodyOutput& p : block.dark) add_body(totals, p.type, p, run.domain, a);
   return totals;
 }
 
 }  // namespace
 
 Totals& Totals::operator+=(const Totals& other) {
-  for (std::size_t type = 0; type < simulated_types; ++type) {
+  for (const std::size_t type : simulated_types) {
     counts[type] += other.counts[type];
     masses[type] += other.masses[type];
   }

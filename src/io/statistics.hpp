@@ -1,9 +1,5 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-
-#include "base/physics.hpp"
 #include "comm/world.hpp"
 #include "io/output.hpp"
 #include "io/run_info.hpp"
@@ -13,8 +9,8 @@ namespace starling::io {
 
 /// Sums over particles, in internal units.
 struct Totals {
-  std::array<std::uint64_t, simulated_types> counts{};
-  std::array<double, simulated_types> masses{};
+  TypeCounts counts{};
+  ByType<double> masses{};
   double kinetic = 0;                 ///< Of m (dx/dt)^2 / 2 for comoving x, as in SWIFT's statistics.
   double thermal = 0, potential = 0;  ///< Physical.
   double entropy = 0;                 ///< Of m P / rho^gamma.

@@ -1,0 +1,23 @@
+#include "app/memory_estimate.hpp"
+
+#include <cmath>
+
+namespace starling::app {
+
+double bytes_per_rank(const io::RunInfo& run, const io::TypeCounts& counts, int ranks) {
+  constexpr double program = 30e6;
+  constexpr double per_gas_particle = 330;
+  constexpr double per_gas_particle_for_gravity = 90;
+  constexpr double per_collisionless_particle = 190;
+  constexpr double per_mesh_cell = 16;
+
+  const double per_gas = per_gas_particle + (run.gravity ? per_gas_particle_for_gravity : 0);
+  double shared = run.gravity ? per_mesh_cell * std::pow(run.gravity->mesh_side, 3) : 0;
+  for (const std::size_t type : io::simulated_types) {
+    shared +=
+        static_cast<double>(counts.at(type)) * (type == io::gas_type ? per_gas : per_collisionless_particle);
+  }
+  return program + shared / ranks;
+}
+
+}  // namespace starling::app
