@@ -18,7 +18,7 @@ namespace {
 constexpr float max_leaf_radius = 1024;
 
 /// M2P costs as much as summing this many particles directly.
-const float particles_per_expansion = getenv("PE") ? atof(getenv("PE")) : 16;
+constexpr float particles_per_expansion = 16;
 
 class Traversal {
  public:

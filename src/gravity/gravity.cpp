@@ -10,15 +10,15 @@ namespace starling::gravity {
 namespace {
 
 /// The cut is made for each pair, which leaves out more than a cut between whole cells, so it lies further
-/// out. Beyond the longest, in split scales, under 0.2% of a pair's force is left.
-const float cut_margin = getenv("CM") ? atof(getenv("CM")) : 1.1F;
+/// out. Beyond the longest, in split scales, 0.2% of a pair's force is left.
+constexpr float cut_margin = 1.1F;
 constexpr float longest_cut = 5.5F;
 
 /// Expansions converge below 1. Near it they do so too slowly for the estimate of their error to hold.
 constexpr float widest_angle = 0.9F;
 
 /// Scales `epsilon_fmm` so that the measured errors are those of SWIFT at its usual 0.001.
-const float tolerance_scale = getenv("TS") ? atof(getenv("TS")) : 0.1F;
+constexpr float tolerance_scale = 0.085F;
 
 template <class Particle>
 void set_source(const Particle& particle, float softening, const time::Clock& clock, std::uint32_t slot,
