@@ -122,8 +122,9 @@ def compare(name: str, workdir: Path, options: argparse.Namespace) -> dict[str, 
     output_of("make_case.py", name, case, "--size", size)
     shared = [f"--threads={options.threads}", *(["-n", str(options.steps)] if options.steps else [])]
     swift = [options.swift, *shared]
+    trial = [*swift, *(["-n", str(options.tune_steps)] if options.tune_steps else [])]
     starling = [options.starling, *shared, "-P", f"SPH:scheme:{options.scheme}"]
-    cells = tuned_cells(case, swift) if options.tune else given_cells(case)
+    cells = tuned_cells(case, trial) if options.tune else given_cells(case)
 
     # In turn, so that a change in the machine's load falls on both.
     swift_runs, starling_runs = [], []
@@ -183,6 +184,7 @@ def parse_options() -> argparse.Namespace:
     add("--threads", type=positive, default=1)
     add("--repeats", type=positive, default=1)
     add("--tune", action="store_true", help="first run SWIFT with about six cell settings, and keep its best")
+    add("--tune-steps", type=positive, help="stop those trials after this many steps")
     add("--workdir", type=Path, help="keep the runs here; otherwise they are deleted unless one fails")
     return parser.parse_args()
 

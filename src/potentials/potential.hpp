@@ -17,7 +17,8 @@ class Potential {
   [[nodiscard]] virtual Field at(const Vec3d& position, double time) const = 0;
 
   /// Infinite if the field sets no limit.
-  [[nodiscard]] virtual double longest_step(const Vec3d& position, const Vec3d& velocity, double time) const = 0;
+  [[nodiscard]] virtual double longest_step(const Vec3d& position, const Vec3d& velocity,
+                                            double time) const = 0;
 };
 
 }  // namespace starling::potentials

@@ -1,1 +1,1 @@
-starling_test(time SOURCES time_test.cpp USES starling_time)
+starling_test(time SOURCES cosmology_test.cpp time_test.cpp USES starling_time)

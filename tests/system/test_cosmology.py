@@ -1,0 +1,71 @@
+"""Periodic gravity and comoving integration, against Ewald sums and exact solutions."""
+
+import numpy as np
+import pytest
+
+from accept import misses
+from cases import CASES
+from common import lattice, parameters
+from common.setup import Particles, Setup
+from common.snapshot import Run
+from compare import REFERENCE
+from exact import direct_gravity
+from harness import load_snapshot, make_case, snapshots
+
+
+@pytest.mark.parametrize("case", ["zeldovich", "cosmo"])
+def test_a_cosmological_case_scores_as_swift_does(starling, tmp_path, case):
+    starling.simulate(make_case(case, tmp_path), threads=2)
+    assert misses(CASES[case].score(Run(tmp_path)), REFERENCE[case]["sphenix"]["scores"]) == []
+
+
+@pytest.mark.parametrize(("case", "size", "steps"), [("cosmo", 16, 20), ("clustered", 28, 4)])
+def test_periodic_runs_have_the_same_bits_on_any_layout(starling, tmp_path, case, size, steps):
+    if case == "cosmo":
+        soon = ["-P", "Snapshots:scale_factor_first:0.025"]
+    else:
+        soon = ["-P", "Snapshots:time_first:1e-6"]
+    found = []
+    for ranks, threads in [(1, 1), (3, 2)]:
+        directory = make_case(case, tmp_path / str(ranks), size)
+        starling.simulate(directory, f"--steps={steps}", *soon, ranks=ranks, threads=threads)
+        assert len(snapshots(directory)) == 2
+        found.append({name: values.tobytes() for name, values in load_snapshot(snapshots(directory)[1]).items()})
+    assert found[0] == found[1]
+
+
+@pytest.mark.parametrize(("mesh", "background"), [(12, 20), (32, 2000)])
+def test_periodic_forces_match_the_ewald_sum(starling, tmp_path, mesh, background):
+    """A halo lies across a corner of the box. On the coarse mesh the tree reaches half-way across."""
+    rng, softening, duration = np.random.default_rng(3), 1e-3, 1e-7
+    halo = rng.normal(0, 0.02, (2000, 3)) * rng.uniform(0.05, 1, (2000, 1))
+    position = np.vstack([halo, rng.uniform(0, 1, (background, 3))]) % 1
+    mass = rng.uniform(0.5, 1.5, len(position)) / len(position)
+    settings = parameters.timeline(duration, 1, duration) | parameters.gravity(softening, mesh)
+    bodies = Particles(position, 0.0, mass)
+    Setup((1, 1, 1), True, "-G", settings | parameters.unit_newton_constant(), dark_matter=bodies).write(tmp_path)
+    starling.simulate(tmp_path, ranks=2)
+
+    sample = np.arange(0, len(position), 10)
+    measured = load_snapshot(snapshots(tmp_path)[-1])["PartType1/Velocities"][sample] / duration
+    exact = direct_gravity.periodic(position, mass, softening, sample, 1.0)
+    errors = np.linalg.norm(measured - exact, axis=1) / np.linalg.norm(exact, axis=1)
+    assert np.median(errors) < 1e-3
+    assert np.percentile(errors, 95) < 1e-2
+
+
+@pytest.mark.parametrize("scheme", ["sphenix", "gadget2", "minimal"])
+def test_expanding_gas_cools_adiabatically_and_slows_down(starling, tmp_path, scheme):
+    """In a matter-dominated universe a free particle has v = v_0 a_0 / a, and travels a known comoving distance."""
+    setup = CASES["zeldovich"].build(12, np.random.default_rng(1))
+    side, speed, energy = setup.box[0], np.array([300.0, 0, -100.0]), 50.0
+    start = lattice.bcc((6, 6, 6), side / 6)
+    setup.gas, setup.flags = Particles(start, speed, 1.0, energy), "--cosmology --hydro"
+    setup.write(tmp_path)
+    starling.simulate(tmp_path, "-P", f"SPH:scheme:{scheme}", "-P", "SPH:adiabatic_index:1.4")
+
+    final, a_0, hubble = load_snapshot(snapshots(tmp_path)[-1]), 0.02, 100.0
+    travelled = speed * a_0 * 2 / hubble * (a_0**-0.5 - 1)
+    assert np.abs(lattice.nearest_image(final["PartType0/Coordinates"] - start - travelled, side)).max() < 1e-3
+    np.testing.assert_allclose(final["PartType0/Velocities"], np.tile(speed * a_0, (len(start), 1)), atol=1e-2)
+    np.testing.assert_allclose(final["PartType0/InternalEnergies"], energy * a_0 ** (3 * 0.4), rtol=1e-3)
