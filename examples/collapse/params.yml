@@ -1,8 +1,7 @@
 # Evrard's (1988) collapse: a cold gas sphere falls in on itself, bounces at t = 0.8 and sends a shock outwards.
 # Its mass, its radius and G are all 1.
 #
-#   python make_ics.py
-#   mpirun -np 2 starling --hydro --self-gravity --limiter --threads=1 params.yml
+#   examples/run collapse
 
 InternalUnitSystem:
   UnitMass_in_cgs: 1
@@ -32,6 +31,9 @@ Snapshots:
 Statistics:
   time_first: 0.05
   delta_time: 0.05
+
+Restarts:
+  enable: 0
 
 SPH:
   resolution_eta: 1.2348  # About 48 neighbours.

@@ -147,6 +147,7 @@ Node Node::memory_file(const std::string& name) {
 }
 
 Node Node::create_file(const std::filesystem::path& path, const comm::World& world) {
+  if (world.size() == 1) return create_file(path);
   Node file(path.string(), Access::collective);
   const Handle list = file_access();
   file.check(H5Pset_fapl_mpio(list.id(), comm::native(world), MPI_INFO_NULL), "use MPI-IO");

@@ -11,12 +11,22 @@
 namespace starling::io {
 namespace {
 
+using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::Pointwise;
 
 RunInfo run_over(double begin, double end) {
   RunInfo run;
   run.time = {.begin = begin, .end = end};
+  return run;
+}
+
+/// Einstein and de Sitter's, with H_0 = 1 and c = 1: t = 2/3 a^(3/2), and the distance is 2 - 2 sqrt(a).
+RunInfo expanding_run() {
+  RunInfo run = run_over(0.01, 1);
+  run.cosmology = {.hubble = 1, .cdm = 1};
+  run.units.length = constants::light_speed.in_cgs;
   return run;
 }
 
@@ -54,6 +64,13 @@ TEST(RegularOutputs, RoundingNeverDoublesTheFirstOrTheLast) {
   EXPECT_THAT(regular(0.3, 0.5, 0, 0.1), ElementsAre(0.3, 0.4, 0.5));
 }
 
+TEST(RegularOutputs, GrowByARatioWithCosmology) {
+  EXPECT_THAT(all_of(OutputTimes::regular(expanding_run(), 0.125, 2)),
+              ElementsAre(0.01, 0.125, 0.25, 0.5, 1));
+  EXPECT_THAT(all_of(OutputTimes::regular(expanding_run(), 1e-4, 10)),
+              Pointwise(DoubleNear(1e-15), {0.01, 0.1, 1.0}));
+}
+
 TEST(RegularOutputs, AnAbsurdNumberIsRefused) {
   Parameters parameters("Snapshots:\n  delta_time: 1e-30\n", "p.yml");
   Warnings warnings;
@@ -70,11 +87,23 @@ TEST(OutputList, SkipsTheStartAndWhatIsOutsideWithAWarning) {
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("2 of 4")));
 }
 
+TEST(OutputList, EveryMeasureGivesTheSameScaleFactors) {
+  for (const char* text :
+       {"# Scale Factor\n0.001\n0.01\n0.25\n1\n2", "# Redshift\n999\n99\n3\n0\n-0.5",
+        "# Time\n0\n1e-5\n0.08333333333\n0.66666666667\n5\n6", "# Comoving Distance\n1.9\n1.8\n1\n0"}) {
+    Warnings warnings;
+    EXPECT_THAT(all_of(OutputTimes::listed(expanding_run(), text, "list.txt", warnings)),
+                Pointwise(DoubleNear(1e-9), {0.25, 1.0}))
+        << text;
+  }
+}
+
 TEST(OutputList, LabelsReplaceTheCounter) {
-  OutputTimes times = listed("# Time, Select Output, Label\n0.1, Default, 7\n0.2, Default, 12\n");
+  OutputTimes times = listed("# Time, Select Output, Label\n0.1, Default, 7\n0.2, Small, 12\n");
   EXPECT_EQ(times.label(), "7");
   times.advance();
   EXPECT_EQ(times.label(), "12");
+  EXPECT_EQ(times.selection(), "Small");
 }
 
 TEST(OutputList, FaultsNameTheirLines) {

@@ -7,7 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from harness import load_snapshot
+from harness import case_flags, load_snapshot
 
 PARAMETERS = """\
 InternalUnitSystem:
@@ -94,3 +94,35 @@ def assert_same_particles(got: Path, expected: Path) -> None:
     assert first.keys() == second.keys()
     for name, values in first.items():
         assert values.tobytes() == second[name].tobytes(), name
+
+
+def assert_refused(starling, case: Path, words: str, *arguments: str, ranks: int = 1) -> None:
+    outcome = starling(case, *case_flags(case), *arguments, "params.yml", ranks=ranks, timeout=60)
+    messages = [line for line in outcome.stderr.splitlines() if line.startswith("starling: error:")]
+    assert outcome.status == 2, outcome.output
+    assert len(messages) == 1, outcome.output
+    assert words in messages[0]
+    assert "HDF5-DIAG" not in outcome.stderr
+    assert not list(case.glob("snap*"))
+
+
+def stored(path: Path, name: str) -> np.ndarray:
+    with h5py.File(path) as file:
+        return file[name][:]
+
+
+def header(path: Path, group: str = "Header") -> dict:
+    with h5py.File(path) as file:
+        return dict(file[group].attrs)
+
+
+def all_datasets(path: Path) -> dict[str, bytes]:
+    with h5py.File(path) as file:
+        names = []
+        file.visit(names.append)
+        return {name: file[name][:].tobytes() for name in names if isinstance(file[name], h5py.Dataset)}
+
+
+def settings(section: str, **values: object) -> list[str]:
+    """The flags that set these keys."""
+    return [f"--param={section}:{name}:{value}" for name, value in values.items()]

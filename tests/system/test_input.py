@@ -1,5 +1,6 @@
 """Bad input gets one message and status 2, and awkward but valid input gives the clean files' result."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -7,8 +8,8 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import case_flags, load_snapshot
-from small_case import MASS, assert_same_particles, initial_conditions, rewrite, small_case
+from harness import load_snapshot
+from small_case import MASS, assert_refused, assert_same_particles, initial_conditions, rewrite, small_case
 
 GAS, DARK = 512, 40
 LAST = "snap_0001.hdf5"
@@ -26,21 +27,15 @@ def clean(starling, tmp_path_factory) -> Path:
     return directory
 
 
-def assert_refused(starling, case: Path, words: str, *arguments: str, ranks: int = 1) -> None:
-    outcome = starling(case, *case_flags(case), *arguments, "params.yml", ranks=ranks, timeout=60)
-    messages = [line for line in outcome.stderr.splitlines() if line.startswith("starling: error:")]
-    assert outcome.status == 2, outcome.output
-    assert len(messages) == 1, outcome.output
-    assert words in messages[0]
-    assert "HDF5-DIAG" not in outcome.stderr
-    assert not list(case.glob("snap*"))
-
-
 @pytest.mark.parametrize(
     ("arguments", "words", "ranks"),
     [
         ("--hidro", "--hidro", 3),
         ("--feedback", "--feedback", 3),
+        ("-c", "Cosmology:a_begin is required", 1),
+        ("-g", "Potential", 1),
+        ("-P Snapshots:invoke_ps:1", "needs --power", 1),
+        ("-P InitialConditions:generate_gas_in_ics:1", "needs --cosmology", 1),
         ("--cooling", "--cooling", 1),
         ("-P SPH:CFL_condition:nan", "SPH:CFL_condition is nan", 3),
         ("-P SPH:kernel:gaussian", "SPH:kernel", 1),
@@ -99,7 +94,7 @@ def test_a_bad_value_on_the_last_rank(starling, case, name, value, words, ranks)
     ("name", "value", "words", "ranks"),
     [
         ("NumPart_Total_HighWord", [1, 0], "claim 4294967808 particles, but PartType0/Coordinates has 512", 3),
-        ("NumPart_Total", [GAS, DARK, 0, 0, 9, 0], "type 4 (Stars)", 1),
+        ("NumPart_Total", [GAS, DARK, 0, 0, 0, 9], "type 5 (BH)", 1),
         ("BoxSize", [1, np.nan, 1], "BoxSize", 1),
         ("BoxSize", "large", "`BoxSize` as numbers", 1),
         ("Dimension", 4, "must be 1, 2 or 3", 1),
@@ -227,6 +222,29 @@ def test_replicas_tile_a_periodic_box_with_their_own_ids(starling, tmp_path):
     assert fields["PartType0/ParticleIDs"].tolist() == [2**63 + 1 + i for i in range(8 * GAS)]
     expected = np.concatenate([positions + corner for corner in np.ndindex(2, 2, 2)])
     np.testing.assert_allclose(fields["PartType0/Coordinates"], expected, rtol=0, atol=1e-8)
+
+
+def test_a_plane_is_replicated_within_itself_and_loses_its_third_components(starling, tmp_path):
+    case = small_case(tmp_path, periodic=True)
+    with initial_conditions(case) as file:
+        file["Header"].attrs.update(Dimension=2, BoxSize=[1, 1, 0])
+        positions = file["PartType0/Coordinates"][:] * [1, 1, 0]
+    starling.simulate(case, "-n", "0", "-P", "InitialConditions:replicate:2")
+    fields = load_snapshot(case / "snap_0000.hdf5")
+    expected = np.concatenate([positions + corner for corner in np.ndindex(2, 2, 1)])
+    np.testing.assert_allclose(fields["PartType0/Coordinates"], expected, rtol=0, atol=1e-8)
+    assert not fields["PartType0/Velocities"][:, 2].any()
+
+
+def test_a_dry_run_checks_the_particles_and_shares_out_the_memory(starling, case):
+    def megabytes(ranks: int) -> int:
+        outcome = starling.simulate(case, "-d", "-P", "InitialConditions:replicate:6", ranks=ranks)
+        return int(re.search(r"about (\d+) MB on each", outcome.stdout)[1])
+
+    assert 0.5 < megabytes(2) / megabytes(1) < 0.9
+    with initial_conditions(case) as file:
+        file["PartType1/Masses"][-1] = 0
+    assert_refused(starling, case, "Masses has the value 0", "--dry-run")
 
 
 def test_an_initial_temperature_replaces_the_energies(starling, case):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from harness import case_flags, load_snapshot, snapshots
-from small_case import initial_conditions, small_case
+from small_case import all_datasets, initial_conditions, small_case, stored
 
 SIDE, DARK = 20, 300  # Enough particles for an index of several cells.
 FIRST, LAST = "snap_0000.hdf5", "snap_0001.hdf5"
@@ -28,18 +28,6 @@ def run(starling, tmp_path_factory) -> Path:
     directory = mixed_case(tmp_path_factory.mktemp("run"))
     starling.simulate(directory)
     return directory
-
-
-def stored(path: Path, name: str) -> np.ndarray:
-    with h5py.File(path) as file:
-        return file[name][:]
-
-
-def all_datasets(path: Path) -> dict[str, bytes]:
-    with h5py.File(path) as file:
-        names = []
-        file.visit(names.append)
-        return {name: file[name][:].tobytes() for name in names if isinstance(file[name], h5py.Dataset)}
 
 
 def times(directory: Path) -> list[float]:
