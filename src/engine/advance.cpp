@@ -85,8 +85,8 @@ std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellI
   if (cell.pass.crowded) {
     cell.fault = {
         fmt::format("Gas particle {} shares its position with so many others that no smoothing length fits. "
-                    "Move them apart, or set SPH:h_min_ratio.",
-                    *cell.pass.crowded),
+                    "Move them apart{}.",
+                    *cell.pass.crowded, rank.physics.gravity ? ", or set SPH:h_min_ratio" : ""),
         std::numeric_limits<double>::infinity()};
   }
   report.summary = summarise(rank, cell, rank.now.after);

@@ -14,7 +14,7 @@ using space::Regions;
 constexpr double tolerated_growth = 1.05;
 
 /// The relative cost of one update, and the bytes of one particle in a halo.
-constexpr std::uint64_t hydro_cost = 1, gravity_cost = 2;
+constexpr std::uint64_t least_cost = 1, hydro_cost = 10, gravity_cost = 20;
 constexpr double halo_bytes = 80;
 
 /// A particle's work is its cost times how often it is updated. In integers, the sum has no order.
@@ -28,7 +28,7 @@ std::vector<double> model_work(const Rank& rank, std::span<const Regions::Id> ce
   std::vector<std::uint64_t> work(cells.size());
   for (std::size_t c = 0; c < cells.size(); ++c) {
     for (const Body& gas : held[cells[c]].gas) work[c] += (hydro_cost + falling) * rate(gas);
-    for (const Body& dark : held[cells[c]].dark) work[c] += falling * rate(dark);
+    for (const Body& dark : held[cells[c]].dark) work[c] += std::max(falling, least_cost) * rate(dark);
   }
   rank.world.sum(work);
   return {work.begin(), work.end()};
@@ -71,6 +71,7 @@ bool Balancer::rebalance(const Rank& rank, std::span<const Regions::Id> cells,
   const std::vector<double> work =
       model_work(rank, cells, held, rank.now.tick == 0 ? 0 : rank.atlas.whole().lowest);
   std::vector<int> owners;
+  owners.reserve(cells.size());
   for (const Regions::Id id : cells) owners.push_back(regions[id].owner);
   const double present = partition::imbalance(work, owners, ranks);
   achieved_ = std::min(achieved_, present);

@@ -58,6 +58,11 @@ Decomposition::Decomposition(Rank& rank, Particles particles)
 }
 
 bool Decomposition::rebuild_pays(std::span<const CellId> active) {
+  // One runaway particle could otherwise stretch its cell over any number of periodic images.
+  const Domain& domain = rank_.physics.domain;
+  const double widest_spread = rank_.atlas.whole().box.velocity.longest_side() * rank_.now.since_rebuild;
+  if (domain.periodic && widest_spread > space::box_of(domain).longest_side()) return true;
+
   for (const CellId id : active) {
     const Summary& cell = rank_.atlas[id];
     const double spread = cell.box.velocity.longest_side() * rank_.now.since_rebuild;
@@ -84,6 +89,7 @@ bool Decomposition::make_cells(Buckets buckets) {
   migrate(rank_, regions_, buckets);
 
   std::vector<int> owners;
+  owners.reserve(region_of_cell_.size());
   for (const space::Regions::Id id : region_of_cell_) owners.push_back(regions_[id].owner);
   rank_.atlas = Atlas(regions_.cell_tree(), std::move(owners), rank_.world.rank());
   rank_.cells.resize(region_of_cell_.size());

@@ -14,7 +14,9 @@ namespace starling::engine {
 
 namespace {
 
-Rank starting_rank(const Physics& physics, const comm::World& world, tasks::Scheduler& scheduler) {
+Rank starting_rank(Physics physics, const comm::World& world, tasks::Scheduler& scheduler) {
+  // No angle bounds the error of expanding the truncated force.
+  if (physics.has_mesh()) physics.gravity->geometric = false;
   const time::Timeline timeline(physics.time, physics.cosmology,
                                 physics.hydro.value_or(HydroSettings{}).gamma);
   const time::Clock clock = timeline.clock(0, 0);
@@ -88,14 +90,14 @@ class Simulation::State {
   }
 
  private:
-  /// A handful of particles in open space never add up to the wanted number of neighbours.
+  /// In open space, a handful of particles never add up to the wanted number of neighbours. Counted by mass,
+  /// neither may any number of light ones around a heavy one.
   void limit_unbounded_kernels() {
     std::optional<HydroSettings>& hydro = rank_.given.hydro;
     const Summary& whole = rank_.atlas.whole();
     if (!hydro || rank_.physics.domain.periodic) return;
-    if (hydro->kernel.central_weight() * static_cast<float>(whole.gas_count) >
-        hydro->kernel.wanted_weight(hydro->eta))
-      return;
+    const float most_weight = hydro->kernel.central_weight() * static_cast<float>(whole.gas_count);
+    if (!hydro->mass_weighted && most_weight > hydro->kernel.wanted_weight(hydro->eta)) return;
     const double extent = std::max(whole.box.at(0).longest_side(), norm(rank_.physics.domain.size));
     hydro->h_max = std::min(hydro->h_max, std::max(static_cast<float>(extent), hydro->h_min));
     rank_.physics = rank_.given.at(rank_.now.before.scale_factor);

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/sort_unique.hpp"
 #include "engine/advance.hpp"
+#include "engine/float_range.hpp"
 #include "sph/evolve.hpp"
 
 namespace starling::engine {
@@ -48,7 +49,9 @@ void Stepper::forget_cells() {
 }
 
 void Stepper::prepare() {
+  check_extent(rank_);
   if (hydro_) settle_smoothing_lengths();
+  check_kernels(rank_);
   if (gravity_ && !rank_.physics.gravity->geometric) estimate_accelerations();
 }
 

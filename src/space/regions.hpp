@@ -37,7 +37,7 @@ class Regions {
   /// Returns the region that now covers each former one.
   std::vector<Id> prune(std::uint64_t capacity);
 
-  /// False once halving would exhaust the precision of a coordinate, as particles at one point make it.
+  /// False at a depth that only particles at one point reach.
   [[nodiscard]] bool can_split(Id leaf) const;
   void split(Id leaf);
 

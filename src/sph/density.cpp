@@ -76,7 +76,7 @@ HWY_INLINE Sums sum_neighbours(const Kernel& kernel, const Records& records, con
 }
 
 /// Springel & Hernquist (2002) for Gadget-2. The other schemes solve for a number density, and their pair
-/// factor is 1 - grad_h / m_j (Price 2012). There is no correction where h cannot follow the density.
+/// factor is 1 - grad_h / m_j (Price 2012). There is no correction at h_max, or with no neighbours.
 float grad_h_term(const HydroSettings& hydro, const Sums& sums, float support) {
   const auto dimension = static_cast<float>(hydro.kernel.dimension);
   const bool is_free =

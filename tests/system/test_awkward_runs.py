@@ -143,3 +143,26 @@ def test_a_step_updates_only_the_few_particles_on_short_steps(starling, tmp_path
     updates = np.loadtxt(tmp_path / "timesteps.txt", usecols=7)
     assert updates[0] == len(energy)
     assert 0 < updates[1:].max() < 0.1 * len(energy)
+
+
+@pytest.mark.parametrize(("length", "named"), [(1e13, "largest SPH kernel"), (3e21, "size of the system")])
+def test_lengths_beyond_single_precision_are_refused(starling, tmp_path, length, named):
+    outcome = attempt(starling, write(tmp_path, gas_at(length * jittered(8))), ranks=2)
+    assert outcome.status == 2
+    assert outcome.output.count(named) == 1
+    assert "InternalUnitSystem" in outcome.output
+
+
+def test_a_kernel_that_cannot_gather_its_own_mass_stops_growing(starling, tmp_path):
+    gas = Particles(jittered(8), 0.0, np.r_[0.1, np.full(511, 1e-4)], 1.0)
+    h = final_state(starling, write(tmp_path, gas), "-P", "SPH:use_mass_weighted_num_ngb:1")[
+        "PartType0/SmoothingLengths"
+    ]
+    assert h[0] == pytest.approx(3**0.5)
+
+
+def test_a_body_may_cross_a_periodic_box_many_times_in_a_step(starling, tmp_path):
+    velocity = np.array([[100, 200, 300.25]]) / END
+    write(tmp_path, gas_at(jittered(26)), Particles(np.full((1, 3), 0.5), velocity, 1e-9), periodic=True)
+    fields = final_state(starling, tmp_path, "-P", "Gravity:mesh_side_length:32")
+    assert np.abs(fields["PartType1/Coordinates"] - [0.5, 0.5, 0.75]).max() < 1e-3

@@ -19,23 +19,24 @@ def test_a_cosmological_case_scores_as_swift_does(starling, tmp_path, case):
     assert misses(CASES[case].score(Run(tmp_path)), REFERENCE[case]["sphenix"]["scores"]) == []
 
 
-@pytest.mark.parametrize(("case", "size", "steps"), [("cosmo", 16, 20), ("clustered", 28, 4)])
-def test_periodic_runs_have_the_same_bits_on_any_layout(starling, tmp_path, case, size, steps):
-    if case == "cosmo":
-        soon = ["-P", "Snapshots:scale_factor_first:0.025"]
-    else:
-        soon = ["-P", "Snapshots:time_first:1e-6"]
+@pytest.mark.parametrize(
+    ("case", "size", "steps", "soon"),
+    [("cosmo", 16, 20, "scale_factor_first:0.025"), ("clustered", 28, 4, "time_first:1e-6")],
+)
+def test_periodic_runs_have_the_same_bits_on_any_layout(starling, tmp_path, case, size, steps, soon):
     found = []
     for ranks, threads in [(1, 1), (3, 2)]:
         directory = make_case(case, tmp_path / str(ranks), size)
-        starling.simulate(directory, f"--steps={steps}", *soon, ranks=ranks, threads=threads)
+        starling.simulate(directory, f"--steps={steps}", "-P", f"Snapshots:{soon}", ranks=ranks, threads=threads)
         assert len(snapshots(directory)) == 2
         found.append({name: values.tobytes() for name, values in load_snapshot(snapshots(directory)[1]).items()})
     assert found[0] == found[1]
 
 
-@pytest.mark.parametrize(("mesh", "background"), [(12, 20), (32, 2000)])
-def test_periodic_forces_match_the_ewald_sum(starling, tmp_path, mesh, background):
+@pytest.mark.parametrize(
+    ("mesh", "background", "mac"), [(12, 20, "adaptive"), (32, 2000, "adaptive"), (16, 2000, "geometric")]
+)
+def test_periodic_forces_match_the_ewald_sum(starling, tmp_path, mesh, background, mac):
     """A halo lies across a corner of the box. On the coarse mesh the tree reaches half-way across."""
     rng, softening, duration = np.random.default_rng(3), 1e-3, 1e-7
     halo = rng.normal(0, 0.02, (2000, 3)) * rng.uniform(0.05, 1, (2000, 1))
@@ -44,7 +45,7 @@ def test_periodic_forces_match_the_ewald_sum(starling, tmp_path, mesh, backgroun
     settings = parameters.timeline(duration, 1, duration) | parameters.gravity(softening, mesh)
     bodies = Particles(position, 0.0, mass)
     Setup((1, 1, 1), True, "-G", settings | parameters.unit_newton_constant(), dark_matter=bodies).write(tmp_path)
-    starling.simulate(tmp_path, ranks=2)
+    starling.simulate(tmp_path, "-P", f"Gravity:MAC:{mac}", ranks=2)
 
     sample = np.arange(0, len(position), 10)
     measured = load_snapshot(snapshots(tmp_path)[-1])["PartType1/Velocities"][sample] / duration
