@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(starling VERSION 0.1.0 LANGUAGES C CXX)
+project(starling LANGUAGES C CXX)
 
 option(STARLING_TESTS "Build the tests (needs GoogleTest)" OFF)
 set(STARLING_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")
@@ -12,9 +12,7 @@ include(cmake/layers.cmake)
 foreach(layer IN ITEMS src/base src/numa src/tasks partition comm src/simd src/time src/space src/sph
                        src/fmm src/gravity src/mesh src/potentials src/io src/groups src/power src/engine
                        src/app)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
+  add_subdirectory(${layer})
 endforeach()
 
 if(STARLING_TESTS)

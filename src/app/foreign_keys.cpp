@@ -35,10 +35,13 @@ void refuse_missing_features(io::Parameters& parameters, const Options& options)
   if (parameters.has("Restarts:max_run_time")) refuse(parameters, "Restarts:max_run_time", "checkpoints");
   if (!options.hydro) return;
   refuse_if_on(parameters, {"SPH:particle_splitting", "particle splitting"});
-  if (parameters.has_section("EoS")) {
+  if (parameters.has("SPH:equation_of_state")) {
+    parameters.choice("SPH:equation_of_state", {"ideal-gas"});
+    parameters.ignore("EoS");
+  } else if (parameters.has_section("EoS")) {
     throw InputError(
         "{}: the section EoS sets an equation of state, but Starling has only the ideal gas. "
-        "Remove the section to run with that.",
+        "To run with that, remove the section or pass -P SPH:equation_of_state:ideal-gas.",
         options.parameter_file);
   }
 }

@@ -96,7 +96,7 @@ Options parse_options(int argc, char** argv) {
   command.add_option("-v,--verbose", options.verbosity, "Above 0, print every step")->check(CLI::Range(0, 2));
   add_placement_options(command, options.scheduler);
   command.add_flag("--trace", options.scheduler.trace, "Write the tasks of each rank to trace_RANK.json");
-  command.set_version_flag("--version", fmt::format("Starling {}\n", io::version()));
+  command.set_version_flag("--version", fmt::format("Starling {}\n", version));
   accept_hints(command);
   refuse_missing_features(command);
 
@@ -104,8 +104,8 @@ Options parse_options(int argc, char** argv) {
     command.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
     options.answer = command.help();
-  } catch (const CLI::CallForVersion& version) {
-    options.answer = version.what();
+  } catch (const CLI::CallForVersion& call) {
+    options.answer = call.what();
   } catch (const CLI::ParseError& error) {
     throw InputError("{}. See starling --help.", error.what());
   }

@@ -54,7 +54,7 @@ Setup prepare(const Options& options, const comm::World& world, Console& console
     io::TextFile("unused_parameters.yml").append(io::to_text(setup.run.unused));
   });
 
-  console.say(fmt::format("Starling {}: {} in {}D, on {} rank(s) x {} thread(s) with {}", io::version(),
+  console.say(fmt::format("Starling {}: {} in {}D, on {} rank(s) x {} thread(s) with {}", version,
                           describe(setup.initial_files.at_start), setup.run.domain.dimension, world.size(),
                           options.scheduler.threads, simd::target_name()));
   for (const std::string& warning : setup.warnings) console.warn(warning);

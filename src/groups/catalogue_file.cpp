@@ -80,7 +80,7 @@ void write_header(Node header, const Node& snapshot, std::uint64_t groups, const
 void describe(const fs::path& path, std::uint64_t groups, const io::Frame& frame, const io::RunInfo& run,
               const io::Units& units) {
   Node snapshot = Node::memory_file(path.string() + ".metadata");
-  io::write_snapshot_header(snapshot, run, units, {.time = frame.time});
+  io::write_snapshot_header(snapshot, run, units, {.time = frame.time, .scale_factor = frame.scale_factor});
 
   Node file = Node::update_file(path);
   write_header(file.add_group("Header"), snapshot.open("Header"), groups, run);
@@ -91,7 +91,7 @@ void describe(const fs::path& path, std::uint64_t groups, const io::Frame& frame
   }
   for_each_field(run.units, units, [&](const io::FieldInfo& field, const auto& /*value_of*/) {
     Node dataset = file.open("Groups/" + field.name);
-    field.describe(dataset, units);
+    field.describe(dataset, units, frame.scale_factor);
   });
   file.close();
 }

@@ -1,8 +1,7 @@
 starling_layer(io
   SOURCES cell_index.cpp hdf5.cpp initial_files.cpp initial_matter.cpp initial_particles.cpp initial_settings.cpp
           logs.cpp output_list.cpp output_times.cpp parameter_syntax.cpp parameters.cpp particle_ids.cpp
-          row_router.cpp run_info.cpp selection.cpp snapshot.cpp snapshot_contents.cpp snapshot_fields.cpp
+          row_router.cpp selection.cpp snapshot.cpp snapshot_contents.cpp snapshot_fields.cpp
           snapshot_header.cpp statistics.cpp text.cpp text_file.cpp units.cpp
   USES starling_base starling_comm starling_time
   PRIVATE HDF5::HDF5 MPI::MPI_CXX)
-set_source_files_properties(run_info.cpp PROPERTIES COMPILE_DEFINITIONS STARLING_VERSION="${PROJECT_VERSION}")

@@ -35,7 +35,7 @@ std::vector<std::pair<std::string_view, double>> statistics_columns(const Frame&
 }
 
 std::string preamble(const RunInfo& run) {
-  return fmt::format("# Starling {}: {}\n# Units: {:e} g, {:e} cm, {:e} s\n", version(), run.name,
+  return fmt::format("# Starling {}: {}\n# Units: {:e} g, {:e} cm, {:e} s\n", version, run.name,
                      run.units.mass, run.units.length, run.units.time);
 }
 

@@ -7,11 +7,9 @@
 #include "base/physics.hpp"
 #include "io/parameters.hpp"
 #include "io/units.hpp"
+#include "starling/version.hpp"
 
 namespace starling::io {
-
-/// Starling's version, such as 0.1.0.
-std::string_view version();
 
 /// The support of the softening kernel over the Plummer-equivalent length.
 inline constexpr float softening_support = 3;

@@ -84,7 +84,7 @@ void write_header(Node header, const RunInfo& run, const Units& units, const Cen
 void write_code(Node code) {
   sign(code);
   for (const char* name : {"Code Version", "Git Revision", "Git Branch", "Git Date"}) {
-    code.set_text(name, fmt::format("Starling {}", version()));
+    code.set_text(name, fmt::format("Starling {}", version));
   }
   code.set_text("Compiler Version", __VERSION__);
 }

@@ -9,9 +9,6 @@
 
 namespace starling::io {
 
-/// Raised whenever a dataset or an attribute is removed or changes its meaning.
-inline constexpr std::int32_t snapshot_format_version = 1;
-
 /// What the header of one snapshot file says about its particles, in internal units.
 struct Census {
   double time = 0;
