@@ -186,6 +186,7 @@ void compute_forces(const HydroSettings& hydro, const time::Clock& clock, const 
                     Pass& pass, Scratch& scratch) {
   HWY_DYNAMIC_DISPATCH(force_loop)(hydro, clock, choose_bin, pass, scratch);
   pass.batches.clear();
+  merge_calls(pass.wakes);
 }
 
 }  // namespace starling::sph

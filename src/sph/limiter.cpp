@@ -1,5 +1,7 @@
 #include "sph/limiter.hpp"
 
+#include <algorithm>
+
 namespace starling::sph {
 
 void Limiter::call(std::span<const std::uint32_t> list, const Vec3f& place, float support, Bin bin) {
@@ -22,6 +24,15 @@ void Limiter::post(Pass& pass) const {
         pass.wakes.push_back({pass.neighbours[source].cell, tile_.index[k], asked_[k]});
     }
   }
+}
+
+void merge_calls(std::vector<Wake>& wakes) {
+  const auto target = [](const Wake& wake) {
+    return std::uint64_t{wake.cell} << 32U | std::uint64_t{wake.index} << 8U;
+  };
+  std::ranges::sort(wakes, {}, [&](const Wake& wake) { return target(wake) | std::uint64_t{wake.bin}; });
+  wakes.erase(std::ranges::unique(wakes, {}, target).begin(), wakes.end());
+  wakes.shrink_to_fit();
 }
 
 }  // namespace starling::sph

@@ -34,4 +34,8 @@ class Limiter {
   std::vector<Bin> asked_;
 };
 
+/// Keeps only the lowest call on each particle. At step 0, when no bin is known, every batch calls on its
+/// whole tile.
+void merge_calls(std::vector<Wake>& wakes);
+
 }  // namespace starling::sph
