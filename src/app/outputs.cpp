@@ -37,6 +37,7 @@ void Outputs::after_step(const engine::Simulation& simulation, io::StepRecord re
   }
   record.wrote_spectra = power_ && power_->write_due(simulation, world_, scheduler_);
   for (; snapshots_ && is_due(snapshot_times_); snapshot_times_.advance()) {
+    simulation.make_room();
     write_snapshot(simulation.frame(snapshot_times_.date()));
     record.wrote_snapshot = true;
     record.found_groups = setup_.groups.has_value();

@@ -19,11 +19,10 @@ enum class Type : std::uint8_t { gas = 0, dark_matter = 1, background = 2, star 
 struct Body {
   Vec3d position;
   std::uint64_t id = 0;
-  Vec3f velocity;      ///< a^2 dx/dt, for comoving x.
-  Vec3f gravity;       ///< The whole acceleration.
-  Vec3f mesh_gravity;  ///< The mesh's part of it, which is renewed less often.
+  Vec3f velocity;  ///< a^2 dx/dt, for comoving x.
+  Vec3f gravity;   ///< The whole acceleration.
   float mass = 0;
-  float potential = 0, mesh_potential = 0;  ///< Likewise, but without an external field.
+  float potential = 0;  ///< Without that of an external field.
   Bin bin = 0;
   Type type = Type::dark_matter;  ///< Not read for gas.
 };

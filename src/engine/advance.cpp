@@ -17,11 +17,8 @@ void take_field(const Rank& rank, const Cell& cell, std::size_t i, Body& body) {
   body.gravity = cell.field[i].acceleration;
   body.potential = cell.field[i].potential;
   if (!rank.solves_mesh()) return;
-  const mesh::Field& mesh = cell.mesh_field[i];
-  time::kick_by_mesh_change(body, mesh.acceleration - body.mesh_gravity, rank.now.ending_longest,
-                            rank.now.before);
-  body.mesh_gravity = mesh.acceleration;
-  body.mesh_potential = mesh.potential;
+  const Vec3f change = cell.mesh_field[i].acceleration - cell.held_mesh[i].acceleration;
+  time::kick_by_mesh_change(body, change, rank.now.ending_longest, rank.now.before);
 }
 
 std::uint32_t advance_gas(const Rank& rank, Cell& cell) {
@@ -77,7 +74,7 @@ std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellI
     report.gas_updates = advance_gas(rank, cell);
     report.updates = report.gas_updates + advance_dark(rank, cell);
     cell.field = std::vector<gravity::Field>();
-    cell.mesh_field = std::vector<mesh::Field>();
+    if (rank.solves_mesh()) cell.held_mesh = std::exchange(cell.mesh_field, {});
     cell.headroom = Cell::usual_headroom;
   }
   if (!wake_up(rank, id, callers) && report.updates == 0) return std::nullopt;

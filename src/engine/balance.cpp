@@ -19,7 +19,7 @@ constexpr double halo_bytes = 80;
 
 /// A particle's work is its cost times how often it is updated. In integers, the sum has no order.
 std::vector<double> model_work(const Rank& rank, std::span<const Regions::Id> cells,
-                               std::span<const Particles> held, Bin lowest) {
+                               std::span<const Bucket> held, Bin lowest) {
   constexpr int resolved_bins = 20;
   const auto rate = [&](const Body& body) {
     return std::uint64_t{1} << std::max(resolved_bins - (body.bin - lowest), 0);
@@ -64,8 +64,8 @@ partition::CellGraph cell_graph(const Domain& domain, const Regions& regions,
 
 }  // namespace
 
-bool Balancer::rebalance(const Rank& rank, std::span<const Regions::Id> cells,
-                         std::span<const Particles> held, Regions& regions) {
+bool Balancer::rebalance(const Rank& rank, std::span<const Regions::Id> cells, std::span<const Bucket> held,
+                         Regions& regions) {
   const int ranks = rank.world.size();
   if (ranks == 1) return false;
   const std::vector<double> work =

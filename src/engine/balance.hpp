@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/bucket.hpp"
 #include "engine/rank.hpp"
 #include "space/regions.hpp"
 
@@ -13,7 +14,7 @@ class Balancer {
  public:
   /// Collective. Sets new owners in `regions` if the present ones have grown unfair, and says whether it did.
   /// `cells` are the occupied leaves, and `held` is this rank's share of each region's particles.
-  bool rebalance(const Rank& rank, std::span<const space::Regions::Id> cells, std::span<const Particles> held,
+  bool rebalance(const Rank& rank, std::span<const space::Regions::Id> cells, std::span<const Bucket> held,
                  space::Regions& regions);
 
  private:

@@ -28,15 +28,19 @@ struct Cell {
   static constexpr float usual_headroom = 1.25F;
 
   Particles particles;               ///< The gas is in k-d order.
-  std::vector<std::uint32_t> order;  ///< All particles in k-d order, if there is gravity.
-  float home = 0;                    ///< Its place among this rank's cells, in [0, 1).
+  std::vector<std::uint32_t> order;  ///< With gravity and both species: all particles in k-d order.
+  std::vector<mesh::Field>
+      held_mesh;   ///< With a mesh: its part of each particle's field, from its last solve.
+  float home = 0;  ///< Its place among this rank's cells, in [0, 1).
   float headroom = usual_headroom;
 
+  // Predictions, which are made again when they are needed.
   sph::View view;
+  std::optional<time::Tick> sources_at;  ///< The time of its sources in the FMM.
 
   // What a step finds, until its end.
   sph::Pass pass;
-  fmm::Frontier frontier;
+
   fmm::Sinks sinks;
   std::vector<gravity::Field> field;
   std::vector<mesh::Field> mesh_field;

@@ -1,9 +1,9 @@
 #include "engine/decomposition.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
+#include "numa/release.hpp"
 #include "space/kd_order.hpp"
 #include "space/periodic.hpp"
 #include "time/leapfrog.hpp"
@@ -21,39 +21,46 @@ void list_points(const std::vector<Particle>& particles, const time::Clock& cloc
     points.push_back({time::predict_position(particle, clock), particle.id});
 }
 
-template <class Particle>
-std::vector<Particle> in_kd_order(const std::vector<Particle>& particles, const time::Clock& clock) {
+/// The result does not depend on the order in which the particles arrived.
+void fill(const Rank& rank, const Bucket& bucket, Cell& cell) {
   std::vector<space::NamedPoint> points;
-  points.reserve(particles.size());
-  list_points(particles, clock, points);
-  std::vector<Particle> sorted;
-  sorted.reserve(particles.size());
-  for (const std::uint32_t i : space::kd_order(points)) sorted.push_back(particles[i]);
-  return sorted;
+  if (rank.physics.has_mesh()) cell.held_mesh.reserve(bucket.size());
+  const auto settle = [&](const auto& arrivals, auto& particles) {
+    points.clear();
+    list_points(arrivals, rank.now.before, points);
+    particles.reserve(arrivals.size());
+    for (const std::uint32_t i : space::kd_order(points)) {
+      particles.push_back(arrivals[i]);
+      if (rank.physics.has_mesh()) cell.held_mesh.push_back(arrivals[i].held_mesh);
+    }
+  };
+  for_each_species(settle, bucket, cell.particles);
+
+  if (!rank.physics.gravity || bucket.gas.empty() || bucket.dark.empty()) return;
+  points.clear();
+  for_each_species([&](const auto& particles) { list_points(particles, rank.now.before, points); },
+                   cell.particles);
+  cell.order = space::kd_order(points);
 }
 
-/// The result does not depend on the order in which the particles arrived.
-void fill(const Rank& rank, const Particles& particles, Cell& cell) {
-  const time::Clock& clock = rank.now.before;
-  cell.particles = {in_kd_order(particles.gas, clock), in_kd_order(particles.dark, clock)};
-  if (!rank.physics.gravity) return;
-  if (particles.gas.empty() || particles.dark.empty()) {
-    cell.order.resize(particles.size());
-    std::iota(cell.order.begin(), cell.order.end(), 0U);
-  } else {
-    std::vector<space::NamedPoint> points;
-    list_points(cell.particles.gas, clock, points);
-    list_points(cell.particles.dark, clock, points);
-    cell.order = space::kd_order(points);
-  }
+Bucket unload(const Cell& cell) {
+  Bucket bucket;
+  std::size_t i = 0;
+  const auto leave = [&](const auto& particles, auto& leaving) {
+    leaving.reserve(particles.size());
+    for (const auto& particle : particles) {
+      leaving.push_back({particle, cell.held_mesh.empty() ? mesh::Field{} : cell.held_mesh[i++]});
+    }
+  };
+  for_each_species(leave, cell.particles, bucket);
+  return bucket;
 }
 
 }  // namespace
 
 Decomposition::Decomposition(Rank& rank, Particles particles)
     : rank_(rank), regions_(space::box_of(rank.physics.domain)) {
-  Buckets buckets;
-  buckets.push_back(std::move(particles));
+  Buckets buckets = scatter(rank, std::move(particles), regions_);
   make_cells(std::move(buckets));
 }
 
@@ -75,15 +82,17 @@ bool Decomposition::rebuild_pays(std::span<const CellId> active) {
 
 bool Decomposition::rebuild() {
   Buckets buckets(regions_.size());
-  for (CellId id = 0; id < rank_.cells.size(); ++id) {
-    if (rank_.atlas.is_own(id)) buckets[region_of_cell_[id]] = std::move(rank_.cell(id).particles);
-  }
+  const std::vector<CellId> own = rank_.atlas.own_among(rank_.atlas.all_cells());
+  rank_.scheduler.for_each({.kind = "rebuild", .cost = 5e3}, own.size(), [&](std::size_t i, tasks::WorkerId) {
+    buckets[region_of_cell_[own[i]]] = unload(*std::exchange(rank_.cells[own[i]], nullptr));
+  });
   rank_.cells.clear();
+  numa::release_freed_memory();
+  resort(rank_, regions_, buckets);
   return make_cells(std::move(buckets));
 }
 
 bool Decomposition::make_cells(Buckets buckets) {
-  sort_into_regions(rank_, regions_, buckets);
   region_of_cell_ = regions_.occupied_leaves();
   const bool dealt = balancer_.rebalance(rank_, region_of_cell_, buckets, regions_);
   migrate(rank_, regions_, buckets);
@@ -106,6 +115,7 @@ bool Decomposition::make_cells(Buckets buckets) {
         reports[i] = {.summary = summarise(rank_, cell, rank_.now.before), .cell = own[i]};
       });
   rank_.atlas.update(rank_.world.all_gather(reports));
+  numa::release_freed_memory();  // The buckets' gaps between the cells.
   return dealt;
 }
 

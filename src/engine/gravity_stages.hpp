@@ -13,8 +13,11 @@ class GravityStages {
  public:
   GravityStages(Rank& rank, Dataflow& flow);
 
-  /// Forgets the tree, after a rebuild.
-  void reset();
+  /// Frees the tree, ahead of a rebuild. The next refresh must be of all cells.
+  void forget_tree();
+
+  /// Frees the sources, which changes no result.
+  void forget_sources();
 
   /// Collective: P2M and M2M at the present time for these cells, of all ranks. The others drift on.
   void refresh(std::span<const CellId> cells);
@@ -28,6 +31,12 @@ class GravityStages {
     gravity::NearScratch near;
   };
 
+  [[nodiscard]] bool is_placed(CellId id) const {
+    return rank_.atlas.is_own(id) && rank_.cell(id).sources_at == rank_.now.tick;
+  }
+  void place_sources(CellId id);
+  [[nodiscard]] fmm::Frontier frontier_of(CellId id, const gravity::Accuracy& accuracy,
+                                          const fmm::Opening& opening) const;
   void plan(std::span<const CellId> active, const gravity::Accuracy& accuracy, const fmm::Opening& opening);
 
   Rank& rank_;

@@ -1,6 +1,7 @@
 #include "engine/halo.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -30,6 +31,16 @@ Halo Halo::reversed(const Atlas& atlas) const {
   readers.reserve(readers_of.size());
   for (auto& [source, its_readers] : readers_of) readers.push_back({source, std::move(its_readers)});
   return {atlas, std::move(readers)};
+}
+
+std::vector<CellId> Halo::own_sources(const Atlas& atlas) const {
+  std::vector<CellId> own;
+  for (const Reader& reader : readers_) {
+    std::ranges::copy_if(reader.sources, std::back_inserter(own),
+                         [&](CellId id) { return atlas.is_own(id); });
+  }
+  sort_unique(own);
+  return own;
 }
 
 std::span<const CellId> Halo::sources_of(CellId reader) const {

@@ -33,6 +33,9 @@ class Halo {
   [[nodiscard]] std::span<const CellId> sources_of(CellId reader) const;
   [[nodiscard]] std::span<const CellId> own_readers() const { return own_readers_; }
 
+  /// This rank's cells that any reader reads, in rising order.
+  [[nodiscard]] std::vector<CellId> own_sources(const Atlas& atlas) const;
+
   /// In rising order, so that one rank's exports to another are that one's imports from it.
   [[nodiscard]] std::span<const Route> imports() const { return imports_; }
   [[nodiscard]] std::span<const Route> exports() const { return exports_; }

@@ -9,6 +9,7 @@
 #include "engine/displacement.hpp"
 #include "engine/frame.hpp"
 #include "engine/stepper.hpp"
+#include "numa/release.hpp"
 
 namespace starling::engine {
 
@@ -69,8 +70,8 @@ class Simulation::State {
     std::vector<CellId> active = rank_.atlas.active_cells(rank_.now.before.active);
     if (decomposition_.rebuild_pays(active)) {
       record.rebuilt = true;
-      record.repartitioned = decomposition_.rebuild();
       stepper_.forget_cells();
+      record.repartitioned = decomposition_.rebuild();
       active = rank_.atlas.active_cells(rank_.now.before.active);
     }
     for (const Report& report : stepper_.step(active)) {
@@ -82,6 +83,11 @@ class Simulation::State {
     record.wall_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
     record.idle_seconds = rank_.scheduler.idle_seconds() - idle_before;
     return record;
+  }
+
+  void make_room() {
+    stepper_.forget_predictions();
+    numa::release_freed_memory();
   }
 
   [[nodiscard]] const Rank& rank() const { return rank_; }
@@ -133,6 +139,8 @@ Simulation::Simulation(const Physics& physics, Particles particles, const comm::
 Simulation::~Simulation() = default;
 
 io::StepRecord Simulation::step() { return state_->step(); }
+
+void Simulation::make_room() const { state_->make_room(); }
 
 bool Simulation::finished() const { return state_->rank().now.tick == time::last_tick; }
 

@@ -31,6 +31,9 @@ class Simulation {
   /// The particles at a date that is due and not before date(). Looking does not change the run.
   [[nodiscard]] io::Frame frame(double date) const;
 
+  /// Frees what the next step can work out again, ahead of a large output. It does not change the run either.
+  void make_room() const;
+
  private:
   class State;
   std::unique_ptr<State> state_;

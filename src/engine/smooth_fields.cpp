@@ -47,8 +47,11 @@ void SmoothFields::complete(Cell& cell) const {
     const std::size_t i = next++;
     if (!rank_.now.before.is_active(particle)) return;
     gravity::Field& field = cell.field[i];
-    field.acceleration += rank_.solves_mesh() ? cell.mesh_field[i].acceleration : particle.mesh_gravity;
-    field.potential += rank_.solves_mesh() ? cell.mesh_field[i].potential : particle.mesh_potential;
+    if (mesh_) {
+      const mesh::Field& mesh = (rank_.solves_mesh() ? cell.mesh_field : cell.held_mesh)[i];
+      field.acceleration += mesh.acceleration;
+      field.potential += mesh.potential;
+    }
     if (!physics.potential) return;
     const Vec3d position = space::wrap(physics.domain, time::predict_position(particle, rank_.now.before));
     const Vec3d given = physics.potential->at(position, rank_.now.time).acceleration;

@@ -1,23 +1,23 @@
 #pragma once
 
-#include <vector>
-
+#include "engine/bucket.hpp"
 #include "engine/rank.hpp"
 #include "space/regions.hpp"
 
+// All of these are collective, and only migrate() moves particles between ranks.
 namespace starling::engine {
 
 /// A region with more particles is halved, so a cell has about half as many to as many.
 inline constexpr std::uint64_t cell_capacity = 768;
 
-/// This rank's particles by region, whoever owns that region.
-using Buckets = std::vector<Particles>;
+/// Makes the first regions, to suit the particles of all ranks, and deals this rank's share to them.
+Buckets scatter(const Rank& rank, Particles particles, space::Regions& regions);
 
-/// Collective. Moves each particle to the bucket of the leaf in which it now lies, and merges and splits
-/// regions until they suit the particles of all ranks. Only counts cross ranks.
-void sort_into_regions(const Rank& rank, space::Regions& regions, Buckets& buckets);
+/// Moves each particle to the bucket of the leaf in which it now lies, and merges and splits regions until
+/// they suit the particles again. The regions are those that scatter() would make.
+void resort(const Rank& rank, space::Regions& regions, Buckets& buckets);
 
-/// Collective. Sends each bucket to the owner of its region.
+/// Sends each bucket to the owner of its region.
 void migrate(const Rank& rank, const space::Regions& regions, Buckets& buckets);
 
 }  // namespace starling::engine

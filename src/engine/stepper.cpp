@@ -39,13 +39,18 @@ void raise_faults(const Rank& rank, std::span<const Report> reports) {
 Stepper::Stepper(Rank& rank) : rank_(rank), flow_(rank), smooth_(rank, flow_) {
   if (rank.physics.hydro) hydro_.emplace(rank, flow_);
   if (rank.physics.gravity) gravity_.emplace(rank, flow_);
-  forget_cells();
 }
 
 void Stepper::forget_cells() {
-  if (!gravity_) return;
-  gravity_->reset();
-  kicked_ = rank_.atlas.all_cells();
+  if (gravity_) gravity_->forget_tree();
+  has_multipoles_ = false;
+}
+
+void Stepper::forget_predictions() {
+  if (gravity_) gravity_->forget_sources();
+  for (const std::unique_ptr<Cell>& cell : rank_.cells) {
+    if (cell) cell->view = {};
+  }
 }
 
 void Stepper::prepare() {
@@ -95,11 +100,12 @@ void Stepper::estimate_accelerations() {
   flow_.begin();
   gravity_->add(all, gravity::Accuracy(*rank_.physics.gravity, false));
   smooth_.add(all);
-  finish({.kind = "start", .cost = 30, .reads = {{Field::gravity}}}, rank_.atlas.own_among(all),
-         [&](CellId id) {
+  finish({.kind = "start", .cost = 30, .urgent = true, .reads = {{Field::gravity}}},
+         rank_.atlas.own_among(all), [&](CellId id) {
            Cell& cell = rank_.cell(id);
            for (std::size_t i = 0; i < cell.particles.size(); ++i)
              cell.particles[i].gravity = cell.field[i].acceleration;
+           cell.field = std::vector<gravity::Field>();
            return Report{.summary = summarise(rank_, cell, rank_.now.before), .cell = id};
          });
 }
@@ -118,8 +124,8 @@ void Stepper::refresh_sources(std::span<const CellId> active) {
   for (const CellId id : active)
     updates_since_refresh_ += atlas[id].expected_updates(rank_.now.before.active);
   std::vector<CellId> stale = kicked_;
-  if (static_cast<double>(updates_since_refresh_) >=
-      refresh_share * static_cast<double>(atlas.whole().count)) {
+  if (!std::exchange(has_multipoles_, true) || static_cast<double>(updates_since_refresh_) >=
+                                                   refresh_share * static_cast<double>(atlas.whole().count)) {
     stale = atlas.all_cells();
   } else {
     stale.insert(stale.end(), active.begin(), active.end());
@@ -131,8 +137,10 @@ void Stepper::refresh_sources(std::span<const CellId> active) {
 
 bool Stepper::attempt(std::span<const CellId> active, std::vector<Report>& reports) {
   flow_.begin();
-  Dataflow::Stage kick{
-      .kind = "kick", .cost = 40, .reads = {{Field::gravity}, {Field::forces}, {Field::drifted}}};
+  Dataflow::Stage kick{.kind = "kick",
+                       .cost = 40,
+                       .urgent = true,
+                       .reads = {{Field::gravity}, {Field::forces}, {Field::drifted}, {Field::sources}}};
   std::vector<CellId> touched = rank_.atlas.own_among(active);
   const Halo* callers = nullptr;
   bool overflowed = false;

@@ -21,8 +21,11 @@ class Stepper {
   /// FMM's errors against.
   void prepare();
 
-  /// After a rebuild.
+  /// Ahead of a rebuild.
   void forget_cells();
+
+  /// Frees what the next step can predict again.
+  void forget_predictions();
 
   /// Brings the `active` cells to the present moment, and returns the reports of all cells that changed.
   std::vector<Report> step(std::span<const CellId> active);
@@ -49,6 +52,7 @@ class Stepper {
 
   std::vector<CellId> kicked_;  ///< Cells whose sources have the velocities of a step that has ended.
   std::uint64_t updates_since_refresh_ = 0;
+  bool has_multipoles_ = false;
 };
 
 }  // namespace starling::engine

@@ -4,7 +4,9 @@
 
 namespace starling::fmm {
 
-void Forest::reset(const space::CellTree& tree) {
+void Forest::reset(const space::CellTree& tree, std::size_t particles) {
+  nodes_.reserve(tree.nodes() + 4 * particles / leaf_size);
+  moments_.reserve(nodes_.capacity());
   nodes_.assign(tree.nodes(), {});
   moments_.assign(tree.nodes(), {});
   links_.assign(tree.nodes(), {});
@@ -33,21 +35,21 @@ NodeId Forest::link_nodes(space::CellId cell, space::Range range) {
   return id;
 }
 
-void Forest::build(space::CellId cell) {
+void Forest::build(space::CellId cell, const Motion& motion) {
   const Subtree& subtree = cells_[cell];
-  build_node(subtree.sources, subtree.root, {0, subtree.sources.count});
+  build_node(subtree.sources, motion, subtree.root, {0, subtree.sources.count});
 }
 
-void Forest::build_node(const Sources& sources, NodeId id, space::Range range) {
+void Forest::build_node(const Sources& sources, const Motion& motion, NodeId id, space::Range range) {
   if (range.size() <= leaf_size) {
-    nodes_[id] = leaf_node(sources, range);
+    nodes_[id] = leaf_node(sources, motion, range);
     moments_[id] = leaf_moments(sources, range, nodes_[id]);
     return;
   }
   const auto [first, second] = links_[id];
-  build_node(sources, first, range.lower());
-  build_node(sources, second, range.upper());
-  nodes_[id] = parent_node(nodes_[first], nodes_[second], sources.time);
+  build_node(sources, motion, first, range.lower());
+  build_node(sources, motion, second, range.upper());
+  nodes_[id] = parent_node(nodes_[first], nodes_[second], motion.time);
   measure_extent(sources, range, nodes_[id]);
   merge_children(id);
 }

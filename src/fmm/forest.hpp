@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fmm/expansion.hpp"
+#include "simd/column.hpp"
 #include "space/cell_tree.hpp"
 #include "space/points.hpp"
 
@@ -16,23 +17,24 @@ namespace starling::fmm {
 inline constexpr int order = 5;
 inline constexpr std::uint32_t leaf_size = 32;
 
-/// A cell's particles in k-d order, moving in straight lines from `time` on. Times count from the rebuild.
+/// A cell's particles in k-d order, as they are now.
 struct Sources {
   std::uint32_t count = 0;
-  double time = 0;
   space::Coordinates position;
-  simd::Buffer<float> vx, vy, vz;
-  simd::Buffer<float> mass;
-  simd::Buffer<float> softening;  ///< The distance within which the force is not Newton's.
+  simd::Column mass;
+  simd::Column softening;  ///< The distance within which the force is not Newton's.
 
-  void resize(std::uint32_t size) {
-    count = size;
-    position.resize(size);
-    simd::resize_padded(size, vx, vy, vz, mass, softening);
-  }
   void list_fields(auto& archive) {
-    archive(count, time, position.x, position.y, position.z, vx, vy, vz, mass, softening);
+    archive(count, position.x, position.y, position.z);
+    mass.list_fields(archive);
+    softening.list_fields(archive);
   }
+};
+
+/// How a cell's sources move on from `time`, which counts from the rebuild.
+struct Motion {
+  double time = 0;
+  std::vector<Vec3f> velocity;
 };
 
 /// What the opening test needs, as four quads. Between refreshes a node moves and swells, and keeps its
@@ -79,13 +81,14 @@ class Forest {
     std::uint32_t first = 0, second = 0;
   };
 
-  void reset(const space::CellTree& tree);
+  /// Reserves the nodes for about this many `particles`.
+  void reset(const space::CellTree& tree, std::size_t particles = 0);
 
   /// Makes room, once, for the subtree of a cell of `count` particles. Not while tasks use the forest.
   void plant(space::CellId cell, std::uint32_t count);
 
   /// P2M and M2M within a planted cell, from its sources.
-  void build(space::CellId cell);
+  void build(space::CellId cell, const Motion& motion);
 
   struct Root {
     Node node;
@@ -118,7 +121,7 @@ class Forest {
   };
 
   NodeId link_nodes(space::CellId cell, space::Range range);
-  void build_node(const Sources& sources, NodeId id, space::Range range);
+  void build_node(const Sources& sources, const Motion& motion, NodeId id, space::Range range);
   void merge_children(NodeId id);
 
   std::vector<Node> nodes_;

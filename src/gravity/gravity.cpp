@@ -20,16 +20,23 @@ constexpr float widest_angle = 0.9F;
 /// Scales `epsilon_fmm` so that the measured errors are those of SWIFT at its usual 0.001.
 constexpr float tolerance_scale = 0.085F;
 
-template <class Particle>
-void set_source(const Particle& particle, float softening, const time::Clock& clock, std::uint32_t slot,
-                fmm::Sources& sources) {
-  const Vec3f velocity = time::drift_velocity(particle, clock);
-  sources.position.set(slot, time::predict_position(particle, clock));
-  sources.vx[slot] = velocity.x;
-  sources.vy[slot] = velocity.y;
-  sources.vz[slot] = velocity.z;
-  sources.mass[slot] = particle.mass;
-  sources.softening[slot] = softening_support * softening;
+std::size_t index_of(std::size_t slot, Order order) { return order.empty() ? slot : order[slot]; }
+
+/// Calls `visit(slot, particle)`, with each particle as its own type.
+template <class Visit>
+void for_each_slot(const Particles& particles, Order order, const Visit& visit) {
+  for (std::uint32_t slot = 0; slot < particles.size(); ++slot) {
+    const std::size_t i = index_of(slot, order);
+    if (i < particles.gas.size()) {
+      visit(slot, particles.gas[i]);
+    } else {
+      visit(slot, particles.dark[i - particles.gas.size()]);
+    }
+  }
+}
+
+float softening_of(const GravitySettings& gravity, const GasParticle& /*gas*/) {
+  return gravity.gas_softening;
 }
 
 }  // namespace
@@ -50,18 +57,25 @@ std::optional<fmm::Truncation> truncation(const GravitySettings& gravity, const 
 }
 
 void fill_sources(const GravitySettings& gravity, const Particles& particles, Order order,
-                  const time::Clock& clock, double time, fmm::Sources& sources) {
-  sources.resize(static_cast<std::uint32_t>(order.size()));
-  sources.time = time;
-  const std::size_t gas = particles.gas.size();
-  for (std::uint32_t slot = 0; slot < order.size(); ++slot) {
-    if (order[slot] < gas) {
-      set_source(particles.gas[order[slot]], gravity.gas_softening, clock, slot, sources);
-    } else {
-      const Body& body = particles.dark[order[slot] - gas];
-      set_source(body, softening_of(gravity, body), clock, slot, sources);
-    }
-  }
+                  const time::Clock& clock, fmm::Sources& sources) {
+  sources.count = static_cast<std::uint32_t>(particles.size());
+  sources.position.resize(sources.count);
+  simd::Buffer<float> mass(sources.count), softening(sources.count);
+  for_each_slot(particles, order, [&](std::uint32_t slot, const auto& particle) {
+    sources.position.set(slot, time::predict_position(particle, clock));
+    mass[slot] = particle.mass;
+    softening[slot] = softening_support * softening_of(gravity, particle);
+  });
+  sources.mass.assign(mass);
+  sources.softening.assign(softening);
+}
+
+fmm::Motion motion_of(const Particles& particles, Order order, const time::Clock& clock, double time) {
+  fmm::Motion motion{time, std::vector<Vec3f>(particles.size())};
+  for_each_slot(particles, order, [&](std::uint32_t slot, const auto& particle) {
+    motion.velocity[slot] = time::drift_velocity(particle, clock);
+  });
+  return motion;
 }
 
 Accuracy::Accuracy(const GravitySettings& gravity, bool has_accelerations)
@@ -75,19 +89,20 @@ float Accuracy::tolerance(float acceleration) const {
 
 void choose_sinks(const Accuracy& accuracy, const Particles& particles, Order order, const time::Clock& clock,
                   fmm::Sinks& sinks) {
-  for (std::uint32_t slot = 0; slot < order.size(); ++slot) {
-    const Body& body = particles[order[slot]];
-    if (!clock.is_active(body)) continue;
+  for_each_slot(particles, order, [&](std::uint32_t slot, const Body& body) {
+    if (!clock.is_active(body)) return;
     sinks.slot.push_back(slot);
     sinks.tolerance.push_back(accuracy.tolerance(static_cast<float>(norm(body.gravity))));
-  }
+  });
 }
 
-std::vector<Field> collect_field(const GravitySettings& gravity, const fmm::Sinks& sinks, Order order) {
-  std::vector<Field> field(order.size());
+std::vector<Field> collect_field(const GravitySettings& gravity, const fmm::Sinks& sinks, Order order,
+                                 std::size_t particles) {
+  std::vector<Field> field(particles);
   for (std::size_t k = 0; k < sinks.slot.size(); ++k) {
-    field[order[sinks.slot[k]]] = {(gravity.newton * Vec3d{sinks.x[k], sinks.y[k], sinks.z[k]}).as<float>(),
-                                   static_cast<float>(-gravity.newton * sinks.potential[k])};
+    field[index_of(sinks.slot[k], order)] = {
+        (gravity.newton * Vec3d{sinks.x[k], sinks.y[k], sinks.z[k]}).as<float>(),
+        static_cast<float>(-gravity.newton * sinks.potential[k])};
   }
   return field;
 }

@@ -10,7 +10,7 @@
 // Between a cell's particles and the FMM, which sees gas and dark matter together, in an order of its own.
 namespace starling::gravity {
 
-/// For each slot of the FMM, an index into the cell's Particles.
+/// For each slot of the FMM, an index into the cell's Particles. Empty if the two are the same.
 using Order = std::span<const std::uint32_t>;
 
 /// The support of the softening kernel over the Plummer-equivalent length.
@@ -27,9 +27,12 @@ inline double split_scale(const GravitySettings& gravity, const Domain& domain) 
 /// None in an open box.
 std::optional<fmm::Truncation> truncation(const GravitySettings& gravity, const Domain& domain);
 
-/// Predicts all particles for the time of `clock`, which the FMM knows as `time`.
+/// Predicts all particles for the time of `clock`.
 void fill_sources(const GravitySettings& gravity, const Particles& particles, Order order,
-                  const time::Clock& clock, double time, fmm::Sources& sources);
+                  const time::Clock& clock, fmm::Sources& sources);
+
+/// `time` is that of `clock`, as the FMM counts it.
+fmm::Motion motion_of(const Particles& particles, Order order, const time::Clock& clock, double time);
 
 /// How nodes are opened. Without a previous acceleration to set errors against, only the angle counts.
 class Accuracy {
@@ -55,7 +58,8 @@ struct Field {
 };
 
 /// The finished field, by index into the cell's Particles. It is zero for the inactive.
-std::vector<Field> collect_field(const GravitySettings& gravity, const fmm::Sinks& sinks, Order order);
+std::vector<Field> collect_field(const GravitySettings& gravity, const fmm::Sinks& sinks, Order order,
+                                 std::size_t particles);
 
 /// The longest step for a particle of this softening length and total acceleration, both physical.
 float longest_step(const GravitySettings& gravity, float softening, const Vec3f& acceleration);

@@ -59,9 +59,9 @@ HWY_INLINE Pull less_mesh(const Pull& whole, Floats mass, Floats squared, const 
 template <bool periodic>
 class NearField {
  public:
-  NearField(const fmm::Forest& forest, double time, const std::optional<MeshShare>& mesh, fmm::Sinks& sinks,
+  NearField(const fmm::Forest& forest, const std::optional<MeshShare>& mesh, fmm::Sinks& sinks,
             NearScratch& near)
-      : forest_(forest), time_(time), mesh_(mesh.value_or(MeshShare{})), sinks_(sinks), near_(near) {}
+      : forest_(forest), mesh_(mesh.value_or(MeshShare{})), sinks_(sinks), near_(near) {}
 
   void add(const fmm::Sinks::Leaf& leaf) {
     gather_sources(leaf);
@@ -105,11 +105,10 @@ class NearField {
   /// In a periodic box, takes only those in range of the sinks' box, unless `take_all`.
   HWY_INLINE void append(const fmm::Sources& sources, space::Range range, const Vec3d& origin,
                          bool take_all) {
-    const Floats age = static_cast<float>(time_ - sources.time);
     for (std::uint32_t i = range.begin; i < range.end; i += width) {
-      Vectors place{load_relative(&sources.position.x[i], origin.x) + age * load(&sources.vx[i]),
-                    load_relative(&sources.position.y[i], origin.y) + age * load(&sources.vy[i]),
-                    load_relative(&sources.position.z[i], origin.z) + age * load(&sources.vz[i])};
+      Vectors place{load_relative(&sources.position.x[i], origin.x),
+                    load_relative(&sources.position.y[i], origin.y),
+                    load_relative(&sources.position.z[i], origin.z)};
       Mask taken = first(range.end - i);
       if constexpr (periodic) {
         // A sparse leaf can be so wide that its particles' nearest images differ.
@@ -161,7 +160,6 @@ class NearField {
   }
 
   const fmm::Forest& forest_;
-  double time_;
   MeshShare mesh_;
   fmm::Sinks& sinks_;
   NearScratch& near_;
@@ -175,17 +173,17 @@ class NearField {
 };
 
 template <bool periodic>
-void add_leaves(const fmm::Forest& forest, double time, const std::optional<MeshShare>& mesh,
-                fmm::Sinks& sinks, NearScratch& scratch) {
-  NearField<periodic> field(forest, time, mesh, sinks, scratch);
+void add_leaves(const fmm::Forest& forest, const std::optional<MeshShare>& mesh, fmm::Sinks& sinks,
+                NearScratch& scratch) {
+  NearField<periodic> field(forest, mesh, sinks, scratch);
   for (const fmm::Sinks::Leaf& leaf : sinks.leaves) field.add(leaf);
 }
 
 }  // namespace
 
-void sum_pairs(const fmm::Forest& forest, double time, const std::optional<MeshShare>& mesh,
-               fmm::Sinks& sinks, NearScratch& scratch) {
-  (mesh ? add_leaves<true> : add_leaves<false>)(forest, time, mesh, sinks, scratch);
+void sum_pairs(const fmm::Forest& forest, const std::optional<MeshShare>& mesh, fmm::Sinks& sinks,
+               NearScratch& scratch) {
+  (mesh ? add_leaves<true> : add_leaves<false>)(forest, mesh, sinks, scratch);
 }
 
 }  // namespace starling::gravity::HWY_NAMESPACE
@@ -196,9 +194,9 @@ namespace starling::gravity {
 
 HWY_EXPORT(sum_pairs);
 
-void add_near_field(const fmm::Forest& forest, double time, const std::optional<MeshShare>& mesh,
-                    fmm::Sinks& sinks, NearScratch& scratch) {
-  HWY_DYNAMIC_DISPATCH(sum_pairs)(forest, time, mesh, sinks, scratch);
+void add_near_field(const fmm::Forest& forest, const std::optional<MeshShare>& mesh, fmm::Sinks& sinks,
+                    NearScratch& scratch) {
+  HWY_DYNAMIC_DISPATCH(sum_pairs)(forest, mesh, sinks, scratch);
 }
 
 }  // namespace starling::gravity

@@ -13,7 +13,8 @@ struct NearScratch {
 };
 
 /// P2P: adds to the sinks' field what the far field left out, softened, and less the mesh's share.
-void add_near_field(const fmm::Forest& forest, double time, const std::optional<MeshShare>& mesh,
-                    fmm::Sinks& sinks, NearScratch& scratch);
+/// The sources of every near cell must be those of the present.
+void add_near_field(const fmm::Forest& forest, const std::optional<MeshShare>& mesh, fmm::Sinks& sinks,
+                    NearScratch& scratch);
 
 }  // namespace starling::gravity

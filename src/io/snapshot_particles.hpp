@@ -37,7 +37,7 @@ struct Sample {
 /// Turns one type of particle in a frame into the columns of a snapshot.
 ///
 /// A frame is never held whole. It is made once to fix the order, and again for each batch of fields, so
-/// the extra memory is a batch and a slot number: 36 bytes a particle.
+/// the extra memory is a batch and a slot number: 28 bytes a particle.
 template <class Particle>
 class ParticleColumns {
  public:
@@ -81,7 +81,7 @@ class ParticleColumns {
   CellIndex finish() && { return std::move(index_); }
 
  private:
-  static constexpr std::size_t batch_bytes = 32;
+  static constexpr std::size_t batch_bytes = 24;
 
   using Column = std::variant<std::vector<Vec3d>, std::vector<std::uint64_t>, std::vector<std::int64_t>,
                               std::vector<Vec3f>, std::vector<float>>;

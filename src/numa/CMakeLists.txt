@@ -1,1 +1,1 @@
-starling_layer(numa SOURCES machine.cpp pinning.cpp USES starling_base Threads::Threads PRIVATE hwloc::hwloc)
+starling_layer(numa SOURCES machine.cpp pinning.cpp release.cpp USES starling_base Threads::Threads PRIVATE hwloc::hwloc)

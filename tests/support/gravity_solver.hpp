@@ -41,6 +41,9 @@ class GravitySolver {
       if (std::ranges::any_of(orders_[id], [&](std::uint32_t i) { return cells_[id][i].bin == 0; }))
         active.push_back(id);
     }
+    for (space::CellId id = 0; id < tree_.cells(); ++id) {
+      gravity::fill_sources(settings_, cells_[id], orders_[id], clock_at(now), forest_.sources(id));
+    }
     for (const space::CellId id : active) build(id, now);
     Solution solution{.field = std::vector<gravity::Field>(count_)};
     for (const space::CellId id : active) solve_cell(id, now, solution);
@@ -61,8 +64,8 @@ class GravitySolver {
   }
 
   void build(space::CellId id, double now) {
-    gravity::fill_sources(settings_, cells_[id], orders_[id], clock_at(now), now, forest_.sources(id));
-    forest_.build(id);
+    gravity::fill_sources(settings_, cells_[id], orders_[id], clock_at(now), forest_.sources(id));
+    forest_.build(id, gravity::motion_of(cells_[id], orders_[id], clock_at(now), now));
     forest_.update_top(tree_, std::vector{forest_.root_of(id)}, now);
   }
 
@@ -78,9 +81,10 @@ class GravitySolver {
         fmm::find_frontier(forest_, tree_, opening, id, box, std::ranges::min(sinks.tolerance),
                            [](fmm::NodeId) { return true; });
     fmm::compute_far_field(forest_, frontier, opening, sinks, far_);
-    gravity::add_near_field(forest_, now, std::nullopt, sinks, near_);
+    gravity::add_near_field(forest_, std::nullopt, sinks, near_);
 
-    const std::vector<gravity::Field> field = gravity::collect_field(settings_, sinks, orders_[id]);
+    const std::vector<gravity::Field> field =
+        gravity::collect_field(settings_, sinks, orders_[id], cells_[id].size());
     for (std::size_t i = 0; i < field.size(); ++i) solution.field[cells_[id][i].id] = field[i];
     solution.sealed_nodes += frontier.sealed.size();
     for (const auto& [members, near] : sinks.leaves) {

@@ -1,0 +1,20 @@
+#include "numa/release.hpp"
+
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <memory>
+
+namespace starling::numa {
+
+void release_pages(std::span<std::byte> spent) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  void* start = spent.data();
+  std::size_t size = spent.size();
+  if (std::align(page, page, start, size) != nullptr) madvise(start, size - size % page, MADV_DONTNEED);
+}
+
+void release_freed_memory() { malloc_trim(0); }
+
+}  // namespace starling::numa

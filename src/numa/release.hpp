@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+// Giving memory back to the system, so that the next large allocation does not add to the peak.
+namespace starling::numa {
+
+/// The whole pages within `spent`, whose contents are lost.
+void release_pages(std::span<std::byte> spent);
+
+/// What has been freed, and the allocator keeps for small requests.
+void release_freed_memory();
+
+}  // namespace starling::numa
