@@ -11,7 +11,7 @@ include(cmake/layers.cmake)
 
 foreach(layer IN ITEMS src/base src/numa src/tasks partition comm src/simd src/time src/space src/sph
                        src/fmm src/gravity src/mesh src/potentials src/io src/groups src/power src/engine
-                       src/app)
+                       src/cli src/coulomb src/xs src/app src/main)
   add_subdirectory(${layer})
 endforeach()
 

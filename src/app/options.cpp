@@ -5,8 +5,8 @@
 #include <limits>
 #include <utility>
 
-#include "app/placement_options.hpp"
 #include "base/error.hpp"
+#include "cli/placement_options.hpp"
 #include "io/run_info.hpp"
 
 namespace starling::app {
@@ -94,7 +94,7 @@ Options parse_options(int argc, char** argv) {
                      "Write a select-output file with every field, and stop");
   command.add_flag("--no-io", options.no_snapshots, "Write no snapshots");
   command.add_option("-v,--verbose", options.verbosity, "Above 0, print every step")->check(CLI::Range(0, 2));
-  add_placement_options(command, options.scheduler);
+  cli::add_placement_options(command, options.scheduler);
   command.add_flag("--trace", options.scheduler.trace, "Write the tasks of each rank to trace_RANK.json");
   command.set_version_flag("--version", fmt::format("Starling {}\n", version));
   accept_hints(command);

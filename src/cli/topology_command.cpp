@@ -1,4 +1,4 @@
-#include "app/topology_command.hpp"
+#include "cli/topology_command.hpp"
 
 #include <fmt/format.h>
 
@@ -7,12 +7,12 @@
 #include <exception>
 #include <vector>
 
-#include "app/placement_options.hpp"
 #include "base/error.hpp"
+#include "cli/placement_options.hpp"
 #include "numa/machine.hpp"
 #include "numa/pinning.hpp"
 
-namespace starling::app {
+namespace starling::cli {
 namespace {
 
 void print_table(const numa::Topology& topology, const tasks::SchedulerOptions& options) {
@@ -78,4 +78,4 @@ int topology_command(int argc, char** argv) {
   }
 }
 
-}  // namespace starling::app
+}  // namespace starling::cli

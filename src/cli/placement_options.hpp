@@ -5,7 +5,7 @@
 
 #include "tasks/scheduler.hpp"
 
-namespace starling::app {
+namespace starling::cli {
 
 /// Adds --threads, --pinning and --stealing. What `options` holds now is the default of each.
 void add_placement_options(CLI::App& command, tasks::SchedulerOptions& options);
@@ -14,4 +14,4 @@ void add_placement_options(CLI::App& command, tasks::SchedulerOptions& options);
 std::string name_of(numa::Pinning pinning);
 std::string name_of(tasks::Stealing stealing);
 
-}  // namespace starling::app
+}  // namespace starling::cli

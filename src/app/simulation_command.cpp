@@ -1,24 +1,17 @@
+#include "app/simulation_command.hpp"
+
 #include <cstdio>
 #include <exception>
-#include <string_view>
 
 #include "app/options.hpp"
 #include "app/run.hpp"
-#include "app/topology_command.hpp"
-#include "base/error.hpp"
+#include "cli/failure.hpp"
 #include "comm/session.hpp"
 #include "comm/world.hpp"
 #include "io/selection.hpp"
 #include "io/text_file.hpp"
 
 namespace starling::app {
-namespace {
-
-void report(const std::exception& error) { std::fprintf(stderr, "starling: error: %s\n", error.what()); }
-
-int status_of(const std::exception& error) {
-  return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
-}
 
 int simulation_command(int argc, char** argv) {
   const comm::Session session;
@@ -37,25 +30,13 @@ int simulation_command(int argc, char** argv) {
     }
     return 0;
   } catch (const comm::SharedError& error) {
-    if (world.rank() == 0) report(error);
+    if (world.rank() == 0) cli::report(error);
     return error.status();
   } catch (const std::exception& error) {
     // The other ranks know nothing of this one, and would wait for it for ever.
-    report(error);
-    world.abort(status_of(error));
+    cli::report(error);
+    world.abort(cli::status_of(error));
   }
 }
 
-}  // namespace
 }  // namespace starling::app
-
-int main(int argc, char** argv) {
-  using namespace starling::app;
-  try {
-    if (argc > 1 && std::string_view(argv[1]) == "topology") return topology_command(argc - 1, argv + 1);
-    return simulation_command(argc, argv);
-  } catch (const std::exception& error) {
-    report(error);
-    return status_of(error);
-  }
-}

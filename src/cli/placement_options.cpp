@@ -1,10 +1,10 @@
-#include "app/placement_options.hpp"
+#include "cli/placement_options.hpp"
 
 #include <algorithm>
 #include <utility>
 #include <vector>
 
-namespace starling::app {
+namespace starling::cli {
 namespace {
 
 /// Far above any host, yet it turns a slip of the finger into a message instead of exhausted memory.
@@ -50,4 +50,4 @@ void add_placement_options(CLI::App& command, tasks::SchedulerOptions& options) 
 std::string name_of(numa::Pinning pinning) { return name_in(pinning_names, pinning); }
 std::string name_of(tasks::Stealing stealing) { return name_in(stealing_names, stealing); }
 
-}  // namespace starling::app
+}  // namespace starling::cli

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace starling::app {
+
+/// `starling [flags] params.yml`: starts MPI, runs the simulation, and returns the exit status.
+int simulation_command(int argc, char** argv);
+
+}  // namespace starling::app

@@ -1,0 +1,1 @@
+starling_layer(cli SOURCES placement_options.cpp topology_command.cpp USES starling_tasks CLI11::CLI11)
