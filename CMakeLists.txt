@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(starling LANGUAGES C CXX)
 
 option(STARLING_TESTS "Build the tests (needs GoogleTest)" OFF)
+option(STARLING_PYTHON "Build the Python package, in python/ of the build directory (needs nanobind)" OFF)
 set(STARLING_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")
 set(STARLING_SKIP_SIMD "" CACHE STRING "Instruction sets to leave out, by Highway's names, such as AVX3;SSE4")
 
@@ -14,6 +15,10 @@ foreach(layer IN ITEMS src/base src/numa src/tasks partition comm src/simd src/t
                        src/cli src/coulomb src/xs src/app src/main)
   add_subdirectory(${layer})
 endforeach()
+
+if(STARLING_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(STARLING_TESTS)
   enable_testing()

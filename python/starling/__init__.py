@@ -1,0 +1,1 @@
+"""Starling's libraries, and the tools that prepare and draw its simulations."""
