@@ -11,6 +11,7 @@
 #include "app/memory_estimate.hpp"
 #include "app/outputs.hpp"
 #include "app/setup.hpp"
+#include "cli/placement_report.hpp"
 #include "engine/simulation.hpp"
 #include "io/initial_particles.hpp"
 #include "numa/machine.hpp"
@@ -118,7 +119,8 @@ void run(const Options& options, const comm::World& world) {
     return;
   }
 
-  tasks::Scheduler scheduler(options.scheduler);
+  numa::EnergyMeter meter;
+  tasks::Scheduler scheduler(cli::for_rank(options.scheduler, world.rank()));
   Outputs outputs(setup, options, world, scheduler, console);
   Phases phases{.input = stopwatch.lap()};
 
@@ -134,6 +136,11 @@ void run(const Options& options, const comm::World& world) {
 
   if (options.scheduler.trace) write_trace(scheduler, world);
   report_times(phases, scheduler, console);
+  if (world.rank() == 0) {
+    console.say(cli::pages_line("particles", simulation.pages()));
+    console.say(cli::steals_line(scheduler.steals()));
+    console.say(cli::energy_line(meter.read()));
+  }
   report_snapshots(outputs, console);
 }
 

@@ -56,6 +56,18 @@ Bucket unload(const Cell& cell) {
   return bucket;
 }
 
+std::vector<numa::Piece> particles_by_home(const Rank& rank) {
+  std::vector<numa::Piece> pieces;
+  for (const CellId id : rank.atlas.own_among(rank.atlas.all_cells())) {
+    const Cell& cell = rank.cell(id);
+    const auto add = [&](const auto& particles) {
+      pieces.push_back({std::as_bytes(std::span(particles)), cell.home, cell.home});
+    };
+    for_each_species(add, cell.particles);
+  }
+  return pieces;
+}
+
 }  // namespace
 
 Decomposition::Decomposition(Rank& rank, Particles particles)
@@ -116,7 +128,12 @@ bool Decomposition::make_cells(Buckets buckets) {
       });
   rank_.atlas.update(rank_.world.all_gather(reports));
   numa::release_freed_memory();  // The buckets' gaps between the cells.
+  rank_.scheduler.memory().settle(particles_by_home(rank_));
   return dealt;
+}
+
+numa::Census Decomposition::pages() const {
+  return rank_.scheduler.memory().census(particles_by_home(rank_));
 }
 
 }  // namespace starling::engine

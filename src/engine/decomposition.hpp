@@ -22,6 +22,9 @@ class Decomposition {
   /// Collective. Replaces the rank's atlas and cells. Returns whether cells were dealt to ranks anew.
   bool rebuild();
 
+  /// Where this rank's particles lie.
+  [[nodiscard]] numa::Census pages() const;
+
  private:
   bool make_cells(Buckets buckets);
 

@@ -91,6 +91,7 @@ class Simulation::State {
   }
 
   [[nodiscard]] const Rank& rank() const { return rank_; }
+  [[nodiscard]] numa::Census pages() const { return decomposition_.pages(); }
   [[nodiscard]] time::Tick next_tick() const {
     return time::step_end(rank_.atlas.whole().lowest, rank_.now.tick);
   }
@@ -141,6 +142,8 @@ Simulation::~Simulation() = default;
 io::StepRecord Simulation::step() { return state_->step(); }
 
 void Simulation::make_room() const { state_->make_room(); }
+
+numa::Census Simulation::pages() const { return state_->pages(); }
 
 bool Simulation::finished() const { return state_->rank().now.tick == time::last_tick; }
 

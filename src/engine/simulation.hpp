@@ -34,6 +34,9 @@ class Simulation {
   /// Frees what the next step can work out again, ahead of a large output. It does not change the run either.
   void make_room() const;
 
+  /// Where this rank's particles lie.
+  [[nodiscard]] numa::Census pages() const;
+
  private:
   class State;
   std::unique_ptr<State> state_;

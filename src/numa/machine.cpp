@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "base/error.hpp"
+#include "base/sort_unique.hpp"
 
 namespace starling::numa {
 namespace {
@@ -93,6 +94,19 @@ Machine::Machine() : hwloc_(std::make_unique<Hwloc>()) {
 
 Machine::~Machine() {
   if (caller_bound_) hwloc_set_cpubind(hwloc_->topology.get(), hwloc_->mask.get(), HWLOC_CPUBIND_THREAD);
+}
+
+int Machine::system_node(const Place& place) const {
+  return static_cast<int>(
+      hwloc_get_obj_by_type(hwloc_->topology.get(), HWLOC_OBJ_NUMANODE, place.numa_node)->os_index);
+}
+
+std::vector<int> Machine::system_nodes() const {
+  std::vector<int> nodes;
+  nodes.reserve(topology_.places.size());
+  for (const Place& place : topology_.places) nodes.push_back(system_node(place));
+  sort_unique(nodes);
+  return nodes;
 }
 
 void Machine::bind(std::thread& thread, const Place& place) const {

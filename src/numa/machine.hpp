@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <thread>
+#include <vector>
 
 #include "numa/topology.hpp"
 
@@ -17,6 +18,10 @@ class Machine {
 
   /// Cut to the affinity mask that the constructing thread had.
   [[nodiscard]] const Topology& topology() const { return topology_; }
+
+  /// The system's number for the NUMA node of a place, and those of all places in rising order.
+  [[nodiscard]] int system_node(const Place& place) const;
+  [[nodiscard]] std::vector<int> system_nodes() const;
 
   void bind(std::thread& thread, const Place& place) const;
 

@@ -33,6 +33,8 @@ class Execution {
   /// Call it once every worker has returned.
   void rethrow_failure();
 
+  [[nodiscard]] Steals steals() const { return queues_.steals(); }
+
  private:
   /// An event ends on the second of these, whichever that is.
   enum Milestone : std::uint8_t { unblocked = 1, reported = 2 };

@@ -2,15 +2,9 @@
 
 #include <algorithm>
 
+#include "numa/placement.hpp"
+
 namespace starling::tasks {
-namespace {
-
-std::size_t owner_of(float home, std::size_t workers) {
-  const auto last = static_cast<double>(workers - 1);
-  return static_cast<std::size_t>(std::min(last, std::max(0.0, home * static_cast<double>(workers))));
-}
-
-}  // namespace
 
 std::optional<Ticket> Queues::Queue::take() {
   if (!stocked) return std::nullopt;
@@ -34,6 +28,7 @@ bool Queues::Queue::wake() {
 Queues::Queues(std::span<const unsigned> nodes, Stealing stealing) : queues_(nodes.size()) {
   for (WorkerId worker = 0; worker < nodes.size(); ++worker) {
     queues_[worker].victims = victims_of(worker, nodes, stealing);
+    queues_[worker].node = nodes[worker];
   }
 }
 
@@ -57,7 +52,7 @@ void Queues::push(float home, Ticket ticket) {
     queues_[0].tickets.insert(ticket);
     return;
   }
-  Queue& queue = queues_[owner_of(home, queues_.size())];
+  Queue& queue = queues_[numa::worker_at(home, queues_.size())];
   {
     const std::lock_guard lock(queue.mutex);
     if (queue.tickets.empty()) queue.stocked = true;
@@ -75,9 +70,21 @@ std::optional<Ticket> Queues::pop(WorkerId worker) {
 
   if (const auto ticket = own.take()) return ticket;
   for (const WorkerId victim : own.victims) {
-    if (const auto ticket = queues_[victim].take()) return ticket;
+    if (const auto ticket = queues_[victim].take()) {
+      ++(queues_[victim].node == own.node ? own.steals.local : own.steals.remote);
+      return ticket;
+    }
   }
   return std::nullopt;
+}
+
+Steals Queues::steals() const {
+  Steals all;
+  for (const Queue& queue : queues_) {
+    all.local += queue.steals.local;
+    all.remote += queue.steals.remote;
+  }
+  return all;
 }
 
 bool Queues::has_work_for(const Queue& own) const {

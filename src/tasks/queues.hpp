@@ -39,12 +39,17 @@ class Queues {
   /// Returns when pop() may succeed, the queues close or `limit` has passed.
   void sleep(WorkerId worker, std::optional<std::chrono::microseconds> limit);
 
+  /// Since construction. Call it while no worker runs.
+  [[nodiscard]] Steals steals() const;
+
  private:
   struct alignas(64) Queue {
     std::mutex mutex;
     TicketSet tickets;
     std::atomic<bool> stocked = false;  ///< Whether `tickets` has any, for those who do not hold the mutex.
     std::vector<WorkerId> victims;
+    unsigned node = 0;
+    Steals steals;  ///< By this queue's worker.
 
     std::mutex sleep_mutex;
     std::condition_variable alarm;

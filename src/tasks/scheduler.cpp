@@ -37,6 +37,7 @@ class Claim {
 struct Scheduler::State {
   explicit State(const SchedulerOptions& options)
       : pool(options.threads, options.pinning),
+        memory(options.memory, pool.system_nodes(), options.quiet),
         recorder(options.threads, options.trace ? trace_limit : 0),
         execution(pool.nodes(), options.stealing, recorder) {}
 
@@ -58,6 +59,7 @@ struct Scheduler::State {
   }
 
   ThreadPool pool;
+  numa::Memory memory;
   Recorder recorder;
   Execution execution;
   Graph loop;
@@ -68,6 +70,8 @@ Scheduler::Scheduler(const SchedulerOptions& options) : state_(std::make_unique<
 Scheduler::~Scheduler() = default;
 
 unsigned Scheduler::workers() const { return static_cast<unsigned>(state_->pool.nodes().size()); }
+
+const numa::Memory& Scheduler::memory() const { return state_->memory; }
 
 void Scheduler::run(Graph& graph, Poller* poller) {
   const Claim claim(state_->in_use);
@@ -89,6 +93,7 @@ void Scheduler::for_each(const Task& each, std::size_t count,
 
 std::vector<KindTime> Scheduler::times() const { return state_->recorder.times(); }
 double Scheduler::idle_seconds() const { return state_->recorder.idle_seconds(); }
+Steals Scheduler::steals() const { return state_->execution.steals(); }
 void Scheduler::write_trace(std::ostream& out, int rank) const { state_->recorder.write_trace(out, rank); }
 
 }  // namespace starling::tasks

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "numa/memory.hpp"
 #include "numa/pinning.hpp"
 #include "tasks/graph.hpp"
 #include "tasks/stealing.hpp"
@@ -29,6 +30,8 @@ struct SchedulerOptions {
   numa::Pinning pinning = numa::Pinning::none;  ///< Ranks that share a mask would all pin to the same cores.
   Stealing stealing = Stealing::local_and_remote;
   bool trace = false;
+  numa::Placement memory{};
+  bool quiet = false;  ///< No warning if the system refuses that placement.
 };
 
 struct KindTime {
@@ -52,6 +55,9 @@ class Scheduler {
 
   [[nodiscard]] unsigned workers() const;
 
+  /// Places data for these workers.
+  [[nodiscard]] const numa::Memory& memory() const;
+
   /// Returns when every task has ended. The caller is worker 0. Rethrows the first exception of a task or
   /// of the poller as soon as the tasks then running have returned; the rest never run.
   void run(Graph& graph, Poller* poller = nullptr);
@@ -65,6 +71,9 @@ class Scheduler {
 
   /// The time within run() that a worker spent outside tasks, over all runs: the mean over workers.
   [[nodiscard]] double idle_seconds() const;
+
+  /// Over all runs.
+  [[nodiscard]] Steals steals() const;
 
   /// Writes trace-event JSON for Perfetto or Chrome. It has no spans unless the option `trace` is set.
   void write_trace(std::ostream& out, int rank) const;

@@ -18,6 +18,8 @@ ThreadPool::ThreadPool(unsigned workers, numa::Pinning pinning) : nodes_(workers
     machine.bind_caller(places[0]);
     for (WorkerId worker = 1; worker < workers; ++worker) machine.bind(threads_[worker - 1], places[worker]);
     for (WorkerId worker = 0; worker < workers; ++worker) nodes_[worker] = places[worker].numa_node;
+    for (const numa::Place& place : places) system_nodes_.of_worker.push_back(machine.system_node(place));
+    system_nodes_.of_mask = machine.system_nodes();
   } catch (const std::system_error& error) {
     stop();
     throw RunError("Cannot start {} threads: {}. Lower --threads.", workers, error.code().message());

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "numa/machine.hpp"
+#include "numa/memory.hpp"
 #include "numa/pinning.hpp"
 #include "tasks/graph.hpp"
 
@@ -25,6 +26,8 @@ class ThreadPool {
   /// Each worker's NUMA node. Unpinned workers all count as node 0.
   [[nodiscard]] const std::vector<unsigned>& nodes() const { return nodes_; }
 
+  [[nodiscard]] const numa::Memory::Nodes& system_nodes() const { return system_nodes_; }
+
   /// Offers the job to every worker, and returns when all who took it have returned. The offer ends with
   /// job(0): on a crowded host, nobody waits for a thread that has yet to get a core. Jobs must not throw.
   void run(const Job& job);
@@ -35,6 +38,7 @@ class ThreadPool {
 
   std::optional<numa::Machine> machine_;
   std::vector<unsigned> nodes_;
+  numa::Memory::Nodes system_nodes_;
   std::vector<std::thread> threads_;
 
   std::mutex mutex_;  ///< Guards all below.

@@ -1,1 +1,1 @@
-starling_test(numa SOURCES machine_test.cpp pinning_test.cpp USES starling_numa)
+starling_test(numa SOURCES machine_test.cpp memory_test.cpp pinning_test.cpp USES starling_tasks)

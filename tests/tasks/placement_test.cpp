@@ -35,6 +35,16 @@ TEST(Stealing, EachPolicyRobsItsVictimsInOrder) {
   EXPECT_THAT(drained_by(1, Stealing::local_only), ElementsAre(1, 5, 0, 4));
 }
 
+TEST(Stealing, IsCountedByWhetherItCrossesNodes) {
+  Queues queues(two_nodes, Stealing::prefer_local);
+  queues.open(8, false);
+  for (Ticket ticket = 0; ticket < 8; ++ticket) queues.push(static_cast<float>(ticket % 4) / 4, ticket);
+  while (queues.pop(1)) {
+  }
+  EXPECT_EQ(queues.steals().local, 2);
+  EXPECT_EQ(queues.steals().remote, 4);
+}
+
 /// The workers that run `count` tasks of one home, none of which ends until all have started.
 std::vector<WorkerId> meet(Scheduler& scheduler, unsigned count, float home) {
   std::vector<WorkerId> workers(count);
