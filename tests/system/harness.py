@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 
-from cases import CASES
+from starling_tools.cases import CASES
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 LAUNCHER = REPOSITORY / "tests" / "mpirun-local"

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import check_forces
-from common import lattice, parameters
-from common.setup import Particles, Setup
 from harness import case_flags, load_snapshot, snapshots
+from starling_tools.common import lattice, parameters
+from starling_tools.common.setup import Particles, Setup
 
 END = 0.01
 

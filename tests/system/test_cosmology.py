@@ -3,20 +3,21 @@
 import numpy as np
 import pytest
 
+import direct_gravity
 from accept import misses
-from cases import CASES
-from common import lattice, parameters
-from common.setup import Particles, Setup
-from common.snapshot import Run
 from compare import REFERENCE
-from exact import direct_gravity
 from harness import load_snapshot, make_case, snapshots
+from scores import SCORES
+from scores.snapshot import Run
+from starling_tools.cases import CASES
+from starling_tools.common import lattice, parameters
+from starling_tools.common.setup import Particles, Setup
 
 
 @pytest.mark.parametrize("case", ["zeldovich", "cosmo"])
 def test_a_cosmological_case_scores_as_swift_does(starling, tmp_path, case):
     starling.simulate(make_case(case, tmp_path, CASES[case].DEFAULT_SIZE), threads=2)
-    assert misses(CASES[case].score(Run(tmp_path)), REFERENCE[case]["sphenix"]["scores"]) == []
+    assert misses(SCORES[case](Run(tmp_path)), REFERENCE[case]["sphenix"]["scores"]) == []
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cases import CASES
-from common import parameters
-from common.setup import Particles, Setup
 from harness import load_snapshot, snapshots
+from starling_tools.cases import CASES
+from starling_tools.common import parameters
+from starling_tools.common.setup import Particles, Setup
 
 LAYOUTS = [(1, 2), (2, 1), (3, 2), (7, 1)]
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from exact import riemann
-from exact.flow import Flow
 from harness import LAUNCHER, REPOSITORY, load_snapshot, snapshots
 from small_case import settings
+from starling_tools.exact import riemann
+from starling_tools.exact.flow import Flow
 
 EXAMPLES = REPOSITORY / "examples"
 

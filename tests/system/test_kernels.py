@@ -4,9 +4,9 @@ import h5py
 import numpy as np
 import pytest
 
-from common import lattice, parameters
-from common.setup import Particles, Setup
 from harness import load_snapshot, snapshots
+from starling_tools.common import lattice, parameters
+from starling_tools.common.setup import Particles, Setup
 
 
 def positive(x):

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import check_forces
-from cases import CASES
-from common import lattice, parameters
-from common.setup import Particles, Setup
-from common.snapshot import Run
 from harness import load_snapshot, make_case, snapshots
+from scores import SCORES
+from scores.snapshot import Run
+from starling_tools.common import lattice, parameters
+from starling_tools.common.setup import Particles, Setup
 
 each_scheme = pytest.mark.parametrize("scheme", ["sphenix", "gadget2", "minimal"])
 
@@ -30,7 +30,7 @@ def test_a_case_follows_its_exact_solution_and_matches_brute_force(starling, tmp
     assert forces["density_max"] < 1e-4
     assert forces["h_max"] < 1e-3
     assert case != "evrard" or forces["potential_max"] < 1e-3
-    scores = CASES[case].score(Run(tmp_path))
+    scores = SCORES[case](Run(tmp_path))
     assert abs(scores["momentum_drift"]) < 1e-4
     assert {name: scores[name] for name, bound in bounds.items() if not abs(scores[name]) < bound} == {}
 

@@ -1,0 +1,1 @@
+"""What the cases are built from: lattices, kernels, units and files."""

@@ -1,0 +1,102 @@
+"""A complete simulation input, and how it is written to disk."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+import yaml
+
+from starling_tools.common.arrays import Floats
+from starling_tools.common.parameters import Parameters
+from starling_tools.common.units import CGS, Units
+
+_PARTICLE_TYPES = 6
+
+
+@dataclass
+class Particles:
+    """One species. Scalars apply to every particle; only gas has `energy` and `h`."""
+
+    position: Floats
+    velocity: Floats | float
+    mass: Floats | float
+    energy: Floats | float | None = None
+    h: Floats | float | None = None
+
+
+@dataclass
+class Setup:
+    """Everything needed to start a run."""
+
+    box: tuple[float, float, float]
+    periodic: bool
+    flags: str
+    parameters: Parameters
+    gas: Particles | None = None
+    dark_matter: Particles | None = None
+    units: Units = CGS
+
+    def write(self, directory: Path) -> None:
+        """Create ics.hdf5, params.yml and flags in `directory`."""
+        directory.mkdir(parents=True, exist_ok=True)
+        self._write_particles(directory / "ics.hdf5")
+        self._write_parameters(directory / "params.yml")
+        (directory / "flags").write_text(self.flags + "\n")
+
+    def _write_parameters(self, path: Path) -> None:
+        shared: Parameters = {
+            "InternalUnitSystem": {
+                "UnitMass_in_cgs": self.units.mass,
+                "UnitLength_in_cgs": self.units.length,
+                "UnitVelocity_in_cgs": self.units.velocity,
+                "UnitCurrent_in_cgs": 1.0,
+                "UnitTemp_in_cgs": 1.0,
+            },
+            "InitialConditions": {"file_name": "ics.hdf5", "periodic": int(self.periodic)},
+            "Restarts": {"enable": 0},
+        }
+        path.write_text(yaml.safe_dump(shared | self.parameters, sort_keys=False))
+
+    def _write_particles(self, path: Path) -> None:
+        counts = np.zeros(_PARTICLE_TYPES, dtype=np.int64)
+        with h5py.File(path, "w") as file:
+            for kind, particles in enumerate((self.gas, self.dark_matter)):
+                if particles is not None:
+                    _write_species(file.create_group(f"PartType{kind}"), particles, int(counts.sum()) + 1)
+                    counts[kind] = len(particles.position)
+            file.create_group("Header").attrs.update(
+                BoxSize=np.array(self.box, dtype=float),
+                Dimension=3,
+                Time=0.0,
+                NumPart_ThisFile=counts,
+                NumPart_Total=counts & 0xFFFFFFFF,
+                NumPart_Total_HighWord=counts >> 32,
+                MassTable=np.zeros(_PARTICLE_TYPES),
+                NumFilesPerSnapshot=1,
+                Flag_Entropy_ICs=0,
+            )
+            file.create_group("Units").attrs.update(
+                {
+                    "Unit mass in cgs (U_M)": self.units.mass,
+                    "Unit length in cgs (U_L)": self.units.length,
+                    "Unit time in cgs (U_t)": self.units.length / self.units.velocity,
+                    "Unit current in cgs (U_I)": 1.0,
+                    "Unit temperature in cgs (U_T)": 1.0,
+                }
+            )
+
+
+def _write_species(group: h5py.Group, particles: Particles, first_id: int) -> None:
+    count = len(particles.position)
+    fields = {
+        "Coordinates": particles.position,
+        "Velocities": np.full((count, 3), particles.velocity, dtype=np.float32),
+        "ParticleIDs": np.arange(first_id, first_id + count, dtype=np.uint64),
+    }
+    scalars = {"Masses": particles.mass, "InternalEnergy": particles.energy, "SmoothingLength": particles.h}
+    for name, value in scalars.items():
+        if value is not None:
+            fields[name] = np.full(count, value, dtype=np.float32)
+    for name, values in fields.items():
+        group.create_dataset(name, data=values, track_times=False)

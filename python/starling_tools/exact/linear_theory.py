@@ -1,0 +1,76 @@
+"""Linear growth and power spectrum of a flat LCDM universe without radiation. Lengths in Mpc."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.integrate import quad, trapezoid
+
+from starling_tools.common.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Cosmology:
+    """The defaults are the Planck 2013 values that EAGLE used."""
+
+    h: float = 0.6777
+    omega_m: float = 0.307
+    omega_b: float = 0.0482519
+    sigma_8: float = 0.8288
+    spectral_index: float = 0.9611
+
+    @property
+    def baryon_fraction(self) -> float:
+        return self.omega_b / self.omega_m
+
+    def hubble(self, a: float) -> float:
+        """Expansion rate in km/s/Mpc."""
+        return 100.0 * self.h * float(np.sqrt(self.omega_m / a**3 + 1.0 - self.omega_m))
+
+    def growth(self, a: float) -> float:
+        """Growing mode, equal to 1 today."""
+
+        def unnormalised(end: float) -> float:
+            return self.hubble(end) * quad(lambda x: (100.0 / (x * self.hubble(x))) ** 3, 0.0, end)[0]
+
+        return unnormalised(a) / unnormalised(1.0)
+
+    def growth_rate(self, a: float) -> float:
+        """d ln(growth) / d ln(a)."""
+        step = 1.001
+        return float(np.log(self.growth(a * step) / self.growth(a / step)) / (2 * np.log(step)))
+
+    def power(self, k: Floats) -> Floats:
+        """Linear matter power today, normalised to sigma_8."""
+        grid = np.geomspace(1e-4, 1e2, 4000)
+        x = grid * 8.0 / self.h
+        window = 3 * (np.sin(x) - x * np.cos(x)) / x**3
+        variance = trapezoid(grid**2 * self._shape(grid) * window**2, grid) / (2 * np.pi**2)
+        return self._shape(k) * self.sigma_8**2 / variance
+
+    def _shape(self, k: Floats) -> Floats:
+        """k^n T^2, with the wiggle-free transfer function of Eisenstein & Hu (1998)."""
+        matter, baryons, share = self.omega_m * self.h**2, self.omega_b * self.h**2, self.baryon_fraction
+        sound_horizon = 44.5 * np.log(9.83 / matter) / np.sqrt(1 + 10 * baryons**0.75)
+        alpha = 1 - 0.328 * np.log(431 * matter) * share + 0.38 * np.log(22.3 * matter) * share**2
+        q = k * (2.7255 / 2.7) ** 2 / (matter * (alpha + (1 - alpha) / (1 + (0.43 * k * sound_horizon) ** 4)))
+        logarithm = np.log(2 * np.e + 1.8 * q)
+        transfer = logarithm / (logarithm + (14.2 + 731 / (1 + 62.5 * q)) * q * q)
+        return k**self.spectral_index * transfer**2
+
+
+def evolve_displacement(displacement: Floats, box: float, growth: float) -> Floats:
+    """Advance a pure Zel'dovich displacement of a cubic lattice by the linear factor `growth`.
+
+    Includes second-order Lagrangian terms, with the transient that comes from
+    starting without them. Rows follow the order of `lattice.cubic`.
+    """
+    cells = round(len(displacement) ** (1 / 3))
+    axis = 2 * np.pi * np.fft.fftfreq(cells, box / cells)
+    k = np.array(np.meshgrid(axis, axis, axis, indexing="ij"))
+    modes = np.fft.fftn(displacement.T.reshape(k.shape), axes=(1, 2, 3))
+    strain = np.fft.ifftn(1j * k[:, None] * modes, axes=(2, 3, 4)).real
+    source = 0.5 * (np.trace(strain) ** 2 - np.sum(strain**2, axis=(0, 1)))
+    k_squared = np.maximum(np.sum(k**2, axis=0), axis[1] ** 2)
+    second = np.fft.ifftn(-1j * k / k_squared * np.fft.fftn(source), axes=(1, 2, 3)).real
+    second_growth = -3 / 7 * (growth**2 - 1.4 * growth + 0.4 * growth**-1.5)
+    return growth * displacement + second_growth * second.reshape(3, -1).T
