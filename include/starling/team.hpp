@@ -8,7 +8,7 @@ namespace starling {
 /// The values mean what the command line's do: see docs/scheduler.md and docs/placement.md.
 struct Team {
   enum class Pinning : std::uint8_t { equal, compact, none };
-  enum class Stealing : std::uint8_t { local_and_remote, prefer_local, local_only };
+  enum class Stealing : std::uint8_t { prefer_local, local_and_remote, local_only };
   enum class Memory : std::uint8_t { local, first_touch, interleave, replicate };
 
   unsigned threads = 1;
