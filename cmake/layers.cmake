@@ -10,6 +10,7 @@ function(starling_layer name)
 
   if(layer_SOURCES)
     add_library(starling_${name} STATIC ${layer_SOURCES})
+    starling_keep_simd_apart(${layer_SOURCES})
     target_link_libraries(starling_${name} PRIVATE ${layer_PRIVATE})
     set(scope PUBLIC)
   else()

@@ -196,11 +196,11 @@ void write_gravity(Node group, const GravitySettings& gravity) {
   group.set_text("Softening style", "Wendland-C2");
   group.set("Time integration eta", gravity.eta);
   group.set("Opening angle", gravity.theta);
-  const auto write_softening = [&](std::string_view kind, float length) {
-    if (std::isinf(length)) length = 0;  // The run has no such particles.
-    group.set(fmt::format("{} softening length (Plummer equivalent) [internal units]", kind), length);
+  const auto write_softening = [&](std::string_view kind, float softening) {
+    if (std::isinf(softening)) softening = 0;  // The run has no such particles.
+    group.set(fmt::format("{} softening length (Plummer equivalent) [internal units]", kind), softening);
     // The format has two spaces here.
-    group.set(fmt::format("{} softening length  [internal units]", kind), softening_support * length);
+    group.set(fmt::format("{} softening length  [internal units]", kind), softening_support * softening);
   };
   write_softening("Comoving DM", gravity.dark_softening);
   write_softening("Comoving baryon", gravity.gas_softening);

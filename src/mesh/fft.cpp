@@ -9,14 +9,11 @@
 namespace starling::mesh {
 namespace {
 
-struct Destroy {
-  void operator()(fftwf_plan plan) const { fftwf_destroy_plan(plan); }
-};
-using Plan = std::unique_ptr<std::remove_pointer_t<fftwf_plan>, Destroy>;
+using Plan = std::shared_ptr<std::remove_pointer_t<fftwf_plan>>;
 
 Plan checked(fftwf_plan plan) {
   if (plan == nullptr) throw RunError("FFTW cannot plan the transforms of the mesh.");
-  return Plan(plan);
+  return {plan, fftwf_destroy_plan};
 }
 
 fftwf_complex* native(const Aligned<Mode>& sheet) { return reinterpret_cast<fftwf_complex*>(sheet.data()); }

@@ -12,10 +12,12 @@ namespace starling::tasks {
 namespace {
 
 double seconds(Clock::duration time) { return std::chrono::duration<double>(time).count(); }
-double microseconds(Clock::duration time) { return std::chrono::duration<double, std::micro>(time).count(); }
+double in_microseconds(Clock::duration time) {
+  return std::chrono::duration<double, std::micro>(time).count();
+}
 
 /// On the host's monotonic clock, so that the traces of its ranks line up.
-double timestamp(Clock::time_point time) { return microseconds(time.time_since_epoch()); }
+double timestamp(Clock::time_point time) { return in_microseconds(time.time_since_epoch()); }
 
 std::string json_string(std::string_view text) {
   std::string json = "\"";
@@ -89,7 +91,7 @@ void Recorder::write_trace(std::ostream& out, int rank) const {
     for (const Span& span : log.tasks) {
       record(span.kind, 'X', worker,
              fmt::format(R"("cat":"task","ts":{:.3f},"dur":{:.3f})", timestamp(span.start),
-                         microseconds(span.end - span.start)));
+                         in_microseconds(span.end - span.start)));
     }
     // Events overlap without nesting, which the format allows only for asynchronous pairs.
     for (const Span& span : log.events) {

@@ -2,3 +2,4 @@
 starling_test(potentials SOURCES potentials_test.cpp ${PROJECT_SOURCE_DIR}/src/app/potential_keys.cpp
               USES starling_potentials starling_io)
 target_include_directories(test_potentials PRIVATE ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(test_potentials PROPERTIES UNITY_BUILD OFF)
