@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "comm/watchdog.hpp"
 
 namespace starling::comm {
 namespace {
@@ -86,6 +87,8 @@ void Traffic::poll(std::vector<tasks::TaskId>& happened) {
   post_receives();
   collect(happened);
   post_sends();
+  const bool waits = !owing_.empty() || !requests_.empty();
+  Waiting::note(waits ? "messages" : nullptr, owing_.empty() ? -1 : owing_.front());
 }
 
 MPI_Request* Traffic::start(Transfer transfer) {

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "comm/native.hpp"
+#include "comm/watchdog.hpp"
 
 namespace starling::comm {
 namespace {
@@ -24,6 +25,7 @@ bool has_session() {
 template <class T>
 void reduce(const World& world, std::span<T> values, MPI_Datatype type, MPI_Op operation) {
   if (world.size() == 1) return;
+  const Waiting waiting("a reduction over all ranks");
   while (!values.empty()) {
     const std::size_t count = std::min(values.size(), Extent::largest_count);
     MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(count), type, operation, native(world));
@@ -31,7 +33,7 @@ void reduce(const World& world, std::span<T> values, MPI_Datatype type, MPI_Op o
   }
 }
 
-std::optional<SharedError> attempt(const std::function<void()>& work) {
+std::optional<SharedError> attempt(const World& world, const std::function<void()>& work) {
   try {
     work();
     return std::nullopt;
@@ -40,7 +42,7 @@ std::optional<SharedError> attempt(const std::function<void()>& work) {
   } catch (const InputError& error) {
     return SharedError(error.what(), 2);
   } catch (const std::bad_alloc&) {
-    return SharedError("Out of memory. Run on more nodes, or with fewer ranks on each.", 1);
+    return SharedError(world.out_of_memory().what(), 1);
   } catch (const std::exception& error) {
     return SharedError(error.what(), 1);
   } catch (...) {
@@ -61,7 +63,7 @@ void World::sum(std::span<std::uint64_t> values) const { reduce(*this, values, M
 void World::max(std::span<double> values) const { reduce(*this, values, MPI_DOUBLE, MPI_MAX); }
 
 void World::together(const std::function<void()>& work) const {
-  const std::optional<SharedError> error = attempt(work);
+  const std::optional<SharedError> error = attempt(*this, work);
   int culprit = error ? rank_ : size_;
   reduce(*this, std::span(&culprit, 1), MPI_INT, MPI_MIN);
   if (culprit == size_) return;
@@ -74,6 +76,10 @@ void World::together(const std::function<void()>& work) const {
   throw SharedError({message.begin(), message.end()}, status.front());
 }
 
+RunError World::out_of_memory() const {
+  return {"Out of memory on rank {}. Run on more nodes, or with fewer ranks on each.", rank_};
+}
+
 void World::abort(int status) const {
   std::fflush(nullptr);
   if (size_ > 1) MPI_Abort(native(*this), status);
@@ -81,12 +87,14 @@ void World::abort(int status) const {
 }
 
 World::Sizes World::gather_sizes(std::uint64_t mine) const {
+  const Waiting waiting("a gather from all ranks");
   Sizes sizes(size_);
   MPI_Allgather(&mine, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, native(*this));
   return sizes;
 }
 
 World::Sizes World::transpose_sizes(const Sizes& outgoing) const {
+  const Waiting waiting("an exchange among all ranks");
   Sizes incoming(size_);
   MPI_Alltoall(outgoing.data(), 1, MPI_UINT64_T, incoming.data(), 1, MPI_UINT64_T, native(*this));
   return incoming;
@@ -95,6 +103,7 @@ World::Sizes World::transpose_sizes(const Sizes& outgoing) const {
 void World::gather_bytes(std::span<const std::byte> mine, const Sizes& sizes,
                          std::span<std::byte> all) const {
   if (all.empty()) return;
+  const Waiting waiting("a gather from all ranks");
   if (all.size() <= Extent::largest_count) {
     const std::vector<int> counts(sizes.begin(), sizes.end());
     std::vector<int> offsets(size_);
@@ -114,6 +123,7 @@ void World::gather_bytes(std::span<const std::byte> mine, const Sizes& sizes,
 void World::swap_bytes(int to, std::span<const std::byte> outgoing, int from,
                        std::span<std::byte> incoming) const {
   constexpr int tag = 0;
+  const Waiting waiting("its part of an exchange", from);
   const Extent out(outgoing.size()), in(incoming.size());
   MPI_Sendrecv(outgoing.data(), out.count(), out.type(), outgoing.empty() ? MPI_PROC_NULL : to, tag,
                incoming.data(), in.count(), in.type(), incoming.empty() ? MPI_PROC_NULL : from, tag,
@@ -121,6 +131,7 @@ void World::swap_bytes(int to, std::span<const std::byte> outgoing, int from,
 }
 
 void World::broadcast_bytes(std::span<std::byte> bytes, int root) const {
+  const Waiting waiting("a broadcast", root);
   const Extent extent(bytes.size());
   MPI_Bcast(bytes.data(), extent.count(), extent.type(), root, native(*this));
 }

@@ -26,7 +26,7 @@ class SharedError : public Error {
   int status_;
 };
 
-/// All ranks. Every member but rank(), size() and abort() is collective, and T is trivially copyable.
+/// All ranks. Members are collective, but for rank(), size() and the last two. T is trivially copyable.
 /// Collectives belong between the runs of task graphs; inside one, use a Mailbox.
 class World {
  public:
@@ -55,6 +55,9 @@ class World {
   /// Runs `work`, which must not communicate. If it throws on any rank, every rank throws the lowest
   /// such rank's error as a SharedError.
   void together(const std::function<void()>& work) const;
+
+  /// What to tell the user of a std::bad_alloc on this rank.
+  [[nodiscard]] RunError out_of_memory() const;
 
   /// Ends every rank at once: the way out of a fault that the others cannot be told of.
   [[noreturn]] void abort(int status) const;

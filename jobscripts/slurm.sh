@@ -5,8 +5,14 @@
 #
 # The counts suit nodes with 8 NUMA nodes of 16 cores. `lscpu` on a compute node gives yours.
 #
+# Ahead of its time limit the job writes a checkpoint and requeues itself, until the run is done. The 900 s of
+# --signal must cover the longest step, its outputs and a checkpoint.
+#
 #SBATCH --job-name=starling
 #SBATCH --time=04:00:00
+#SBATCH --signal=B:USR1@900
+#SBATCH --requeue
+#SBATCH --open-mode=append
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=8
 #SBATCH --cpus-per-task=16
@@ -17,9 +23,24 @@ set -euo pipefail
 
 # Load here the modules that Starling was built with.
 
+# Slurm also requeues a job whose node fails, perhaps before its first checkpoint.
+if ((${SLURM_RESTART_COUNT:-0} > 0)); then set -- --restart-or-start "$@"; fi
+
 # - Since Slurm 22.05, srun does not inherit --cpus-per-task.
 # - block:block gives each rank consecutive cores, and so a single NUMA node. Starling pins its threads within
 #   those cores, and the log shows the masks.
 # - Open MPI needs --mpi=pmix. `srun --mpi=list` shows the choices for another MPI.
 srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" --distribution=block:block --cpu-bind=verbose,cores \
-  --kill-on-bad-exit "${STARLING:-starling}" --threads="$SLURM_CPUS_PER_TASK" --pinning=compact "$@"
+  --kill-on-bad-exit "${STARLING:-starling}" --threads="$SLURM_CPUS_PER_TASK" --pinning=compact "$@" &
+run=$!
+
+# srun passes the signal on to the ranks. It also cuts `wait` short.
+warned=0 waiting=1
+trap 'warned=1 waiting=1; kill -USR1 "$run" || true' USR1
+while ((waiting)); do
+  waiting=0 status=0
+  wait "$run" || status=$?
+done
+
+if ((warned && status == 0)); then scontrol requeue "$SLURM_JOB_ID"; fi
+exit "$status"

@@ -1,6 +1,7 @@
 starling_layer(app
-  SOURCES console.cpp cosmology_keys.cpp dump_command.cpp foreign_keys.cpp group_output.cpp memory_estimate.cpp
-          options.cpp outputs.cpp physics_keys.cpp potential_keys.cpp power_output.cpp run.cpp setup.cpp
+  SOURCES checkpoints.cpp console.cpp cosmology_keys.cpp cpu_share.cpp foreign_keys.cpp group_output.cpp
+          memory_estimate.cpp options.cpp outputs.cpp physics_keys.cpp potential_keys.cpp power_output.cpp
+          restart_settings.cpp run.cpp saved_run.cpp setup.cpp shell.cpp
           simulation_command.cpp
   USES starling_cli starling_engine starling_groups starling_io starling_numa starling_potentials starling_power
        starling_simd starling_tasks)

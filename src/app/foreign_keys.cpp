@@ -2,47 +2,36 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <string_view>
 #include <utility>
-
-#include "base/error.hpp"
 
 namespace starling::app {
 namespace {
 
 using Switch = std::pair<std::string_view, std::string_view>;  ///< A key, and what it asks for when it is 1.
 
-constexpr auto general_switches = std::to_array<Switch>({
-    {"Snapshots:invoke_stf", "structure finding"},
-    {"Restarts:onexit", "checkpoints"},
-    {"Restarts:resubmit_on_exit", "checkpoints"},
-});
-
-[[noreturn]] void refuse(const io::Parameters& parameters, std::string_view key, std::string_view feature) {
-  parameters.refuse(key, fmt::format("That asks for {}, which Starling does not have.", feature));
-}
-
-void refuse_if_on(io::Parameters& parameters, const Switch& setting) {
+void refuse_if_on(io::Parameters& parameters, const Switch& setting, io::Faults& faults) {
   const auto [key, feature] = setting;
-  if (parameters.has(key) && parameters.flag(key)) refuse(parameters, key, feature);
+  faults.check([&] {
+    if (!parameters.has(key) || !parameters.flag(key)) return;
+    parameters.refuse(key, fmt::format("That asks for {}, which Starling does not have.", feature));
+  });
 }
 
 }  // namespace
 
-void refuse_missing_features(io::Parameters& parameters, const Options& options) {
-  for (const Switch& setting : general_switches) refuse_if_on(parameters, setting);
-  if (parameters.has("Restarts:max_run_time")) refuse(parameters, "Restarts:max_run_time", "checkpoints");
+void refuse_missing_features(io::Parameters& parameters, const Options& options, io::Faults& faults) {
+  refuse_if_on(parameters, {"Snapshots:invoke_stf", "structure finding"}, faults);
   if (!options.hydro) return;
-  refuse_if_on(parameters, {"SPH:particle_splitting", "particle splitting"});
+  refuse_if_on(parameters, {"SPH:particle_splitting", "particle splitting"}, faults);
   if (parameters.has("SPH:equation_of_state")) {
     parameters.choice("SPH:equation_of_state", {"ideal-gas"});
     parameters.ignore("EoS");
   } else if (parameters.has_section("EoS")) {
-    throw InputError(
+    faults.add(fmt::format(
         "{}: the section EoS sets an equation of state, but Starling has only the ideal gas. "
         "To run with that, remove the section or pass -P SPH:equation_of_state:ideal-gas.",
-        options.parameter_file);
+        options.parameter_file));
   }
 }
 
@@ -58,8 +47,6 @@ void accept_hints(io::Parameters& parameters) {
                     {"use_tree_below_softening", "allow_truncation_in_MAC", "rebuild_frequency",
                      "rebuild_active_fraction", "r_cut_min", "distributed_mesh", "mesh_uses_local_patches"});
   parameters.ignore("Snapshots", {"lustre_OST_*"});
-  parameters.ignore("Restarts", {"save", "subdir", "basename", "delta_hours", "stop_steps",
-                                 "resubmit_command", "lustre_OST_*"});
 }
 
 }  // namespace starling::app

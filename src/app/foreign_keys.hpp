@@ -7,7 +7,7 @@
 namespace starling::app {
 
 /// Refuses the keys that ask for something Starling does not have.
-void refuse_missing_features(io::Parameters& parameters, const Options& options);
+void refuse_missing_features(io::Parameters& parameters, const Options& options, io::Faults& faults);
 
 /// Accepts the keys that change only SWIFT's speed, or that matter only to a feature that is off.
 void accept_hints(io::Parameters& parameters);

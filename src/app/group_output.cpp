@@ -2,12 +2,11 @@
 
 #include <cmath>
 #include <string_view>
-#include <system_error>
 #include <vector>
 
 #include "base/error.hpp"
 #include "groups/catalogue_file.hpp"
-#include "io/text_file.hpp"
+#include "io/draft.hpp"
 
 namespace starling::app {
 namespace {
@@ -88,14 +87,7 @@ std::filesystem::path GroupOutput::path(const std::string& label) const {
 
 void GroupOutput::prepare(const comm::World& world) const {
   world.together([&] {
-    if (world.rank() != 0) return;
-    const std::filesystem::path probe = path("probe");
-    std::error_code fault;
-    if (probe.has_parent_path()) std::filesystem::create_directories(probe.parent_path(), fault);
-    if (fault)
-      throw InputError("Cannot make the folder {}: {}.", probe.parent_path().string(), fault.message());
-    io::TextFile(probe).append("\n");
-    std::filesystem::remove(probe);
+    if (world.rank() == 0) io::check_writable(path("0000"));
   });
 }
 

@@ -14,7 +14,6 @@ namespace {
 
 /// SWIFT's flags that would change what a run computes or writes, and what each asks for.
 constexpr auto missing_features = std::to_array<std::pair<const char*, const char*>>({
-    {"-r,--restart", "checkpoints"},
     {"-C,--cooling", "cooling"},
     {"--temperature", "temperatures from a cooling model"},
     {"-F,--star-formation", "star formation"},
@@ -65,11 +64,12 @@ void check_simulation(const Options& options) {
 
 }  // namespace
 
-Options parse_options(int argc, char** argv) {
+Options parse_options(int argc, char** argv, unsigned threads) {
   CLI::App command("Hydrodynamics and self-gravity with particles, from SWIFT's input files.", "starling");
   command.footer("`starling topology` shows where threads would run.");
   command.option_defaults()->take_last();
   Options options;
+  options.scheduler.threads = threads;
   std::int64_t steps = -1;
   command.add_option("parameters", options.parameter_file, "The parameter file");
   command.add_flag("-s,--hydro", options.hydro, "Run the gas, with SPH");
@@ -92,7 +92,12 @@ Options parse_options(int argc, char** argv) {
                    "Check the parameters and the particles, and predict the memory");
   command.add_option("-o,--output-params", options.selection_template,
                      "Write a select-output file with every field, and stop");
-  command.add_flag("--no-io", options.no_snapshots, "Write no snapshots");
+  command.add_flag("--no-io", options.no_snapshots, "Write no snapshots and no checkpoints");
+  command.add_flag("-r,--restart", options.restart, "Go on from the last checkpoint");
+  command.add_flag("--restart-or-start", options.restart_or_start, "The same, but start anew if there is none");
+  command.add_option("--watchdog", options.watchdog_seconds, "Fail if a rank is silent for so many seconds; 0 for never")
+      ->check(CLI::Range(0.0, 1e9).description(""))
+      ->capture_default_str();
   command.add_option("-v,--verbose", options.verbosity, "Above 0, print every step")->check(CLI::Range(0, 2));
   cli::add_placement_options(command, options.scheduler);
   command.add_flag("--trace", options.scheduler.trace, "Write the tasks of each rank to trace_RANK.json");

@@ -1,48 +1,90 @@
 #include "app/outputs.hpp"
 
+#include "app/shell.hpp"
 #include "io/logs.hpp"
 #include "io/statistics.hpp"
 
 namespace starling::app {
 
-Outputs::Outputs(const Setup& setup, const Options& options, const comm::World& world,
-                 tasks::Scheduler& scheduler, Console& console)
+Outputs::Outputs(const Setup& setup, const Options& options, const engine::Simulation& simulation,
+                 const comm::World& world, tasks::Scheduler& scheduler, Console& console)
     : setup_(setup),
+      simulation_(simulation),
       world_(world),
       scheduler_(scheduler),
       console_(console),
       snapshot_times_(setup.snapshot_times),
       statistics_times_(setup.statistics_times),
       power_(setup.power) {
-  if (!options.no_snapshots) snapshots_.emplace(setup.snapshots, setup.run, setup.initial, world);
-  if (snapshots_ && setup.groups) setup.groups->prepare(world);
+  if (!options.no_snapshots) {
+    snapshots_.emplace(setup.snapshots, setup.run, setup.initial.metadata_group, setup.origin.metadata, world);
+    if (setup.groups) setup.groups->prepare(world);
+  }
   world.together([&] {
-    if (world.rank() != 0) return;
-    statistics_.emplace(setup.statistics_file).append(io::statistics_header(setup.run));
-    timesteps_.emplace(setup.timesteps_file)
-        .append(io::timesteps_header(setup.run, world.size(), options.scheduler.threads));
+    if (world.rank() == 0) open_logs(options.scheduler.threads);
   });
+  if (!setup.resumed) return;
+
+  const auto is_past = [&](double date) { return simulation.is_due(date); };
+  const Progress& progress = setup.resumed->run.progress;
+  snapshot_times_.resume(is_past, progress.snapshots);
+  statistics_times_.resume(is_past, 0);
+  if (power_) power_->resume(is_past, progress.spectra);
 }
 
-void Outputs::after_step(const engine::Simulation& simulation, io::StepRecord record) {
+void Outputs::open_logs(unsigned threads) {
+  const std::string statistics_header = io::statistics_header(setup_.run);
+  const std::string timesteps_header = io::timesteps_header(setup_.run, world_.size(), threads);
+  if (!setup_.resumed) {
+    statistics_.emplace(setup_.statistics_file).append(statistics_header);
+    timesteps_.emplace(setup_.timesteps_file).append(timesteps_header);
+    return;
+  }
+  const std::int64_t step = setup_.resumed->run.step;
+  statistics_ = io::resume_log(setup_.statistics_file, step, statistics_header);
+  timesteps_ = io::resume_log(setup_.timesteps_file, step, timesteps_header);
+  timesteps_->append(fmt::format("# Restarted. Ranks: {}, threads on each: {}\n", world_.size(), threads));
+}
+
+void Outputs::write_due(io::StepRecord& record) {
   const auto is_due = [&](const io::OutputTimes& times) {
-    return !times.done() && simulation.is_due(times.date());
+    return !times.done() && simulation_.is_due(times.date());
   };
 
   for (; is_due(statistics_times_); statistics_times_.advance()) {
-    const io::Frame frame = simulation.frame(statistics_times_.date());
+    const io::Frame frame = simulation_.frame(statistics_times_.date());
     const io::Totals totals = io::add_up(frame, setup_.run, world_);
     if (statistics_) statistics_->append(io::statistics_row(record.step, frame, totals));
     record.wrote_statistics = true;
   }
-  record.wrote_spectra = power_ && power_->write_due(simulation, world_, scheduler_);
+  if (record.wrote_statistics) count_held_kernels();
+  record.wrote_spectra = power_ && power_->write_due(simulation_, world_, scheduler_);
   for (; snapshots_ && is_due(snapshot_times_); snapshot_times_.advance()) {
-    simulation.make_room();
-    write_snapshot(simulation.frame(snapshot_times_.date()));
+    simulation_.make_room();
+    write_snapshot(simulation_.frame(snapshot_times_.date()));
     record.wrote_snapshot = true;
     record.found_groups = setup_.groups.has_value();
   }
-  if (timesteps_) timesteps_->append(io::timesteps_row(record));
+}
+
+void Outputs::log(const io::StepRecord& record) {
+  if (!timesteps_) return;
+  timesteps_->append(io::timesteps_row(record));
+  if (!record.wrote_checkpoint) return;
+  timesteps_->flush_to_disk();
+  statistics_->flush_to_disk();
+}
+
+Progress Outputs::progress() const {
+  const std::int64_t earlier_spectra = setup_.resumed ? setup_.resumed->run.progress.spectra : 0;
+  return {snapshot_times_.number(), power_ ? power_->number() : earlier_spectra};
+}
+
+void Outputs::count_held_kernels() {
+  const std::uint64_t held = simulation_.kernels_at_a_limit();
+  if (held == 0 || held < 2 * held_kernels_) return;
+  held_kernels_ = held;
+  console_.say(fmt::format("{} gas particle(s) are held at the least or the most smoothing length.", held));
 }
 
 void Outputs::write_snapshot(const io::Frame& frame) {
@@ -55,7 +97,7 @@ void Outputs::write_snapshot(const io::Frame& frame) {
   last_snapshot_ = selection.path(label);
   ++snapshots_written_;
   if (!setup_.dump_command || world_.rank() != 0) return;
-  if (const auto warning = setup_.dump_command->run(selection.basename, label)) console_.warn(*warning);
+  if (const auto warning = run_in_shell(*setup_.dump_command, {selection.basename, label})) console_.warn(*warning);
 }
 
 }  // namespace starling::app

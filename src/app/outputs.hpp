@@ -17,20 +17,27 @@ namespace starling::app {
 class Outputs {
  public:
   /// Makes the files and folders, so that one that cannot be written stops the run before its first step.
-  /// Collective.
-  Outputs(const Setup& setup, const Options& options, const comm::World& world, tasks::Scheduler& scheduler,
-          Console& console);
+  /// On a restart, the logs lose their rows from after the checkpoint. Collective.
+  Outputs(const Setup& setup, const Options& options, const engine::Simulation& simulation,
+          const comm::World& world, tasks::Scheduler& scheduler, Console& console);
 
-  /// Writes whatever is due after a step, then logs the step. Collective, but silent if nothing is due.
-  void after_step(const engine::Simulation& simulation, io::StepRecord record);
+  /// Writes whatever is due after a step, and notes it in the record. Collective, but silent if nothing is.
+  void write_due(io::StepRecord& record);
 
+  /// Ahead of a checkpoint, this also waits until the logs are on the disk.
+  void log(const io::StepRecord& record);
+
+  [[nodiscard]] Progress progress() const;
   [[nodiscard]] std::int64_t snapshots_written() const { return snapshots_written_; }
   [[nodiscard]] const std::filesystem::path& last_snapshot() const { return last_snapshot_; }
 
  private:
+  void open_logs(unsigned threads);
   void write_snapshot(const io::Frame& frame);
+  void count_held_kernels();
 
   const Setup& setup_;
+  const engine::Simulation& simulation_;
   const comm::World& world_;
   tasks::Scheduler& scheduler_;
   Console& console_;
@@ -40,6 +47,7 @@ class Outputs {
   std::optional<io::TextFile> statistics_, timesteps_;  ///< On rank 0.
   std::int64_t snapshots_written_ = 0;
   std::filesystem::path last_snapshot_;
+  std::uint64_t held_kernels_ = 0;  ///< As last reported.
 };
 
 }  // namespace starling::app

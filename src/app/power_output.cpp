@@ -42,7 +42,7 @@ bool PowerOutput::write_due(const engine::Simulation& simulation, const comm::Wo
       if (world.rank() == 0) power::make_folders();
     });
   }
-  const int before = written_;
+  const std::int64_t before = written_;
   for (auto date = next_date(); date && simulation.is_due(*date); date = next_date()) {
     write(simulation.frame(*date), world, scheduler);
     for (io::OutputTimes& times : schedules_) {
@@ -50,6 +50,11 @@ bool PowerOutput::write_due(const engine::Simulation& simulation, const comm::Wo
     }
   }
   return written_ > before;
+}
+
+void PowerOutput::resume(const std::function<bool(double)>& is_past, std::int64_t number) {
+  for (io::OutputTimes& times : schedules_) times.resume(is_past, 0);
+  written_ = number;
 }
 
 std::optional<double> PowerOutput::next_date() const {

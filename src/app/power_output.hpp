@@ -22,6 +22,10 @@ class PowerOutput {
   /// Collective, but silent after that if nothing is due.
   bool write_due(const engine::Simulation& simulation, const comm::World& world, tasks::Scheduler& scheduler);
 
+  /// Goes on after a restart, from this number.
+  void resume(const std::function<bool(double date)>& is_past, std::int64_t number);
+  [[nodiscard]] std::int64_t number() const { return written_; }
+
  private:
   [[nodiscard]] std::optional<double> next_date() const;
   void write(const io::Frame& frame, const comm::World& world, tasks::Scheduler& scheduler);
@@ -31,7 +35,7 @@ class PowerOutput {
   io::Units units_;
   std::vector<io::OutputTimes> schedules_;  ///< Those of the snapshots, its own, or both.
   bool has_folders_ = false;
-  int written_ = 0;
+  std::int64_t written_ = 0;
 };
 
 }  // namespace starling::app

@@ -7,14 +7,15 @@
 #include <sstream>
 #include <utility>
 
+#include "app/checkpoints.hpp"
 #include "app/console.hpp"
+#include "app/cpu_share.hpp"
 #include "app/memory_estimate.hpp"
 #include "app/outputs.hpp"
 #include "app/setup.hpp"
 #include "cli/placement_report.hpp"
 #include "engine/simulation.hpp"
 #include "io/initial_particles.hpp"
-#include "numa/machine.hpp"
 #include "simd/targets.hpp"
 
 namespace starling::app {
@@ -24,18 +25,6 @@ namespace {
 struct Phases {
   double input = 0, steps = 0, output = 0;
 };
-
-/// Launchers bind each rank to one core unless told otherwise, and its threads then take turns.
-void warn_of_shared_cpus(unsigned threads, const comm::World& world, Console& console) {
-  unsigned mine = 0;
-  world.together([&] { mine = numa::Machine().topology().pus(); });
-  const unsigned fewest = std::ranges::min(world.all_gather(std::vector{mine}));
-  if (threads <= fewest) return;
-  console.warn(
-      fmt::format("{0} threads share {1} CPU(s). Use fewer threads, or give mpirun `--map-by slot:PE={0}` "
-                  "or `--bind-to none`.",
-                  threads, fewest));
-}
 
 std::string describe(const io::TypeCounts& counts) {
   constexpr io::ByType<std::string_view> names{"gas", "dark matter", "background", "", "star"};
@@ -51,17 +40,44 @@ Setup prepare(const Options& options, const comm::World& world, Console& console
   world.together([&] {
     setup = read_setup(options);
     if (world.rank() != 0) return;
-    io::TextFile("used_parameters.yml").append(io::to_text(setup.run.used));
-    io::TextFile("unused_parameters.yml").append(io::to_text(setup.run.unused));
+    const std::string suffix = setup.resumed ? fmt::format(".{}", setup.resumed->run.step) : "";
+    io::TextFile("used_parameters.yml" + suffix).append(io::to_text(setup.run.used));
+    io::TextFile("unused_parameters.yml" + suffix).append(io::to_text(setup.run.unused));
   });
 
   console.say(fmt::format("Starling {}: {} in {}D, on {} rank(s) x {} thread(s) with {}", version,
-                          describe(setup.initial_files.at_start), setup.run.domain.dimension, world.size(),
+                          describe(setup.origin.counts), setup.run.domain.dimension, world.size(),
                           options.scheduler.threads, simd::target_name()));
   for (const std::string& warning : setup.warnings) console.warn(warning);
-  warn_of_shared_cpus(options.scheduler.threads, world, console);
-  if (setup.expects_checkpoints) console.say("Starling writes no checkpoints, though Restarts:enable is 1.");
+  if (const auto warning = CpuShare::measure(world).crowding(options.scheduler)) console.warn(*warning);
+  if (const auto& resumed = setup.resumed) {
+    console.say(fmt::format("Restarting after step {}, from {}", resumed->run.step, resumed->file.string()));
+    for (const std::string& edit : resumed->edits) console.say(edit);
+  }
   return setup;
+}
+
+Particles read_initial(const Setup& setup, const comm::World& world) {
+  return io::read_particles(setup.initial, setup.initial_files, setup.run, world);
+}
+
+engine::Simulation start(const Setup& setup, const comm::World& world, tasks::Scheduler& scheduler) {
+  if (!setup.resumed) return {setup.physics(), read_initial(setup, world), world, scheduler};
+  std::optional<io::CheckpointReader> file;
+  world.together([&] { file.emplace(setup.resumed->file); });
+  return {setup.physics(), *file, world, scheduler};
+}
+
+void dry_run(const Setup& setup, const comm::World& world, Console& console) {
+  const double bytes = bytes_per_rank(setup.run, setup.origin.counts, world.size());
+  console.say(fmt::format("The run needs about {:.0f} MB on each of {} rank(s).", bytes / 1e6, world.size()));
+  if (setup.resumed) {
+    tasks::Scheduler scheduler;
+    start(setup, world, scheduler);
+  } else {
+    read_initial(setup, world);
+  }
+  console.say("The parameters and the particles are in order.");
 }
 
 void report_times(const Phases& phases, const tasks::Scheduler& scheduler, Console& console) {
@@ -108,29 +124,31 @@ void run(const Options& options, const comm::World& world) {
   Stopwatch stopwatch;
   Console console(world.rank() == 0, options.verbosity > 0);
   const Setup setup = prepare(options, world, console);
-  if (options.dry_run) {
-    const double bytes = bytes_per_rank(setup.run, setup.initial_files.at_start, world.size());
-    console.say(
-        fmt::format("The run needs about {:.0f} MB on each of {} rank(s).", bytes / 1e6, world.size()));
-  }
-  Particles particles = io::read_particles(setup.initial, setup.initial_files, setup.run, world);
-  if (options.dry_run) {
-    console.say("The parameters and the particles are in order.");
-    return;
-  }
+  if (options.dry_run) return dry_run(setup, world, console);
 
   numa::EnergyMeter meter;
   tasks::Scheduler scheduler(cli::for_rank(options.scheduler, world.rank()));
-  Outputs outputs(setup, options, world, scheduler, console);
+  Checkpoints checkpoints(setup, options, world, stopwatch, console);
+  engine::Simulation simulation = start(setup, world, scheduler);
+  const auto ends_with = [&](std::int64_t step) {
+    return simulation.finished() || (options.last_step && step >= *options.last_step);
+  };
+  if (setup.resumed && ends_with(setup.resumed->run.step)) return console.say("The run is already at its end.");
+  Outputs outputs(setup, options, simulation, world, scheduler, console);
   Phases phases{.input = stopwatch.lap()};
 
-  engine::Simulation simulation(setup.physics(), std::move(particles), world, scheduler);
   for (bool last = false; !last;) {
-    const io::StepRecord record = simulation.step();
+    io::StepRecord record = simulation.step();
     phases.steps += stopwatch.lap();
-    outputs.after_step(simulation, record);
-    last = simulation.finished() || record.step == options.last_step;
+    outputs.write_due(record);
+    const auto [save, stop] = checkpoints.judge(simulation, record.step, ends_with(record.step));
+    last = ends_with(record.step) || stop != Checkpoints::Stop::no;
+    record.wrote_checkpoint = save;
+    outputs.log(record);
     console.progress(record, setup.run, last);
+    if (save) checkpoints.save(simulation, record.step, outputs.progress());
+    if (simulation.collapse()) throw comm::SharedError(*simulation.collapse(), 1);
+    checkpoints.stop(stop);
     phases.output += stopwatch.lap();
   }
 

@@ -1,89 +1,178 @@
 #include "app/setup.hpp"
 
+#include <limits>
+#include <utility>
+
 #include "app/cosmology_keys.hpp"
 #include "app/foreign_keys.hpp"
 #include "app/physics_keys.hpp"
 #include "app/potential_keys.hpp"
+#include "base/error.hpp"
 
 namespace starling::app {
 namespace {
 
-io::Parameters read_parameters(const Options& options) {
-  io::Parameters parameters(io::read_text(options.parameter_file, "parameter file"), options.parameter_file);
-  for (const std::string& text : options.overrides) parameters.set(io::parse_override(text));
-  return parameters;
-}
-
-/// What the rest is measured in and against.
-io::RunInfo read_background(io::Parameters& parameters, const Options& options) {
-  io::RunInfo run;
-  run.name = parameters.text("MetaData:run_name", "Untitled simulation");
-  run.units = io::read_units(parameters, "InternalUnitSystem");
-  run.newton = parameters.real("PhysicalConstants:G", io::positive, io::constants::newton.in(run.units));
-  run.time = read_time(parameters, options.cosmology);
-  if (options.cosmology) {
-    run.cosmology = read_cosmology(parameters, run.units, run.newton);
-    check_expansion(parameters, *run.cosmology, run.time.end);
-  } else {
-    parameters.ignore("Cosmology");
-  }
-  run.external_gravity = options.external_gravity;
-  run.stars = options.stars;
-  return run;
-}
-
-/// The initial conditions are surveyed on the way: what they hold decides which gravity keys are required.
-void read_model(io::Parameters& parameters, const Options& options, Setup& setup) {
-  io::RunInfo& run = setup.run;
-  std::optional<float> initial_energy;
-  if (options.hydro) {
-    const HydroKeys keys = read_hydro(parameters, run.units);
-    run.hydro = keys.settings;
-    run.hydro->limiter = options.limiter;
-    initial_energy = keys.initial_energy;
-  } else {
-    parameters.ignore("SPH");
+/// Reads the input part by part, going on after a fault wherever the later parts still make sense.
+class SetupReader {
+ public:
+  explicit SetupReader(const Options& options)
+      : options_(options),
+        parameters_(io::read_text(options.parameter_file, "parameter file"), options.parameter_file, &faults_) {
+    for (const std::string& text : options.overrides) {
+      faults_.check([&] { parameters_.set(io::parse_override(text)); });
+    }
   }
 
-  const bool has_field = options.self_gravity || options.external_gravity;
-  setup.initial = io::InitialSettings::read(parameters, run, initial_energy, setup.warnings);
-  setup.initial.wanted = {options.hydro, has_field, has_field, false, options.stars};
-  setup.initial_files = io::InitialFiles::survey(setup.initial, run, setup.warnings);
-  run.domain = setup.initial_files.domain;
-  run.shift = setup.initial.shift;
-  if (run.hydro) run.hydro->kernel = make_kernel(run.hydro->kernel.name, run.domain.dimension);
+  Setup read() {
+    accept_hints(parameters_);
+    refuse_missing_features(parameters_, options_, faults_);
+    read_restarts();
+    read_background();
+    read_particle_sources();
+    read_fields();
+    read_outputs();
+    read_analysis();
+    if (setup_.resumed && faults_.empty()) setup_.resumed->edits = setup_.resumed->run.check_edits(parameters_, faults_);
+    faults_.raise();
 
-  if (options.self_gravity) {
-    run.gravity = read_gravity(parameters, run, setup.initial_files.at_start);
-  } else {
-    parameters.ignore("Gravity");
+    run_.used = parameters_.used();
+    run_.unused = parameters_.unused();
+    for (std::string& warning : parameters_.unknown_keys()) setup_.warnings.push_back(std::move(warning));
+    return std::move(setup_);
   }
-  if (options.external_gravity)
-    setup.potential = read_potential(parameters, run.units, run.newton, run.domain);
-}
 
-void read_outputs(io::Parameters& parameters, Setup& setup) {
-  setup.snapshot_times = io::OutputTimes::read(parameters, "Snapshots", setup.run, setup.warnings);
-  setup.snapshots = io::SnapshotSettings::read(parameters, setup.run, setup.snapshot_times, setup.warnings);
-  setup.dump_command = DumpCommand::read(parameters);
-  setup.statistics_times = io::OutputTimes::read(parameters, "Statistics", setup.run, setup.warnings);
-  setup.statistics_file = parameters.text("Statistics:energy_file_name", "statistics") + ".txt";
-  setup.timesteps_file = parameters.text("Statistics:timestep_file_name", "timesteps") + ".txt";
-  if (setup.statistics_file == setup.timesteps_file) {
-    parameters.refuse("Statistics:energy_file_name", "It must differ from Statistics:timestep_file_name.");
+ private:
+  void read_restarts() {
+    if (faults_.check([&] { setup_.restarts = RestartSettings::read(parameters_); })) {
+      faults_.check([&] { find_checkpoint(); });
+    }
   }
-  setup.expects_checkpoints = parameters.flag("Restarts:enable", true);
-}
 
-void read_analysis(io::Parameters& parameters, const Options& options, Setup& setup) {
-  setup.groups =
-      GroupOutput::read(parameters, options.groups, options.hydro, setup.run.cosmology, setup.warnings);
-  if (options.power) {
-    setup.power.emplace(parameters, setup.run, setup.snapshot_times, setup.warnings);
-  } else if (parameters.flag("Snapshots:invoke_ps", false)) {
-    parameters.refuse("Snapshots:invoke_ps", "That needs --power.");
+  void find_checkpoint() {
+    const std::string wanted = setup_.restarts.file.string();
+    const std::optional<std::filesystem::path> found = setup_.restarts.latest();
+    if (!found && options_.restart) {
+      throw InputError("There is no checkpoint {} to restart from. Check the working directory and Restarts:subdir. "
+                       "SWIFT's .rst files cannot be resumed.", wanted);
+    }
+    if (!found) return;
+    if (!options_.restart && !options_.restart_or_start) {
+      throw InputError("{} is the checkpoint of an earlier run. Give --restart to go on with that run. For a new "
+                       "one, remove its checkpoints or use another directory.", found->string());
+    }
+    if (*found != wanted) setup_.warnings.push_back(fmt::format("{} is not there, but the one before it is.", wanted));
+    io::CheckpointReader file(*found);
+    setup_.resumed = {*found, file.salt(), SavedRun::read(file)};
+    setup_.resumed->run.check_flags(options_);
   }
-}
+
+  /// What the rest is measured in and against.
+  void read_background() {
+    run_.name = parameters_.text("MetaData:run_name", "Untitled simulation");
+    if (!faults_.check([&] { run_.units = io::read_units(parameters_, "InternalUnitSystem"); })) run_.units = io::cgs;
+    run_.newton = parameters_.real("PhysicalConstants:G", io::positive, io::constants::newton.in(run_.units));
+    run_.external_gravity = options_.external_gravity;
+    run_.stars = options_.stars;
+
+    has_time_ = faults_.check([&] { run_.time = read_time(parameters_, options_.cosmology); });
+    if (!has_time_) run_.time = {.begin = 0.5, .end = 1};
+    if (!options_.cosmology) return parameters_.ignore("Cosmology");
+    run_.cosmology.emplace();
+    has_time_ &= faults_.check([&] { run_.cosmology = read_cosmology(parameters_, run_.units, run_.newton); });
+    has_time_ = has_time_ && faults_.check([&] { check_expansion(parameters_, *run_.cosmology, run_.time.end); });
+  }
+
+  void read_particle_sources() {
+    HydroKeys keys;
+    bool has_hydro = true;
+    if (options_.hydro) {
+      has_hydro = faults_.check([&] { keys = read_hydro(parameters_, run_.units); });
+      run_.hydro = keys.settings;
+      run_.hydro->limiter = options_.limiter;
+    } else {
+      parameters_.ignore("SPH");
+    }
+
+    io::InitialSettings& initial = setup_.initial;
+    faults_.check([&] { initial = io::InitialSettings::read(parameters_, run_, keys.initial_energy, setup_.warnings); },
+                  has_hydro && has_time_);
+    const bool has_field = options_.self_gravity || options_.external_gravity;
+    initial.wanted = {options_.hydro, has_field, has_field, false, options_.stars};
+
+    Origin& origin = setup_.origin;
+    if (setup_.resumed) {
+      origin = setup_.resumed->run.origin;
+      has_box_ = true;
+    } else {
+      origin.box = Vec3d::all(std::numeric_limits<double>::max());
+      has_box_ = !initial.file.empty() && !options_.restart && faults_.check([&] { survey(); });
+    }
+    run_.domain = {origin.box, initial.periodic, origin.dimension};
+    run_.shift = initial.shift;
+    if (run_.hydro) run_.hydro->kernel = make_kernel(run_.hydro->kernel.name, run_.domain.dimension);
+  }
+
+  void survey() {
+    io::RunInfo run = run_;
+    io::InitialSettings initial = setup_.initial;
+    if (!has_time_) {
+      run.cosmology.reset();
+      initial.little_h = 1;
+    }
+    const io::InitialFiles& files = setup_.initial_files = io::InitialFiles::survey(initial, run, setup_.warnings);
+    setup_.origin = {files.domain.size, files.domain.dimension, files.at_start, io::read_metadata(initial)};
+  }
+
+  /// The particle types that there are decide which gravity keys are required.
+  void read_fields() {
+    if (options_.self_gravity) {
+      faults_.check([&] { run_.gravity = read_gravity(parameters_, run_, setup_.origin.counts); });
+    } else {
+      parameters_.ignore("Gravity");
+    }
+    if (!options_.external_gravity) return;
+    faults_.check([&] { setup_.potential = read_potential(parameters_, run_.units, run_.newton, run_.domain); });
+  }
+
+  void read_outputs() {
+    const auto read_times = [&](std::string_view section, io::OutputTimes& times) {
+      faults_.check([&] { times = io::OutputTimes::read(parameters_, section, run_, setup_.warnings); }, has_time_);
+    };
+    read_times("Snapshots", setup_.snapshot_times);
+    faults_.check([&] {
+      setup_.snapshots = io::SnapshotSettings::read(parameters_, run_, setup_.snapshot_times, setup_.warnings);
+    });
+    parameters_.ignore("Snapshots", {"dump_command"});
+    if (parameters_.flag("Snapshots:run_on_dump", false)) setup_.dump_command = parameters_.text("Snapshots:dump_command");
+
+    read_times("Statistics", setup_.statistics_times);
+    faults_.check([&] {
+      setup_.statistics_file = parameters_.text("Statistics:energy_file_name", "statistics") + ".txt";
+      setup_.timesteps_file = parameters_.text("Statistics:timestep_file_name", "timesteps") + ".txt";
+      if (setup_.statistics_file != setup_.timesteps_file) return;
+      parameters_.refuse("Statistics:energy_file_name", "It must differ from Statistics:timestep_file_name.");
+    });
+  }
+
+  void read_analysis() {
+    faults_.check([&] {
+      setup_.groups = GroupOutput::read(parameters_, options_.groups, options_.hydro, run_.cosmology, setup_.warnings);
+    }, has_time_);
+    if (options_.power) {
+      faults_.check([&] { setup_.power.emplace(parameters_, run_, setup_.snapshot_times, setup_.warnings); },
+                    has_time_ && has_box_);
+    } else if (parameters_.flag("Snapshots:invoke_ps", false)) {
+      faults_.check([&] { parameters_.refuse("Snapshots:invoke_ps", "That needs --power."); });
+    }
+  }
+
+  const Options& options_;
+  io::Faults faults_;
+  io::Parameters parameters_;
+  Setup setup_;
+  io::RunInfo& run_ = setup_.run;
+  bool has_time_ = false, has_box_ = false;  ///< If not, they are stand-ins.
+};
 
 }  // namespace
 
@@ -97,21 +186,6 @@ engine::Physics Setup::physics() const {
           .potential = potential};
 }
 
-Setup read_setup(const Options& options) {
-  io::Parameters parameters = read_parameters(options);
-  accept_hints(parameters);
-  refuse_missing_features(parameters, options);
-
-  Setup setup;
-  setup.run = read_background(parameters, options);
-  read_model(parameters, options, setup);
-  read_outputs(parameters, setup);
-  read_analysis(parameters, options, setup);
-
-  setup.run.used = parameters.used();
-  setup.run.unused = parameters.unused();
-  for (std::string& warning : parameters.unknown_keys()) setup.warnings.push_back(std::move(warning));
-  return setup;
-}
+Setup read_setup(const Options& options) { return SetupReader(options).read(); }
 
 }  // namespace starling::app

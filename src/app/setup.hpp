@@ -4,10 +4,11 @@
 #include <optional>
 #include <string>
 
-#include "app/dump_command.hpp"
 #include "app/group_output.hpp"
 #include "app/options.hpp"
 #include "app/power_output.hpp"
+#include "app/restart_settings.hpp"
+#include "app/saved_run.hpp"
 #include "engine/simulation.hpp"
 #include "io/initial_files.hpp"
 #include "io/output_times.hpp"
@@ -16,25 +17,36 @@
 
 namespace starling::app {
 
+/// The checkpoint from which a run goes on.
+struct Resumed {
+  std::filesystem::path file;
+  std::uint64_t salt = 0;
+  SavedRun run;
+  std::vector<std::string> edits{};  ///< A line for each key that has changed since.
+};
+
 /// All that the flags, the parameter file and the layout of the initial conditions say about a run.
 struct Setup {
   io::RunInfo run;
   io::InitialSettings initial;
-  io::InitialFiles initial_files;
+  io::InitialFiles initial_files;  ///< Empty on a restart.
+  Origin origin;
   std::shared_ptr<const potentials::Potential> potential;
   io::SnapshotSettings snapshots;
   io::OutputTimes snapshot_times, statistics_times;
   std::string statistics_file, timesteps_file;
-  std::optional<DumpCommand> dump_command;
+  std::optional<std::string> dump_command;
   std::optional<GroupOutput> groups;
   std::optional<PowerOutput> power;
-  bool expects_checkpoints = false;
+  RestartSettings restarts;
+  std::optional<Resumed> resumed;
   io::Warnings warnings;
 
   [[nodiscard]] engine::Physics physics() const;
 };
 
-/// Checks everything short of the particles' values. It neither communicates nor writes.
+/// Checks everything short of the particles' values, and throws one InputError with all the faults. It
+/// neither communicates nor writes.
 Setup read_setup(const Options& options);
 
 }  // namespace starling::app

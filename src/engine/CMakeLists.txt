@@ -1,5 +1,6 @@
 starling_layer(engine
   SOURCES advance.cpp atlas.cpp balance.cpp dataflow.cpp decomposition.cpp displacement.cpp float_range.cpp frame.cpp gravity_stages.cpp halo.cpp
-          hydro_stages.cpp physics.cpp simulation.cpp smooth_fields.cpp sorting.cpp step_choice.cpp stepper.cpp summary.cpp
+          hydro_stages.cpp physics.cpp saved_particles.cpp saved_state.cpp
+          simulation.cpp smooth_fields.cpp sorting.cpp step_choice.cpp stepper.cpp summary.cpp
   USES starling_comm starling_gravity starling_io starling_mesh starling_partition starling_potentials
        starling_sph starling_tasks)

@@ -87,7 +87,11 @@ std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellI
         std::numeric_limits<double>::infinity()};
   }
   report.summary = summarise(rank, cell, rank.now.after);
-  if (cell.fault) report.fault = cell.fault->speed;
+  cell.measured = rank.now.stamp();
+  if (cell.fault) {
+    report.fault = cell.fault->speed;
+    report.ruined = !cell.fault->curable;
+  }
   return report;
 }
 

@@ -17,21 +17,19 @@ constexpr double tolerated_growth = 1.05;
 constexpr std::uint64_t least_cost = 1, hydro_cost = 10, gravity_cost = 20;
 constexpr double halo_bytes = 80;
 
-/// A particle's work is its cost times how often it is updated. In integers, the sum has no order.
-std::vector<double> model_work(const Rank& rank, std::span<const Regions::Id> cells,
-                               std::span<const Bucket> held, Bin lowest) {
+/// In integers, so that a sum has no order.
+template <class Species>
+std::uint64_t model_work(const Rank& rank, const Species& particles) {
   constexpr int resolved_bins = 20;
+  const Bin lowest = rank.atlas.tree().cells() == 0 ? 0 : rank.atlas.whole().lowest;
   const auto rate = [&](const Body& body) {
     return std::uint64_t{1} << std::max(resolved_bins - (body.bin - lowest), 0);
   };
   const std::uint64_t falling = rank.physics.gravity ? gravity_cost : 0;
-  std::vector<std::uint64_t> work(cells.size());
-  for (std::size_t c = 0; c < cells.size(); ++c) {
-    for (const Body& gas : held[cells[c]].gas) work[c] += (hydro_cost + falling) * rate(gas);
-    for (const Body& dark : held[cells[c]].dark) work[c] += std::max(falling, least_cost) * rate(dark);
-  }
-  rank.world.sum(work);
-  return {work.begin(), work.end()};
+  std::uint64_t work = 0;
+  for (const Body& gas : particles.gas) work += (hydro_cost + falling) * rate(gas);
+  for (const Body& dark : particles.dark) work += std::max(falling, least_cost) * rate(dark);
+  return work;
 }
 
 void find_touching(const Regions& regions, Regions::Id id, const space::Box& box,
@@ -64,24 +62,25 @@ partition::CellGraph cell_graph(const Domain& domain, const Regions& regions,
 
 }  // namespace
 
-bool Balancer::rebalance(const Rank& rank, std::span<const Regions::Id> cells, std::span<const Bucket> held,
-                         Regions& regions) {
+std::uint64_t work_of(const Rank& rank, const Particles& particles) { return model_work(rank, particles); }
+std::uint64_t work_of(const Rank& rank, const Bucket& particles) { return model_work(rank, particles); }
+
+bool Balancer::rebalance(const Rank& rank, std::span<const Regions::Id> cells,
+                         std::span<const std::uint64_t> work, Regions& regions) {
   const int ranks = rank.world.size();
-  if (ranks == 1) return false;
-  const std::vector<double> work =
-      model_work(rank, cells, held, rank.now.tick == 0 ? 0 : rank.atlas.whole().lowest);
+  const std::vector<double> weights(work.begin(), work.end());
   std::vector<int> owners;
   owners.reserve(cells.size());
   for (const Regions::Id id : cells) owners.push_back(regions[id].owner);
-  const double present = partition::imbalance(work, owners, ranks);
+  const double present = partition::imbalance(weights, owners, ranks);
   achieved_ = std::min(achieved_, present);
   if (present <= tolerated_growth * achieved_) return false;
 
   if (rank.world.rank() == 0) {
-    owners = partition::cut(cell_graph(rank.physics.domain, regions, cells, work), ranks, owners);
+    owners = partition::cut(cell_graph(rank.physics.domain, regions, cells, weights), ranks, owners);
   }
   rank.world.broadcast(owners);
-  achieved_ = std::min(present, partition::imbalance(work, owners, ranks));
+  achieved_ = std::min(present, partition::imbalance(weights, owners, ranks));
   if (achieved_ == present) return false;
   for (std::size_t c = 0; c < cells.size(); ++c) regions[cells[c]].owner = owners[c];
   return true;

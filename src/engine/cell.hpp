@@ -19,6 +19,13 @@ using space::CellId;
 struct Fault {
   std::string message;
   double speed;  ///< Of the particle, sound included.
+  bool curable = false;  ///< By a lower dt_min: the particles are as they would be with one.
+};
+
+/// When something was made from a cell's particles.
+struct Stamp {
+  time::Tick tick = 0;
+  double since_rebuild = 0;
 };
 
 /// The unit of tasks, ownership and messages. A copy of another rank's cell has no particles: only the parts
@@ -33,6 +40,7 @@ struct Cell {
       held_mesh;   ///< With a mesh: its part of each particle's field, from its last solve.
   float home = 0;  ///< Its place among this rank's cells, in [0, 1).
   float headroom = usual_headroom;
+  Stamp measured, expanded;  ///< Of its summary, and of its multipoles.
 
   // Predictions, which are made again when they are needed.
   sph::View view;

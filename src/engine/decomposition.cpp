@@ -76,6 +76,33 @@ Decomposition::Decomposition(Rank& rank, Particles particles)
   make_cells(std::move(buckets));
 }
 
+Decomposition::Decomposition(Rank& rank, const SavedState& saved, io::CheckpointReader& file)
+    : rank_(rank),
+      regions_(saved.make_regions()),
+      region_of_cell_(regions_.occupied_leaves()),
+      lost_updates_(saved.lost_updates) {
+  std::vector<std::uint64_t> work(saved.cells.size());
+  std::ranges::transform(saved.cells, work.begin(), &SavedCell::work);
+  balancer_.rebalance(rank, region_of_cell_, work, regions_);
+  open_cells();
+  read_particles(rank, saved, file);
+
+  std::vector<Report> reports;
+  revisit(rank, saved, &SavedCell::measured, [&](std::span<const CellId> cells) {
+    for (const CellId id : rank.atlas.own_among(cells)) {
+      rank.cell(id).measured = rank.now.stamp();
+      reports.push_back({.summary = summarise(rank, rank.cell(id), rank.now.after), .cell = id});
+    }
+  });
+  rank.atlas.update(rank.world.all_gather(reports));
+  rank.scheduler.memory().settle(particles_by_home(rank));
+}
+
+void Decomposition::save(SavedState& saved) const {
+  saved.lost_updates = lost_updates_;
+  saved.set_regions(regions_);
+}
+
 bool Decomposition::rebuild_pays(std::span<const CellId> active) {
   // One runaway particle could otherwise stretch its cell over any number of periodic images.
   const Domain& domain = rank_.physics.domain;
@@ -104,25 +131,37 @@ bool Decomposition::rebuild() {
   return make_cells(std::move(buckets));
 }
 
-bool Decomposition::make_cells(Buckets buckets) {
-  region_of_cell_ = regions_.occupied_leaves();
-  const bool dealt = balancer_.rebalance(rank_, region_of_cell_, buckets, regions_);
-  migrate(rank_, regions_, buckets);
-
+std::vector<CellId> Decomposition::open_cells() {
   std::vector<int> owners;
   owners.reserve(region_of_cell_.size());
   for (const space::Regions::Id id : region_of_cell_) owners.push_back(regions_[id].owner);
   rank_.atlas = Atlas(regions_.cell_tree(), std::move(owners), rank_.world.rank());
   rank_.cells.resize(region_of_cell_.size());
+
+  std::vector<CellId> own = rank_.atlas.own_among(rank_.atlas.all_cells());
+  for (std::size_t i = 0; i < own.size(); ++i)
+    rank_.hold(own[i]).home = static_cast<float>(i) / static_cast<float>(own.size());
+  return own;
+}
+
+bool Decomposition::make_cells(Buckets buckets) {
+  region_of_cell_ = regions_.occupied_leaves();
+  bool dealt = false;
+  if (rank_.world.size() > 1) {
+    std::vector<std::uint64_t> work(region_of_cell_.size());
+    for (CellId id = 0; id < work.size(); ++id) work[id] = work_of(rank_, buckets[region_of_cell_[id]]);
+    rank_.world.sum(work);
+    dealt = balancer_.rebalance(rank_, region_of_cell_, work, regions_);
+  }
+  migrate(rank_, regions_, buckets);
   rank_.now.since_rebuild = lost_updates_ = 0;
 
-  const std::vector<CellId> own = rank_.atlas.own_among(rank_.atlas.all_cells());
-  for (const CellId id : own) rank_.hold(id);
+  const std::vector<CellId> own = open_cells();
   std::vector<Report> reports(own.size());
   rank_.scheduler.for_each(
       {.kind = "rebuild", .cost = 50e3}, own.size(), [&](std::size_t i, tasks::WorkerId) {
         Cell& cell = rank_.cell(own[i]);
-        cell.home = static_cast<float>(i) / static_cast<float>(own.size());
+        cell.measured = rank_.now.stamp();
         fill(rank_, std::exchange(buckets[region_of_cell_[own[i]]], {}), cell);
         reports[i] = {.summary = summarise(rank_, cell, rank_.now.before), .cell = own[i]};
       });

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/balance.hpp"
+#include "engine/saved_state.hpp"
 #include "engine/sorting.hpp"
 
 namespace starling::engine {
@@ -14,6 +15,11 @@ class Decomposition {
  public:
   /// Collective: makes the first cells from any share of the particles.
   Decomposition(Rank& rank, Particles particles);
+
+  /// Collective: deals a checkpoint's cells to the ranks, and reads their particles.
+  Decomposition(Rank& rank, const SavedState& saved, io::CheckpointReader& file);
+
+  void save(SavedState& saved) const;
 
   /// Counts what the spreading of the `active` cells costs this step, and says whether the losses since the
   /// last rebuild now exceed the price of another.
@@ -27,6 +33,9 @@ class Decomposition {
 
  private:
   bool make_cells(Buckets buckets);
+
+  /// Makes the atlas from the regions, and this rank's cells, empty. Returns those.
+  std::vector<CellId> open_cells();
 
   Rank& rank_;
   space::Regions regions_;

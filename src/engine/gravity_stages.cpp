@@ -38,7 +38,8 @@ void GravityStages::refresh(std::span<const CellId> cells) {
   std::vector<fmm::Forest::Root> roots(own.size());
   rank_.scheduler.for_each(
       {.kind = "P2M, M2M", .cost = 20e3}, own.size(), [&](std::size_t i, tasks::WorkerId) {
-        const Cell& cell = rank_.cell(own[i]);
+        Cell& cell = rank_.cell(own[i]);
+        cell.expanded = rank_.now.stamp();
         place_sources(own[i]);
         forest_.build(own[i], gravity::motion_of(cell.particles, cell.order, rank_.now.before,
                                                  rank_.now.since_rebuild));

@@ -21,6 +21,8 @@ struct Moment {
   Bin ending_longest = 0;    ///< The same before this step. If that bin is active, so is every particle.
   time::Clock before;        ///< For particles as the last step left them.
   time::Clock after;         ///< For particles that this step has brought up to date.
+
+  [[nodiscard]] Stamp stamp() const { return {tick, since_rebuild}; }
 };
 
 /// What the parts of the engine on one rank share.
@@ -34,6 +36,14 @@ struct Rank {
   Moment now{};
   Atlas atlas{};
   std::vector<std::unique_ptr<Cell>> cells{};  ///< By number: this rank's own, and copies made so far.
+
+  /// Sets the clocks and the physics as they are at the end of a step.
+  void stand_at(const Stamp& stamp) {
+    now.tick = stamp.tick;
+    now.since_rebuild = stamp.since_rebuild;
+    now.before = now.after = timeline.clock(stamp.tick, stamp.tick);
+    physics = given.at(now.before.scale_factor);
+  }
 
   [[nodiscard]] bool solves_mesh() const {
     return physics.has_mesh() && now.ending_longest <= now.before.active;

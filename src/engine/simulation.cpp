@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <limits>
 #include <utility>
 
+#include "base/error.hpp"
 #include "engine/decomposition.hpp"
 #include "engine/displacement.hpp"
 #include "engine/frame.hpp"
@@ -29,6 +31,47 @@ Rank starting_rank(Physics physics, const comm::World& world, tasks::Scheduler& 
           .now = {.time = timeline.time_at(0), .before = clock, .after = clock}};
 }
 
+Rank resumed_rank(const Physics& physics, const SavedState& saved, const comm::World& world,
+                  tasks::Scheduler& scheduler) {
+  Rank rank = starting_rank(physics, world, scheduler);
+  rank.now.time = saved.time;
+  rank.now.longest = saved.longest;
+  rank.timeline.cover(saved.longest);
+  rank.stand_at(saved.present);
+  return rank;
+}
+
+/// The message of the worst fault, on all ranks. It is thrown unless all faults are curable.
+std::optional<std::string> share_fault(const Rank& rank, std::span<const Report> reports) {
+  const auto worst = std::ranges::max_element(
+      reports, {}, [](const Report& report) { return std::pair(report.fault, report.cell); });
+  if (worst == reports.end() || !worst->fault) return std::nullopt;
+
+  std::vector<char> text;
+  if (rank.atlas.is_own(worst->cell)) {
+    const std::string& message = rank.cell(worst->cell).fault->message;
+    text.assign(message.begin(), message.end());
+  }
+  rank.world.broadcast(text, rank.atlas.owner(worst->cell));
+  const std::string message(text.begin(), text.end());
+  if (std::ranges::none_of(reports, &Report::ruined)) return message;
+  const bool starts_crowded = rank.now.tick == 0 && std::isinf(*worst->fault);
+  throw comm::SharedError(message, starts_crowded ? 2 : 1);
+}
+
+/// In open space, a handful of particles never add up to the wanted number of neighbours. Counted by mass,
+/// neither may any number of light ones around a heavy one.
+float largest_useful_h(const Rank& rank) {
+  constexpr float no_limit = std::numeric_limits<float>::infinity();
+  const std::optional<HydroSettings>& hydro = rank.given.hydro;
+  const Summary& whole = rank.atlas.whole();
+  if (!hydro || rank.physics.domain.periodic) return no_limit;
+  const float most_weight = hydro->kernel.central_weight() * static_cast<float>(whole.gas_count);
+  if (!hydro->mass_weighted && most_weight > hydro->kernel.wanted_weight(hydro->eta)) return no_limit;
+  const double extent = std::max(whole.box.at(0).longest_side(), norm(rank.physics.domain.size));
+  return std::max(static_cast<float>(extent), hydro->h_min);
+}
+
 Particles to_comoving(const Rank& rank, Particles particles) {
   if (!rank.physics.cosmology) return particles;
   const auto a = static_cast<float>(rank.now.before.scale_factor);
@@ -48,7 +91,31 @@ class Simulation::State {
       : rank_(starting_rank(physics, world, scheduler)),
         decomposition_(rank_, to_comoving(rank_, std::move(particles))),
         stepper_(rank_) {
-    limit_unbounded_kernels();
+    limit_kernels(largest_useful_h(rank_));
+  }
+
+  State(const Physics& physics, const SavedState& saved, io::CheckpointReader& file, const comm::World& world,
+        tasks::Scheduler& scheduler)
+      : rank_(resumed_rank(physics, saved, world, scheduler)),
+        decomposition_(rank_, saved, file),
+        stepper_(rank_),
+        steps_(saved.steps) {
+    limit_kernels(saved.h_limit);
+    stepper_.resume(saved);
+  }
+
+  void save(io::CheckpointWriter& file) const {
+    SavedState saved;
+    saved.steps = steps_;
+    saved.present = rank_.now.stamp();
+    saved.time = rank_.now.time;
+    saved.longest = rank_.now.longest;
+    saved.h_limit = h_limit_;
+    saved.gather_cells(rank_);
+    decomposition_.save(saved);
+    stepper_.save(saved);
+    saved.write(file);
+    write_particles(rank_, saved, file);
   }
 
   io::StepRecord step() {
@@ -74,7 +141,9 @@ class Simulation::State {
       record.repartitioned = decomposition_.rebuild();
       active = rank_.atlas.active_cells(rank_.now.before.active);
     }
-    for (const Report& report : stepper_.step(active)) {
+    const std::vector<Report> reports = stepper_.step(active);
+    collapse_ = share_fault(rank_, reports);
+    for (const Report& report : reports) {
       record.gas_updates += report.gas_updates;
       if (rank_.physics.has_field()) record.gravity_updates += report.updates;
     }
@@ -92,21 +161,15 @@ class Simulation::State {
 
   [[nodiscard]] const Rank& rank() const { return rank_; }
   [[nodiscard]] numa::Census pages() const { return decomposition_.pages(); }
+  [[nodiscard]] const std::optional<std::string>& collapse() const { return collapse_; }
   [[nodiscard]] time::Tick next_tick() const {
     return time::step_end(rank_.atlas.whole().lowest, rank_.now.tick);
   }
 
  private:
-  /// In open space, a handful of particles never add up to the wanted number of neighbours. Counted by mass,
-  /// neither may any number of light ones around a heavy one.
-  void limit_unbounded_kernels() {
-    std::optional<HydroSettings>& hydro = rank_.given.hydro;
-    const Summary& whole = rank_.atlas.whole();
-    if (!hydro || rank_.physics.domain.periodic) return;
-    const float most_weight = hydro->kernel.central_weight() * static_cast<float>(whole.gas_count);
-    if (!hydro->mass_weighted && most_weight > hydro->kernel.wanted_weight(hydro->eta)) return;
-    const double extent = std::max(whole.box.at(0).longest_side(), norm(rank_.physics.domain.size));
-    hydro->h_max = std::min(hydro->h_max, std::max(static_cast<float>(extent), hydro->h_min));
+  void limit_kernels(float h_limit) {
+    h_limit_ = h_limit;
+    if (auto& hydro = rank_.given.hydro) hydro->h_max = std::min(hydro->h_max, h_limit);
     rank_.physics = rank_.given.at(rank_.now.before.scale_factor);
   }
 
@@ -131,19 +194,42 @@ class Simulation::State {
   Decomposition decomposition_;
   Stepper stepper_;
   std::int64_t steps_ = 0;
+  float h_limit_ = 0;
+  std::optional<std::string> collapse_;
 };
 
 Simulation::Simulation(const Physics& physics, Particles particles, const comm::World& world,
                        tasks::Scheduler& scheduler)
     : state_(std::make_unique<State>(physics, std::move(particles), world, scheduler)) {}
 
+Simulation::Simulation(const Physics& physics, io::CheckpointReader& checkpoint, const comm::World& world,
+                       tasks::Scheduler& scheduler)
+    : state_(std::make_unique<State>(physics, SavedState::read(checkpoint, world), checkpoint, world, scheduler)) {}
+
 Simulation::~Simulation() = default;
 
 io::StepRecord Simulation::step() { return state_->step(); }
 
+const std::optional<std::string>& Simulation::collapse() const { return state_->collapse(); }
+
+void Simulation::save(io::CheckpointWriter& checkpoint) const { state_->save(checkpoint); }
+
 void Simulation::make_room() const { state_->make_room(); }
 
 numa::Census Simulation::pages() const { return state_->pages(); }
+
+std::uint64_t Simulation::kernels_at_a_limit() const {
+  const Rank& rank = state_->rank();
+  std::uint64_t count = 0;
+  if (!rank.physics.hydro) return count;
+  constexpr float slack = 1.001F;
+  const float least = rank.physics.hydro->h_min * slack, most = rank.physics.hydro->h_max / slack;
+  for (const CellId id : rank.atlas.own_among(rank.atlas.all_cells())) {
+    for (const GasParticle& gas : rank.cell(id).particles.gas) count += gas.h <= least || gas.h >= most ? 1 : 0;
+  }
+  rank.world.sum({&count, 1});
+  return count;
+}
 
 bool Simulation::finished() const { return state_->rank().now.tick == time::last_tick; }
 

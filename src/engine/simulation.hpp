@@ -1,10 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "base/particles.hpp"
 #include "comm/world.hpp"
 #include "engine/physics.hpp"
+#include "io/checkpoint_file.hpp"
 #include "io/output.hpp"
 #include "tasks/scheduler.hpp"
 
@@ -17,10 +20,24 @@ class Simulation {
   /// As in SWIFT's initial conditions, velocities are peculiar and energies physical.
   Simulation(const Physics& physics, Particles particles, const comm::World& world,
              tasks::Scheduler& scheduler);
+
+  /// Goes on from a checkpoint, with the bits of the run that wrote it, on any number of ranks.
+  Simulation(const Physics& physics, io::CheckpointReader& checkpoint, const comm::World& world,
+             tasks::Scheduler& scheduler);
   ~Simulation();
 
   /// The first call is step 0, which computes the initial forces and moves nothing.
   io::StepRecord step();
+
+  /// The particle for which the last step fell below dt_min, as a message. The run is still fit to be saved,
+  /// and to go on from there with a lower limit.
+  [[nodiscard]] const std::optional<std::string>& collapse() const;
+
+  /// Collective, after any step. It does not change the run.
+  void save(io::CheckpointWriter& checkpoint) const;
+
+  /// Collective: the gas particles whose smoothing length is held at its least or its most.
+  [[nodiscard]] std::uint64_t kernels_at_a_limit() const;
 
   [[nodiscard]] bool finished() const;
   [[nodiscard]] double date() const;  ///< The time or, with cosmology, the scale factor.

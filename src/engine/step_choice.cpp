@@ -20,11 +20,8 @@ class Choice {
 
   void limit(double dt, const char* criterion) {
     const double step = rank_.timeline.measure(dt, rank_.now.before);
-    if (rank_.timeline.allows(step)) {
-      shortest_ = std::min(shortest_, step);
-    } else {
-      refuse(step, criterion);
-    }
+    shortest_ = std::min(shortest_, step);
+    if (!rank_.timeline.allows(step) && rank_.now.tick < time::last_tick) refuse(step, criterion);
   }
 
   /// `pressure` is the physical acceleration by other forces than gravity.
@@ -48,14 +45,16 @@ class Choice {
  private:
   void refuse(double step, const char* criterion) {
     const double speed = std::fmax(norm(body_.velocity) + sound_speed_, 0);
-    if ((cell_.fault && cell_.fault->speed >= speed) || rank_.now.tick == time::last_tick) return;
+    const bool curable = rank_.timeline.resolves(step) && (!cell_.fault || cell_.fault->curable);
+    if (cell_.fault) cell_.fault->curable = curable;
+    if (cell_.fault && cell_.fault->speed >= speed) return;
     cell_.fault = {
         fmt::format(
             "At {} {:g}, particle {} needs a step of {:g} for {}, below TimeIntegration:dt_min = {:g}. "
             "Check that particle's velocity and energy, or lower dt_min.",
             rank_.physics.cosmology ? "scale factor" : "time", rank_.timeline.date_at(rank_.now.tick),
             body_.id, step, criterion, rank_.physics.time.dt_min),
-        speed};
+        speed, curable};
   }
 
   const Rank& rank_;

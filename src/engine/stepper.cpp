@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.hpp"
 #include "base/sort_unique.hpp"
 #include "engine/advance.hpp"
 #include "engine/float_range.hpp"
@@ -22,23 +21,27 @@ std::vector<CellId> cells_of(std::span<const Report> reports) {
   return cells;
 }
 
-void raise_faults(const Rank& rank, std::span<const Report> reports) {
-  const auto worst = std::ranges::max_element(
-      reports, {}, [](const Report& report) { return std::pair(report.fault, report.cell); });
-  if (worst == reports.end() || !worst->fault) return;
-  rank.world.together([&] {
-    if (!rank.atlas.is_own(worst->cell)) return;
-    const Cell& cell = rank.cell(worst->cell);
-    if (cell.pass.crowded && rank.now.tick == 0) throw InputError(cell.fault->message);
-    throw RunError(cell.fault->message);
-  });
-}
-
 }  // namespace
 
 Stepper::Stepper(Rank& rank) : rank_(rank), flow_(rank), smooth_(rank, flow_) {
   if (rank.physics.hydro) hydro_.emplace(rank, flow_);
   if (rank.physics.gravity) gravity_.emplace(rank, flow_);
+}
+
+void Stepper::save(SavedState& saved) const {
+  saved.updates_since_refresh = updates_since_refresh_;
+  for (const CellId id : kicked_) saved.cells[id].kicked = true;
+}
+
+void Stepper::resume(const SavedState& saved) {
+  updates_since_refresh_ = saved.updates_since_refresh;
+  for (const SavedCell& cell : saved.cells) {
+    if (cell.kicked) kicked_.push_back(cell.id);
+  }
+  if (!gravity_) return;
+  // Only the kicked cells have changed since their multipoles were made, and the next step renews those.
+  revisit(rank_, saved, &SavedCell::expanded, [&](std::span<const CellId> cells) { gravity_->refresh(cells); });
+  has_multipoles_ = true;
 }
 
 void Stepper::forget_cells() {
@@ -114,7 +117,6 @@ std::vector<Report> Stepper::step(std::span<const CellId> active) {
   if (gravity_) refresh_sources(active);
   std::vector<Report> reports;
   while (!attempt(active, reports)) continue;
-  raise_faults(rank_, reports);
   kicked_ = cells_of(reports);
   return reports;
 }

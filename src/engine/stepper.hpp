@@ -8,6 +8,7 @@
 #include "engine/dataflow.hpp"
 #include "engine/gravity_stages.hpp"
 #include "engine/hydro_stages.hpp"
+#include "engine/saved_state.hpp"
 #include "engine/smooth_fields.hpp"
 
 namespace starling::engine {
@@ -21,6 +22,9 @@ class Stepper {
   /// FMM's errors against.
   void prepare();
 
+  void save(SavedState& saved) const;
+  void resume(const SavedState& saved);
+
   /// Ahead of a rebuild.
   void forget_cells();
 
@@ -28,6 +32,7 @@ class Stepper {
   void forget_predictions();
 
   /// Brings the `active` cells to the present moment, and returns the reports of all cells that changed.
+  /// They may tell of faults.
   std::vector<Report> step(std::span<const CellId> active);
 
  private:

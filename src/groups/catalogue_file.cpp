@@ -1,9 +1,9 @@
 #include "groups/catalogue_file.hpp"
 
 #include <cstdint>
-#include <system_error>
 #include <vector>
 
+#include "io/draft.hpp"
 #include "io/hdf5.hpp"
 #include "io/snapshot_fields.hpp"
 #include "io/snapshot_header.hpp"
@@ -100,17 +100,15 @@ void describe(const fs::path& path, std::uint64_t groups, const io::Frame& frame
 
 void write_catalogue(const fs::path& path, const Catalogue& catalogue, const io::Frame& frame,
                      const io::RunInfo& run, const io::Units& units, const comm::World& world) {
-  const fs::path partial = path.string() + ".partial";
-  try {
-    write_values(partial, catalogue, run.units, units, world);
-    if (world.rank() != 0) return;
-    describe(partial, catalogue.total, frame, run, units);
-    fs::rename(partial, path);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove(partial, ignored);
-    throw;
+  io::Draft draft(path);
+  world.together([&] { draft.check_folder(); });
+  write_values(draft.path(), catalogue, run.units, units, world);
+  if (world.rank() != 0) {
+    draft.release();
+    return;
   }
+  describe(draft.path(), catalogue.total, frame, run, units);
+  draft.publish();
 }
 
 }  // namespace starling::groups

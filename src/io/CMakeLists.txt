@@ -1,5 +1,6 @@
 starling_layer(io
-  SOURCES cell_index.cpp hdf5.cpp initial_files.cpp initial_matter.cpp initial_particles.cpp initial_settings.cpp
+  SOURCES cell_index.cpp checkpoint_file.cpp draft.cpp faults.cpp hdf5.cpp
+          initial_files.cpp initial_matter.cpp initial_particles.cpp initial_settings.cpp
           logs.cpp output_list.cpp output_times.cpp parameter_syntax.cpp parameters.cpp particle_ids.cpp
           row_router.cpp selection.cpp snapshot.cpp snapshot_contents.cpp snapshot_fields.cpp
           snapshot_header.cpp statistics.cpp text.cpp text_file.cpp units.cpp

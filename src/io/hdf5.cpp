@@ -43,9 +43,10 @@ std::string literal_source(const std::string& name) {
 }
 
 /// Locks are off because many parallel file systems lack them, and no file is shared while it is written.
-Handle file_access() {
+Handle file_access(Layout layout = Layout::oldest) {
   Handle list(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(list.id(), false, true);
+  if (layout == Layout::checksummed) H5Pset_libver_bounds(list.id(), H5F_LIBVER_V18, H5F_LIBVER_V18);
   return list;
 }
 
@@ -122,9 +123,9 @@ Node Node::read_file(const std::filesystem::path& path) {
   return file;
 }
 
-Node Node::create_file(const std::filesystem::path& path) {
+Node Node::create_file(const std::filesystem::path& path, Layout layout) {
   Node file(path.string(), Access::write);
-  const Handle list = file_access();
+  const Handle list = file_access(layout);
   file.handle_ =
       Handle(file.check(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, list.id()), "create it"));
   return file;
@@ -146,10 +147,26 @@ Node Node::memory_file(const std::string& name) {
   return file;
 }
 
-Node Node::create_file(const std::filesystem::path& path, const comm::World& world) {
-  if (world.size() == 1) return create_file(path);
-  Node file(path.string(), Access::collective);
+std::string Node::image() const {
+  check(H5Fflush(handle_.id(), H5F_SCOPE_LOCAL), "flush it");
+  std::string bytes(check(H5Fget_file_image(handle_.id(), nullptr, 0), "measure it"), '\0');
+  check(H5Fget_file_image(handle_.id(), bytes.data(), bytes.size()), "copy it");
+  return bytes;
+}
+
+Node Node::read_image(const std::string& name, std::string image) {
+  Node file(name, Access::read);
   const Handle list = file_access();
+  H5Pset_fapl_core(list.id(), std::size_t{1} << 16, false);
+  H5Pset_file_image(list.id(), image.data(), image.size());
+  file.handle_ = Handle(file.check(H5Fopen(name.c_str(), H5F_ACC_RDONLY, list.id()), "read it"));
+  return file;
+}
+
+Node Node::create_file(const std::filesystem::path& path, const comm::World& world, Layout layout) {
+  if (world.size() == 1) return create_file(path, layout);
+  Node file(path.string(), Access::collective);
+  const Handle list = file_access(layout);
   file.check(H5Pset_fapl_mpio(list.id(), comm::native(world), MPI_INFO_NULL), "use MPI-IO");
   file.handle_ =
       Handle(file.check(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, list.id()), "create it"));
@@ -181,6 +198,15 @@ std::vector<double> Node::numbers(const std::string& name) const {
   return values;
 }
 
+std::uint64_t Node::whole_number(const std::string& name) const {
+  if (numbers(name).size() > 1) throw InputError("{}: `{}` must be one number.", this->name(), name);
+  const std::string action = fmt::format("read `{}`", name);
+  const Handle attribute(check(H5Aopen(handle_.id(), name.c_str(), H5P_DEFAULT), action));
+  std::uint64_t value = 0;
+  check(H5Aread(attribute.id(), H5T_NATIVE_UINT64, &value), action);
+  return value;
+}
+
 std::vector<std::uint64_t> Node::shape() const {
   const Handle space(check(H5Dget_space(handle_.id()), "read it as a dataset"));
   std::array<hsize_t, H5S_MAX_RANK> extent{};
@@ -206,6 +232,14 @@ void Node::read_rows(Rows rows, std::vector<T>& values) const {
 
 void Node::read(Rows rows, std::vector<double>& values) const { read_rows(rows, values); }
 void Node::read(Rows rows, std::vector<std::uint64_t>& values) const { read_rows(rows, values); }
+
+void Node::read(Rows rows, Element element, void* elements) const {
+  const Handle in_file(check(H5Dget_space(handle_.id()), "read it as a dataset"));
+  select(in_file, {&rows, 1});
+  const Handle in_memory = table_space(rows.count, element);
+  check(H5Dread(handle_.id(), native_type(element.scalar), in_memory.id(), in_file.id(), H5P_DEFAULT, elements),
+        "read it");
+}
 
 Node Node::add_group(const std::string& name) {
   return child(name, H5Gcreate2(handle_.id(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), "create");
@@ -271,10 +305,18 @@ void Node::add_virtual(const std::string& name, Element element, std::span<const
             "create " + name));
 }
 
-void Node::write(std::span<const Rows> rows, const void* elements) {
+void Node::write_rows(std::span<const Rows> rows, const void* elements, const Handle& transfer) {
   const Handle type(H5Dget_type(handle_.id()));
   const Handle in_file(H5Dget_space(handle_.id()));
   const Handle in_memory = select(in_file, rows);
+  check(H5Dwrite(handle_.id(), type.id(), in_memory.id(), in_file.id(), transfer.id(), elements), "write it");
+}
+
+void Node::write_alone(Rows rows, const void* elements) {
+  write_rows({&rows, 1}, elements, Handle(H5Pcreate(H5P_DATASET_XFER)));
+}
+
+void Node::write(std::span<const Rows> rows, const void* elements) {
   const Handle transfer(H5Pcreate(H5P_DATASET_XFER));
   if (access_ == Access::collective) {
     // The call is collective, but each rank moves its own bytes: on a full disk, Open MPI's aggregated
@@ -282,7 +324,7 @@ void Node::write(std::span<const Rows> rows, const void* elements) {
     H5Pset_dxpl_mpio(transfer.id(), H5FD_MPIO_COLLECTIVE);
     H5Pset_dxpl_mpio_collective_opt(transfer.id(), H5FD_MPIO_INDIVIDUAL_IO);
   }
-  check(H5Dwrite(handle_.id(), type.id(), in_memory.id(), in_file.id(), transfer.id(), elements), "write it");
+  write_rows(rows, elements, transfer);
 }
 
 void Node::set_numbers(const std::string& name, Scalar scalar, std::size_t count, const void* values) {

@@ -57,6 +57,9 @@ struct Rows {
   std::uint64_t first = 0, count = 0;
 };
 
+/// HDF5's oldest layout, which every reader knows, or that of 1.8, which has a checksum on all metadata.
+enum class Layout : std::uint8_t { oldest, checksummed };
+
 /// A file, a group or a dataset. Names may be paths.
 class Node {
  public:
@@ -66,13 +69,17 @@ class Node {
   ~Node();
 
   static Node read_file(const std::filesystem::path& path);
-  static Node create_file(const std::filesystem::path& path);
+  static Node create_file(const std::filesystem::path& path, Layout layout = Layout::oldest);
   static Node update_file(const std::filesystem::path& path);
   static Node memory_file(const std::string& name);
 
+  /// A file in memory as bytes, and such bytes as a file to read.
+  [[nodiscard]] std::string image() const;
+  static Node read_image(const std::string& name, std::string image);
+
   /// Collective, and so is every change to the file, and closing it. An exception leaves it open, since the
   /// other ranks may never come to close it.
-  static Node create_file(const std::filesystem::path& path, const comm::World& world);
+  static Node create_file(const std::filesystem::path& path, const comm::World& world, Layout layout = Layout::oldest);
 
   /// For a file, once everything in it is closed. Unlike the destructor, it reports a failed write.
   void close();
@@ -87,11 +94,17 @@ class Node {
   /// An attribute of any numeric type and any shape, with at least one value.
   [[nodiscard]] std::vector<double> numbers(const std::string& name) const;
 
+  /// An attribute with one value, which may need all 64 bits.
+  [[nodiscard]] std::uint64_t whole_number(const std::string& name) const;
+
   [[nodiscard]] std::vector<std::uint64_t> shape() const;
 
   /// Rows of a dataset of any numeric type. Integers must convert exactly.
   void read(Rows rows, std::vector<double>& values) const;
   void read(Rows rows, std::vector<std::uint64_t>& values) const;
+
+  /// Rows of a dataset that has the shape of such elements.
+  void read(Rows rows, Element element, void* elements) const;
 
   Node add_group(const std::string& name);
   void add_link(const std::string& name, const std::string& target);
@@ -114,6 +127,9 @@ class Node {
   /// Fills the given rows, which are in rising order, with elements of the dataset's own type.
   void write(std::span<const Rows> rows, const void* elements);
 
+  /// The same without the other ranks, for a dataset that is not compressed.
+  void write_alone(Rows rows, const void* elements);
+
   /// Attributes, as readers of SWIFT's files need them: numbers are arrays even when there is only one,
   /// and strings are scalars of fixed length.
   void set_text(const std::string& name, std::string_view text);
@@ -132,6 +148,7 @@ class Node {
   Node(std::string file, Access access);
   [[nodiscard]] Node child(const std::string& name, std::int64_t id, std::string_view action) const;
   void set_numbers(const std::string& name, Scalar scalar, std::size_t count, const void* values);
+  void write_rows(std::span<const Rows> rows, const void* elements, const Handle& transfer);
   template <class T>
   void read_rows(Rows rows, std::vector<T>& values) const;
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <set>
 #include <span>
 #include <type_traits>
 
@@ -62,6 +63,12 @@ struct Reader {
   const InitialSettings& settings;
   const InitialFiles& files;
   const RunInfo& run;
+  Faults& faults;
+
+  /// A bad value ends the reading of its dataset alone.
+  void read_values(const Node& dataset, std::uint64_t columns, std::uint64_t first, auto particles, auto store) const {
+    faults.check([&] { read_each<double>(dataset, columns, first, particles, store); });
+  }
 
   [[nodiscard]] double factor(const Dimension& dimension) const {
     return files.units.to(run.units, dimension);
@@ -79,7 +86,7 @@ struct Reader {
 
     const Node positions = group.open("Coordinates");
     const Converter<double> position{positions.name(), factor(dimensions::length)};
-    read_each<double>(positions, 3, first, particles,
+    read_values(positions, 3, first, particles,
                       [&](Body& p, const double* x) { p.position = position(x, p); });
 
     const Node velocities = group.open("Velocities");
@@ -87,10 +94,10 @@ struct Reader {
                                     factor(dimensions::velocity) * settings.velocity_factor};
     if (const auto shape = velocities.shape();
         shape.front() == 3 * size || (shape.size() == 2 && shape[1] == 3)) {
-      read_each<double>(velocities, 3, first, particles,
+      read_values(velocities, 3, first, particles,
                         [&](Body& p, const double* v) { p.velocity = velocity(v, p); });
     } else {
-      read_each<double>(velocities, 1, first, particles, [&](const Body& p, const double* v) {
+      read_values(velocities, 1, first, particles, [&](const Body& p, const double* v) {
         if (*v == 0) return;
         throw InputError("{} has the one value {} for the particle with ID {}, but should have three.",
                          velocities.name(), *v, p.id);
@@ -99,7 +106,7 @@ struct Reader {
 
     const Converter<float> mass{group.name() + "/Masses", factor(dimensions::mass), Sign::positive};
     if (group.has("Masses")) {
-      read_each<double>(group.open("Masses"), 1, first, particles,
+      read_values(group.open("Masses"), 1, first, particles,
                         [&](Body& p, const double* m) { p.mass = mass(*m, p); });
     } else {
       for (Body& p : particles) p.mass = mass(files.mass_table.at(type), p);
@@ -121,7 +128,7 @@ struct Reader {
     const bool is_comoving = !group.has("InternalEnergy") && energies.has_attribute(power);
     const double to_physical = is_comoving ? std::pow(files.scale_factor, energies.numbers(power)[0]) : 1;
     const Converter<float> energy{energies.name(), factor(dimension) * to_physical, Sign::non_negative};
-    read_each<double>(energies, 1, first, gas,
+    read_values(energies, 1, first, gas,
                       [&](GasParticle& p, const double* u) { p.energy = energy(*u, p); });
   }
 
@@ -183,18 +190,39 @@ void replicate(std::vector<Particle>& particles, int times, const InitialFiles& 
   }
 }
 
+/// Those of all ranks, but only the first for each dataset.
+Faults gather(const Faults& mine, const comm::World& world) {
+  std::vector<char> text;
+  for (const std::string& fault : mine.listed()) std::ranges::copy(fault + '\n', std::back_inserter(text));
+  text = world.all_gather(text);
+  Faults all;
+  std::set<std::string_view> datasets;
+  for (const std::string_view fault : lines_of({text.data(), text.size()})) {
+    if (datasets.insert(fault.substr(0, fault.rfind(" has the "))).second) all.add(fault);
+  }
+  return all;
+}
+
 }  // namespace
 
 Particles read_particles(const InitialSettings& settings, const InitialFiles& files, const RunInfo& run,
                          const comm::World& world) {
-  const Reader reader{settings, files, run};
+  Faults faults;
+  const Reader reader{settings, files, run, faults};
   Particles particles;
   world.together([&] {
     reader.add_share(gas_type, world, particles.gas);
     for (const std::size_t type : {dark_type, background_type, star_type})
       reader.add_share(type, world, particles.dark);
   });
-  if (!settings.remap_ids) refuse_repeated_ids(particles, settings.file.string(), world);
+  faults = gather(faults, world);
+  try {
+    if (!settings.remap_ids) refuse_repeated_ids(particles, settings.file.string(), world);
+  } catch (const comm::SharedError& error) {
+    if (error.status() != 2) throw;
+    faults.add(error.what());
+  }
+  world.together([&] { faults.raise(); });
   if (settings.generate_gas)
     world.together([&] { generate_gas(particles, *run.cosmology, *settings.energy); });
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
+#include <fstream>
 #include <numeric>
 #include <string_view>
 #include <utility>
@@ -41,6 +43,17 @@ std::string preamble(const RunInfo& run) {
 
 }  // namespace
 
+TextFile resume_log(const std::filesystem::path& path, std::int64_t step, std::string_view header) {
+  std::uintmax_t kept = 0;
+  std::ifstream log(path, std::ios::binary);
+  for (std::string line; std::getline(log, line) && !log.eof(); kept += line.size() + 1) {
+    if (!line.starts_with('#') && std::strtoll(line.c_str(), nullptr, 10) > step) break;
+  }
+  TextFile file(path, kept);
+  if (kept == 0) file.append(header);
+  return file;
+}
+
 std::string statistics_header(const RunInfo& run) {
   std::string numbers = fmt::format("#{:>9}", "(0)");
   std::string names = fmt::format("#{:>9}", "Step");
@@ -61,8 +74,8 @@ std::string statistics_row(std::int64_t step, const Frame& frame, const Totals& 
 std::string timesteps_header(const RunInfo& run, int ranks, unsigned threads) {
   return fmt::format(
       "{}# Ranks: {}, threads on each: {}\n"
-      "# Flags: 1 rebuild, 4 repartition, 8 statistics, 16 snapshot, 128 groups, 256 mesh, 512 power "
-      "spectra\n"
+      "# Flags: 1 rebuild, 4 repartition, 8 statistics, 16 snapshot, 32 checkpoint, 128 groups, "
+      "256 mesh, 512 power spectra\n"
       "#{:>9} {:>16} {:>12} {:>12} {:>14} Lowest_bin Highest_bin {:>12} {:>15} Stars Sinks BHs {:>12} Flags "
       "{:>12}\n",
       preamble(run), ranks, threads, "Step", "Time", "a", "z", "Time-step", "Gas_updates", "Gravity_updates",
@@ -72,7 +85,7 @@ std::string timesteps_header(const RunInfo& run, int ranks, unsigned threads) {
 std::string timesteps_row(const StepRecord& r) {
   const int flags = (r.rebuilt ? 1 : 0) + (r.repartitioned ? 4 : 0) + (r.wrote_statistics ? 8 : 0) +
                     (r.wrote_snapshot ? 16 : 0) + (r.found_groups ? 128 : 0) + (r.solved_mesh ? 256 : 0) +
-                    (r.wrote_spectra ? 512 : 0);
+                    (r.wrote_spectra ? 512 : 0) + (r.wrote_checkpoint ? 32 : 0);
   return fmt::format(
       "{:10} {:16.9e} {:12.7f} {:12.7f} {:14.6e} {:10} {:11} {:12} {:15}     0     0   0 {:12.3f} {:5} "
       "{:12.3f}\n",

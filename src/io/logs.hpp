@@ -6,10 +6,14 @@
 #include "io/output.hpp"
 #include "io/run_info.hpp"
 #include "io/statistics.hpp"
+#include "io/text_file.hpp"
 
 // The text of statistics.txt and timesteps.txt. Scripts index their columns by position, so the columns for
 // physics that Starling lacks are there too, as zeros.
 namespace starling::io {
+
+/// Cuts a log back to its whole rows up to `step`. One that is not there starts anew, with `header`.
+TextFile resume_log(const std::filesystem::path& path, std::int64_t step, std::string_view header);
 
 std::string statistics_header(const RunInfo& run);
 std::string statistics_row(std::int64_t step, const Frame& frame, const Totals& totals);

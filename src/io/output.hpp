@@ -50,7 +50,7 @@ struct StepRecord {
   std::uint64_t gas_updates = 0, gravity_updates = 0;
   double wall_seconds = 0, idle_seconds = 0;
   bool rebuilt = false, repartitioned = false, wrote_statistics = false, wrote_snapshot = false;
-  bool solved_mesh = false, found_groups = false, wrote_spectra = false;
+  bool solved_mesh = false, found_groups = false, wrote_spectra = false, wrote_checkpoint = false;
   double scale_factor = 1;
 };
 

@@ -3,13 +3,17 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <set>
+#include <utility>
 
 #include "base/error.hpp"
 #include "time/cosmology.hpp"
 
 namespace starling::io {
 namespace {
+
+constexpr std::size_t most_list_lines = 100'000;
 
 enum class Measure : std::uint8_t { time, redshift, scale_factor, distance };
 constexpr std::array<std::string_view, 4> measure_names{"time", "redshift", "scale factor",
@@ -76,48 +80,69 @@ bool is_label(std::string_view label) {
          label.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-}  // namespace
+class RowReader {
+ public:
+  RowReader(const Layout& layout, const RunInfo& run) : layout_(layout), run_(run) {}
 
-std::vector<ListedOutput> parse_output_list(std::string_view text, std::string_view file_name,
-                                            const RunInfo& run) {
-  std::vector<ListedOutput> rows;
-  std::set<std::string_view> labels;
-  Layout layout;
-  std::size_t number = 0;
-  for (const std::string_view raw : lines_of(text)) {
-    const std::string origin = fmt::format("{}, line {}", file_name, ++number);
-    if (layout.columns == 0 && !trim(raw).empty()) layout = read_layout(trim(raw), origin, run);
-    const std::string_view line = trim(raw.substr(0, raw.find('#')));
-    if (line.empty()) continue;
-
+  void add(std::string_view line, const std::string& origin) {
     const auto fault = [&](std::string_view what) {
       return InputError("{}: `{}` {}.", origin, excerpt(line), what);
     };
     std::vector<std::string_view> cells = split(line, ',');
     std::ranges::transform(cells, cells.begin(), unquote);
-    if (cells.size() != layout.columns) {
-      throw fault(fmt::format("does not have the header's {} column(s)", layout.columns));
+    if (cells.size() != layout_.columns) {
+      throw fault(fmt::format("does not have the header's {} column(s)", layout_.columns));
     }
     const std::optional<double> value = to_number(cells[0]);
     if (!value) throw fault("does not start with a number, such as 0.25 or 1e-3");
-    if (layout.measure == Measure::redshift && *value <= -1) throw fault("is not a redshift above -1");
+    if (layout_.measure == Measure::redshift && *value <= -1) throw fault("is not a redshift above -1");
 
     ListedOutput row;
-    row.date = date_of(*value, layout.measure, run);
-    const bool is_later = rows.empty() || row.date > rows.back().date + date_slack(run.time) ||
-                          (std::isinf(row.date) && row.date == rows.back().date);
+    row.date = date_of(*value, layout_.measure, run_);
+    const std::optional<double> before = std::exchange(last_date_, row.date);
+    const bool is_later =
+        !before || row.date > *before + date_slack(run_.time) || (std::isinf(row.date) && row.date == *before);
     if (!is_later) throw fault("is not later than the row before it");
-    if (layout.columns > 1) row.selection = cells[1];
-    if (layout.columns > 2) {
-      if (!is_label(cells[2]) || !labels.insert(cells[2]).second) {
+    if (layout_.columns > 1) row.selection = cells[1];
+    if (layout_.columns > 2) {
+      if (!is_label(cells[2]) || !labels_.insert(cells[2]).second) {
         throw fault("needs a label of its own, made of up to 9 digits");
       }
       row.label = cells[2];
     }
-    rows.push_back(row);
+    rows_.push_back(row);
   }
-  if (rows.empty()) throw InputError("{}: the output list has no rows.", file_name);
-  return rows;
+
+  std::vector<ListedOutput> take() { return std::move(rows_); }
+
+ private:
+  Layout layout_;
+  const RunInfo& run_;
+  std::vector<ListedOutput> rows_;
+  std::optional<double> last_date_;
+  std::set<std::string_view> labels_;
+};
+
+}  // namespace
+
+std::vector<ListedOutput> parse_output_list(std::string_view text, std::string_view file_name,
+                                            const RunInfo& run) {
+  const std::vector<std::string_view> lines = lines_of(text);
+  if (lines.size() > most_list_lines) {
+    throw InputError("{} has {} lines, and the limit for an output list is {}.", file_name, lines.size(), most_list_lines);
+  }
+  std::optional<RowReader> rows;
+  Faults faults;
+  for (std::size_t number = 0; const std::string_view raw : lines) {
+    const std::string origin = fmt::format("{}, line {}", file_name, ++number);
+    if (!rows && !trim(raw).empty()) rows.emplace(read_layout(trim(raw), origin, run), run);
+    const std::string_view line = trim(raw.substr(0, raw.find('#')));
+    if (!line.empty()) faults.check([&] { rows->add(line, origin); });
+  }
+  faults.raise();
+  std::vector<ListedOutput> all = rows ? rows->take() : std::vector<ListedOutput>();
+  if (all.empty()) throw InputError("{}: the output list has no rows.", file_name);
+  return all;
 }
 
 }  // namespace starling::io

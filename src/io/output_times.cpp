@@ -78,8 +78,22 @@ double OutputTimes::date() const {
   return geometric_ ? first_ * std::pow(delta_, k) : first_ + k * delta_;
 }
 
+void OutputTimes::resume(const std::function<bool(double)>& is_past, std::int64_t number) {
+  std::int64_t low = 0, high = count_;
+  while (low < high) {
+    next_ = (low + high) / 2;
+    if (is_past(date())) {
+      low = next_ + 1;
+    } else {
+      high = next_;
+    }
+  }
+  next_ = low;
+  number_ = number;
+}
+
 std::string OutputTimes::label() const {
-  return rows_.empty() || rows_[next_].label.empty() ? fmt::format("{:04}", next_) : rows_[next_].label;
+  return rows_.empty() || rows_[next_].label.empty() ? fmt::format("{:04}", number_) : rows_[next_].label;
 }
 
 std::string OutputTimes::selection() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,10 +41,17 @@ class OutputTimes {
   /// Empty for regular outputs, which may be too many to store.
   [[nodiscard]] const std::vector<ListedOutput>& rows() const { return rows_; }
 
-  void advance() { ++next_; }
+  void advance() {
+    ++next_;
+    ++number_;
+  }
+
+  /// Skips the dates that are past, and counts on from `number`, whatever the schedule was until now.
+  void resume(const std::function<bool(double date)>& is_past, std::int64_t number);
+  [[nodiscard]] std::int64_t number() const { return number_; }
 
  private:
-  std::int64_t next_ = 0, count_ = 0;
+  std::int64_t next_ = 0, count_ = 0, number_ = 0;
   std::vector<ListedOutput> rows_;
   TimeSettings run_;
   bool geometric_ = false;

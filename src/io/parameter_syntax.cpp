@@ -10,6 +10,7 @@
 namespace starling::io {
 namespace {
 
+constexpr std::size_t most_setting_lines = 10'000;
 constexpr std::size_t longest_name = 200;
 constexpr std::size_t longest_value = 4096;  // Each becomes an HDF5 attribute, which must be under 64 KiB.
 
@@ -74,34 +75,36 @@ class Parser {
  public:
   Parser(std::string_view text, std::string_view file) : lines_(significant_lines(text)), file_(file) {}
 
-  std::vector<Setting> parse() {
-    std::vector<Setting> settings;
-    std::string section;
-    while (next_ < lines_.size()) {
-      const Line& line = lines_[next_++];
-      const std::size_t colon = line.text.find(':');
-      const std::string_view name = unquote(trim(line.text.substr(0, colon)));
-      if (colon == std::string_view::npos || !is_name(name)) {
-        throw InputError("{}: expected `Section:` or `name: value`, but found `{}`.", origin(line),
-                         excerpt(line.text));
-      }
-      const std::string_view value = trim(line.text.substr(colon + 1));
-      if (line.indent > lines_.front().indent) {
-        const std::string key = fmt::format("{}:{}", section, name);
-        claim(key, line);
-        settings.push_back(checked({key, with_continuation(value), origin(line)}));
-      } else if (value.empty() || value == "{}") {
-        section = name;
-        claim(section, line);
-      } else {
-        throw InputError("{}: `{}` is in no section. Put each key on an indented line below its `Section:`.",
-                         origin(line), excerpt(line.text));
-      }
+  std::vector<Setting> parse(Faults& faults) {
+    if (lines_.size() > most_setting_lines) {
+      throw InputError("{} has {} lines of sections and keys, and the limit is {}.", file_, lines_.size(), most_setting_lines);
     }
-    return settings;
+    while (next_ < lines_.size()) faults.check([&] { take(lines_[next_++]); });
+    return std::move(settings_);
   }
 
  private:
+  void take(const Line& line) {
+    const std::size_t colon = line.text.find(':');
+    const std::string_view name = unquote(trim(line.text.substr(0, colon)));
+    if (colon == std::string_view::npos || !is_name(name)) {
+      throw InputError("{}: expected `Section:` or `name: value`, but found `{}`.", origin(line),
+                       excerpt(line.text));
+    }
+    const std::string_view value = trim(line.text.substr(colon + 1));
+    if (line.indent > lines_.front().indent) {
+      Setting setting{fmt::format("{}:{}", section_, name), with_continuation(value), origin(line)};
+      claim(setting.key, line);
+      settings_.push_back(checked(std::move(setting)));
+    } else if (value.empty() || value == "{}") {
+      section_ = name;
+      claim(section_, line);
+    } else {
+      throw InputError("{}: `{}` is in no section. Put each key on an indented line below its `Section:`.",
+                       origin(line), excerpt(line.text));
+    }
+  }
+
   [[nodiscard]] std::string origin(const Line& line) const {
     return fmt::format("{}, line {}", file_, line.number);
   }
@@ -134,18 +137,20 @@ class Parser {
   std::vector<Line> lines_;
   std::string_view file_;
   std::size_t next_ = 0;
+  std::string section_;
+  std::vector<Setting> settings_;
   std::map<std::string, std::size_t> first_line_;
 };
 
 }  // namespace
 
-std::vector<Setting> parse_settings(std::string_view text, std::string_view file_name) {
-  return Parser(text, file_name).parse();
+std::vector<Setting> parse_settings(std::string_view text, std::string_view file_name, Faults& faults) {
+  return Parser(text, file_name).parse(faults);
 }
 
 Setting parse_override(std::string_view text) {
   const std::vector<std::string_view> parts = split(text, ':');
-  if (parts.size() < 3 || !is_name(parts[0]) || !is_name(parts[1]) || lines_of(text).size() > 1) {
+  if (parts.size() < 3 || !is_name(parts[0]) || !is_name(parts[1]) || text.find_first_of("\r\n") != std::string_view::npos) {
     throw InputError("-P {}: expected Section:name:value.", excerpt(text));
   }
   const std::string_view value = trim(text.substr(text.find(':', text.find(':') + 1) + 1));

@@ -11,6 +11,8 @@
 namespace starling::io {
 namespace {
 
+constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
 std::string_view section_of(std::string_view key) { return key.substr(0, key.find(':')); }
 std::string_view name_of(std::string_view key) { return key.substr(key.find(':') + 1); }
 
@@ -18,7 +20,9 @@ std::string_view name_of(std::string_view key) { return key.substr(key.find(':')
 std::optional<std::string> nearest(std::string_view key, const std::vector<std::string>& candidates) {
   std::size_t least = 2 + name_of(key).size() / 5;
   std::optional<std::string> best;
+  if (key.size() > 80) return best;  // Longer than any real key, and slow to compare.
   for (const std::string& candidate : candidates) {
+    if (candidate.size() >= key.size() + least || key.size() >= candidate.size() + least) continue;
     if (const std::size_t distance = edit_distance(lower(key), lower(candidate)); distance < least) {
       least = distance;
       best = candidate;
@@ -64,8 +68,10 @@ std::string to_text(const ParameterList& list) {
   return text;
 }
 
-Parameters::Parameters(std::string_view text, std::string file_name) : file_name_(std::move(file_name)) {
-  for (Setting& setting : parse_settings(text, file_name_)) set(std::move(setting));
+Parameters::Parameters(std::string_view text, std::string file_name, Faults* faults) : file_name_(std::move(file_name)), faults_(faults) {
+  Faults own;
+  for (Setting& setting : parse_settings(text, file_name_, faults != nullptr ? *faults : own)) set(std::move(setting));
+  own.raise();
 }
 
 void Parameters::set(Setting setting) {
@@ -94,40 +100,42 @@ std::optional<std::string_view> Parameters::find(std::string_view key, bool requ
     if (!is_known(other)) strangers.push_back(setting.key);
   }
   const auto slip = nearest(key, strangers);
-  throw InputError("{}: the key {} is required.{}", file_name_, key,
-                   slip ? fmt::format(" The nearest one given is {}.", *slip) : "");
+  complain(fmt::format("{}: the key {} is required.{}", file_name_, key,
+                       slip ? fmt::format(" The nearest one given is {}.", *slip) : ""));
+  return std::nullopt;
 }
 
-double Parameters::number(std::string_view key, std::string_view value, Range range) const {
+std::optional<double> Parameters::number(std::string_view key, std::string_view value, Range range) const {
   const std::optional<double> x = to_ratio(value);
-  if (!x) refuse(key, "It must be a finite number, such as 0.25 or 1e-3.");
-  const bool allowed = range.open ? range.low < *x && *x < range.high : range.low <= *x && *x <= range.high;
-  if (!allowed) refuse(key, fmt::format("It must be {}.", describe(range)));
-  return *x;
+  // Put so that a bound of NaN, from another key's fault, allows all.
+  const bool outside = x && (range.open ? *x <= range.low || *x >= range.high : *x < range.low || *x > range.high);
+  if (x && !outside) return x;
+  complain(fault_of(key, fmt::format("It must be {}.", x ? describe(range) : "a finite number, such as 0.25 or 1e-3")));
+  return std::nullopt;
 }
 
 double Parameters::real(std::string_view key, Range range, std::optional<double> fallback) {
   const auto value = find(key, !fallback);
-  const double x = value ? number(key, *value, range) : fallback.value_or(0);
+  const double x = (value ? number(key, *value, range) : std::nullopt).value_or(fallback.value_or(unknown));
   used_[std::string(key)] = fmt::to_string(x);
   return x;
 }
 
 float Parameters::single(std::string_view key, Range range, std::optional<float> fallback) {
-  const auto value = find(key, !fallback);
-  const double wide = value ? number(key, *value, range) : fallback.value_or(0);
+  const double wide = real(key, range, fallback);
   const auto x = static_cast<float>(wide);
-  if (wide != 0 && !std::isnormal(x)) refuse(key, "It does not fit in single precision. Choose other units.");
+  if (std::abs(wide) > 0 && !std::isnormal(x)) {
+    complain(fault_of(key, "It does not fit in single precision. Choose other units."));
+  }
   used_[std::string(key)] = fmt::to_string(x);
   return x;
 }
 
 int Parameters::integer(std::string_view key, Range range, std::optional<int> fallback) {
   const double x = real(key, range, fallback);
-  if (x != std::floor(x) || std::abs(x) > std::numeric_limits<int>::max()) {
-    refuse(key, "It must be a whole number below 2^31.");
-  }
-  return static_cast<int>(x);
+  if (x == std::floor(x) && std::abs(x) <= std::numeric_limits<int>::max()) return static_cast<int>(x);
+  if (!std::isnan(x)) complain(fault_of(key, "It must be a whole number below 2^31."));
+  return fallback.value_or(static_cast<int>(std::max(range.low, 0.0)));
 }
 
 bool Parameters::flag(std::string_view key, std::optional<bool> fallback) {
@@ -136,16 +144,16 @@ bool Parameters::flag(std::string_view key, std::optional<bool> fallback) {
     const std::string word = lower(*value);
     on = word == "true" || word == "yes" || word == "on" || to_number(word) == 1;
     const bool off = word == "false" || word == "no" || word == "off" || to_number(word) == 0;
-    if (!on && !off) refuse(key, "It must be 0 or 1.");
+    if (!on && !off) complain(fault_of(key, "It must be 0 or 1."));
   }
   used_[std::string(key)] = on ? "1" : "0";
   return on;
 }
 
 std::string Parameters::text(std::string_view key, std::optional<std::string_view> fallback) {
-  const std::string_view value = find(key, !fallback).value_or(fallback.value_or(""));
-  if (value.empty()) refuse(key, "It must not be empty.");
-  return used_[std::string(key)] = value;
+  const auto value = find(key, !fallback);
+  if (value && value->empty()) complain(fault_of(key, "It must not be empty."));
+  return used_[std::string(key)] = value.value_or(fallback.value_or(""));
 }
 
 std::vector<double> Parameters::reals(std::string_view key, std::vector<double> fallback) {
@@ -155,9 +163,10 @@ std::vector<double> Parameters::reals(std::string_view key, std::vector<double> 
     std::vector<std::string_view> items = split(*value, ',');
     if (items.back().empty()) items.pop_back();
     if (items.size() != list.size()) {
-      refuse(key, fmt::format("It must be {} numbers with commas between them.", list.size()));
+      complain(fault_of(key, fmt::format("It must be {} numbers with commas between them.", list.size())));
+      return list;
     }
-    for (std::size_t i = 0; i < list.size(); ++i) list[i] = number(key, unquote(items[i]), {});
+    for (std::size_t i = 0; i < list.size(); ++i) list[i] = number(key, unquote(items[i]), {}).value_or(list[i]);
   }
   used_[std::string(key)] = fmt::format("[{}]", fmt::join(list, ", "));
   return list;
@@ -170,8 +179,12 @@ std::size_t Parameters::choice(std::string_view key, std::initializer_list<std::
     std::ranges::replace(spelt, '_', '-');
     return spelt;
   };
-  const auto* const found = std::ranges::find(names, hyphenated(text(key, fallback)), hyphenated);
-  if (found == names.end()) refuse(key, fmt::format("Starling has only: {}.", fmt::join(names, ", ")));
+  const std::string given = text(key, fallback);
+  const auto* const found = std::ranges::find(names, hyphenated(given), hyphenated);
+  if (found == names.end()) {
+    if (!given.empty()) complain(fault_of(key, fmt::format("Starling has only: {}.", fmt::join(names, ", "))));
+    return 0;
+  }
   used_[std::string(key)] = *found;
   return found - names.begin();
 }
@@ -187,10 +200,19 @@ void Parameters::ignore(std::string_view section, std::initializer_list<std::str
   }
 }
 
-void Parameters::refuse(std::string_view key, std::string_view reason) const {
+std::string Parameters::fault_of(std::string_view key, std::string_view reason) const {
   const auto found = settings_.find(lower(key));
-  if (found == settings_.end()) throw InputError("{}: {} is not set. {}", file_name_, key, reason);
-  throw InputError("{}: {} is {}. {}", found->second.origin, key, excerpt(found->second.value), reason);
+  if (found == settings_.end()) return fmt::format("{}: {} is not set. {}", file_name_, key, reason);
+  return fmt::format("{}: {} is {}. {}", found->second.origin, key, excerpt(found->second.value), reason);
+}
+
+void Parameters::complain(const std::string& fault) const {
+  if (faults_ == nullptr) throw InputError(fault);
+  faults_->add(fault);
+}
+
+void Parameters::refuse(std::string_view key, std::string_view reason) const {
+  throw InputError(fault_of(key, reason));
 }
 
 ParameterList Parameters::unused() const {
@@ -219,6 +241,10 @@ Warnings Parameters::unknown_keys() const {
   Warnings warnings;
   for (const auto& [key, setting] : settings_) {
     if (is_known(key)) continue;
+    if (warnings.size() == Faults::most_listed) {
+      warnings.push_back(fmt::format("{} has more unknown keys. See unused_parameters.yml.", file_name_));
+      break;
+    }
     const auto meant = nearest(key, keys);
     if (!meant && !sections.contains(section_of(key))) continue;
     warnings.push_back(fmt::format("{}: {} is not a known key and has no effect.{}", setting.origin,

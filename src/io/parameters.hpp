@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "io/parameter_syntax.hpp"
@@ -41,7 +42,14 @@ std::string to_text(const ParameterList& list);
 /// known, so the code that reads the keys is also the only list of them.
 class Parameters {
  public:
-  Parameters(std::string_view text, std::string file_name);
+  /// With `faults`, a key that is missing or has a bad value is added to them, and is read as its fallback
+  /// or, for lack of one, as NaN, empty text or the first choice. Without, it is an InputError.
+  Parameters(std::string_view text, std::string file_name, Faults* faults = nullptr);
+
+  /// Those of another file, whose faults go to the same place.
+  [[nodiscard]] Parameters sibling(std::string_view text, std::string file_name) const {
+    return {text, std::move(file_name), faults_};
+  }
 
   /// Adds the setting, or replaces the one with its key.
   void set(Setting setting);
@@ -75,12 +83,15 @@ class Parameters {
   [[nodiscard]] Warnings unknown_keys() const;
 
  private:
-  /// The value, unquoted. It is absent only if the key is not required.
+  /// The value, unquoted. It is a fault if it is absent and required.
   std::optional<std::string_view> find(std::string_view key, bool required);
-  double number(std::string_view key, std::string_view value, Range range) const;
+  [[nodiscard]] std::optional<double> number(std::string_view key, std::string_view value, Range range) const;
+  [[nodiscard]] std::string fault_of(std::string_view key, std::string_view reason) const;
+  void complain(const std::string& fault) const;
   [[nodiscard]] bool is_known(const std::string& lower_key) const;
 
   std::string file_name_;
+  Faults* faults_;
   std::map<std::string, Setting> settings_;   ///< By key in lower case.
   std::map<std::string, std::string> known_;  ///< From lower case to the proper spelling.
   std::set<std::string> known_prefixes_;      ///< In lower case.

@@ -11,6 +11,8 @@
 namespace starling::io {
 namespace {
 
+constexpr std::size_t most_selections = 100;
+
 std::string switch_name(std::size_t type, std::string_view field) {
   return fmt::format("{}_{}", field, type_names.at(type));
 }
@@ -81,10 +83,13 @@ std::map<std::string, Selection> read_selections(Parameters& parameters, const O
   parameters.ignore("Snapshots", {"select_output"});
   const bool has_file = parameters.flag("Snapshots:select_output_on", false);
   const std::string file_name = has_file ? parameters.text("Snapshots:select_output") : "";
-  Parameters file(has_file ? read_text(file_name, "select-output file") : "", file_name);
+  Parameters file = parameters.sibling(has_file ? read_text(file_name, "select-output file") : "", file_name);
 
   std::set<std::string> names{times.selection()};
   for (const ListedOutput& row : times.rows()) names.insert(row.selection);
+  if (names.size() > most_selections) {
+    parameters.refuse("Snapshots:output_list", fmt::format("It names {} selections, and the limit is {}.", names.size(), most_selections));
+  }
   std::map<std::string, Selection> selections;
   for (const std::string& name : names) {
     if (lower(name) != lower(default_selection) && !file.has_section(name)) {

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 #include <numeric>
-#include <system_error>
 #include <utility>
 
 #include "base/error.hpp"
+#include "comm/watchdog.hpp"
+#include "io/draft.hpp"
 #include "io/row_router.hpp"
 #include "io/snapshot_contents.hpp"
 #include "io/snapshot_particles.hpp"
 #include "io/statistics.hpp"
-#include "io/text_file.hpp"
 
 namespace starling::io {
 namespace {
@@ -18,34 +18,16 @@ namespace {
 using hdf5::Node;
 namespace fs = std::filesystem;
 
-/// The name under which a file is written. Unless it is published, it is removed at the end.
-class Draft {
- public:
-  explicit Draft(fs::path path) : final_(std::move(path)), path_(final_.string() + ".partial") {}
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
-    std::error_code ignored;
-    if (!released_) fs::remove(path_, ignored);
+constexpr const char* metadata_file = "metadata of the initial conditions";
+
+/// An earlier try's virtual file would join a mixture of old and new pieces, and it may have had more ranks.
+void remove_earlier_try(const fs::path& path, const fs::path& folder) {
+  fs::remove(path);
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+    const std::string name = file.path().filename().string();
+    const bool is_piece = name.ends_with(".hdf5") || name.ends_with(".hdf5.partial");
+    if (is_piece && name.starts_with(path.stem().string() + '.')) fs::remove(file);
   }
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-  void publish() { fs::rename(path_, final_); }
-
-  /// Leaves the file to another rank.
-  void release() { released_ = true; }
-
- private:
-  fs::path final_, path_;
-  bool released_ = false;
-};
-
-void check_writable(const fs::path& path) {
-  std::error_code fault;
-  if (path.has_parent_path()) fs::create_directories(path.parent_path(), fault);
-  if (fault) throw InputError("Cannot make the folder {}: {}.", path.parent_path().string(), fault.message());
-  const Draft probe(path);
-  TextFile(probe.path()).append("\n");
 }
 
 Census census_of(const Frame& frame, const Totals& totals, const Selection& selection) {
@@ -77,24 +59,28 @@ SnapshotSettings SnapshotSettings::read(Parameters& parameters, const RunInfo& r
   return settings;
 }
 
-SnapshotWriter::SnapshotWriter(SnapshotSettings settings, RunInfo run, const InitialSettings& initial,
-                               const comm::World& world)
+std::string read_metadata(const InitialSettings& initial) {
+  const Node source = Node::read_file(initial.file);
+  if (!source.has(initial.metadata_group)) return {};
+  Node copy = Node::memory_file(metadata_file);
+  copy.add_copy(initial.metadata_group, source.open(initial.metadata_group));
+  return copy.image();
+}
+
+SnapshotWriter::SnapshotWriter(SnapshotSettings settings, RunInfo run, std::string metadata_name,
+                               const std::string& metadata, const comm::World& world)
     : settings_(std::move(settings)), run_(std::move(run)), world_(world) {
   world.together([&] {
     if (world.rank() != 0) return;
     for (const auto& [name, selection] : settings_.selections) check_writable(selection.path("0000"));
   });
-  world.together([&] {
-    if (world.rank() != 0 && !settings_.distributed) return;
-    if (const Node source = Node::read_file(initial.file); source.has(initial.metadata_group)) {
-      metadata_name_ = initial.metadata_group;
-      metadata_ = Node::memory_file("metadata of the initial conditions");
-      metadata_.add_copy(metadata_name_, source.open(metadata_name_));
-    }
-  });
+  if (metadata.empty()) return;
+  metadata_name_ = std::move(metadata_name);
+  world.together([&] { metadata_ = Node::read_image(metadata_file, metadata); });
 }
 
 void SnapshotWriter::write(const Frame& frame, const Selection& selection, const std::string& label) const {
+  const comm::Waiting waiting("the other ranks to write a snapshot");
   if (settings_.distributed) {
     write_pieces(frame, selection, selection.path(label));
   } else {
@@ -105,6 +91,7 @@ void SnapshotWriter::write(const Frame& frame, const Selection& selection, const
 void SnapshotWriter::write_shared(const Frame& frame, const Selection& selection,
                                   const fs::path& path) const {
   Draft draft(path);
+  world_.together([&] { draft.check_folder(); });
   Node shared;
   world_.together([&] { shared = Node::create_file(draft.path(), world_); });
   const SnapshotContents contents = write_particles(frame, selection, shared);
@@ -127,8 +114,9 @@ void SnapshotWriter::write_pieces(const Frame& frame, const Selection& selection
   Draft piece(path.parent_path() / mine.relative_to(path));
   world_.together([&] {
     if (world_.rank() != 0) return;
-    fs::remove(path);  // An earlier run's virtual file would join a mixture of old and new pieces.
-    fs::create_directories(piece.path().parent_path());
+    Draft(path).check_folder();
+    fs::create_directory(piece.path().parent_path());
+    remove_earlier_try(path, piece.path().parent_path());
   });
   Node file;
   world_.together([&] { file = Node::create_file(piece.path()); });

@@ -27,11 +27,15 @@ struct SnapshotSettings {
                                Warnings& warnings);
 };
 
+/// The bytes of an HDF5 file with the metadata group of the initial conditions, or none if they have none.
+std::string read_metadata(const InitialSettings& initial);
+
 /// Writes snapshots. What a reader finds in BASENAME_LABEL.hdf5 does not depend on the number of ranks.
 class SnapshotWriter {
  public:
-  /// Makes the folders and checks that they can be written to. Collective.
-  SnapshotWriter(SnapshotSettings settings, RunInfo run, const InitialSettings& initial,
+  /// Makes the folders and checks that they can be written to. `metadata` is from read_metadata().
+  /// Collective.
+  SnapshotWriter(SnapshotSettings settings, RunInfo run, std::string metadata_name, const std::string& metadata,
                  const comm::World& world);
 
   /// The file has its final name only once the snapshot is complete, which on rank 0 is before this returns.
@@ -57,7 +61,6 @@ class SnapshotWriter {
   RunInfo run_;
   const comm::World& world_;
 
-  /// The metadata group of the initial conditions is kept in memory, as their file may not last.
   std::string metadata_name_;
   hdf5::Node metadata_;
 };

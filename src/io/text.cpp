@@ -28,6 +28,13 @@ std::string read_text(const std::filesystem::path& path, std::string_view what) 
   if (text.size() > largest_text_file) {
     throw InputError("The {} {} is larger than the limit of 1 MiB.", what, path.string());
   }
+  for (std::size_t number = 1; const std::string_view line : lines_of(text)) {
+    if (line.size() > longest_line) {
+      throw InputError("{}, line {}: a line may hold at most {} bytes.", path.string(), number, longest_line);
+    }
+    ++number;
+  }
+  text.shrink_to_fit();
   return text;
 }
 

@@ -13,7 +13,7 @@ namespace starling::io {
 /// Notes for the user that do not stop a run.
 using Warnings = std::vector<std::string>;
 
-inline constexpr std::size_t largest_text_file = std::size_t{1} << 20;
+inline constexpr std::size_t largest_text_file = std::size_t{1} << 20, longest_line = std::size_t{1} << 14;
 
 /// The whole file. `what` names it in errors, as in "parameter file".
 std::string read_text(const std::filesystem::path& path, std::string_view what);

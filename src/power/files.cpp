@@ -6,7 +6,7 @@
 #include <system_error>
 
 #include "base/error.hpp"
-#include "io/text_file.hpp"
+#include "io/draft.hpp"
 
 namespace starling::power {
 namespace {
@@ -59,8 +59,7 @@ void write_files(const Spectrum& spectrum, const Settings& settings, const io::U
                  std::string_view label) {
   const std::string stem = fmt::format("power_{}_{}", spectrum.request.name(), label);
   for (std::size_t number = 0; number < spectrum.foldings.size(); ++number) {
-    io::TextFile(fmt::format("{}/{}_{}.txt", foldings_folder, stem, number))
-        .append(folding_text(spectrum, number, redshift));
+    io::publish_text(fmt::format("{}/{}_{}.txt", foldings_folder, stem, number), folding_text(spectrum, number, redshift));
   }
 
   std::string text = combined_header(spectrum.request, units);
@@ -69,7 +68,7 @@ void write_files(const Spectrum& spectrum, const Settings& settings, const io::U
                         settings.shift_centres ? shell.mean_k : shell.middle_k,
                         shell.power - spectrum.shot_noise, spectrum.shot_noise);
   }
-  io::TextFile(fmt::format("{}/{}.txt", folder, stem)).append(text);
+  io::publish_text(fmt::format("{}/{}.txt", folder, stem), text);
 }
 
 }  // namespace starling::power

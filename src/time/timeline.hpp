@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -72,9 +73,15 @@ class Timeline {
   /// Whether a particle that needs steps of this measure may have them. False for NaN.
   [[nodiscard]] bool allows(double step) const { return step >= shortest_; }
 
+  /// The same, if dt_min were 0.
+  [[nodiscard]] bool resolves(double step) const { return step >= tick_ * static_cast<double>(ticks_in(1)); }
+
   /// The bin, up to `highest`, for a particle that leaves `old` and needs steps of at most this measure.
   /// A step may at most double.
   [[nodiscard]] Bin next_bin(double step, Bin old, Bin highest) const;
+
+  /// Makes clocks reach up to this bin, for steps that began under a larger dt_max.
+  void cover(Bin bin) { longest_bin_ = std::max(longest_bin_, bin); }
 
  private:
   TimeSettings settings_;

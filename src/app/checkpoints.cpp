@@ -1,0 +1,109 @@
+#include "app/checkpoints.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <system_error>
+
+#include "app/shell.hpp"
+#include "base/error.hpp"
+#include "comm/watchdog.hpp"
+
+namespace starling::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::atomic<bool> signalled = false;
+
+std::optional<std::uint64_t> salt_of(const fs::path& path) {
+  try {
+    return io::CheckpointReader(path).salt();
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void catch_stop_signal() {
+  std::signal(SIGUSR1, [](int) { signalled = true; });
+}
+
+Checkpoints::Checkpoints(const Setup& setup, const Options& options, const comm::World& world,
+                         const Stopwatch& age, Console& console)
+    : setup_(setup), settings_(setup.restarts), options_(options), world_(world), console_(console), age_(age) {
+  if (setup.resumed) {
+    last_salt_ = setup.resumed->salt;
+    last_collapsed_ = setup.resumed->run.collapsed;
+  }
+  const bool is_planned = settings_.on_exit || std::min(settings_.interval, settings_.longest_run) < settings_.never;
+  has_folder_ = is_planned && !options.no_snapshots;
+  world.together([&] {
+    if (has_folder_ && world.rank() == 0) io::check_writable(settings_.file);
+  });
+}
+
+Checkpoints::Verdict Checkpoints::judge(const engine::Simulation& simulation, std::int64_t step,
+                                        bool ends) const {
+  const bool looks = world_.rank() == 0 && step > 0 && step % settings_.stop_steps == 0;
+  Stop mine = age_.seconds() >= settings_.longest_run ? Stop::time_limit : Stop::no;
+  if (std::error_code ignored; looks && fs::exists(settings_.stop_file, ignored)) mine = Stop::stop_file;
+  if (signalled) mine = Stop::signal;
+
+  std::array votes{static_cast<double>(mine), since_saved_.seconds()};
+  world_.max(votes);
+  const auto stop = static_cast<Stop>(votes[0]);
+  const bool is_due = ends ? settings_.on_exit : votes[1] >= settings_.interval;
+  return {.save = !options_.no_snapshots && (is_due || stop != Stop::no || simulation.collapse()),
+          .stop = ends && stop == Stop::time_limit ? Stop::no : stop};
+}
+
+void Checkpoints::refuse_to_replace_a_stranger() const {
+  if (!fs::exists(settings_.file)) return;
+  if (const auto salt = salt_of(settings_.file); !salt || salt == last_salt_) return;
+  throw RunError("{} has been written by another run since this one started, and is left as it is. Give each "
+                 "run a Restarts:subdir of its own.",
+                 settings_.file.string());
+}
+
+void Checkpoints::save(const engine::Simulation& simulation, std::int64_t step, const Progress& progress) {
+  const Stopwatch stopwatch;
+  const comm::Waiting waiting("the other ranks to write a checkpoint");
+  world_.together([&] {
+    if (world_.rank() != 0) return;
+    if (!std::exchange(has_folder_, true)) io::check_writable(settings_.file);
+    refuse_to_replace_a_stranger();
+  });
+
+  const bool collapsed = simulation.collapse().has_value();
+  io::CheckpointWriter file(settings_.file, world_);
+  SavedRun{step, collapsed, physics_flags(options_), setup_.run.used, setup_.run.unused, setup_.origin, progress}
+      .write(file);
+  simulation.save(file);
+  // The last checkpoint from before a collapse outlives any number of tries to get past it.
+  file.publish(collapsed ? !last_collapsed_ : settings_.keeps_previous);
+  last_salt_ = file.salt();
+  last_collapsed_ = collapsed;
+  since_saved_.lap();
+  console_.say(
+      fmt::format("Checkpoint of step {} in {} ({:.2f} s)", step, settings_.file.string(), stopwatch.seconds()));
+}
+
+void Checkpoints::stop(Stop reason) const {
+  if (reason == Stop::no) return;
+  const std::string cause = reason == Stop::signal       ? "SIGUSR1"
+                            : reason == Stop::time_limit ? "Restarts:max_run_time"
+                                                         : settings_.stop_file.string();
+  console_.say(fmt::format("Stopped by {}. {}", cause,
+                           options_.no_snapshots ? "With --no-io there is no checkpoint." : "Go on with --restart."));
+  world_.together([&] {
+    if (world_.rank() != 0) return;
+    fs::remove(settings_.stop_file);
+    if (reason != Stop::time_limit || !settings_.resubmit_command || options_.no_snapshots) return;
+    if (const auto warning = run_in_shell(*settings_.resubmit_command)) console_.warn(*warning);
+  });
+}
+
+}  // namespace starling::app

@@ -1,0 +1,38 @@
+#include "app/restart_settings.hpp"
+
+#include <system_error>
+
+#include "io/checkpoint_file.hpp"
+
+namespace starling::app {
+
+RestartSettings RestartSettings::read(io::Parameters& parameters) {
+  constexpr double hour = 3600;
+  parameters.ignore("Restarts", {"delta_hours", "resubmit_command", "lustre_OST_*"});
+  RestartSettings settings;
+  const std::filesystem::path folder = parameters.text("Restarts:subdir", "restart");
+  settings.file = folder / (parameters.text("Restarts:basename", "swift") + ".hdf5");
+  settings.stop_file = folder / "stop";
+  if (parameters.flag("Restarts:enable", true)) {
+    settings.interval = hour * parameters.real("Restarts:delta_hours", io::non_negative, 5);
+  }
+  if (parameters.has("Restarts:max_run_time")) {
+    settings.longest_run = hour * parameters.real("Restarts:max_run_time", io::non_negative);
+  }
+  settings.stop_steps = parameters.integer("Restarts:stop_steps", io::Range::at_least(1), settings.stop_steps);
+  settings.keeps_previous = parameters.flag("Restarts:save", true);
+  settings.on_exit = parameters.flag("Restarts:onexit", false);
+  if (parameters.flag("Restarts:resubmit_on_exit", false)) {
+    settings.resubmit_command = parameters.text("Restarts:resubmit_command");
+  }
+  return settings;
+}
+
+std::optional<std::filesystem::path> RestartSettings::latest() const {
+  for (const std::filesystem::path& path : {file, io::previous_checkpoint(file)}) {
+    if (std::error_code ignored; std::filesystem::exists(path, ignored)) return path;
+  }
+  return std::nullopt;
+}
+
+}  // namespace starling::app
