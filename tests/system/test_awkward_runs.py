@@ -116,10 +116,11 @@ def test_a_clump_a_million_times_denser_and_a_far_particle_get_their_h(starling,
     assert_like_brute_force(tmp_path)
 
 
-def test_a_particle_held_at_h_max_is_kept(starling, tmp_path):
+def test_a_particle_held_at_h_max_is_counted_and_kept(starling, tmp_path):
     write(tmp_path, gas_at(np.vstack([jittered(6), [[300, 0.5, 0.5]]])))
-    found = final_state(starling, tmp_path, "-P", "SPH:h_max:0.5")
-    assert found["PartType0/SmoothingLengths"][-1] == pytest.approx(0.5)
+    assert "1 gas particle(s) are held" in starling.simulate(tmp_path, "-P", "SPH:h_max:1").stdout
+    found = load_snapshot(snapshots(tmp_path)[-1])
+    assert found["PartType0/SmoothingLengths"][-1] == pytest.approx(1)
     np.testing.assert_array_equal(found["PartType0/Coordinates"][-1], [300, 0.5, 0.5])
 
 
@@ -132,6 +133,7 @@ def test_a_runaway_particle_stops_the_run_and_is_named(starling, tmp_path, field
     assert outcome.status == 1, outcome.output
     assert re.search(r"(Courant condition|change of volume), below TimeIntegration:dt_min", outcome.output)
     assert re.search(r"particle 777\b", outcome.output), outcome.output
+    assert (tmp_path / "restart/swift.hdf5").exists()
 
 
 def test_a_step_updates_only_the_few_particles_on_short_steps(starling, tmp_path):

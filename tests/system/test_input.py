@@ -1,5 +1,6 @@
 """Bad input gets one message and status 2, and awkward but valid input gives the clean files' result."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -9,7 +10,8 @@ import numpy as np
 import pytest
 
 from harness import load_snapshot
-from small_case import MASS, assert_refused, assert_same_particles, initial_conditions, rewrite, small_case
+from restart_case import attempt, the_error, wrapped
+from small_case import MASS, assert_refused, assert_same_particles, initial_conditions, rewrite, settings, small_case
 
 GAS, DARK = 512, 40
 LAST = "snap_0001.hdf5"
@@ -42,7 +44,7 @@ def clean(starling, tmp_path_factory) -> Path:
         ("-P SPH:particle_splitting:1", "particle splitting", 1),
         ("-P EoS:isothermal_internal_energy:1", "only the ideal gas", 1),
         ("-P InitialConditions:periodic:1", "Gravity:mesh_side_length is required", 1),
-        ("-P Restarts:max_run_time:24", "checkpoints", 1),
+        ("-P Restarts:resubmit_on_exit:1", "Restarts:resubmit_command is required", 1),
         ("-P TimeIntegration:time_end:0", "time_end is 0. It must be above 0", 1),
         ("-P InitialConditions:file_name:absent.hdf5", "No such file", 3),
         ("-P InitialConditions:file_name:params.yml", "as an HDF5 file", 1),
@@ -120,6 +122,61 @@ def test_a_bad_dataset(starling, case, damage, words):
     with initial_conditions(case) as file:
         damage(file)
     assert_refused(starling, case, words)
+
+
+def test_all_faults_of_the_parameters_are_listed_at_once(starling, case):
+    path = case / "params.yml"
+    text = path.read_text().replace("  dt_max: 0.003\n", "").replace("CFL_condition: 0.1", "CFL_condition: -1")
+    path.write_text(text.replace("MAC: adaptive", "MAC: best").replace("cgs: 4", "cgs: four") + "  eta: 1\n  stray\n")
+    (case / "times.txt").write_text("# Time\n0.001\nsoon\n0.0005\n")
+    keys = settings("Snapshots", compression=12, output_list_on=1, output_list="times.txt", invoke_stf=1)
+    outcome = attempt(starling, case, *keys, *settings("InitialConditions", file_name="absent.hdf5"), ranks=2)
+    faults = the_error(outcome, 2).split("\n--")[0].splitlines()
+    named = ["eta is given twice", "`stray`", "invoke_stf", "UnitMass_in_cgs is four", "dt_max is required"]
+    named += ["CFL_condition is -1", "absent.hdf5", "MAC is best", "`soon`", "`0.0005`", "compression is 12"]
+    assert [words in fault for words, fault in zip(named, faults, strict=True)] == [True] * len(named), faults
+
+
+def test_all_faults_of_the_particles_are_listed_at_once(starling, case):
+    with initial_conditions(case) as file:
+        file["PartType0/Masses"][:] = -1
+        file["PartType0/InternalEnergy"][-1] = np.nan
+        file["PartType1/ParticleIDs"][0] = 1
+    message = the_error(attempt(starling, case, ranks=2), 2)
+    assert [message.count(words) for words in ("Masses has", "InternalEnergy has", "more than once")] == [1, 1, 1]
+
+
+LIST = settings("Snapshots", output_list_on=1, output_list="big.txt")
+SELECTION = settings("Snapshots", select_output_on=1, select_output="big.txt")
+
+
+@pytest.mark.parametrize(
+    ("keys", "text", "words"),
+    [
+        (LIST, None, "limit of 1 MiB"),
+        (LIST, "# Time\n" + "1" * 20_000, "line 2: a line may hold at most 16384 bytes"),
+        (LIST, "# Time\n" + "1\n" * 100_000, "the limit for an output list is 100000"),
+        (LIST, "# Time, Select Output\n" + "".join(f"{i}e-5, s{i}\n" for i in range(1, 200)), "the limit is 100"),
+        (SELECTION, "Default:\n" + "".join(f" k{i}: on\n" for i in range(10_000)), "the limit is 10000"),
+    ],
+    ids=["size", "line", "rows", "selections", "keys"],
+)
+def test_a_file_past_a_limit_is_refused_under_a_cap_on_memory(starling, case, keys, text, words):
+    with (case / "big.txt").open("w") as file:
+        file.write(text or "#\n" * 2**20)
+        if text is None:
+            file.truncate(2**36)
+    assert_refused(wrapped(starling, case, "ulimit -v 1000000"), case, words, *keys)
+
+
+def test_the_threads_fit_the_mask_unless_the_user_says_otherwise(starling, case):
+    confined = wrapped(starling, case, f"taskset -cp {min(os.sched_getaffinity(0))} $$ >/dev/null")
+    fitted = confined.simulate(case, "--dry-run", threads=None)
+    assert "x 1 thread(s)" in fitted.stdout
+    assert fitted.stderr == ""
+    assert f"x {len(os.sched_getaffinity(0))} thread(s)" in starling.simulate(case, "--dry-run", threads=None).stdout
+    assert re.search("8 threads share 1 CPU.*--bind-to none", confined.simulate(case, "--dry-run", threads=8).stderr)
+    assert re.search("overlapping affinity masks.*--map-by", confined.simulate(case, "--dry-run", ranks=2).stderr)
 
 
 def test_a_truncated_file(starling, case):
@@ -257,11 +314,11 @@ def test_an_initial_temperature_replaces_the_energies(starling, case):
 
 
 def test_a_dry_run_warns_once_of_what_has_no_effect(starling, case):
-    arguments = "-s -d --pin -y 10 -P SPH:h_mx:1 -P Scheduler:cell_split_size:50 -P Restarts:enable:1 params.yml"
+    arguments = "-s -d --pin -y 10 -P SPH:h_mx:1 -P Scheduler:cell_split_size:50 params.yml"
     outcome = starling(case, *arguments.split(), ranks=2, threads=4096)
     assert outcome.status == 0, outcome.output
     assert outcome.stderr.count("warning") == 3
-    for words in ("Did you mean SPH:h_max?", "left out without --self-gravity", "--bind-to none", "no checkpoints"):
+    for words in ("Did you mean SPH:h_max?", "left out without --self-gravity", "--map-by slot:PE="):
         assert words in outcome.output
     assert "cell_split_size: 50" in (case / "unused_parameters.yml").read_text()
     assert "h_tolerance: 0.0001" in (case / "used_parameters.yml").read_text()

@@ -1,0 +1,123 @@
+#include "engine/halo.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "engine/dataflow.hpp"
+#include "support/random.hpp"
+
+namespace starling::engine {
+namespace {
+
+using Values = std::vector<std::uint64_t>;  ///< By cell.
+
+/// Holds the mailbox's events back, and lets them go in any order.
+class Delay : public tasks::Poller {
+ public:
+  Delay(comm::Mailbox& mailbox, std::uint64_t seed) : mailbox_(mailbox), random_(seed) {}
+
+  void poll(std::vector<tasks::TaskId>& happened) override {
+    mailbox_.poll(held_);
+    if (held_.empty() || random_.below(8) != 0) return;
+    std::swap(held_[random_.below(held_.size())], held_.back());
+    happened.push_back(held_.back());
+    held_.pop_back();
+  }
+
+ private:
+  comm::Mailbox& mailbox_;
+  test::Random random_;
+  std::vector<tasks::TaskId> held_;
+};
+
+/// Cells with random owners, some of which read random others. Every rank draws the same.
+struct Plan {
+  std::vector<int> owners;
+  std::vector<Halo::Reader> readers;
+
+  Plan(int ranks, std::uint64_t seed) {
+    test::Random random(seed);
+    owners.resize(1 + random.below(200));
+    const std::uint32_t used_ranks = 1 + random.below(2 * ranks);
+    for (int& owner : owners) owner = static_cast<int>(random.below(used_ranks) % ranks);
+    const std::uint32_t rarity = 1 + random.below(10);
+    for (CellId cell = 0; cell < owners.size(); ++cell) {
+      if (random.below(rarity) != 0) continue;
+      std::set<CellId> sources;
+      for (std::uint32_t n = random.below(12); n > 0; --n) sources.insert(random.below(owners.size()));
+      readers.push_back({cell, {sources.begin(), sources.end()}});
+    }
+  }
+
+  [[nodiscard]] Atlas atlas(int rank) const {
+    space::CellTree tree(static_cast<std::uint32_t>(owners.size()));
+    for (CellId cell = 1, top = 0; cell < owners.size(); ++cell) top = tree.join(top, cell);
+    return {tree, owners, rank};
+  }
+
+  [[nodiscard]] std::set<Halo::Route> routes(int rank, bool imports) const {
+    std::set<Halo::Route> found;
+    for (const auto& [reader, sources] : readers) {
+      for (const CellId source : sources) {
+        const int here = owners[imports ? reader : source], there = owners[imports ? source : reader];
+        if (here == rank && there != rank) found.insert({there, source});
+      }
+    }
+    return found;
+  }
+};
+
+/// It depends on every source and on their order.
+std::uint64_t digest(std::span<const CellId> sources, const Values& values) {
+  std::uint64_t sum = 1;
+  for (const CellId source : sources) sum = sum * 1'000'003 + values[source];
+  return sum;
+}
+
+TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
+  const comm::World world;
+  tasks::Scheduler scheduler({.threads = 2});
+  Rank rank{.given = {}, .physics = {}, .timeline = time::Timeline({0, 1, 0, 1}), .world = world, .scheduler = scheduler};
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    SCOPED_TRACE(seed);
+    const Plan plan(world.size(), seed);
+    const std::size_t count = plan.owners.size();
+    rank.atlas = plan.atlas(world.rank());
+    rank.cells.resize(count);
+    const std::vector<CellId> own = rank.atlas.own_among(rank.atlas.all_cells());
+    for (const CellId id : own) rank.hold(id);
+
+    const Halo halo(rank.atlas, plan.readers), back = halo.reversed(rank.atlas);
+    EXPECT_TRUE(std::ranges::equal(halo.imports(), plan.routes(world.rank(), true)));
+    EXPECT_TRUE(std::ranges::equal(halo.exports(), plan.routes(world.rank(), false)));
+
+    // Values go from sources to readers, and the readers' results go back to the sources.
+    Values given(count), read(count), returned(count);
+    Dataflow flow(rank);
+    flow.share(Field::drifted, [&](CellId id, auto& archive) { archive(given[id]); });
+    flow.share(Field::wakes, [&](CellId id, auto& archive) { archive(read[id]); });
+    flow.begin();
+    flow.add({.kind = "give", .cost = 1e3, .writes = {Field::drifted}}, own,
+             [&](CellId id, tasks::WorkerId) { given[id] = id + 1; });
+    flow.add({.kind = "read", .cost = 1e3, .reads = {{Field::drifted, &halo}}, .writes = {Field::wakes}},
+             halo.own_readers(), [&](CellId id, tasks::WorkerId) { read[id] = digest(halo.sources_of(id), given); });
+    flow.add({.kind = "return", .cost = 1e3, .reads = {{Field::wakes, &back}}}, own,
+             [&](CellId id, tasks::WorkerId) { returned[id] = digest(back.sources_of(id), read); });
+    Delay delay(flow.mailbox(), seed + 1000 * world.rank());
+    scheduler.run(flow.graph(), &delay);
+
+    std::iota(given.begin(), given.end(), 1);
+    std::vector<std::vector<CellId>> readers_of(count);
+    for (const auto& [reader, sources] : plan.readers) {
+      read[reader] = digest(sources, given);
+      for (const CellId source : sources) readers_of[source].push_back(reader);
+    }
+    for (const CellId id : own) EXPECT_EQ(returned[id], digest(readers_of[id], read)) << "cell " << id;
+  }
+}
+
+}  // namespace
+}  // namespace starling::engine
