@@ -4,12 +4,14 @@
 #include "app/simulation_command.hpp"
 #include "cli/failure.hpp"
 #include "cli/topology_command.hpp"
+#include "xs_command/command.hpp"
 
 int main(int argc, char** argv) {
   using namespace starling;
   const std::string_view command = argc > 1 ? argv[1] : "";
   try {
     if (command == "topology") return cli::topology_command(argc - 1, argv + 1);
+    if (command == "xs") return xs::command(argc - 1, argv + 1);
     return app::simulation_command(argc, argv);
   } catch (const std::exception& error) {
     cli::report(error);

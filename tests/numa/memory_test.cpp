@@ -130,6 +130,22 @@ INSTANTIATE_TEST_SUITE_P(Policies, Placed,
                                                           Policy::interleave),
                                           testing::Bool()));
 
+TEST(Workers, RunOnTheNodesThatThePinningNames) {
+  const Machine machine;
+  const std::vector<int> nodes = machine.system_nodes();
+  const auto count = static_cast<unsigned>(nodes.size());
+  const unsigned cores_in_node = machine.topology().cores() / count;
+  for (const Pinning pinning : {Pinning::equal, Pinning::compact}) {
+    std::atomic<unsigned> arrived = 0;
+    tasks::Scheduler({.threads = count, .pinning = pinning})
+        .for_each(tasks::heavy, count, [&](std::size_t, tasks::WorkerId worker) {
+          EXPECT_EQ(node_of_caller(), nodes[pinning == Pinning::equal ? worker : worker / cores_in_node]);
+          ++arrived;
+          tasks::await([&] { return arrived == count; });
+        });
+  }
+}
+
 TEST(Memory, SaysOnceThatAPolicyIsRefusedAndGoesOn) {
   const Memory memory({}, {.of_worker = {0, 1000}, .of_mask = {0, 1000}}, false);
   testing::internal::CaptureStderr();

@@ -1,0 +1,1 @@
+starling_module(xs SOURCES module.cpp USES starling_xs)

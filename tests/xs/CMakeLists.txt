@@ -1,0 +1,1 @@
+starling_test(xs SOURCES kernels_test.cpp USES starling_simd starling_xs_command)
