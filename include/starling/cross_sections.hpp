@@ -31,7 +31,8 @@ class CrossSections {
   using Material = std::vector<Constituent>;
 
   /// Copies the tables.
-  CrossSections(std::span<const Nuclide> nuclides, std::span<const Material> materials, const Team& team = {});
+  CrossSections(std::span<const Nuclide> nuclides, std::span<const Material> materials,
+                const Team& team = {});
   CrossSections(CrossSections&&) noexcept;
   CrossSections& operator=(CrossSections&&) noexcept;
   ~CrossSections();

@@ -1,1 +1,5 @@
-"""Starling's libraries, and the tools that prepare and draw its simulations."""
+"""Starling's libraries. The simulation is the program `starling`."""
+
+from .cross_sections import CrossSections
+
+__all__ = ["CrossSections"]

@@ -33,12 +33,18 @@ void catch_stop_signal() {
 
 Checkpoints::Checkpoints(const Setup& setup, const Options& options, const comm::World& world,
                          const Stopwatch& age, Console& console)
-    : setup_(setup), settings_(setup.restarts), options_(options), world_(world), console_(console), age_(age) {
+    : setup_(setup),
+      settings_(setup.restarts),
+      options_(options),
+      world_(world),
+      console_(console),
+      age_(age) {
   if (setup.resumed) {
     last_salt_ = setup.resumed->salt;
     last_collapsed_ = setup.resumed->run.collapsed;
   }
-  const bool is_planned = settings_.on_exit || std::min(settings_.interval, settings_.longest_run) < settings_.never;
+  const bool is_planned =
+      settings_.on_exit || std::min(settings_.interval, settings_.longest_run) < settings_.never;
   has_folder_ = is_planned && !options.no_snapshots;
   world.together([&] {
     if (has_folder_ && world.rank() == 0) io::check_writable(settings_.file);
@@ -63,9 +69,10 @@ Checkpoints::Verdict Checkpoints::judge(const engine::Simulation& simulation, st
 void Checkpoints::refuse_to_replace_a_stranger() const {
   if (!fs::exists(settings_.file)) return;
   if (const auto salt = salt_of(settings_.file); !salt || salt == last_salt_) return;
-  throw RunError("{} has been written by another run since this one started, and is left as it is. Give each "
-                 "run a Restarts:subdir of its own.",
-                 settings_.file.string());
+  throw RunError(
+      "{} has been written by another run since this one started, and is left as it is. Give each "
+      "run a Restarts:subdir of its own.",
+      settings_.file.string());
 }
 
 void Checkpoints::save(const engine::Simulation& simulation, std::int64_t step, const Progress& progress) {
@@ -79,7 +86,8 @@ void Checkpoints::save(const engine::Simulation& simulation, std::int64_t step, 
 
   const bool collapsed = simulation.collapse().has_value();
   io::CheckpointWriter file(settings_.file, world_);
-  SavedRun{step, collapsed, physics_flags(options_), setup_.run.used, setup_.run.unused, setup_.origin, progress}
+  SavedRun{step,          collapsed, physics_flags(options_), setup_.run.used, setup_.run.unused,
+           setup_.origin, progress}
       .write(file);
   simulation.save(file);
   // The last checkpoint from before a collapse outlives any number of tries to get past it.
@@ -87,8 +95,8 @@ void Checkpoints::save(const engine::Simulation& simulation, std::int64_t step, 
   last_salt_ = file.salt();
   last_collapsed_ = collapsed;
   since_saved_.lap();
-  console_.say(
-      fmt::format("Checkpoint of step {} in {} ({:.2f} s)", step, settings_.file.string(), stopwatch.seconds()));
+  console_.say(fmt::format("Checkpoint of step {} in {} ({:.2f} s)", step, settings_.file.string(),
+                           stopwatch.seconds()));
 }
 
 void Checkpoints::stop(Stop reason) const {
@@ -96,8 +104,9 @@ void Checkpoints::stop(Stop reason) const {
   const std::string cause = reason == Stop::signal       ? "SIGUSR1"
                             : reason == Stop::time_limit ? "Restarts:max_run_time"
                                                          : settings_.stop_file.string();
-  console_.say(fmt::format("Stopped by {}. {}", cause,
-                           options_.no_snapshots ? "With --no-io there is no checkpoint." : "Go on with --restart."));
+  console_.say(
+      fmt::format("Stopped by {}. {}", cause,
+                  options_.no_snapshots ? "With --no-io there is no checkpoint." : "Go on with --restart."));
   world_.together([&] {
     if (world_.rank() != 0) return;
     fs::remove(settings_.stop_file);

@@ -45,7 +45,8 @@ std::optional<std::string> CpuShare::crowding(const tasks::SchedulerOptions& opt
   const bool fits = options.threads <= cpus + 1e-6;
   if (masks_overlap && (!fits || options.pinning != numa::Pinning::none)) {
     return fmt::format(
-        "Ranks have overlapping affinity masks, and their threads share CPUs: each has {:.3g} for {} thread(s). "
+        "Ranks have overlapping affinity masks, and their threads share CPUs: each has {:.3g} for {} "
+        "thread(s). "
         "Give mpirun `--map-by slot:PE={}`, or srun `--cpus-per-task={} --cpu-bind=cores`.",
         cpus, options.threads, options.threads, options.threads);
   }

@@ -28,10 +28,10 @@ void refuse_missing_features(io::Parameters& parameters, const Options& options,
     parameters.choice("SPH:equation_of_state", {"ideal-gas"});
     parameters.ignore("EoS");
   } else if (parameters.has_section("EoS")) {
-    faults.add(fmt::format(
-        "{}: the section EoS sets an equation of state, but Starling has only the ideal gas. "
-        "To run with that, remove the section or pass -P SPH:equation_of_state:ideal-gas.",
-        options.parameter_file));
+    faults.add(
+        fmt::format("{}: the section EoS sets an equation of state, but Starling has only the ideal gas. "
+                    "To run with that, remove the section or pass -P SPH:equation_of_state:ideal-gas.",
+                    options.parameter_file));
   }
 }
 

@@ -33,7 +33,7 @@ constexpr auto missing_features = std::to_array<std::pair<const char*, const cha
 });
 
 /// SWIFT's flags that change only its speed or its diagnostics.
-void accept_hints(CLI::App& command) {
+void accept_hint_flags(CLI::App& command) {
   for (const char* flag : {"-a,--pin", "--nointerleave", "--interleave", "-D,--drift-all",
                            "-M,--multipole-reconstruction", "-e,--fpe", "--sync"}) {
     command.add_flag(flag)->group("");
@@ -44,7 +44,7 @@ void accept_hints(CLI::App& command) {
   }
 }
 
-void refuse_missing_features(CLI::App& command) {
+void refuse_missing_flags(CLI::App& command) {
   for (const auto& [flag, feature] : missing_features) {
     const auto refuse = [names = std::string(flag), what = feature] {
       throw InputError("{} asks for {}, which Starling does not have.", names.substr(names.find("--")), what);
@@ -94,16 +94,19 @@ Options parse_options(int argc, char** argv, unsigned threads) {
                      "Write a select-output file with every field, and stop");
   command.add_flag("--no-io", options.no_snapshots, "Write no snapshots and no checkpoints");
   command.add_flag("-r,--restart", options.restart, "Go on from the last checkpoint");
-  command.add_flag("--restart-or-start", options.restart_or_start, "The same, but start anew if there is none");
-  command.add_option("--watchdog", options.watchdog_seconds, "Fail if a rank is silent for so many seconds; 0 for never")
+  command.add_flag("--restart-or-start", options.restart_or_start,
+                   "The same, but start anew if there is none");
+  command
+      .add_option("--watchdog", options.watchdog_seconds,
+                  "Fail if a rank is silent for so many seconds; 0 for never")
       ->check(CLI::Range(0.0, 1e9).description(""))
       ->capture_default_str();
   command.add_option("-v,--verbose", options.verbosity, "Above 0, print every step")->check(CLI::Range(0, 2));
   cli::add_placement_options(command, options.scheduler);
   command.add_flag("--trace", options.scheduler.trace, "Write the tasks of each rank to trace_RANK.json");
   command.set_version_flag("--version", fmt::format("Starling {}\n", version));
-  accept_hints(command);
-  refuse_missing_features(command);
+  accept_hint_flags(command);
+  refuse_missing_flags(command);
 
   try {
     command.parse(argc, argv);

@@ -17,7 +17,8 @@ Outputs::Outputs(const Setup& setup, const Options& options, const engine::Simul
       statistics_times_(setup.statistics_times),
       power_(setup.power) {
   if (!options.no_snapshots) {
-    snapshots_.emplace(setup.snapshots, setup.run, setup.initial.metadata_group, setup.origin.metadata, world);
+    snapshots_.emplace(setup.snapshots, setup.run, setup.initial.metadata_group, setup.origin.metadata,
+                       world);
     if (setup.groups) setup.groups->prepare(world);
   }
   world.together([&] {
@@ -97,7 +98,8 @@ void Outputs::write_snapshot(const io::Frame& frame) {
   last_snapshot_ = selection.path(label);
   ++snapshots_written_;
   if (!setup_.dump_command || world_.rank() != 0) return;
-  if (const auto warning = run_in_shell(*setup_.dump_command, {selection.basename, label})) console_.warn(*warning);
+  if (const auto warning = run_in_shell(*setup_.dump_command, {selection.basename, label}))
+    console_.warn(*warning);
 }
 
 }  // namespace starling::app

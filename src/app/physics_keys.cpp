@@ -88,7 +88,7 @@ void read_mesh(Parameters& parameters, const Vec3d& box, GravitySettings& gravit
 
 }  // namespace
 
-TimeSettings read_time(Parameters& parameters, bool cosmological) {
+TimeSettings read_time_span(Parameters& parameters, bool cosmological) {
   TimeSettings time;
   parameters.ignore("TimeIntegration", {"time_begin", "time_end"});
   if (cosmological) {
@@ -98,13 +98,16 @@ TimeSettings read_time(Parameters& parameters, bool cosmological) {
     time.begin = parameters.real("TimeIntegration:time_begin");
     time.end = parameters.real("TimeIntegration:time_end", Range::above(time.begin));
   }
+  return time;
+}
+
+void read_step_limits(Parameters& parameters, bool cosmological, TimeSettings& time) {
   time.dt_min = parameters.real("TimeIntegration:dt_min", non_negative);
   time.dt_max = parameters.real("TimeIntegration:dt_max", positive);
   if (time.dt_max < time.dt_min) parameters.refuse("TimeIntegration:dt_max", "It must not be below dt_min.");
   if (time.dt_max < std::ldexp(cosmological ? std::log(time.end / time.begin) : time.end - time.begin, -55)) {
     parameters.refuse("TimeIntegration:dt_max", "The shortest step is the length of the run over 2^55.");
   }
-  return time;
 }
 
 HydroKeys read_hydro(Parameters& parameters, const io::Units& units) {

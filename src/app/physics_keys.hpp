@@ -10,7 +10,8 @@
 // The keys that choose the physics, read and checked.
 namespace starling::app {
 
-TimeSettings read_time(io::Parameters& parameters, bool cosmological);
+TimeSettings read_time_span(io::Parameters& parameters, bool cosmological);
+void read_step_limits(io::Parameters& parameters, bool cosmological, TimeSettings& time);
 
 struct HydroKeys {
   HydroSettings settings;

@@ -19,7 +19,8 @@ RestartSettings RestartSettings::read(io::Parameters& parameters) {
   if (parameters.has("Restarts:max_run_time")) {
     settings.longest_run = hour * parameters.real("Restarts:max_run_time", io::non_negative);
   }
-  settings.stop_steps = parameters.integer("Restarts:stop_steps", io::Range::at_least(1), settings.stop_steps);
+  settings.stop_steps =
+      parameters.integer("Restarts:stop_steps", io::Range::at_least(1), settings.stop_steps);
   settings.keeps_previous = parameters.flag("Restarts:save", true);
   settings.on_exit = parameters.flag("Restarts:onexit", false);
   if (parameters.flag("Restarts:resubmit_on_exit", false)) {

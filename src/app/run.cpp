@@ -133,7 +133,8 @@ void run(const Options& options, const comm::World& world) {
   const auto ends_with = [&](std::int64_t step) {
     return simulation.finished() || (options.last_step && step >= *options.last_step);
   };
-  if (setup.resumed && ends_with(setup.resumed->run.step)) return console.say("The run is already at its end.");
+  if (setup.resumed && ends_with(setup.resumed->run.step))
+    return console.say("The run is already at its end.");
   Outputs outputs(setup, options, simulation, world, scheduler, console);
   Phases phases{.input = stopwatch.lap()};
 

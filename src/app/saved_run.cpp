@@ -10,11 +10,26 @@ namespace starling::app {
 namespace {
 
 /// How the keys begin that may change on a restart. The saved state rests on all the others.
-constexpr auto free_keys = std::to_array<std::string_view>(
-    {"Restarts:", "Snapshots:", "Statistics:", "FOF:", "PowerSpectrum:", "MetaData:", "TimeIntegration:dt_",
-     "TimeIntegration:max_dt_RMS_factor", "SPH:CFL_condition", "SPH:h_tolerance", "SPH:h_max",
-     "SPH:max_volume_change", "SPH:viscosity_alpha_", "SPH:viscosity_length", "SPH:diffusion_alpha_",
-     "SPH:diffusion_beta", "Gravity:eta", "Gravity:MAC", "Gravity:theta_cr", "Gravity:epsilon_fmm"});
+constexpr auto free_keys = std::to_array<std::string_view>({"Restarts:",
+                                                            "Snapshots:",
+                                                            "Statistics:",
+                                                            "FOF:",
+                                                            "PowerSpectrum:",
+                                                            "MetaData:",
+                                                            "TimeIntegration:dt_",
+                                                            "TimeIntegration:max_dt_RMS_factor",
+                                                            "SPH:CFL_condition",
+                                                            "SPH:h_tolerance",
+                                                            "SPH:h_max",
+                                                            "SPH:max_volume_change",
+                                                            "SPH:viscosity_alpha_",
+                                                            "SPH:viscosity_length",
+                                                            "SPH:diffusion_alpha_",
+                                                            "SPH:diffusion_beta",
+                                                            "Gravity:eta",
+                                                            "Gravity:MAC",
+                                                            "Gravity:theta_cr",
+                                                            "Gravity:epsilon_fmm"});
 
 bool is_free(std::string_view key) {
   return std::ranges::any_of(free_keys, [&](std::string_view start) { return key.starts_with(start); });
@@ -66,7 +81,8 @@ std::string_view value_in(const io::ParameterList& list, const std::string& key)
 }  // namespace
 
 void SavedRun::write(io::CheckpointWriter& file) const {
-  const Converted converted{collapsed, to_lines(used), to_lines(unused), {origin.counts.begin(), origin.counts.end()}};
+  const Converted converted{
+      collapsed, to_lines(used), to_lines(unused), {origin.counts.begin(), origin.counts.end()}};
   list_fields(*this, converted, file);
 }
 
@@ -98,9 +114,10 @@ std::vector<std::string> SavedRun::check_edits(io::Parameters& parameters, io::F
     if (is_free(key)) {
       notes.push_back(fmt::format("{} was {}, and is now {}.", key, before, now));
     } else {
-      faults.add(fmt::format("{} was {}, and is now {}, but cannot change on a restart. Set it back, or start a "
-                             "new run from a snapshot.",
-                             key, io::excerpt(before), io::excerpt(now)));
+      faults.add(
+          fmt::format("{} was {}, and is now {}, but cannot change on a restart. Set it back, or start a "
+                      "new run from a snapshot.",
+                      key, io::excerpt(before), io::excerpt(now)));
     }
   }
   for (const auto& [key, value] : parameters.unused()) {
@@ -113,7 +130,8 @@ std::vector<std::string> SavedRun::check_edits(io::Parameters& parameters, io::F
 
 std::string physics_flags(const Options& options) {
   const auto flag = [](bool on, std::string_view name) { return on ? name : ""; };
-  return fmt::format("{}{}{}{}{}", flag(options.hydro, " --hydro"), flag(options.self_gravity, " --self-gravity"),
+  return fmt::format("{}{}{}{}{}", flag(options.hydro, " --hydro"),
+                     flag(options.self_gravity, " --self-gravity"),
                      flag(options.external_gravity, " --external-gravity"), flag(options.stars, " --stars"),
                      flag(options.cosmology, " --cosmology"))
       .erase(0, 1);

@@ -17,7 +17,8 @@ class SetupReader {
  public:
   explicit SetupReader(const Options& options)
       : options_(options),
-        parameters_(io::read_text(options.parameter_file, "parameter file"), options.parameter_file, &faults_) {
+        parameters_(io::read_text(options.parameter_file, "parameter file"), options.parameter_file,
+                    &faults_) {
     for (const std::string& text : options.overrides) {
       faults_.check([&] { parameters_.set(io::parse_override(text)); });
     }
@@ -32,7 +33,8 @@ class SetupReader {
     read_fields();
     read_outputs();
     read_analysis();
-    if (setup_.resumed && faults_.empty()) setup_.resumed->edits = setup_.resumed->run.check_edits(parameters_, faults_);
+    if (setup_.resumed && faults_.empty())
+      setup_.resumed->edits = setup_.resumed->run.check_edits(parameters_, faults_);
     faults_.raise();
 
     run_.used = parameters_.used();
@@ -52,15 +54,20 @@ class SetupReader {
     const std::string wanted = setup_.restarts.file.string();
     const std::optional<std::filesystem::path> found = setup_.restarts.latest();
     if (!found && options_.restart) {
-      throw InputError("There is no checkpoint {} to restart from. Check the working directory and Restarts:subdir. "
-                       "SWIFT's .rst files cannot be resumed.", wanted);
+      throw InputError(
+          "There is no checkpoint {} to restart from. Check the working directory and Restarts:subdir. "
+          "SWIFT's .rst files cannot be resumed.",
+          wanted);
     }
     if (!found) return;
     if (!options_.restart && !options_.restart_or_start) {
-      throw InputError("{} is the checkpoint of an earlier run. Give --restart to go on with that run. For a new "
-                       "one, remove its checkpoints or use another directory.", found->string());
+      throw InputError(
+          "{} is the checkpoint of an earlier run. Give --restart to go on with that run. For a new "
+          "one, remove its checkpoints or use another directory.",
+          found->string());
     }
-    if (*found != wanted) setup_.warnings.push_back(fmt::format("{} is not there, but the one before it is.", wanted));
+    if (*found != wanted)
+      setup_.warnings.push_back(fmt::format("{} is not there, but the one before it is.", wanted));
     io::CheckpointReader file(*found);
     setup_.resumed = {*found, file.salt(), SavedRun::read(file)};
     setup_.resumed->run.check_flags(options_);
@@ -69,17 +76,21 @@ class SetupReader {
   /// What the rest is measured in and against.
   void read_background() {
     run_.name = parameters_.text("MetaData:run_name", "Untitled simulation");
-    if (!faults_.check([&] { run_.units = io::read_units(parameters_, "InternalUnitSystem"); })) run_.units = io::cgs;
+    if (!faults_.check([&] { run_.units = io::read_units(parameters_, "InternalUnitSystem"); }))
+      run_.units = io::cgs;
     run_.newton = parameters_.real("PhysicalConstants:G", io::positive, io::constants::newton.in(run_.units));
     run_.external_gravity = options_.external_gravity;
     run_.stars = options_.stars;
 
-    has_time_ = faults_.check([&] { run_.time = read_time(parameters_, options_.cosmology); });
+    has_time_ = faults_.check([&] { run_.time = read_time_span(parameters_, options_.cosmology); });
     if (!has_time_) run_.time = {.begin = 0.5, .end = 1};
+    faults_.check([&] { read_step_limits(parameters_, options_.cosmology, run_.time); }, has_time_);
     if (!options_.cosmology) return parameters_.ignore("Cosmology");
     run_.cosmology.emplace();
-    has_time_ &= faults_.check([&] { run_.cosmology = read_cosmology(parameters_, run_.units, run_.newton); });
-    has_time_ = has_time_ && faults_.check([&] { check_expansion(parameters_, *run_.cosmology, run_.time.end); });
+    has_time_ &=
+        faults_.check([&] { run_.cosmology = read_cosmology(parameters_, run_.units, run_.newton); });
+    has_time_ =
+        has_time_ && faults_.check([&] { check_expansion(parameters_, *run_.cosmology, run_.time.end); });
   }
 
   void read_particle_sources() {
@@ -94,8 +105,9 @@ class SetupReader {
     }
 
     io::InitialSettings& initial = setup_.initial;
-    faults_.check([&] { initial = io::InitialSettings::read(parameters_, run_, keys.initial_energy, setup_.warnings); },
-                  has_hydro && has_time_);
+    faults_.check(
+        [&] { initial = io::InitialSettings::read(parameters_, run_, keys.initial_energy, setup_.warnings); },
+        has_hydro && has_time_);
     const bool has_field = options_.self_gravity || options_.external_gravity;
     initial.wanted = {options_.hydro, has_field, has_field, false, options_.stars};
 
@@ -119,7 +131,8 @@ class SetupReader {
       run.cosmology.reset();
       initial.little_h = 1;
     }
-    const io::InitialFiles& files = setup_.initial_files = io::InitialFiles::survey(initial, run, setup_.warnings);
+    const io::InitialFiles& files = setup_.initial_files =
+        io::InitialFiles::survey(initial, run, setup_.warnings);
     setup_.origin = {files.domain.size, files.domain.dimension, files.at_start, io::read_metadata(initial)};
   }
 
@@ -131,19 +144,23 @@ class SetupReader {
       parameters_.ignore("Gravity");
     }
     if (!options_.external_gravity) return;
-    faults_.check([&] { setup_.potential = read_potential(parameters_, run_.units, run_.newton, run_.domain); });
+    faults_.check(
+        [&] { setup_.potential = read_potential(parameters_, run_.units, run_.newton, run_.domain); });
   }
 
   void read_outputs() {
     const auto read_times = [&](std::string_view section, io::OutputTimes& times) {
-      faults_.check([&] { times = io::OutputTimes::read(parameters_, section, run_, setup_.warnings); }, has_time_);
+      faults_.check([&] { times = io::OutputTimes::read(parameters_, section, run_, setup_.warnings); },
+                    has_time_);
     };
     read_times("Snapshots", setup_.snapshot_times);
     faults_.check([&] {
-      setup_.snapshots = io::SnapshotSettings::read(parameters_, run_, setup_.snapshot_times, setup_.warnings);
+      setup_.snapshots =
+          io::SnapshotSettings::read(parameters_, run_, setup_.snapshot_times, setup_.warnings);
     });
     parameters_.ignore("Snapshots", {"dump_command"});
-    if (parameters_.flag("Snapshots:run_on_dump", false)) setup_.dump_command = parameters_.text("Snapshots:dump_command");
+    if (parameters_.flag("Snapshots:run_on_dump", false))
+      setup_.dump_command = parameters_.text("Snapshots:dump_command");
 
     read_times("Statistics", setup_.statistics_times);
     faults_.check([&] {
@@ -155,9 +172,12 @@ class SetupReader {
   }
 
   void read_analysis() {
-    faults_.check([&] {
-      setup_.groups = GroupOutput::read(parameters_, options_.groups, options_.hydro, run_.cosmology, setup_.warnings);
-    }, has_time_);
+    faults_.check(
+        [&] {
+          setup_.groups = GroupOutput::read(parameters_, options_.groups, options_.hydro, run_.cosmology,
+                                            setup_.warnings);
+        },
+        has_time_);
     if (options_.power) {
       faults_.check([&] { setup_.power.emplace(parameters_, run_, setup_.snapshot_times, setup_.warnings); },
                     has_time_ && has_box_);

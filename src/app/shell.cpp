@@ -17,7 +17,8 @@ std::string shell_word(std::string_view text) {
 
 }  // namespace
 
-std::optional<std::string> run_in_shell(std::string command, std::initializer_list<std::string_view> arguments) {
+std::optional<std::string> run_in_shell(std::string command,
+                                        std::initializer_list<std::string_view> arguments) {
   for (const std::string_view argument : arguments) command += ' ' + shell_word(argument);
   const int status = std::system(command.c_str());
   if (status == 0) return std::nullopt;

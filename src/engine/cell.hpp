@@ -18,7 +18,7 @@ using space::CellId;
 /// named.
 struct Fault {
   std::string message;
-  double speed;  ///< Of the particle, sound included.
+  double speed;          ///< Of the particle, sound included.
   bool curable = false;  ///< By a lower dt_min: the particles are as they would be with one.
 };
 

@@ -62,12 +62,12 @@ std::optional<std::string> share_fault(const Rank& rank, std::span<const Report>
 /// In open space, a handful of particles never add up to the wanted number of neighbours. Counted by mass,
 /// neither may any number of light ones around a heavy one.
 float largest_useful_h(const Rank& rank) {
-  constexpr float no_limit = std::numeric_limits<float>::infinity();
+  constexpr float unlimited = std::numeric_limits<float>::infinity();
   const std::optional<HydroSettings>& hydro = rank.given.hydro;
   const Summary& whole = rank.atlas.whole();
-  if (!hydro || rank.physics.domain.periodic) return no_limit;
+  if (!hydro || rank.physics.domain.periodic) return unlimited;
   const float most_weight = hydro->kernel.central_weight() * static_cast<float>(whole.gas_count);
-  if (!hydro->mass_weighted && most_weight > hydro->kernel.wanted_weight(hydro->eta)) return no_limit;
+  if (!hydro->mass_weighted && most_weight > hydro->kernel.wanted_weight(hydro->eta)) return unlimited;
   const double extent = std::max(whole.box.at(0).longest_side(), norm(rank.physics.domain.size));
   return std::max(static_cast<float>(extent), hydro->h_min);
 }
@@ -204,7 +204,8 @@ Simulation::Simulation(const Physics& physics, Particles particles, const comm::
 
 Simulation::Simulation(const Physics& physics, io::CheckpointReader& checkpoint, const comm::World& world,
                        tasks::Scheduler& scheduler)
-    : state_(std::make_unique<State>(physics, SavedState::read(checkpoint, world), checkpoint, world, scheduler)) {}
+    : state_(std::make_unique<State>(physics, SavedState::read(checkpoint, world), checkpoint, world,
+                                     scheduler)) {}
 
 Simulation::~Simulation() = default;
 
@@ -225,7 +226,8 @@ std::uint64_t Simulation::kernels_at_a_limit() const {
   constexpr float slack = 1.001F;
   const float least = rank.physics.hydro->h_min * slack, most = rank.physics.hydro->h_max / slack;
   for (const CellId id : rank.atlas.own_among(rank.atlas.all_cells())) {
-    for (const GasParticle& gas : rank.cell(id).particles.gas) count += gas.h <= least || gas.h >= most ? 1 : 0;
+    for (const GasParticle& gas : rank.cell(id).particles.gas)
+      count += gas.h <= least || gas.h >= most ? 1 : 0;
   }
   rank.world.sum({&count, 1});
   return count;

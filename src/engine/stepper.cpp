@@ -40,7 +40,8 @@ void Stepper::resume(const SavedState& saved) {
   }
   if (!gravity_) return;
   // Only the kicked cells have changed since their multipoles were made, and the next step renews those.
-  revisit(rank_, saved, &SavedCell::expanded, [&](std::span<const CellId> cells) { gravity_->refresh(cells); });
+  revisit(rank_, saved, &SavedCell::expanded,
+          [&](std::span<const CellId> cells) { gravity_->refresh(cells); });
   has_multipoles_ = true;
 }
 

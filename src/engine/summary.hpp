@@ -38,7 +38,7 @@ struct Report {
   CellId cell = 0;
   std::uint32_t gas_updates = 0, updates = 0;
   std::optional<double> fault{};  ///< Its speed. The owner has the message.
-  bool ruined = false;  ///< By a fault that is not curable.
+  bool ruined = false;            ///< By a fault that is not curable.
 };
 
 }  // namespace starling::engine

@@ -121,8 +121,9 @@ CheckpointReader::CheckpointReader(const fs::path& path) : path_(path) {
     return file_.whole_number("FormatVersion");
   });
   if (stored > checkpoint_version) {
-    throw InputError("{} has format version {}, and Starling {} reads up to {}. Resume it with a later release.",
-                     path.string(), stored, version, checkpoint_version);
+    throw InputError(
+        "{} has format version {}, and Starling {} reads up to {}. Resume it with a later release.",
+        path.string(), stored, version, checkpoint_version);
   }
 }
 

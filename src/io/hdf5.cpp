@@ -237,8 +237,9 @@ void Node::read(Rows rows, Element element, void* elements) const {
   const Handle in_file(check(H5Dget_space(handle_.id()), "read it as a dataset"));
   select(in_file, {&rows, 1});
   const Handle in_memory = table_space(rows.count, element);
-  check(H5Dread(handle_.id(), native_type(element.scalar), in_memory.id(), in_file.id(), H5P_DEFAULT, elements),
-        "read it");
+  check(
+      H5Dread(handle_.id(), native_type(element.scalar), in_memory.id(), in_file.id(), H5P_DEFAULT, elements),
+      "read it");
 }
 
 Node Node::add_group(const std::string& name) {

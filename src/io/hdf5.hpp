@@ -79,7 +79,8 @@ class Node {
 
   /// Collective, and so is every change to the file, and closing it. An exception leaves it open, since the
   /// other ranks may never come to close it.
-  static Node create_file(const std::filesystem::path& path, const comm::World& world, Layout layout = Layout::oldest);
+  static Node create_file(const std::filesystem::path& path, const comm::World& world,
+                          Layout layout = Layout::oldest);
 
   /// For a file, once everything in it is closed. Unlike the destructor, it reports a failed write.
   void close();

@@ -66,7 +66,8 @@ struct Reader {
   Faults& faults;
 
   /// A bad value ends the reading of its dataset alone.
-  void read_values(const Node& dataset, std::uint64_t columns, std::uint64_t first, auto particles, auto store) const {
+  void read_values(const Node& dataset, std::uint64_t columns, std::uint64_t first, auto particles,
+                   auto store) const {
     faults.check([&] { read_each<double>(dataset, columns, first, particles, store); });
   }
 
@@ -87,7 +88,7 @@ struct Reader {
     const Node positions = group.open("Coordinates");
     const Converter<double> position{positions.name(), factor(dimensions::length)};
     read_values(positions, 3, first, particles,
-                      [&](Body& p, const double* x) { p.position = position(x, p); });
+                [&](Body& p, const double* x) { p.position = position(x, p); });
 
     const Node velocities = group.open("Velocities");
     const Converter<float> velocity{velocities.name(),
@@ -95,7 +96,7 @@ struct Reader {
     if (const auto shape = velocities.shape();
         shape.front() == 3 * size || (shape.size() == 2 && shape[1] == 3)) {
       read_values(velocities, 3, first, particles,
-                        [&](Body& p, const double* v) { p.velocity = velocity(v, p); });
+                  [&](Body& p, const double* v) { p.velocity = velocity(v, p); });
     } else {
       read_values(velocities, 1, first, particles, [&](const Body& p, const double* v) {
         if (*v == 0) return;
@@ -107,7 +108,7 @@ struct Reader {
     const Converter<float> mass{group.name() + "/Masses", factor(dimensions::mass), Sign::positive};
     if (group.has("Masses")) {
       read_values(group.open("Masses"), 1, first, particles,
-                        [&](Body& p, const double* m) { p.mass = mass(*m, p); });
+                  [&](Body& p, const double* m) { p.mass = mass(*m, p); });
     } else {
       for (Body& p : particles) p.mass = mass(files.mass_table.at(type), p);
     }
@@ -128,8 +129,7 @@ struct Reader {
     const bool is_comoving = !group.has("InternalEnergy") && energies.has_attribute(power);
     const double to_physical = is_comoving ? std::pow(files.scale_factor, energies.numbers(power)[0]) : 1;
     const Converter<float> energy{energies.name(), factor(dimension) * to_physical, Sign::non_negative};
-    read_values(energies, 1, first, gas,
-                      [&](GasParticle& p, const double* u) { p.energy = energy(*u, p); });
+    read_values(energies, 1, first, gas, [&](GasParticle& p, const double* u) { p.energy = energy(*u, p); });
   }
 
   /// The particles of a type are numbered through all the files, and each rank reads one stretch of them.

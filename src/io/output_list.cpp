@@ -100,8 +100,8 @@ class RowReader {
     ListedOutput row;
     row.date = date_of(*value, layout_.measure, run_);
     const std::optional<double> before = std::exchange(last_date_, row.date);
-    const bool is_later =
-        !before || row.date > *before + date_slack(run_.time) || (std::isinf(row.date) && row.date == *before);
+    const bool is_later = !before || row.date > *before + date_slack(run_.time) ||
+                          (std::isinf(row.date) && row.date == *before);
     if (!is_later) throw fault("is not later than the row before it");
     if (layout_.columns > 1) row.selection = cells[1];
     if (layout_.columns > 2) {
@@ -129,7 +129,8 @@ std::vector<ListedOutput> parse_output_list(std::string_view text, std::string_v
                                             const RunInfo& run) {
   const std::vector<std::string_view> lines = lines_of(text);
   if (lines.size() > most_list_lines) {
-    throw InputError("{} has {} lines, and the limit for an output list is {}.", file_name, lines.size(), most_list_lines);
+    throw InputError("{} has {} lines, and the limit for an output list is {}.", file_name, lines.size(),
+                     most_list_lines);
   }
   std::optional<RowReader> rows;
   Faults faults;

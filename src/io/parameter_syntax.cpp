@@ -77,7 +77,8 @@ class Parser {
 
   std::vector<Setting> parse(Faults& faults) {
     if (lines_.size() > most_setting_lines) {
-      throw InputError("{} has {} lines of sections and keys, and the limit is {}.", file_, lines_.size(), most_setting_lines);
+      throw InputError("{} has {} lines of sections and keys, and the limit is {}.", file_, lines_.size(),
+                       most_setting_lines);
     }
     while (next_ < lines_.size()) faults.check([&] { take(lines_[next_++]); });
     return std::move(settings_);
@@ -150,7 +151,8 @@ std::vector<Setting> parse_settings(std::string_view text, std::string_view file
 
 Setting parse_override(std::string_view text) {
   const std::vector<std::string_view> parts = split(text, ':');
-  if (parts.size() < 3 || !is_name(parts[0]) || !is_name(parts[1]) || text.find_first_of("\r\n") != std::string_view::npos) {
+  if (parts.size() < 3 || !is_name(parts[0]) || !is_name(parts[1]) ||
+      text.find_first_of("\r\n") != std::string_view::npos) {
     throw InputError("-P {}: expected Section:name:value.", excerpt(text));
   }
   const std::string_view value = trim(text.substr(text.find(':', text.find(':') + 1) + 1));

@@ -68,9 +68,11 @@ std::string to_text(const ParameterList& list) {
   return text;
 }
 
-Parameters::Parameters(std::string_view text, std::string file_name, Faults* faults) : file_name_(std::move(file_name)), faults_(faults) {
+Parameters::Parameters(std::string_view text, std::string file_name, Faults* faults)
+    : file_name_(std::move(file_name)), faults_(faults) {
   Faults own;
-  for (Setting& setting : parse_settings(text, file_name_, faults != nullptr ? *faults : own)) set(std::move(setting));
+  for (Setting& setting : parse_settings(text, file_name_, faults != nullptr ? *faults : own))
+    set(std::move(setting));
   own.raise();
 }
 
@@ -108,9 +110,11 @@ std::optional<std::string_view> Parameters::find(std::string_view key, bool requ
 std::optional<double> Parameters::number(std::string_view key, std::string_view value, Range range) const {
   const std::optional<double> x = to_ratio(value);
   // Put so that a bound of NaN, from another key's fault, allows all.
-  const bool outside = x && (range.open ? *x <= range.low || *x >= range.high : *x < range.low || *x > range.high);
+  const bool outside =
+      x && (range.open ? *x <= range.low || *x >= range.high : *x < range.low || *x > range.high);
   if (x && !outside) return x;
-  complain(fault_of(key, fmt::format("It must be {}.", x ? describe(range) : "a finite number, such as 0.25 or 1e-3")));
+  complain(fault_of(
+      key, fmt::format("It must be {}.", x ? describe(range) : "a finite number, such as 0.25 or 1e-3")));
   return std::nullopt;
 }
 
@@ -166,7 +170,8 @@ std::vector<double> Parameters::reals(std::string_view key, std::vector<double> 
       complain(fault_of(key, fmt::format("It must be {} numbers with commas between them.", list.size())));
       return list;
     }
-    for (std::size_t i = 0; i < list.size(); ++i) list[i] = number(key, unquote(items[i]), {}).value_or(list[i]);
+    for (std::size_t i = 0; i < list.size(); ++i)
+      list[i] = number(key, unquote(items[i]), {}).value_or(list[i]);
   }
   used_[std::string(key)] = fmt::format("[{}]", fmt::join(list, ", "));
   return list;
@@ -182,7 +187,8 @@ std::size_t Parameters::choice(std::string_view key, std::initializer_list<std::
   const std::string given = text(key, fallback);
   const auto* const found = std::ranges::find(names, hyphenated(given), hyphenated);
   if (found == names.end()) {
-    if (!given.empty()) complain(fault_of(key, fmt::format("Starling has only: {}.", fmt::join(names, ", "))));
+    if (!given.empty())
+      complain(fault_of(key, fmt::format("Starling has only: {}.", fmt::join(names, ", "))));
     return 0;
   }
   used_[std::string(key)] = *found;

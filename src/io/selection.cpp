@@ -88,7 +88,8 @@ std::map<std::string, Selection> read_selections(Parameters& parameters, const O
   std::set<std::string> names{times.selection()};
   for (const ListedOutput& row : times.rows()) names.insert(row.selection);
   if (names.size() > most_selections) {
-    parameters.refuse("Snapshots:output_list", fmt::format("It names {} selections, and the limit is {}.", names.size(), most_selections));
+    parameters.refuse("Snapshots:output_list", fmt::format("It names {} selections, and the limit is {}.",
+                                                           names.size(), most_selections));
   }
   std::map<std::string, Selection> selections;
   for (const std::string& name : names) {

@@ -35,8 +35,8 @@ class SnapshotWriter {
  public:
   /// Makes the folders and checks that they can be written to. `metadata` is from read_metadata().
   /// Collective.
-  SnapshotWriter(SnapshotSettings settings, RunInfo run, std::string metadata_name, const std::string& metadata,
-                 const comm::World& world);
+  SnapshotWriter(SnapshotSettings settings, RunInfo run, std::string metadata_name,
+                 const std::string& metadata, const comm::World& world);
 
   /// The file has its final name only once the snapshot is complete, which on rank 0 is before this returns.
   /// Collective.

@@ -17,7 +17,8 @@ TextFile::TextFile(std::filesystem::path path, std::uintmax_t kept)
 }
 
 void TextFile::append(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size() || std::fflush(file_.get()) != 0) fail();
+  if (std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size() || std::fflush(file_.get()) != 0)
+    fail();
 }
 
 void TextFile::flush_to_disk() {

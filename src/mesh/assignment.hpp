@@ -10,9 +10,9 @@
 // Between one block's particles and its patch of the mesh.
 namespace starling::mesh {
 
-/// Cloud-in-cell, as in SWIFT. Order 3 has a fifth of the force error, for a third more time.
+/// The triangular cloud, whose force errors are a fifth of cloud-in-cell's for a third more time.
 /// The same cloud serves both ways, so momentum is conserved.
-inline constexpr int cloud_order = 2;
+inline constexpr int cloud_order = 3;
 
 /// Fourth-order central differences: the weights of the points one and two spacings ahead.
 inline constexpr float near_difference = 2.0F / 3, far_difference = -1.0F / 12;

@@ -59,7 +59,8 @@ void write_files(const Spectrum& spectrum, const Settings& settings, const io::U
                  std::string_view label) {
   const std::string stem = fmt::format("power_{}_{}", spectrum.request.name(), label);
   for (std::size_t number = 0; number < spectrum.foldings.size(); ++number) {
-    io::publish_text(fmt::format("{}/{}_{}.txt", foldings_folder, stem, number), folding_text(spectrum, number, redshift));
+    io::publish_text(fmt::format("{}/{}_{}.txt", foldings_folder, stem, number),
+                     folding_text(spectrum, number, redshift));
   }
 
   std::string text = combined_header(spectrum.request, units);

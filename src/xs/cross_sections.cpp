@@ -22,7 +22,8 @@ template <class... Arguments>
 
 void check_nuclide(std::size_t n, std::span<const double> energies, std::span<const double> values) {
   const std::size_t points = energies.size();
-  if (points < 2 || points > most_points) refuse("Nuclide {} has {} energies; it needs 2 to 2^31.", n, points);
+  if (points < 2 || points > most_points)
+    refuse("Nuclide {} has {} energies; it needs 2 to 2^31.", n, points);
   if (values.size() != points * xs::channels) {
     refuse("Nuclide {} has {} values for {} energies; it needs 5 for each.", n, values.size(), points);
   }
@@ -36,13 +37,15 @@ void check_nuclide(std::size_t n, std::span<const double> energies, std::span<co
     }
   }
   if (energies[0] == energies[1] || energies[points - 2] == energies[points - 1]) {
-    refuse("Nuclide {} repeats its first or last energy, which leaves no slope there. Drop the outer point.", n);
+    refuse("Nuclide {} repeats its first or last energy, which leaves no slope there. Drop the outer point.",
+           n);
   }
 }
 
 std::vector<xs::Material> checked(std::span<const CrossSections::Material> materials, Nuclides nuclides) {
   if (nuclides.empty()) refuse("There are no nuclides.");
-  for (std::size_t n = 0; n < nuclides.size(); ++n) check_nuclide(n, nuclides[n].energies, nuclides[n].values);
+  for (std::size_t n = 0; n < nuclides.size(); ++n)
+    check_nuclide(n, nuclides[n].energies, nuclides[n].values);
 
   std::vector<xs::Material> result(materials.size());
   for (std::size_t m = 0; m < materials.size(); ++m) {
@@ -137,7 +140,7 @@ void CrossSections::look_up(std::span<const double> energies, std::span<const st
   const std::lock_guard lock(state_->in_use);
   for (std::size_t done = 0; done < count; done += xs::Kernel::largest_batch) {
     const auto ask = [&](std::size_t first, std::span<xs::Query> queries) {
-      for (std::size_t i = done + first; xs::Query& query : queries) {
+      for (std::size_t i = done + first; xs::Query & query : queries) {
         query = {energies[i], i, static_cast<std::uint32_t>(materials[i])};
         ++i;
       }

@@ -87,7 +87,8 @@ void SortedKernel::answer_band(std::uint32_t band, const Sink& sink, tasks::Work
 
   const auto slots = static_cast<std::uint32_t>(size / queries_per_slot + 1);
   const auto slot_of = [scale = tables_.index().scale(), bands = bands_, band, slots](const Query& query) {
-    return std::min(slots - 1, static_cast<std::uint32_t>((scale.position(query.energy) * bands - band) * slots));
+    return std::min(slots - 1,
+                    static_cast<std::uint32_t>((scale.position(query.energy) * bands - band) * slots));
   };
   const std::span<Query> by_energy = first_of(scratch.spare, size);
   sort_by(slot_of, queries, by_energy.data(), first_of(scratch.starts, slots + 1), scratch.keys);

@@ -35,7 +35,8 @@ HWY_INLINE Reals pick(const double* window, Offsets offsets) {
 /// A tile's energies in whole vectors, and bounds on each vector.
 struct Energies {
   explicit Energies(std::span<const Query> queries) : vectors((queries.size() + width - 1) / width) {
-    for (std::size_t i = 0; i < vectors * width; ++i) values[i] = queries[std::min(i, queries.size() - 1)].energy;
+    for (std::size_t i = 0; i < vectors * width; ++i)
+      values[i] = queries[std::min(i, queries.size() - 1)].energy;
     floor[vectors] = infinity;
     for (std::size_t v = vectors; v-- > 0;) {
       floor[v] = std::min(floor[v + 1], hn::GetLane(hn::MinOfLanes(RealTag{}, (*this)[v])));
@@ -164,8 +165,8 @@ void sweep_nuclides(const Tables& tables, const Material& material, tasks::Worke
     const std::uint32_t after_next = nuclide_at(i + 2);
     __builtin_prefetch(grids[after_next].data + bracket.low[after_next] + 1);
     const std::size_t next_start = start_at(i + 1);
-    add_nuclide({tables, worker, material[i], grids[nuclide_at(i)]}, start, grids[nuclide_at(i + 1)], next_start,
-                energies, tile);
+    add_nuclide({tables, worker, material[i], grids[nuclide_at(i)]}, start, grids[nuclide_at(i + 1)],
+                next_start, energies, tile);
     start = next_start;
   }
 }

@@ -51,11 +51,12 @@ std::vector<Point> tabulate(SortedKernel& kernel, std::span<const Grid> grids, c
         query = {corners[corner], corner, number};
       }
     };
-    kernel.look_up((corners.size() - batch + batches - 1) / batches, source, [&](const Tile& tile, tasks::WorkerId) {
-      for (std::size_t i = 0; i < tile.queries.size(); ++i) {
-        points[tile.queries[i].tag] = {tile.queries[i].energy, tile[i]};
-      }
-    });
+    kernel.look_up((corners.size() - batch + batches - 1) / batches, source,
+                   [&](const Tile& tile, tasks::WorkerId) {
+                     for (std::size_t i = 0; i < tile.queries.size(); ++i) {
+                       points[tile.queries[i].tag] = {tile.queries[i].energy, tile[i]};
+                     }
+                   });
   }
   return points;
 }
@@ -70,7 +71,8 @@ void PlainKernel::look_up(std::size_t count, const Source& source, const Sink& s
       const Bracket bracket = tables_.index().locate(energy, worker);
       Sigmas sums{};
       for (const auto [n, concentration] : materials_[tile.queries[i].material]) {
-        grids[n].add_to(sums, energy, grids[n].interval(energy, bracket.low[n], bracket.high[n]), concentration);
+        grids[n].add_to(sums, energy, grids[n].interval(energy, bracket.low[n], bracket.high[n]),
+                        concentration);
       }
       record(sums, tile, i);
     }

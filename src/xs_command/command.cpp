@@ -22,7 +22,7 @@ namespace {
 
 std::string with_commas(double number) {
   std::string digits = fmt::format("{:.0f}", number);
-  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(digits.begin() + at, ',');
   return digits;
 }
 
@@ -143,7 +143,8 @@ bool run(const Flags& flags, const comm::World& world) {
   const std::vector<Material> materials = reactor_materials(flags.problem.nuclides);
   std::optional<tasks::Scheduler> scheduler;
   world.together([&] {
-    const Footprint footprint(flags, materials, scheduler.emplace(cli::for_rank(flags.scheduler, world.rank())));
+    const Footprint footprint(flags, materials,
+                              scheduler.emplace(cli::for_rank(flags.scheduler, world.rank())));
     footprint.check_fit(neighbours);
     if (speaks) fmt::print("{}", describe(flags, footprint, world.size()));
     std::fflush(stdout);

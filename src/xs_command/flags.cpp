@@ -27,7 +27,9 @@ void add_count(CLI::App& command, const char* flag, std::uint64_t& count, std::u
 }
 
 void add_word(CLI::App& command, const char* flag, std::string& word, const Words& words, const char* help) {
-  command.add_option(flag, word, help)->transform(CLI::IsMember(words, CLI::ignore_case))->capture_default_str();
+  command.add_option(flag, word, help)
+      ->transform(CLI::IsMember(words, CLI::ignore_case))
+      ->capture_default_str();
 }
 
 /// Counts of 0 were not given.
@@ -73,7 +75,8 @@ Flags parse_flags(int argc, char** argv) {
   add_count(command, "-h", flags.hash_bins, 1, most_entries, "Bins of the hash (10000)");
   add_word(command, "-k", kernel, {"0", "1", "2"},
            "The kernel: one lookup at a time, sorted batches, or a table for each material");
-  add_word(command, "-b", flags.file_mode, {"read", "write"}, "Load the tables from XS_data.dat, or save them");
+  add_word(command, "-b", flags.file_mode, {"read", "write"},
+           "Load the tables from XS_data.dat, or save them");
   command.add_flag("--verify-all", flags.verify_all,
                    "Recompute a custom problem's checksum with the reference, however long that takes");
   cli::add_placement_options(command, flags.scheduler);

@@ -65,7 +65,8 @@ std::vector<Material> reactor_materials(std::size_t nuclides) {
 
   std::vector<Material> materials;
   Stream stream{first_concentration_state};
-  for (const List& list : {fuel, cladding, water, water, vessel, plate, plate, plate, plate, plate, end, end}) {
+  for (const List& list :
+       {fuel, cladding, water, water, vessel, plate, plate, plate, plate, plate, end, end}) {
     Material& material = materials.emplace_back();
     for (const std::uint32_t nuclide : list) material.push_back({nuclide, stream.draw()});
   }

@@ -24,7 +24,8 @@ inline unsigned score(const Sigmas& sums) {
   const double largest = std::max(std::max(std::max(sums[0], sums[1]), std::max(sums[2], sums[3])), sums[4]);
   unsigned number = 1;
   unsigned all_less = 1;
-  for (std::size_t k = 0; k + 1 < channels; ++k) number += all_less &= static_cast<unsigned>(sums[k] < largest);
+  for (std::size_t k = 0; k + 1 < channels; ++k)
+    number += all_less &= static_cast<unsigned>(sums[k] < largest);
   return number;
 }
 

@@ -69,15 +69,16 @@ Tables::Fill read_tables(const Problem& problem) {
   Header header;
   get(start, &header);
   if (!start || header.magic != Header().magic) {
-    throw InputError("{} is not one of Starling's, and XSBench's cannot be read. Make it with -b write.", path);
+    throw InputError("{} is not one of Starling's, and XSBench's cannot be read. Make it with -b write.",
+                     path);
   }
   if (header.version != Header().version) {
     throw InputError("{} has format {}, and this Starling reads format 1. Make it again with -b write.", path,
                      header.version);
   }
   if (header.nuclides != problem.nuclides || header.points != problem.points) {
-    throw InputError("{} holds tables of another size. Give -s {} -g {}, or make it again with -b write.", path,
-                     header.nuclides == Problem::small_nuclides ? "small" : "large", header.points);
+    throw InputError("{} holds tables of another size. Give -s {} -g {}, or make it again with -b write.",
+                     path, header.nuclides == Problem::small_nuclides ? "small" : "large", header.points);
   }
   return [](std::size_t n, std::span<Point> points) {
     std::uint64_t digest = 0;

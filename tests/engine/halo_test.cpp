@@ -80,7 +80,11 @@ std::uint64_t digest(std::span<const CellId> sources, const Values& values) {
 TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
   const comm::World world;
   tasks::Scheduler scheduler({.threads = 2});
-  Rank rank{.given = {}, .physics = {}, .timeline = time::Timeline({0, 1, 0, 1}), .world = world, .scheduler = scheduler};
+  Rank rank{.given = {},
+            .physics = {},
+            .timeline = time::Timeline({0, 1, 0, 1}),
+            .world = world,
+            .scheduler = scheduler};
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(seed);
     const Plan plan(world.size(), seed);
@@ -103,7 +107,8 @@ TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
     flow.add({.kind = "give", .cost = 1e3, .writes = {Field::drifted}}, own,
              [&](CellId id, tasks::WorkerId) { given[id] = id + 1; });
     flow.add({.kind = "read", .cost = 1e3, .reads = {{Field::drifted, &halo}}, .writes = {Field::wakes}},
-             halo.own_readers(), [&](CellId id, tasks::WorkerId) { read[id] = digest(halo.sources_of(id), given); });
+             halo.own_readers(),
+             [&](CellId id, tasks::WorkerId) { read[id] = digest(halo.sources_of(id), given); });
     flow.add({.kind = "return", .cost = 1e3, .reads = {{Field::wakes, &back}}}, own,
              [&](CellId id, tasks::WorkerId) { returned[id] = digest(back.sources_of(id), read); });
     Delay delay(flow.mailbox(), seed + 1000 * world.rank());

@@ -3,6 +3,7 @@ set(parsers faults hdf5 output_list output_times parameter_syntax parameters sel
 list(TRANSFORM parsers REPLACE ".+" ${PROJECT_SOURCE_DIR}/src/io/\\0.cpp)
 if(STARLING_SANITIZE MATCHES fuzzer)
   add_executable(fuzz_parsers parsers.cpp ${parsers} ${PROJECT_SOURCE_DIR}/src/time/cosmology.cpp)
+  target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
 else()
   add_library(fuzz_parsers OBJECT EXCLUDE_FROM_ALL parsers.cpp) # For clang-tidy.
 endif()

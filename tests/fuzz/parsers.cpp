@@ -60,7 +60,8 @@ void try_output_list(std::string_view text) {
   Warnings warnings;
   std::set<std::string> labels;
   double last = run.time.begin;
-  for (OutputTimes times = OutputTimes::listed(run, text, "list.txt", warnings); !times.done(); times.advance()) {
+  for (OutputTimes times = OutputTimes::listed(run, text, "list.txt", warnings); !times.done();
+       times.advance()) {
     promise(times.date() > last && times.date() <= run.time.end, "dates rise, within the run");
     promise(labels.insert(times.label()).second, "no two outputs share a file");
     last = times.date();
@@ -71,16 +72,19 @@ void try_selection(std::string_view text) {
   RunInfo run;
   run.time = {.begin = 0, .end = 1};
   Warnings warnings;
-  const auto times = OutputTimes::listed(run, "# Time, Select Output\n0.5, Default\n1, Small", "list", warnings);
+  const auto times =
+      OutputTimes::listed(run, "# Time, Select Output\n0.5, Default\n1, Small", "list", warnings);
   Faults faults;
-  Parameters parameters("Snapshots:\n basename: snap\n select_output_on: 1\n select_output: " + file_with(text),
-                        "params.yml", &faults);
+  Parameters parameters(
+      "Snapshots:\n basename: snap\n select_output_on: 1\n select_output: " + file_with(text), "params.yml",
+      &faults);
   const std::map<std::string, Selection> selections = read_selections(parameters, times, warnings);
   faults.raise();
   promise(selections.size() == 2, "each selection that is asked for is there");
   for (const auto& [name, selection] : selections) {
     promise(selection.path("0000").string().ends_with("_0000.hdf5"), "a snapshot has its number");
-    for (const double share : selection.fractions) promise(share >= 0 && share <= 1, "a share is from 0 to 1");
+    for (const double share : selection.fractions)
+      promise(share >= 0 && share <= 1, "a share is from 0 to 1");
   }
 }
 
@@ -92,7 +96,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const auto parser = std::map<std::string_view, void (*)(std::string_view)>{
       {"parameters", try_parameters},
       {"output_list", try_output_list},
-      {"selection", try_selection}}.at(std::getenv("PARSER"));
+      {"selection",
+       try_selection}}.at(std::getenv("PARSER"));
   try {
     parser({reinterpret_cast<const char*>(data), size});
   } catch (const starling::InputError& error) {

@@ -52,7 +52,7 @@ def test_periodic_forces_match_the_ewald_sum(starling, tmp_path, mesh, backgroun
     measured = load_snapshot(snapshots(tmp_path)[-1])["PartType1/Velocities"][sample] / duration
     exact = direct_gravity.periodic(position, mass, softening, sample, 1.0)
     errors = np.linalg.norm(measured - exact, axis=1) / np.linalg.norm(exact, axis=1)
-    assert np.median(errors) < 2e-3  # Cloud-in-cell errs by about 1.5% of the mesh's share.
+    assert np.median(errors) < 2e-3
     assert np.percentile(errors, 95) < 1e-2
 
 

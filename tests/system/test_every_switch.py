@@ -18,7 +18,11 @@ def with_stars_and_background(case):
         count = len(file["PartType1/Masses"])
         for name in list(file["PartType1"]):
             values = file["PartType1"].pop(name)[:]
-            for group, part in (("PartType1", values[:-40]), ("PartType2", values[-40:-20]), ("PartType4", values[-20:])):
+            for group, part in (
+                ("PartType1", values[:-40]),
+                ("PartType2", values[-40:-20]),
+                ("PartType4", values[-20:]),
+            ):
                 file[f"{group}/{name}"] = part
         file["Header"].attrs["NumPart_Total"] = [count, count - 40, 20, 0, 20, 0]
     return case

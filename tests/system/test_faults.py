@@ -56,7 +56,9 @@ def small_disk(tmp_path) -> Iterator[Path]:
     """A file system of 4 MB, which is mounted only in the namespace of one process and goes with it."""
     point = tmp_path / "disk"
     point.mkdir()
-    script = 'mount -t tmpfs -o size=4m tmpfs "$0" && mkdir "$0/ro" && mount -t tmpfs -o ro tmpfs "$0/ro" && echo && cat'
+    script = (
+        'mount -t tmpfs -o size=4m tmpfs "$0" && mkdir "$0/ro" && mount -t tmpfs -o ro tmpfs "$0/ro" && echo && cat'
+    )
     command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, point]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         if not holder.stdout.readline():
@@ -158,7 +160,12 @@ def test_a_collapsing_step_leaves_a_checkpoint_from_which_a_lower_limit_goes_on(
 def kill_at_random(starling, case: Path, rng: np.random.Generator, step_count: int) -> bool:
     """Start a run and kill all its ranks, soon after a random step or during the first write after it.
     Returns False if the run ended first."""
-    ranks, step, during_write, delay = rng.integers(1, 4), rng.integers(step_count - 2), rng.random() < 0.5, rng.random()
+    ranks, step, during_write, delay = (
+        rng.integers(1, 4),
+        rng.integers(step_count - 2),
+        rng.random() < 0.5,
+        rng.random(),
+    )
     launcher = [LAUNCHER, "-np", str(ranks)] if ranks > 1 else []
     interval = settings("Restarts", enable=1, delta_hours=rng.choice([0, 0.03 / 3600]))
     command = [*launcher, wrapped(starling, case).path, *case_flags(case), "--threads=1", *interval, "params.yml"]

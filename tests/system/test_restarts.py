@@ -163,7 +163,7 @@ def test_edits_that_cannot_take_effect_are_refused_together(starling, saved):
     assert "cannot go on with --hydro." in the_error(starling(saved, "--hydro", "--restart", "params.yml"), 2)
 
 
-@pytest.mark.parametrize("edit", ["SPH:CFL_condition:0.02", "TimeIntegration:dt_max:0.0004", "Gravity:eta:1e-6"])
+@pytest.mark.parametrize("edit", ["SPH:CFL_condition:0.005", "TimeIntegration:dt_max:0.0004", "Gravity:eta:1e-6"])
 def test_an_edit_of_a_step_limit_takes_effect(starling, saved, unbroken, edit):
     outcome = starling.simulate(saved, "--restart", f"--param={edit}", "--param=Scheduler:nr_queues:3")
     assert f"{edit.rsplit(':', 1)[0]} was " in outcome.stdout

@@ -1,4 +1,4 @@
-"""`starling xs`. The checksums were observed from XSBench 20; long_xs.py has the rest, in every combination."""
+"""`starling xs`. The checksums were observed from XSBench 20; test_xs_checksums.py has the rest."""
 
 import re
 
@@ -39,7 +39,9 @@ def test_checksums(xs, flags, threads, checksum):
 
 def test_the_lines_that_scripts_read(xs):
     text = xs(TINY).stdout
-    assert re.search(r"^Runtime:     \d+\.\d{3} seconds\nLookups:     34,000\nLookups/s:   \d{1,3}(,\d{3})+$", text, re.M)
+    assert re.search(
+        r"^Runtime:     \d+\.\d{3} seconds\nLookups:     34,000\nLookups/s:   \d{1,3}(,\d{3})+$", text, re.M
+    )
     assert "the checksum against the reference's" in text
     assert re.search(r"^Pages of tables: 0.4 MB.*\nPages of index: .*\nSteals: 0 local, 0 remote\nEnergy: ", text, re.M)
 

@@ -21,7 +21,9 @@ def test_tables_of_unequal_lengths_in_more_than_one_batch():
     for number, material in enumerate(materials):
         some = np.flatnonzero(within == number)[::40]
         for k in range(5):
-            truth = sum(c * np.interp(energies[some], nuclides[n][0], nuclides[n][1][:, k]) for n, c in material.items())
+            truth = sum(
+                c * np.interp(energies[some], nuclides[n][0], nuclides[n][1][:, k]) for n, c in material.items()
+            )
             np.testing.assert_allclose(found[some, k], truth, rtol=1e-12)
 
 
@@ -64,7 +66,13 @@ def test_bad_tables_are_refused(nuclides, materials, options, words):
 
 @pytest.mark.parametrize(
     ("energies", "materials", "words"),
-    [([1, np.nan], 0, "lookup 1"), (1, [0, 1], "material 1"), (1, -1, "material -1"), (1, 0.5, "integers"), (1j, 0, "real")],
+    [
+        ([1, np.nan], 0, "lookup 1"),
+        (1, [0, 1], "material 1"),
+        (1, -1, "material -1"),
+        (1, 0.5, "integers"),
+        (1j, 0, "real"),
+    ],
 )
 def test_bad_lookups_are_refused(energies, materials, words):
     with pytest.raises((ValueError, TypeError), match=words):

@@ -14,7 +14,8 @@ namespace {
 using Points = std::vector<Point>;
 
 /// By a linear search, in extended precision.
-void expect_right(const Sigmas& sums, double energy, const Material& material, std::span<const Points> nuclides) {
+void expect_right(const Sigmas& sums, double energy, const Material& material,
+                  std::span<const Points> nuclides) {
   std::array<long double, channels> truth{};
   long double size = 0;
   for (const auto [n, concentration] : material) {
@@ -43,7 +44,8 @@ class Reactor : public testing::Test {
 TEST_F(Reactor, TheFirstEventHasTheSumsThatAnotherProgramFound) {
   const Tables data = tables(Layout::by_channel);
   SortedKernel kernel(scheduler, data, materials);
-  const Answer first = transport({.history = false, .particles = 1, .steps = 1}, kernel, scheduler).witnesses.at(0);
+  const Answer first =
+      transport({.history = false, .particles = 1, .steps = 1}, kernel, scheduler).witnesses.at(0);
   EXPECT_NEAR(first.query.energy, 0.545872186911167, 1e-15);
   EXPECT_EQ(first.query.material, 1);
   const Sigmas known{1.345610889, 1.430004948, 1.199025040, 1.022734321, 1.118592602};
@@ -61,7 +63,8 @@ TEST_F(Reactor, EveryKernelAndSearchGivesTheChecksumAndTheSums) {
       ASSERT_NO_FATAL_FAILURE(expect_right(sums, query.energy, materials[query.material], nuclides));
     }
   };
-  for (const Search& search : {Search{.unionized = true}, Search{.bins = 1}, Search{.bins = 7}, Search{.bins = 999}}) {
+  for (const Search& search :
+       {Search{.unionized = true}, Search{.bins = 1}, Search{.bins = 7}, Search{.bins = 999}}) {
     check(PlainKernel(scheduler, tables(Layout::by_point, search), materials));
     const Tables data = tables(Layout::by_channel, search);
     check(MaterialKernel(scheduler, data, materials));
@@ -145,7 +148,8 @@ TEST_F(OwnTables, ALookupIsRightAndHasTheSameBitsInAnyBatch) {
     std::vector<double> pieces(whole.size());
     for (std::size_t first = 0, count = 0; first < energies.size(); first += count) {
       count = std::min(count + 1, energies.size() - first);
-      one.look_up({&energies[first], count}, {&within[first], count}, {&pieces[channels * first], channels * count});
+      one.look_up({&energies[first], count}, {&within[first], count},
+                  {&pieces[channels * first], channels * count});
     }
     EXPECT_TRUE(pieces == whole);
   });

@@ -20,15 +20,17 @@ std::span<T> span_of(const Array<T>& array) {
   return {array.data(), array.size()};
 }
 
-void construct(CrossSections* self, const std::vector<std::pair<Array<const double>, Array<const double>>>& tables,
-               const std::vector<std::vector<std::pair<std::int64_t, double>>>& compositions, unsigned threads,
-               unsigned pinning, unsigned memory, bool huge_pages) {
+void construct(CrossSections* self,
+               const std::vector<std::pair<Array<const double>, Array<const double>>>& tables,
+               const std::vector<std::vector<std::pair<std::int64_t, double>>>& compositions,
+               unsigned threads, unsigned pinning, unsigned memory, bool huge_pages) {
   std::vector<CrossSections::Nuclide> nuclides;
   nuclides.reserve(tables.size());
   for (const auto& [energies, values] : tables) nuclides.push_back({span_of(energies), span_of(values)});
   std::vector<CrossSections::Material> materials(compositions.size());
   for (std::size_t m = 0; m < materials.size(); ++m) {
-    for (const auto& [nuclide, concentration] : compositions[m]) materials[m].push_back({nuclide, concentration});
+    for (const auto& [nuclide, concentration] : compositions[m])
+      materials[m].push_back({nuclide, concentration});
   }
   new (self) CrossSections(nuclides, materials,
                            {.threads = threads,

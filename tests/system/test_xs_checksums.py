@@ -7,6 +7,8 @@ from itertools import product
 
 import pytest
 
+pytestmark = pytest.mark.long
+
 SEARCHES = ["hash", "unionized", "nuclide"]
 SHORT = {
     "-s large -g 100 -p 1000": 99309,

@@ -13,6 +13,8 @@ import pytest
 from harness import REPOSITORY
 from small_case import settings, small_case
 
+pytestmark = pytest.mark.long
+
 POLICIES = ["local", "first-touch", "interleave", "replicate"]
 PLACEMENTS = [f"--memory={policy} {pages}" for policy, pages in product(POLICIES, ["--no-huge-pages", "--huge-pages"])]
 
