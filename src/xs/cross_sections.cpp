@@ -92,7 +92,7 @@ xs::Tables copy_tables(tasks::Scheduler& scheduler, Nuclides nuclides) {
     }
   };
   const auto bins = static_cast<std::uint32_t>(std::min(total / nuclides.size(), most_bins));
-  return {scheduler, lengths, fill, xs::Layout::by_channel, {.bins = bins, .scale = scale_for(nuclides)}};
+  return {scheduler, lengths, fill, xs::Layout::swept, {.bins = bins, .scale = scale_for(nuclides)}};
 }
 
 }  // namespace

@@ -15,16 +15,21 @@ struct Point {
   Sigmas sigma;
 };
 
+struct SweptPoint : Point {
+  /// Of the interval that starts here. It is rounded up, so that times the width it is never below 1.
+  double inverse_width;
+};
+
 /// A view of one nuclide's points: at least two, whose energies never fall and differ within the first pair
 /// and the last. Interval g lies between points g and g + 1.
 struct Grid {
   const double* data;
-  std::size_t point_stride, column_stride;  ///< Column 0 holds the energies, and column 1 + k channel k.
+  std::size_t stride;  ///< Doubles from one Point to the next.
   std::uint32_t last_interval;
 
-  [[nodiscard]] double energy(std::size_t point) const { return data[point * point_stride]; }
+  [[nodiscard]] double energy(std::size_t point) const { return data[point * stride]; }
   [[nodiscard]] double sigma(std::size_t point, std::size_t channel) const {
-    return data[point * point_stride + (1 + channel) * column_stride];
+    return data[point * stride + 1 + channel];
   }
 
   /// The last of the intervals `low` to `high` that starts at or below `at`, or else `low`.

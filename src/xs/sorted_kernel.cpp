@@ -7,13 +7,10 @@
 namespace starling::xs {
 namespace {
 
-constexpr std::size_t chunk_size = 8192, band_size = 3400;
+constexpr std::size_t chunk_size = 8192, band_size = 4500;
 
 /// Many workers get narrower bands, down to this size, so that each has several.
 constexpr std::size_t least_band_size = 256, bands_per_worker = 8;
-
-/// A band's queries are ordered only this finely by energy.
-constexpr std::size_t queries_per_slot = 4;
 
 constexpr float nanoseconds_to_sort = 10, nanoseconds_to_answer = 100;
 
@@ -21,6 +18,10 @@ template <class T>
 std::span<T> first_of(std::vector<T>& buffer, std::size_t count) {
   if (buffer.size() < count) buffer.resize(count);
   return {buffer.data(), count};
+}
+
+void prefetch(const Query* queries, std::size_t count) {
+  for (std::size_t i = 0; i < count; i += 2) __builtin_prefetch(queries + i);
 }
 
 /// A stable counting sort. `starts` has a place for each key and one more, and gets where each key's run
@@ -65,8 +66,10 @@ void SortedKernel::sort_chunk(std::size_t chunk, const Source& source, Scratch& 
   const auto band_of = [scale = tables_.index().scale(), bands = bands_](const Query& query) {
     return scale.bin(query.energy, bands);
   };
-  sort_by(band_of, queries, &banded_.span()[first],
-          std::span(band_starts_).subspan(chunk * (bands_ + 1), bands_ + 1), scratch.keys);
+  // Scattered within the cache, and only then streamed out.
+  const std::span<Query> sorted = first_of(scratch.spare, queries.size());
+  sort_by(band_of, queries, sorted.data(), std::span(band_starts_).subspan(chunk * (bands_ + 1), bands_ + 1), scratch.keys);
+  std::ranges::copy(sorted, &banded_.span()[first]);
 }
 
 void SortedKernel::answer_band(std::uint32_t band, const Sink& sink, tasks::WorkerId worker) {
@@ -78,27 +81,28 @@ void SortedKernel::answer_band(std::uint32_t band, const Sink& sink, tasks::Work
     before += starts_in(chunk)[0];
     size += starts_in(chunk)[1] - starts_in(chunk)[0];
   }
-  const std::span<Query> queries = first_of(scratch.queries, size);
-  Query* end = queries.data();
+  const std::span<Query> unsorted = first_of(scratch.spare, size);
+  Query* end = unsorted.data();
   for (std::size_t chunk = 0; chunk < chunks_; ++chunk) {
     const Query* all = &banded_.span()[chunk * chunk_size];
+    if (chunk + 4 < chunks_) prefetch(all + 4 * chunk_size + starts_in(chunk + 4)[0], size / chunks_);
     end = std::copy(all + starts_in(chunk)[0], all + starts_in(chunk)[1], end);
   }
 
-  const auto slots = static_cast<std::uint32_t>(size / queries_per_slot + 1);
-  const auto slot_of = [scale = tables_.index().scale(), bands = bands_, band, slots](const Query& query) {
-    return std::min(slots - 1,
-                    static_cast<std::uint32_t>((scale.position(query.energy) * bands - band) * slots));
+  const auto materials = static_cast<std::uint32_t>(materials_.size());
+  const auto slots = static_cast<std::uint32_t>(2 * size / materials + 1);
+  const auto key_of = [scale = tables_.index().scale(), bands = bands_, band, slots](const Query& query) {
+    const double within = scale.position(query.energy) * bands - band;
+    return query.material * slots + std::min(slots - 1, static_cast<std::uint32_t>(within * slots));
   };
-  const std::span<Query> by_energy = first_of(scratch.spare, size);
-  sort_by(slot_of, queries, by_energy.data(), first_of(scratch.starts, slots + 1), scratch.keys);
-  const std::span<std::uint32_t> starts = first_of(scratch.starts, materials_.size() + 1);
-  sort_by([](const Query& query) { return query.material; }, by_energy, queries.data(), starts, scratch.keys);
+  const std::span<Query> queries = first_of(scratch.queries, size);
+  const std::span<std::uint32_t> starts = first_of(scratch.starts, materials * slots + 1);
+  sort_by(key_of, unsorted, queries.data(), starts, scratch.keys);
 
   Tile& tile = scratch.tile;
   for (std::size_t done = 0; done < size; done += tile.queries.size()) {
     const std::uint32_t material = queries[done].material;
-    const std::size_t left = starts[material + 1] - done;
+    const std::size_t left = starts[(material + 1) * slots] - done;
     const std::size_t tiles = (left + Tile::capacity - 1) / Tile::capacity;
     tile.queries = queries.subspan(done, left / tiles);
     tile.first = before + done;

@@ -13,7 +13,7 @@ namespace starling::xs {
 /// it from all chunks, sorts it by material and energy within the cache, and sweeps its tiles.
 class SortedKernel : public Kernel {
  public:
-  /// The tables are laid out by channel.
+  /// The tables have the swept layout.
   SortedKernel(tasks::Scheduler& scheduler, const Tables& tables, std::span<const Material> materials);
 
   void look_up(std::size_t count, const Source& source, const Sink& sink) override;

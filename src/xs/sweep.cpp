@@ -1,8 +1,10 @@
-// One lookup in each lane. Lookups of nearly the same energy fall in a *window* of as many intervals as there
-// are lanes, which is searched and read with permutations of registers, without branches or gathers.
+// One lookup in each lane. Lookups of nearly the same energy fall in a *window* of a few intervals. Each point
+// of the window gets a weight in each lane, which is zero unless it bounds that lane's interval. So there is no
+// search, gather or permutation: only broadcasts and multiply-adds.
 #include "xs/sweep.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -16,21 +18,19 @@ namespace starling::xs::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using RealTag = hn::CappedTag<double, Tables::padding>;
-using OffsetTag = hn::RebindToSigned<RealTag>;
+using RealTag = hn::CappedTag<double, 8>;
 using Reals = hn::Vec<RealTag>;
-using Offsets = hn::Vec<OffsetTag>;
 using Mask = hn::Mask<RealTag>;
 
 constexpr std::size_t width = hn::MaxLanes(RealTag{});
-constexpr std::size_t doubles_in_line = 8;
+
+/// The intervals of a window where there are fewer of them than vectors of lookups.
+constexpr std::size_t narrow_window = 3;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 HWY_INLINE Reals load(const double* from) { return hn::LoadU(RealTag{}, from); }
 HWY_INLINE Reals spread(double value) { return hn::Set(RealTag{}, value); }
-HWY_INLINE Reals pick(const double* window, Offsets offsets) {
-  return hn::TableLookupLanes(load(window), hn::IndicesFromVec(RealTag{}, offsets));
-}
+HWY_INLINE double lowest(Reals values) { return hn::GetLane(hn::MinOfLanes(RealTag{}, values)); }
 
 /// A tile's energies in whole vectors, and bounds on each vector.
 struct Energies {
@@ -39,7 +39,7 @@ struct Energies {
       values[i] = queries[std::min(i, queries.size() - 1)].energy;
     floor[vectors] = infinity;
     for (std::size_t v = vectors; v-- > 0;) {
-      floor[v] = std::min(floor[v + 1], hn::GetLane(hn::MinOfLanes(RealTag{}, (*this)[v])));
+      floor[v] = std::min(floor[v + 1], lowest((*this)[v]));
       ceiling[v] = hn::GetLane(hn::MaxOfLanes(RealTag{}, (*this)[v]));
     }
   }
@@ -52,122 +52,161 @@ struct Energies {
   std::array<double, Tile::capacity / width> ceiling;
 };
 
-/// Bisects a window of energies in every lane at once.
-HWY_INLINE Offsets intervals_in(const double* window, Reals energy) {
-  Offsets found = hn::Zero(OffsetTag{});
-  for (std::int64_t step = width / 2; step > 0; step /= 2) {
-    const Offsets trial = hn::Add(found, hn::Set(OffsetTag{}, step));
-    const Reals start = step == width / 2 ? spread(window[step]) : pick(window, trial);
-    found = hn::IfThenElse(hn::RebindMask(OffsetTag{}, hn::Le(start, energy)), trial, found);
-  }
-  return found;
+using Window = const SweptPoint*;
+
+HWY_INLINE Window start_of(const Grid& grid) { return reinterpret_cast<Window>(grid.data); }
+
+/// Whether a < b, if one of them is positive. Windows are moved by the integer unit, which can then run ahead of
+/// the arithmetic and have its mispredictions behind it in time.
+HWY_INLINE bool is_below(const double& a, const double& b) {
+  return std::bit_cast<std::int64_t>(a) < std::bit_cast<std::int64_t>(b);
 }
 
-HWY_INLINE std::size_t intervals_ended(const double* window, double energy) {
-  return hn::CountTrue(RealTag{}, hn::Le(load(window + 1), spread(energy)));
+/// How many intervals of a window end at or below a positive energy.
+template <std::size_t intervals>
+HWY_INLINE std::size_t ended(Window window, const double& energy) {
+  std::size_t count = intervals;
+  for (std::size_t j = 1; j <= intervals; ++j) count -= static_cast<std::size_t>(is_below(energy, window[j].energy));
+  return count;
 }
+
+/// What each point of a window counts for in each lane.
+template <std::size_t intervals>
+struct Weights {
+  /// A lane outside the window needs a concentration of 0.
+  HWY_INLINE Weights(Window points, Reals energy, Reals concentration) : window(points) {
+    Reals given = spread(0);  // To the points so far.
+#pragma GCC unroll 8
+    for (std::size_t j = 0; j < intervals; ++j) {
+      const Reals f = hn::Mul(hn::Sub(spread(window[j + 1].energy), energy), spread(window[j].inverse_width));
+      const Reals share = hn::Mul(concentration, hn::Max(hn::Min(f, spread(1)), spread(0)));
+      of[j] = j == 0 ? share : hn::Sub(share, given);
+      given = share;
+    }
+    of[intervals] = hn::Sub(concentration, given);
+  }
+
+  HWY_INLINE void add_to(Tile& tile, std::size_t v) const {
+    std::array<Reals, channels> sums;
+#pragma GCC unroll 8
+    for (std::size_t j = 0; j <= intervals; ++j) {
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < channels; ++k) {
+        sums[k] = hn::MulAdd(of[j], spread(window[j].sigma[k]), j == 0 ? load(&tile.sums[k][v * width]) : sums[k]);
+      }
+    }
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < channels; ++k) hn::Store(sums[k], RealTag{}, &tile.sums[k][v * width]);
+  }
+
+  Window window;
+  std::array<Reals, intervals + 1> of;
+};
 
 /// One nuclide's part in the sums of a tile.
+template <std::size_t intervals>
 struct Pass {
   const Tables& tables;
   tasks::WorkerId worker;
   Constituent part;
-  Grid grid;
+  const Grid& grid;
+  const Energies& energies;
+  Tile& tile;
 
-  [[nodiscard]] HWY_INLINE std::size_t find(double energy) const {
+  /// The window never starts past the interval of an energy yet to come. As it moves, as much of the next
+  /// nuclide is fetched, from `ahead` on.
+  HWY_INLINE void run(Window window, Window ahead) const {
+    const Reals concentration = spread(part.concentration);
+    const Energies& all = energies;  // The compiler cannot tell that stores to the tile leave `this` alone.
+    Tile& out = tile;
+    const std::size_t vectors = all.vectors;
+    const char* next_line = reinterpret_cast<const char*>(ahead);
+    std::size_t v = 0;
+    for (; v < vectors && (all.floor[v] < grid.energy(0) || all.floor[v] <= 0); ++v) window = add_scattered(window, v);
+    for (; v < vectors; ++v) {
+      for (std::size_t line = 0; line < intervals / 2; ++line) __builtin_prefetch(next_line += 64, 0, 2);
+      const Window upper = window + intervals;
+      if (HWY_LIKELY(is_below(all.ceiling[v], upper->energy))) {
+        const std::size_t passed = ended<intervals>(window, all.floor[v + 1]);
+        Weights<intervals>(window, all[v], concentration).add_to(out, v);
+        window += passed;
+      } else if (is_below(all.ceiling[v], upper[intervals].energy)) {
+        const std::size_t passed = ended<intervals>(window, all.floor[v + 1]) + ended<intervals>(upper, all.floor[v + 1]);
+        const Mask below = hn::Lt(all[v], spread(upper->energy));
+        Weights<intervals>(window, all[v], hn::IfThenElseZero(below, concentration)).add_to(out, v);
+        Weights<intervals>(upper, all[v], hn::IfThenZeroElse(below, concentration)).add_to(out, v);
+        window += passed;
+      } else {
+        window = add_scattered(window, v);
+      }
+    }
+  }
+
+  [[nodiscard]] Window find(double energy) const {
     const Bracket bracket = tables.index().locate(energy, worker);
-    return grid.interval(energy, bracket.low[part.nuclide], bracket.high[part.nuclide]);
+    return start_of(grid) + grid.interval(energy, bracket.low[part.nuclide], bracket.high[part.nuclide]);
   }
 
-  HWY_INLINE void add(const double* window, Offsets interval, Reals energy, Mask lanes, Tile& tile,
-                      std::size_t v) const {
-    const Reals low = pick(window, interval);
-    const Reals high = pick(window + 1, interval);
-    const Reals f = hn::Div(hn::Sub(high, energy), hn::Sub(high, low));
-    const Reals whole = spread(part.concentration);
-    const Reals below = hn::IfThenElseZero(lanes, hn::Mul(whole, f));
-    const Reals above = hn::IfThenElseZero(lanes, hn::NegMulAdd(whole, f, whole));
-#pragma GCC unroll 5
-    for (std::size_t k = 0; k < channels; ++k) {
-      const double* sigma = window + (1 + k) * grid.column_stride;
-      double* sums = &tile.sums[k][v * width];
-      const Reals sum = hn::MulAdd(below, pick(sigma, interval), load(sums));
-      hn::Store(hn::MulAdd(above, pick(sigma + 1, interval), sum), RealTag{}, sums);
-    }
-  }
-
-  /// Takes a vector that the window at `start` does not hold, window by window. Returns a start for the next.
-  HWY_NOINLINE std::size_t add_scattered(std::size_t start, const Energies& energies, Tile& tile,
-                                         std::size_t v) const {
-    const std::size_t last = grid.last_interval;
-    const auto end_of = [&](std::size_t at) { return at + width > last ? infinity : grid.data[at + width]; };
-    std::size_t at = start = std::min(start, last);
-    for (Reals waiting = energies[v];;) {
-      const double lowest = hn::GetLane(hn::MinOfLanes(RealTag{}, waiting));
-      if (lowest == infinity) return start;
-      if (end_of(at) <= lowest) at += width;
-      if (end_of(at) <= lowest) at = find(lowest);
-
-      const double* window = grid.data + at;
-      const Mask inside = hn::Lt(waiting, spread(end_of(at)));
-      const Offsets furthest = hn::Set(OffsetTag{}, static_cast<std::int64_t>(last - at));
-      add(window, hn::Min(intervals_in(window, energies[v]), furthest), energies[v], inside, tile, v);
+  /// Takes any vector, window by window. Returns one for the next vector.
+  HWY_NOINLINE Window add_scattered(Window window, std::size_t v) const {
+    const bool overhangs = energies.floor[v] < grid.energy(0) || energies.ceiling[v] >= last_energy();
+    Reals waiting = overhangs ? extrapolate(v) : energies[v];
+    Window at = window = std::min(window, start_of(grid) + grid.last_interval);
+    for (double least = lowest(waiting); least < infinity; least = lowest(waiting)) {
+      if (at[intervals].energy <= least) at += intervals;
+      if (at[intervals].energy <= least) at = find(least);
+      const Mask inside = hn::Lt(waiting, spread(at[intervals].energy));
+      Weights<intervals>(at, energies[v], hn::IfThenElseZero(inside, spread(part.concentration))).add_to(tile, v);
       waiting = hn::IfThenElse(inside, spread(infinity), waiting);
-      if (*window <= energies.floor[v + 1]) start = at + intervals_ended(window, energies.floor[v + 1]);
+      if (at->energy <= energies.floor[v + 1]) window = at;
     }
+    return window;
+  }
+
+  [[nodiscard]] double last_energy() const { return grid.energy(grid.last_interval + 1); }
+
+  /// Answers the lanes beyond the grid's ends, and returns the energies with infinity in those.
+  [[nodiscard]] HWY_NOINLINE Reals extrapolate(std::size_t v) const {
+    std::array<double, width> rest;
+    for (std::size_t lane = 0; lane < width; ++lane) {
+      const double energy = rest[lane] = energies.values[v * width + lane];
+      if (energy >= grid.energy(0) && energy < last_energy()) continue;
+      Sigmas sums{};
+      grid.add_to(sums, energy, energy < grid.energy(0) ? 0 : grid.last_interval, part.concentration);
+      for (std::size_t k = 0; k < channels; ++k) tile.sums[k][v * width + lane] += sums[k];
+      rest[lane] = infinity;
+    }
+    return load(rest.data());
   }
 };
-
-HWY_INLINE void prefetch_columns(const double* energy, std::size_t column_stride) {
-#pragma GCC unroll 6
-  for (std::size_t column = 0; column <= channels; ++column) {
-    __builtin_prefetch(energy + column * column_stride, 0, 2);
-  }
-}
-
-/// The window starts at `start`, which is never past the interval of an energy yet to come. As it moves, as
-/// much of the `next` nuclide is fetched, from `next_start` on.
-HWY_INLINE void add_nuclide(const Pass& original, std::size_t start, const Grid& next, std::size_t next_start,
-                            const Energies& energies, Tile& tile) {
-  const Pass pass = original;  // The compiler cannot tell that stores to the tile leave the original alone.
-  const std::size_t next_stride = next.column_stride;
-  const double* const next_data = next.data;
-  const std::size_t lead = next_start + doubles_in_line - start;
-  prefetch_columns(next_data + next_start, next_stride);
-
-  const Mask all = hn::FirstN(RealTag{}, width);
-  for (std::size_t v = 0, vectors = energies.vectors; v < vectors; ++v) {
-    const double* window = pass.grid.data + start;
-    prefetch_columns(next_data + (start + lead), next_stride);
-    if (HWY_LIKELY(start + width <= pass.grid.last_interval && energies.ceiling[v] < window[width])) {
-      start += intervals_ended(window, energies.floor[v + 1]);
-      pass.add(window, intervals_in(window, energies[v]), energies[v], all, tile, v);
-    } else {
-      start = original.add_scattered(start, energies, tile, v);
-    }
-  }
-}
 
 }  // namespace
 
 void sweep_nuclides(const Tables& tables, const Material& material, tasks::WorkerId worker, Tile& tile) {
   const Energies energies(tile.queries);
   for (auto& sums : tile.sums) std::fill_n(sums.begin(), energies.vectors * width, 0);
+  if (material.empty()) return;
 
   const std::span<const Grid> grids = tables.grids(worker);
   const Bracket bracket = tables.index().locate(energies.floor[0], worker);
+  const Bracket top = tables.index().locate(energies.floor[energies.vectors - 1], worker);
   const auto nuclide_at = [&](std::size_t i) { return material[std::min(i, material.size() - 1)].nuclide; };
-  const auto start_at = [&](std::size_t i) {
+  const auto first_window = [&](std::size_t i) {
     const std::uint32_t n = nuclide_at(i);
-    return grids[n].interval(energies.floor[0], bracket.low[n], bracket.high[n]);
+    return start_of(grids[n]) + grids[n].interval(energies.floor[0], bracket.low[n], bracket.high[n]);
   };
-  for (std::size_t i = 0, start = material.empty() ? 0 : start_at(0); i < material.size(); ++i) {
+  Window window = first_window(0);
+  for (std::size_t i = 0; i < material.size(); ++i) {
     const std::uint32_t after_next = nuclide_at(i + 2);
-    __builtin_prefetch(grids[after_next].data + bracket.low[after_next] + 1);
-    const std::size_t next_start = start_at(i + 1);
-    add_nuclide({tables, worker, material[i], grids[nuclide_at(i)]}, start, grids[nuclide_at(i + 1)],
-                next_start, energies, tile);
-    start = next_start;
+    for (const int j : {1, 2}) __builtin_prefetch(start_of(grids[after_next]) + bracket.low[after_next] + j);
+    const Window next = first_window(i + 1);
+    const std::uint32_t n = nuclide_at(i);
+    if (top.low[n] - bracket.low[n] < energies.vectors) {
+      Pass<narrow_window>{tables, worker, material[i], grids[n], energies, tile}.run(window, next);
+    } else {
+      Pass<Tables::widest_window>{tables, worker, material[i], grids[n], energies, tile}.run(window, next);
+    }
+    window = next;
   }
 }
 

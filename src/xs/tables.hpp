@@ -15,15 +15,15 @@ struct Constituent {
 using Material = std::vector<Constituent>;
 
 enum class Layout : std::uint8_t {
-  by_point,    ///< A lone lookup touches the fewest cache lines.
-  by_channel,  ///< Neighbouring points fill a vector. Each column is padded, that of energies with infinity.
+  plain,  ///< Points, as in XSBench.
+  swept,  ///< SweptPoints, of which the last is repeated for some windows more.
 };
 
 /// The nuclides' points and an index into them, placed as the scheduler's memory policy says.
 class Tables {
  public:
-  /// Doubles in the widest vector.
-  static constexpr std::size_t padding = 8;
+  /// The most intervals that a sweep looks at together.
+  static constexpr std::size_t widest_window = 5;
 
   /// Writes the points of a nuclide, in order. It is called from tasks.
   using Fill = std::function<void(std::size_t nuclide, std::span<Point> points)>;

@@ -15,7 +15,7 @@ void in_order(tasks::Scheduler& scheduler, std::size_t count, float nanoseconds,
       std::clamp<std::size_t>(count / (16 * scheduler.workers()), 1, tiles_per_task * Tile::capacity);
   const auto run = [&](std::size_t task, tasks::WorkerId worker) {
     std::array<Query, Tile::capacity> buffer;
-    Tile tile;
+    Tile tile{};
     const std::size_t end = std::min(count, (task + 1) * share);
     for (tile.first = task * share; tile.first < end; tile.first += Tile::capacity) {
       const std::span<Query> queries(buffer.data(), std::min(Tile::capacity, end - tile.first));
@@ -38,7 +38,7 @@ std::vector<Point> tabulate(SortedKernel& kernel, std::span<const Grid> grids, c
   std::vector<double> corners{0, 1};
   for (const Constituent& part : material) {
     const Grid& grid = grids[part.nuclide];
-    corners.insert(corners.end(), grid.data, grid.data + grid.last_interval + 2);
+    for (std::size_t i = 0; i < grid.last_interval + std::size_t{2}; ++i) corners.push_back(grid.energy(i));
   }
   sort_unique(corners);
 
@@ -86,7 +86,7 @@ MaterialKernel::MaterialKernel(tasks::Scheduler& scheduler, const Tables& tables
   for (std::uint32_t number = 0; number < materials.size(); ++number) {
     const std::vector<Point> points = tabulate(kernel, tables.grids(0), materials[number], number);
     const auto copy = [&](std::size_t, std::span<Point> table) { std::ranges::copy(points, table.begin()); };
-    by_material_.emplace_back(scheduler, std::array{points.size()}, copy, Layout::by_point,
+    by_material_.emplace_back(scheduler, std::array{points.size()}, copy, Layout::plain,
                               Search{.bins = static_cast<std::uint32_t>(points.size())});
   }
 }
@@ -103,7 +103,7 @@ void MaterialKernel::look_up(std::size_t count, const Source& source, const Sink
       __builtin_prefetch(brackets[i].low, 0, 2);
     }
     for (std::size_t i = 0; i < tile.queries.size(); ++i) {
-      const double* point = grids[i]->data + grids[i]->point_stride * *brackets[i].low;
+      const double* point = grids[i]->data + grids[i]->stride * *brackets[i].low;
       for (const int line : {0, 1, 2}) __builtin_prefetch(point + 8 * line, 0, 2);
     }
     for (std::size_t i = 0; i < tile.queries.size(); ++i) {

@@ -26,7 +26,7 @@ class PlainKernel : public Kernel {
 /// makes a lookup one interpolation. No grid may repeat an energy, and all energies must lie in [0, 1].
 class MaterialKernel : public Kernel {
  public:
-  /// The tables are laid out by channel.
+  /// The tables have the swept layout.
   MaterialKernel(tasks::Scheduler& scheduler, const Tables& tables, std::span<const Material> materials);
 
   void look_up(std::size_t count, const Source& source, const Sink& sink) override;

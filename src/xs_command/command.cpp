@@ -47,7 +47,7 @@ struct Footprint {
 
     const auto batch = static_cast<double>(std::min<std::uint64_t>(problem.particles, Kernel::largest_batch));
     const double being_loaded = std::min<double>(scheduler.workers(), nuclides);
-    rest = (copies * nuclides + being_loaded) * points * sizeof(Point) +
+    rest = (copies * nuclides + being_loaded) * points * sizeof(SweptPoint) +
            batch * (sizeof(Query) + sizeof(std::uint64_t));
     if (flags.kernel != Flags::Kernel::materials) return;
     for (const Material& material : materials) {
@@ -86,7 +86,7 @@ Tables make_tables(const Flags& flags, tasks::Scheduler& scheduler) {
   return {scheduler,
           std::vector<std::size_t>(flags.problem.nuclides, flags.problem.points),
           flags.file_mode == "read" ? read_tables(flags.problem) : generate_nuclide,
-          flags.kernel == Flags::Kernel::plain ? Layout::by_point : Layout::by_channel,
+          flags.kernel == Flags::Kernel::plain ? Layout::plain : Layout::swept,
           {.unionized = flags.search == "unionized",
            .bins = static_cast<std::uint32_t>(flags.search == "hash" ? flags.hash_bins : 1)}};
 }

@@ -1,6 +1,7 @@
 #include "xs_command/transport.hpp"
 
 #include "xs_command/reactor.hpp"
+#include "xs_command/scoring.hpp"
 
 namespace starling::xs {
 namespace {
@@ -12,12 +13,10 @@ struct alignas(64) WorkerTally : Tally {
   std::uint64_t next_witness = 0;
 
   void add(const Tile& tile, std::uint64_t witness_spacing) {
-    std::uint64_t sum = 0;
-    for (std::size_t i = 0; i < tile.queries.size(); ++i) sum += score(tile[i]);
     for (; next_witness < lookups + tile.queries.size(); next_witness += witness_spacing) {
       witnesses.push_back({tile.queries[next_witness - lookups], tile[next_witness - lookups]});
     }
-    scores += sum;
+    scores += total_score(tile);
     lookups += tile.queries.size();
   }
 };
@@ -47,9 +46,10 @@ Tally transport(const Problem& problem, Kernel& kernel, tasks::Scheduler& schedu
   const Kernel::Sink collide = [&](const Tile& tile, tasks::WorkerId worker) {
     tallies[worker].add(tile, problem.lookups() / witness_count + 1);
     if (states.empty()) return;
-    for (std::size_t i = 0; i < tile.queries.size(); ++i) {
-      states[tile.first + i] = skips[draws_skipped(tile[i])].from(tile.queries[i].tag);
-    }
+    std::array<std::int64_t, Tile::capacity> counts;
+    count_draws_skipped(tile, counts.data());
+    std::uint64_t* state = &states[tile.first];
+    for (std::size_t i = 0; const Query& query : tile.queries) *state++ = skips[counts[i++]].from(query.tag);
   };
   for (; done < problem.particles; done += batch) {
     for (std::uint64_t step = 0; step < problem.steps; ++step) {

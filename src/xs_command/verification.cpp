@@ -1,5 +1,6 @@
 #include "xs_command/verification.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <limits>
@@ -42,8 +43,8 @@ struct Reference {
     for (std::uint64_t step = 0; step < problem.steps; ++step) {
       sample({&query, 1});
       const Sigmas sums = look_up(query);
-      scores += score(sums);
-      query.tag = Skip::of(draws_skipped(sums)).from(query.tag);
+      scores += 1 + (std::ranges::max_element(sums) - sums.begin());
+      query.tag = Skip::of(std::ranges::count_if(sums, [](double sum) { return sum > 1; })).from(query.tag);
     }
     return scores;
   }

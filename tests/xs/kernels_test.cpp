@@ -42,7 +42,7 @@ class Reactor : public testing::Test {
 };
 
 TEST_F(Reactor, TheFirstEventHasTheSumsThatAnotherProgramFound) {
-  const Tables data = tables(Layout::by_channel);
+  const Tables data = tables(Layout::swept);
   SortedKernel kernel(scheduler, data, materials);
   const Answer first =
       transport({.history = false, .particles = 1, .steps = 1}, kernel, scheduler).witnesses.at(0);
@@ -65,15 +65,15 @@ TEST_F(Reactor, EveryKernelAndSearchGivesTheChecksumAndTheSums) {
   };
   for (const Search& search :
        {Search{.unionized = true}, Search{.bins = 1}, Search{.bins = 7}, Search{.bins = 999}}) {
-    check(PlainKernel(scheduler, tables(Layout::by_point, search), materials));
-    const Tables data = tables(Layout::by_channel, search);
+    check(PlainKernel(scheduler, tables(Layout::plain, search), materials));
+    const Tables data = tables(Layout::swept, search);
     check(MaterialKernel(scheduler, data, materials));
     test::on_each_target([&] { check(SortedKernel(scheduler, data, materials)); });
   }
 }
 
 TEST_F(Reactor, VerificationNoticesAWrongScoreSumOrCount) {
-  const Tables data = tables(Layout::by_channel);
+  const Tables data = tables(Layout::swept);
   SortedKernel kernel(scheduler, data, materials);
   const Tally right = transport(problem, kernel, scheduler);
   const auto valid_after = [&](void (*change)(Tally&)) {
@@ -84,7 +84,7 @@ TEST_F(Reactor, VerificationNoticesAWrongScoreSumOrCount) {
   EXPECT_TRUE(valid_after([](Tally&) {}));
   EXPECT_FALSE(valid_after([](Tally& tally) { ++tally.scores; }));
   EXPECT_FALSE(valid_after([](Tally& tally) { --tally.lookups; }));
-  EXPECT_FALSE(valid_after([](Tally& tally) { tally.witnesses.back().sums[3] += 1e-10; }));
+  EXPECT_FALSE(valid_after([](Tally& tally) { for (double& sum : tally.witnesses.back().sums) sum *= 1 + 1e-11; }));
   EXPECT_FALSE(valid_after([](Tally& tally) { tally.witnesses.back().sums[3] = NAN; }));
 }
 
