@@ -1,4 +1,4 @@
-"""A synthetic low-redshift galaxy-formation volume with a deep time-step hierarchy.
+"""For timing: synthetic halos and voids, with many time bins.
 
 Particle spacing and softening are EAGLE's, so `size` sets the volume (376 would
 be its 25 Mpc box). The box does not expand.
@@ -60,7 +60,7 @@ def _split_by_mass_function(total: int, rng: np.random.Generator) -> list[int]:
 
 def _cosmic_web(cells: int, box: float, rng: np.random.Generator) -> tuple[Particles, Particles]:
     """Diffuse gas and dark matter, displaced until the first sheets and voids have formed."""
-    field = DisplacementField(cells, box, lambda k: k**-2.0 * np.exp(-((2 * SPACING * k) ** 2)), rng)
+    field = DisplacementField.random(cells, box, lambda k: k**-2.0 * np.exp(-((2 * SPACING * k) ** 2)), rng, fixed=True)
     gradient = np.diff(field.on_lattice(0.25)[:, 0].reshape((cells,) * 3), axis=0) * cells / box
     amplitude = 0.75 / gradient.std()
 
@@ -105,6 +105,10 @@ def _with_subhalos(host: _Site, rng: np.random.Generator) -> list[_Site]:
         centre = host.centre + x * host.radius * outward
         sites.append(_Site(count, _radius(count, SUBHALO_OVERDENSITY), centre, velocity))
     return sites
+
+
+def count(size: int) -> int:
+    return 2 * size**3
 
 
 def build(size: int, rng: np.random.Generator) -> Setup:

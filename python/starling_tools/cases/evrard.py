@@ -1,4 +1,4 @@
-"""Evrard collapse: a cold 1/r gas sphere falls in on itself, bounces and shocks."""
+"""Evrard's collapse: a cold gas sphere falls in, bounces and shocks."""
 
 import numpy as np
 
@@ -13,10 +13,13 @@ BOX = 6.0
 SOFTENING = 0.005
 
 
+def count(size: int) -> int:
+    return round(np.pi / 3 * size**3)
+
+
 def build(size: int, rng: np.random.Generator) -> Setup:
     """A ball `size` lattice cells across, stretched radially: about 1.05 size^3 particles."""
-    ball = lattice.bcc((size,) * 3, 2.0 / size) - 1.0
-    ball = ball[np.linalg.norm(ball, axis=1) < 1.0]
+    ball = lattice.ball(size)
     position = ball * np.sqrt(np.linalg.norm(ball, axis=1, keepdims=True)) + 0.5 * BOX
     return Setup(
         box=(BOX, BOX, BOX),

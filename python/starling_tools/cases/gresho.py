@@ -1,4 +1,4 @@
-"""Gresho-Chan vortex in a thin periodic slab: a steady flow that numerical viscosity erodes."""
+"""Gresho-Chan vortex in a thin slab: a steady flow."""
 
 import numpy as np
 
@@ -27,9 +27,17 @@ def polar(position: Floats) -> tuple[Floats, Floats]:
     return radius, np.column_stack([-y, x, np.zeros_like(x)]) / np.maximum(radius, 1e-12)[:, None]
 
 
+def _layers(size: int) -> int:
+    return max(7, size // 6)
+
+
+def count(size: int) -> int:
+    return 2 * size**2 * _layers(size)
+
+
 def build(size: int, rng: np.random.Generator) -> Setup:
     """`size` lattice cells span the unit square."""
-    layers = max(7, size // 6)
+    layers = _layers(size)
     position = lattice.bcc((size, size, layers), 1.0 / size)
     radius, around = polar(position)
     mass = 0.5 / size**3

@@ -1,4 +1,4 @@
-"""Collisionless Plummer sphere in equilibrium (G = M = scale radius = 1)."""
+"""Collisionless Plummer sphere in equilibrium, with G = M = a = 1."""
 
 import numpy as np
 
@@ -12,15 +12,19 @@ OUTER_RADIUS = 20.0  # holds 99.6% of the mass
 BOX = 64.0  # nothing bound can travel from OUTER_RADIUS to a wall before END
 
 
+def count(size: int) -> int:
+    return size**3
+
+
 def build(size: int, rng: np.random.Generator) -> Setup:
     """size^3 particles drawn from the isotropic distribution function."""
-    count = size**3
-    enclosed = (np.arange(count) + 0.5) / count * (1.0 + OUTER_RADIUS**-2) ** -1.5
+    total = count(size)
+    enclosed = (np.arange(total) + 0.5) / total * (1.0 + OUTER_RADIUS**-2) ** -1.5
     radius = (enclosed ** (-2.0 / 3.0) - 1.0) ** -0.5
     # f(E) ~ (-E)^(7/2) makes (v / v_escape)^2 a Beta(3/2, 9/2) variate.
-    speed = np.sqrt(2.0 * rng.beta(1.5, 4.5, count) / np.sqrt(1.0 + radius**2))
-    position = radius[:, None] * lattice.random_directions(count, rng) + 0.5 * BOX
-    velocity = speed[:, None] * lattice.random_directions(count, rng)
+    speed = np.sqrt(2.0 * rng.beta(1.5, 4.5, total) / np.sqrt(1.0 + radius**2))
+    position = radius[:, None] * lattice.random_directions(total, rng) + 0.5 * BOX
+    velocity = speed[:, None] * lattice.random_directions(total, rng)
     return Setup(
         box=(BOX, BOX, BOX),
         periodic=False,
@@ -29,5 +33,5 @@ def build(size: int, rng: np.random.Generator) -> Setup:
         | parameters.gravity(SOFTENING)
         | parameters.unit_newton_constant()
         | parameters.scheduler(4, leaf_size=400),
-        dark_matter=Particles(position, velocity - velocity.mean(axis=0), 1.0 / count),
+        dark_matter=Particles(position, velocity - velocity.mean(axis=0), 1.0 / total),
     )

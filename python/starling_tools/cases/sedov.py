@@ -1,4 +1,4 @@
-"""Sedov-Taylor blast wave: a strong shock running into particles on very long time-steps."""
+"""Sedov-Taylor blast wave in cold gas."""
 
 import numpy as np
 
@@ -11,6 +11,10 @@ DEFAULT_SIZE, MINIMUM_SIZE = 36, 16
 END = 0.05
 AMBIENT_PRESSURE = 1e-6
 HEATED_PARTICLES = 15  # a lattice site and its two nearest shells
+
+
+def count(size: int) -> int:
+    return 2 * size**3
 
 
 def build(size: int, rng: np.random.Generator) -> Setup:

@@ -1,4 +1,4 @@
-"""Raw throughput: a jittered periodic box in which every particle is active on every step.
+"""For timing: a periodic box with every particle active on every step.
 
 A weak standing sound wave gives the run a known answer.
 """
@@ -18,6 +18,10 @@ JITTER = 0.05  # in lattice cells
 
 def end_time(size: int) -> float:
     return STEPS * 0.125 / size  # each step is about 70% of the Courant limit
+
+
+def count(size: int) -> int:
+    return 2 * size**3
 
 
 def build(size: int, rng: np.random.Generator) -> Setup:

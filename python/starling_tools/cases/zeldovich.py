@@ -1,4 +1,4 @@
-"""Zel'dovich pancake: one plane wave of cold gas collapsing in an expanding periodic box."""
+"""Zel'dovich's pancake: a plane wave collapses in an expanding box."""
 
 import numpy as np
 
@@ -14,6 +14,10 @@ A_BEGIN, A_SCORED, A_END = 0.02, 0.4, 1.0
 WAVE = Pancake(wavelength=BOX, collapse_scale_factor=0.5)
 MEAN_DENSITY = units.critical_density(1.0)
 INITIAL_ENERGY = units.energy_at_temperature(100.0, 1.22)
+
+
+def count(size: int) -> int:
+    return 2 * size**3
 
 
 def build(size: int, rng: np.random.Generator) -> Setup:

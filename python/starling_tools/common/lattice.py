@@ -15,6 +15,12 @@ def bcc(cells: tuple[int, int, int], spacing: float) -> Floats:
     return np.vstack([cubic(cells, spacing, 0.25), cubic(cells, spacing, 0.75)])
 
 
+def ball(across: int) -> Floats:
+    """The part of a body-centred lattice that lies in the unit ball. No point is at the centre."""
+    points = bcc((across,) * 3, 2.0 / across) - 1.0
+    return points[np.linalg.norm(points, axis=1) < 1.0]
+
+
 def nearest_image(separation: Floats, box: Floats | float) -> Floats:
     """Shortest periodic equivalent of each separation."""
     return separation - box * np.round(separation / box)

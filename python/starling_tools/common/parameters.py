@@ -28,6 +28,27 @@ def expanding_timeline(first_output: float, dlna_max: float) -> Parameters:
     }
 
 
+def with_outputs(sections: Parameters, snapshots: int) -> Parameters:
+    """Spread `snapshots` snapshots and a hundred rows of statistics over the run, in time or in ln a."""
+
+    def series(count: int) -> Section:
+        if "Cosmology" not in sections:
+            interval = float(sections["TimeIntegration"]["time_end"]) / count
+            return {"time_first": interval, "delta_time": interval}
+        begin, end = (float(sections["Cosmology"][key]) for key in ("a_begin", "a_end"))
+        ratio = (end / begin) ** (1 / count)
+        return {"scale_factor_first": begin * ratio, "delta_time": ratio}
+
+    return sections | {"Snapshots": sections["Snapshots"] | series(snapshots), "Statistics": series(100)}
+
+
+def to_text(sections: Parameters) -> str:
+    return "\n".join(
+        f"{name}:\n" + "".join(f"  {key}: {value}\n" for key, value in section.items())
+        for name, section in sections.items()
+    )
+
+
 def cosmology(universe: dict[str, float]) -> Parameters:
     """The expansion history, under SWIFT's keys."""
     return {"Cosmology": dict(universe)}

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-import yaml
 
 from starling_tools.common.arrays import Floats
-from starling_tools.common.parameters import Parameters
+from starling_tools.common.parameters import Parameters, to_text
 from starling_tools.common.units import CGS, Units
 
+FILES = ("ics.hdf5", "params.yml", "flags")
+CASE_GROUP = "ICs_parameters"  # Snapshots carry a copy of it.
 _PARTICLE_TYPES = 6
 
 
@@ -36,13 +37,20 @@ class Setup:
     gas: Particles | None = None
     dark_matter: Particles | None = None
     units: Units = CGS
+    dimension: int = 3
+    case: str | None = None  # Its name, by which `plot` finds the exact solution.
+
+    @property
+    def count(self) -> int:
+        return sum(len(particles.position) for particles in (self.gas, self.dark_matter) if particles is not None)
 
     def write(self, directory: Path) -> None:
         """Create ics.hdf5, params.yml and flags in `directory`."""
         directory.mkdir(parents=True, exist_ok=True)
-        self._write_particles(directory / "ics.hdf5")
-        self._write_parameters(directory / "params.yml")
-        (directory / "flags").write_text(self.flags + "\n")
+        particles, parameters, flags = (directory / name for name in FILES)
+        self._write_particles(particles)
+        self._write_parameters(parameters)
+        flags.write_text(self.flags + "\n")
 
     def _write_parameters(self, path: Path) -> None:
         shared: Parameters = {
@@ -56,7 +64,7 @@ class Setup:
             "InitialConditions": {"file_name": "ics.hdf5", "periodic": int(self.periodic)},
             "Restarts": {"enable": 0},
         }
-        path.write_text(yaml.safe_dump(shared | self.parameters, sort_keys=False))
+        path.write_text(to_text(shared | self.parameters))
 
     def _write_particles(self, path: Path) -> None:
         counts = np.zeros(_PARTICLE_TYPES, dtype=np.int64)
@@ -67,7 +75,7 @@ class Setup:
                     counts[kind] = len(particles.position)
             file.create_group("Header").attrs.update(
                 BoxSize=np.array(self.box, dtype=float),
-                Dimension=3,
+                Dimension=self.dimension,
                 Time=0.0,
                 NumPart_ThisFile=counts,
                 NumPart_Total=counts & 0xFFFFFFFF,
@@ -76,6 +84,8 @@ class Setup:
                 NumFilesPerSnapshot=1,
                 Flag_Entropy_ICs=0,
             )
+            if self.case is not None:
+                file.create_group(CASE_GROUP).attrs["Starling case"] = np.bytes_(self.case)
             file.create_group("Units").attrs.update(
                 {
                     "Unit mass in cgs (U_M)": self.units.mass,

@@ -4,8 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.integrate import quad, trapezoid
+from scipy.special import spherical_jn
 
 from starling_tools.common.arrays import Floats
+
+
+def variance_in_spheres(radius: float, k: Floats, power: Floats) -> float:
+    """Of the density contrast, from a finely sampled spectrum."""
+    window = 3 * spherical_jn(1, k * radius) / (k * radius)
+    return float(trapezoid(k**2 * power * window**2, k) / (2 * np.pi**2))
 
 
 @dataclass(frozen=True)
@@ -42,10 +49,7 @@ class Cosmology:
     def power(self, k: Floats) -> Floats:
         """Linear matter power today, normalised to sigma_8."""
         grid = np.geomspace(1e-4, 1e2, 4000)
-        x = grid * 8.0 / self.h
-        window = 3 * (np.sin(x) - x * np.cos(x)) / x**3
-        variance = trapezoid(grid**2 * self._shape(grid) * window**2, grid) / (2 * np.pi**2)
-        return self._shape(k) * self.sigma_8**2 / variance
+        return self._shape(k) * self.sigma_8**2 / variance_in_spheres(8.0 / self.h, grid, self._shape(grid))
 
     def _shape(self, k: Floats) -> Floats:
         """k^n T^2, with the wiggle-free transfer function of Eisenstein & Hu (1998)."""
@@ -58,19 +62,3 @@ class Cosmology:
         return k**self.spectral_index * transfer**2
 
 
-def evolve_displacement(displacement: Floats, box: float, growth: float) -> Floats:
-    """Advance a pure Zel'dovich displacement of a cubic lattice by the linear factor `growth`.
-
-    Includes second-order Lagrangian terms, with the transient that comes from
-    starting without them. Rows follow the order of `lattice.cubic`.
-    """
-    cells = round(len(displacement) ** (1 / 3))
-    axis = 2 * np.pi * np.fft.fftfreq(cells, box / cells)
-    k = np.array(np.meshgrid(axis, axis, axis, indexing="ij"))
-    modes = np.fft.fftn(displacement.T.reshape(k.shape), axes=(1, 2, 3))
-    strain = np.fft.ifftn(1j * k[:, None] * modes, axes=(2, 3, 4)).real
-    source = 0.5 * (np.trace(strain) ** 2 - np.sum(strain**2, axis=(0, 1)))
-    k_squared = np.maximum(np.sum(k**2, axis=0), axis[1] ** 2)
-    second = np.fft.ifftn(-1j * k / k_squared * np.fft.fftn(source), axes=(1, 2, 3)).real
-    second_growth = -3 / 7 * (growth**2 - 1.4 * growth + 0.4 * growth**-1.5)
-    return growth * displacement + second_growth * second.reshape(3, -1).T

@@ -1,0 +1,2 @@
+class UserError(Exception):
+    """Wrong input. The message is one line that names the cause and the remedy."""
