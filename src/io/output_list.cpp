@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "base/error.hpp"
@@ -19,29 +20,47 @@ enum class Measure : std::uint8_t { time, redshift, scale_factor, distance };
 constexpr std::array<std::string_view, 4> measure_names{"time", "redshift", "scale factor",
                                                         "comoving distance"};
 
-/// What the first line of a list announces.
+/// What the header of a list announces.
 struct Layout {
   Measure measure = Measure::time;
   std::size_t columns = 0;
+  char separator = ',';
 };
 
-Layout read_layout(std::string_view header, const std::string& origin, const RunInfo& run) {
-  const std::string names = lower(header.substr(1));
-  const std::vector<std::string_view> columns = split(names, ',');
+/// Nothing, if the line is no header.
+std::optional<Layout> read_layout(std::string_view line) {
+  if (!line.starts_with('#')) return std::nullopt;
+  const std::string names = lower(trim(line.substr(1)));
+  const std::size_t first_gap = names.find_first_of(",;\t");
+  const char separator = first_gap == std::string::npos ? ',' : names[first_gap];
+  const std::vector<std::string_view> columns = split(names, separator);
   constexpr std::array<std::string_view, 2> extras{"select output", "label"};
   const auto* const name = std::ranges::find(measure_names, columns[0]);
-  if (!header.starts_with('#') || name == measure_names.end() || columns.size() > 1 + extras.size() ||
+  if (name == measure_names.end() || columns.size() > 1 + extras.size() ||
       !std::equal(columns.begin() + 1, columns.end(), extras.begin())) {
-    throw InputError(
-        "{}: an output list starts with `# Time`, `# Redshift`, `# Scale Factor` or `# Comoving Distance`, "
-        "perhaps followed by `, Select Output, Label`, not with `{}`.",
-        origin, excerpt(header));
+    return std::nullopt;
   }
-  const auto measure = static_cast<Measure>(name - measure_names.begin());
-  if (measure != Measure::time && !run.cosmology) {
-    throw InputError("{}: outputs by {} need --cosmology. List times instead.", origin, *name);
+  return Layout{static_cast<Measure>(name - measure_names.begin()), columns.size(), separator};
+}
+
+/// The first header, and its place. A title or comments may precede it, but no row.
+std::pair<Layout, std::size_t> find_header(std::span<const std::string_view> lines, std::string_view file_name,
+                                           const RunInfo& run) {
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const std::string_view line = trim(lines[i]);
+    if (const std::optional<Layout> layout = read_layout(line)) {
+      if (layout->measure == Measure::time || run.cosmology) return {*layout, i};
+      throw InputError("{}, line {}: outputs by {} need --cosmology. List times instead.", file_name, i + 1,
+                       measure_names.at(static_cast<std::size_t>(layout->measure)));
+    }
+    if (to_number(trim(line.substr(0, line.find_first_of(",;\t#"))))) break;
   }
-  return {measure, columns.size()};
+  const auto first = std::ranges::find_if(lines, [](std::string_view line) { return !trim(line).empty(); });
+  if (first == lines.end()) throw InputError("{}: the output list has no rows.", file_name);
+  throw InputError(
+      "{}, line {}: an output list starts with `# Time`, `# Redshift`, `# Scale Factor` or `# Comoving Distance`, "
+      "perhaps followed by `, Select Output, Label`, not with `{}`.",
+      file_name, first - lines.begin() + 1, excerpt(trim(*first)));
 }
 
 /// The scale factor at which a rising function has this value, or an infinity if that is outside the run.
@@ -88,7 +107,7 @@ class RowReader {
     const auto fault = [&](std::string_view what) {
       return InputError("{}: `{}` {}.", origin, excerpt(line), what);
     };
-    std::vector<std::string_view> cells = split(line, ',');
+    std::vector<std::string_view> cells = split(line, layout_.separator);
     std::ranges::transform(cells, cells.begin(), unquote);
     if (cells.size() != layout_.columns) {
       throw fault(fmt::format("does not have the header's {} column(s)", layout_.columns));
@@ -132,16 +151,16 @@ std::vector<ListedOutput> parse_output_list(std::string_view text, std::string_v
     throw InputError("{} has {} lines, and the limit for an output list is {}.", file_name, lines.size(),
                      most_list_lines);
   }
-  std::optional<RowReader> rows;
+  const auto [layout, header] = find_header(lines, file_name, run);
+  RowReader rows(layout, run);
   Faults faults;
-  for (std::size_t number = 0; const std::string_view raw : lines) {
-    const std::string origin = fmt::format("{}, line {}", file_name, ++number);
-    if (!rows && !trim(raw).empty()) rows.emplace(read_layout(trim(raw), origin, run), run);
-    const std::string_view line = trim(raw.substr(0, raw.find('#')));
-    if (!line.empty()) faults.check([&] { rows->add(line, origin); });
+  for (std::size_t i = header + 1; i < lines.size(); ++i) {
+    const std::string_view line = trim(lines[i].substr(0, lines[i].find('#')));
+    if (line.find_first_not_of(",; \t") == std::string_view::npos) continue;
+    faults.check([&] { rows.add(line, fmt::format("{}, line {}", file_name, i + 1)); });
   }
   faults.raise();
-  std::vector<ListedOutput> all = rows ? rows->take() : std::vector<ListedOutput>();
+  std::vector<ListedOutput> all = rows.take();
   if (all.empty()) throw InputError("{}: the output list has no rows.", file_name);
   return all;
 }

@@ -106,6 +106,17 @@ TEST(OutputList, LabelsReplaceTheCounter) {
   EXPECT_EQ(times.selection(), "Small");
 }
 
+TEST(OutputList, TakesATitleEmptyRowsAndASpreadsheetsSeparators) {
+  for (const char* text : {"My outputs\n# Time, Select Output\n0.1, Default\n,\n0.2, Small",
+                           "# Run 7\n\n# TIME;Select Output\n0.1;Default\n;\n0.2;\"Small\"\n",
+                           "# Time\tSelect Output\n0.1\tDefault\n\t\n0.2\tSmall\n"}) {
+    OutputTimes times = listed(text);
+    EXPECT_THAT(all_of(times), ElementsAre(0.1, 0.2)) << text;
+    times.advance();
+    EXPECT_EQ(times.selection(), "Small") << text;
+  }
+}
+
 TEST(OutputList, FaultsNameTheirLines) {
   const std::vector<std::pair<std::string, std::string>> faults{
       {"0.1\n0.2\n", "line 1: an output list starts with `# Time`"},

@@ -8,13 +8,6 @@ from scores.diagnostics import energies, momentum_drift
 from scores.snapshot import DARK_MATTER, Run
 from starling_tools.cases.box import DARK_OFFSET
 from starling_tools.cases.cosmo import A_SCORED, MODEL
-    MODEL.a_begin,
-    A_SCORED[-1],
-    A_SCORED,
-    BOX,
-    DARK_OFFSET,
-    UNIVERSE,
-)
 from starling_tools.common import lattice
 from starling_tools.common.arrays import Floats, Scores
 

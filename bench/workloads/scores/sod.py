@@ -1,12 +1,10 @@
 """The scores of the case `sod`."""
 
-import numpy as np
 
 from scores.diagnostics import hydro_conservation, l1
 from scores.snapshot import Run
 from starling_tools.cases import sod
 from starling_tools.common.arrays import Scores
-from starling_tools.exact import riemann
 
 
 def score(run: Run) -> Scores:

@@ -4,9 +4,9 @@ import numpy as np
 
 from starling_tools.common import lattice, parameters
 from starling_tools.common.arrays import GAMMA, Floats
-from starling_tools.exact import riemann
 from starling_tools.common.kernels import h_for_density
 from starling_tools.common.setup import Particles, Setup
+from starling_tools.exact import riemann
 from starling_tools.exact.flow import Flow
 
 DEFAULT_SIZE, MINIMUM_SIZE = 80, 16

@@ -60,5 +60,3 @@ class Cosmology:
         logarithm = np.log(2 * np.e + 1.8 * q)
         transfer = logarithm / (logarithm + (14.2 + 731 / (1 + 62.5 * q)) * q * q)
         return k**self.spectral_index * transfer**2
-
-
