@@ -33,6 +33,9 @@ class World {
   /// Without a Session it is a world of one rank, whose collectives never call MPI.
   World();
 
+  /// This rank by itself, with or without a Session.
+  static World alone() { return World(0, 1); }
+
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
@@ -63,6 +66,8 @@ class World {
   [[noreturn]] void abort(int status) const;
 
  private:
+  World(int rank, int size) : rank_(rank), size_(size) {}
+
   using Sizes = std::vector<std::uint64_t>;  ///< Bytes, by rank.
 
   template <class T>

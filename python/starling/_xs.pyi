@@ -6,10 +6,7 @@ class Tables:
         self,
         nuclides: list[tuple[NDArray[np.float64], NDArray[np.float64]]],
         materials: list[list[tuple[int, float]]],
-        threads: int,
-        pinning: int,
-        memory: int,
-        huge_pages: bool,
+        team: list[int],
         /,
     ) -> None: ...
     def look_up(

@@ -7,26 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _xs
+from ._arguments import reals, team
 
 _CHANNELS = 5
 
-# In the order of starling/team.hpp.
-_PINNINGS = ("equal", "compact", "none")
-_MEMORIES = ("local", "first-touch", "interleave", "replicate")
-
-
-def _reals(name: str, values: ArrayLike) -> NDArray[np.float64]:
-    array = np.asarray(values)
-    if array.dtype.kind not in "fiu":
-        raise TypeError(f"{name} must be real numbers, not {array.dtype}.")
-    if np.ma.is_masked(values):
-        raise ValueError(f"{name} have masked entries. Drop or fill them.")
-    return np.require(array, np.float64, ["C", "A"])
-
 
 def _table(number: int, energies: ArrayLike, values: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    grid = _reals(f"The energies of nuclide {number}", energies)
-    table = _reals(f"The values of nuclide {number}", values)
+    grid = reals(f"The energies of nuclide {number}", energies)
+    table = reals(f"The values of nuclide {number}", values)
     if grid.ndim != 1 or table.shape != (grid.size, _CHANNELS):
         raise ValueError(
             f"Nuclide {number} has energies of shape {grid.shape} and values of shape {table.shape}; "
@@ -38,12 +26,6 @@ def _table(number: int, energies: ArrayLike, values: ArrayLike) -> tuple[NDArray
 def _composition(material: Mapping[int, float] | Iterable[tuple[int, float]]) -> list[tuple[int, float]]:
     parts = material.items() if isinstance(material, Mapping) else material
     return [(operator.index(nuclide), float(concentration)) for nuclide, concentration in parts]
-
-
-def _choice(name: str, value: str, choices: tuple[str, ...]) -> int:
-    if value not in choices:
-        raise ValueError(f"{name} is {value!r}; it must be one of {', '.join(choices)}.")
-    return choices.index(value)
 
 
 class CrossSections:
@@ -61,18 +43,14 @@ class CrossSections:
         *,
         threads: int = 1,
         pinning: str = "none",
+        stealing: str = "local-and-remote",
         memory: str = "replicate",
         huge_pages: bool = True,
     ) -> None:
-        if not 1 <= operator.index(threads) <= 4096:
-            raise ValueError("threads must be from 1 to 4096.")
         self._tables = _xs.Tables(
             [_table(number, energies, values) for number, (energies, values) in enumerate(nuclides)],
             [_composition(material) for material in materials],
-            operator.index(threads),
-            _choice("pinning", pinning, _PINNINGS),
-            _choice("memory", memory, _MEMORIES),
-            bool(huge_pages),
+            team(threads, pinning, stealing, memory, huge_pages),
         )
 
     def look_up(self, energies: ArrayLike, materials: ArrayLike) -> NDArray[np.float64]:
@@ -80,7 +58,7 @@ class CrossSections:
         numbers = np.asarray(materials)
         if numbers.dtype.kind not in "iu" and numbers.size > 0:
             raise TypeError(f"Materials must be integers, not {numbers.dtype}.")
-        at, within = np.broadcast_arrays(_reals("Energies", energies), np.require(numbers, np.int64, ["A"]))
+        at, within = np.broadcast_arrays(reals("Energies", energies), np.require(numbers, np.int64, ["A"]))
         results = np.empty((*at.shape, _CHANNELS))
         self._tables.look_up(at.ravel(), within.ravel(), results)
         return results

@@ -1,2 +1,2 @@
 add_executable(starling main.cpp)
-target_link_libraries(starling PRIVATE starling_app starling_cli starling_xs_command)
+target_link_libraries(starling PRIVATE starling_app starling_cli starling_coulomb_command starling_xs_command)

@@ -4,6 +4,7 @@
 #include "app/simulation_command.hpp"
 #include "cli/failure.hpp"
 #include "cli/topology_command.hpp"
+#include "coulomb_command/command.hpp"
 #include "xs_command/command.hpp"
 
 int main(int argc, char** argv) {
@@ -11,6 +12,7 @@ int main(int argc, char** argv) {
   const std::string_view command = argc > 1 ? argv[1] : "";
   try {
     if (command == "topology") return cli::topology_command(argc - 1, argv + 1);
+    if (command == "coulomb") return coulomb::command(argc - 1, argv + 1);
     if (command == "xs") return xs::command(argc - 1, argv + 1);
     return app::simulation_command(argc, argv);
   } catch (const std::exception& error) {

@@ -24,6 +24,15 @@ Execution::Execution(std::span<const unsigned> nodes, Stealing stealing, Recorde
   for (WorkerId id = 0; id < workers_.size(); ++id) workers_[id].id = id;
 }
 
+void Execution::reserve(std::size_t tasks, std::size_t dependencies) {
+  Graph graph;
+  while (graph.size() < std::max<std::size_t>(tasks, 2)) graph.add({}, [](WorkerId) {});
+  for (std::size_t i = 0; i < dependencies; ++i) graph.depend(0, 1);
+  prepare(graph, nullptr, false);
+  queues_.close();
+  for (Worker& worker : workers_) worker.ended.reserve(1);
+}
+
 void Execution::prepare(const Graph& graph, Poller* poller, bool alone) {
   graph_ = &graph;
   poller_ = poller;

@@ -24,6 +24,9 @@ class Execution {
  public:
   Execution(std::span<const unsigned> nodes, Stealing stealing, Recorder& recorder);
 
+  /// Takes the memory for a graph of this size without events or conflicts.
+  void reserve(std::size_t tasks, std::size_t dependencies);
+
   /// Queues the tasks that wait for nothing. If `alone`, only worker 0 may call work().
   void prepare(const Graph& graph, Poller* poller, bool alone);
 

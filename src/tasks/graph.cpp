@@ -36,6 +36,12 @@ void Graph::clear() {
   events_ = 0;
 }
 
+void Graph::reserve(std::size_t tasks, std::size_t dependencies) {
+  tasks_.reserve(tasks);
+  bodies_.reserve(tasks);
+  dependencies_.reserve(dependencies);
+}
+
 void Graph::reject_dependency(TaskId before, TaskId after) const {
   throw std::logic_error(fmt::format(
       "Task {} cannot wait for task {} in a graph of {}: a task waits only for those added ahead of it.",

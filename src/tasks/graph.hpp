@@ -48,6 +48,7 @@ class Graph {
   /// Tasks that name the same resource run one at a time, in any order. Events hold no resources.
   void conflict(TaskId task, Resource resource);
   void clear();
+  void reserve(std::size_t tasks, std::size_t dependencies);
 
   [[nodiscard]] TaskId size() const { return static_cast<TaskId>(tasks_.size()); }
   [[nodiscard]] std::size_t events() const { return events_; }

@@ -1,5 +1,6 @@
 #include "tasks/scheduler.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <stdexcept>
 
@@ -63,6 +64,7 @@ struct Scheduler::State {
   Recorder recorder;
   Execution execution;
   Graph loop;
+  std::size_t roomy_tasks = 0, roomy_links = 0;
   std::atomic<bool> in_use = false;
 };
 
@@ -76,6 +78,17 @@ const numa::Memory& Scheduler::memory() const { return state_->memory; }
 void Scheduler::run(Graph& graph, Poller* poller) {
   const Claim claim(state_->in_use);
   state_->run(graph, poller);
+}
+
+void Scheduler::leave_room_for(Graph& graph) {
+  const std::size_t tasks = graph.size() + 1, links = graph.dependencies().size() + 1;
+  State& state = *state_;
+  if (tasks <= state.roomy_tasks && links <= state.roomy_links) return;
+  state.roomy_tasks = std::max(state.roomy_tasks, 2 * tasks);
+  state.roomy_links = std::max(state.roomy_links, 2 * links);
+  graph.reserve(state.roomy_tasks, state.roomy_links);
+  state.loop.reserve(state.roomy_tasks, 0);
+  state.execution.reserve(state.roomy_tasks, state.roomy_links);
 }
 
 void Scheduler::for_each(const Task& each, std::size_t count,

@@ -1,10 +1,9 @@
 #include "starling/cross_sections.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
 #include <mutex>
 
+#include "base/refuse.hpp"
 #include "tasks/team_options.hpp"
 #include "xs/sorted_kernel.hpp"
 
@@ -14,11 +13,6 @@ namespace {
 using Nuclides = std::span<const CrossSections::Nuclide>;
 
 constexpr std::size_t most_points = 1U << 31U, most_bins = 10'000;
-
-template <class... Arguments>
-[[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  throw std::invalid_argument(fmt::format(format, std::forward<Arguments>(arguments)...));
-}
 
 void check_nuclide(std::size_t n, std::span<const double> energies, std::span<const double> values) {
   const std::size_t points = energies.size();

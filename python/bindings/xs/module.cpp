@@ -1,29 +1,20 @@
-// starling/cross_sections.py converts what users give into these types.
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
+#include "../arrays.hpp"
 #include "starling/cross_sections.hpp"
 
 namespace {
 
 namespace nb = nanobind;
 using starling::CrossSections;
-using starling::Team;
-
-template <class T>
-using Array = nb::ndarray<T, nb::c_contig, nb::device::cpu>;
-
-template <class T>
-std::span<T> span_of(const Array<T>& array) {
-  return {array.data(), array.size()};
-}
+using namespace starling::bindings;
 
 void construct(CrossSections* self,
                const std::vector<std::pair<Array<const double>, Array<const double>>>& tables,
                const std::vector<std::vector<std::pair<std::int64_t, double>>>& compositions,
-               unsigned threads, unsigned pinning, unsigned memory, bool huge_pages) {
+               const TeamNumbers& team) {
   std::vector<CrossSections::Nuclide> nuclides;
   nuclides.reserve(tables.size());
   for (const auto& [energies, values] : tables) nuclides.push_back({span_of(energies), span_of(values)});
@@ -32,11 +23,7 @@ void construct(CrossSections* self,
     for (const auto& [nuclide, concentration] : compositions[m])
       materials[m].push_back({nuclide, concentration});
   }
-  new (self) CrossSections(nuclides, materials,
-                           {.threads = threads,
-                            .pinning = static_cast<Team::Pinning>(pinning),
-                            .memory = static_cast<Team::Memory>(memory),
-                            .huge_pages = huge_pages});
+  new (self) CrossSections(nuclides, materials, team_of(team));
 }
 
 void look_up(const CrossSections& self, const Array<const double>& energies,

@@ -1,0 +1,1 @@
+starling_module(coulomb SOURCES module.cpp USES starling_coulomb)

@@ -1,0 +1,150 @@
+#include "coulomb/far_field.hpp"
+
+#include <numbers>
+
+#include "coulomb/room.hpp"
+
+namespace starling::coulomb {
+
+template <class Real>
+FarField<Real>::FarField(const Method& method, const Tree& tree, const Lists& lists, tasks::Scheduler& scheduler)
+    : method_(method), tree_(tree), lists_(lists), memory_(scheduler.memory()), tables_(method.order),
+      workers_(scheduler.workers()), stride_(fmm::series_stride(method.order)) {
+  if (method.box > 0) far_images_.emplace(method.order);
+  for (Worker& worker : workers_) {
+    worker.series = fmm::Series<Real>::make(tables_);
+    worker.partners.resize(1U << 12U);
+    worker.sorted.resize(worker.partners.size());
+    worker.last_terms.resize(stride_);
+    worker.last_fields.resize(4 * (method.leaf_size + simd::max_width));
+  }
+}
+
+template <class Real>
+void FarField<Real>::lay_out() {
+  multipoles_ = room_for(tree_.nodes().size() * stride_, multipole_storage_, memory_);
+  locals_ = room_for(tree_.nodes().size() * stride_, local_storage_, memory_);
+  if (!far_images_) return;
+  const Node& root = tree_.nodes()[0];
+  const auto [x, y, z, q, count] = tree_.charges(root.charges);
+  Totals sum;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Vec3d r = Vec3d{x[i], y[i], z[i]} - root.centre;
+    sum = {sum.charge + q[i], sum.spread + q[i] * dot(r, r), sum.dipole + q[i] * r};
+  }
+  totals_ = sum;
+}
+
+template <class Real>
+void FarField<Real>::expand(const Group& cell, tasks::WorkerId worker) {
+  cell.downward([&](NodeId id) {
+    const Node& node = tree_.nodes()[id];
+    if (!node.is_leaf()) return;
+    workers_[worker].series->expand(tree_.charges(node.charges), node.centre, node.radius, multipoles_ + id * stride_);
+  });
+}
+
+template <class Real>
+auto FarField<Real>::children_of(const Node& parent, Worker& worker) const -> std::span<const Partner> {
+  for (NodeId id = parent.children.begin; id < parent.children.end; ++id) {
+    const Node& child = tree_.nodes()[id];
+    worker.partners[id - parent.children.begin] = {(child.centre - parent.centre).as<Real>(), static_cast<Real>(child.radius), id, 0};
+  }
+  return {worker.partners.data(), parent.children.size()};
+}
+
+template <class Real>
+void FarField<Real>::merge(const Group& group, tasks::WorkerId worker) {
+  group.upward([&](NodeId id) {
+    const Node& node = tree_.nodes()[id];
+    if (node.is_leaf()) return;
+    workers_[worker].series->merge(children_of(node, workers_[worker]), multipoles_, node.radius, multipoles_ + id * stride_);
+  });
+}
+
+/// Sorted by the order that they need, so that those which share a vector need about the same.
+template <class Real>
+auto FarField<Real>::sources_of(NodeId id, Worker& worker) const -> std::span<const Partner> {
+  const Node& sink = tree_.nodes()[id];
+  const std::span<const Image> far = lists_.of_node(id).far;
+  if (worker.partners.size() < far.size()) {
+    worker.partners.resize(2 * far.size());
+    worker.sorted.resize(2 * far.size());
+  }
+  std::array<std::uint32_t, fmm::most_order + 1> starts{};
+  for (Partner* next = worker.partners.data(); const Image image : far) {
+    const Node& source = tree_.nodes()[image.node()];
+    const Vec3<Real> offset = ((sink.centre - source.centre) - lists_.shift(image)).template as<Real>();
+    const auto larger = static_cast<float>(std::max(sink.radius, source.radius));
+    const auto smaller = static_cast<float>(std::min(sink.radius, source.radius));
+    const int order = method_.order_for(larger / (std::sqrt(static_cast<float>(dot(offset, offset))) - smaller));
+    *next++ = {offset, static_cast<Real>(source.radius), image.node(), order};
+    ++starts[order];
+  }
+  const std::span found(worker.partners.data(), far.size());
+  if (starts[method_.order] == far.size()) return found;
+  std::exclusive_scan(starts.rbegin(), starts.rend(), starts.rbegin(), 0U);
+  for (const Partner& partner : found) worker.sorted[starts[partner.order]++] = partner;
+  return {worker.sorted.data(), far.size()};
+}
+
+template <class Real>
+double FarField<Real>::translate(const Group& group, tasks::WorkerId worker) {
+  // A few hundred leaves tell the error well enough. Higher nodes add little to it.
+  const auto sampling = static_cast<NodeId>(tree_.nodes().size() / 400) | 1U;
+  Worker& own = workers_[worker];
+  double truncation = 0;
+  group.downward([&](NodeId id) {
+    const Node& node = tree_.nodes()[id];
+    const bool is_sampled = method_.separation == 0 && node.is_leaf() && id % sampling == 0;
+    own.series->translate(sources_of(id, own), multipoles_, node.radius, locals_ + id * stride_,
+                          is_sampled ? own.last_terms.data() : nullptr);
+    if (is_sampled) truncation += sampling * squared_field(node, own);
+  });
+  if (far_images_ && group.root == 0) far_images_->add(multipoles_, tree_.nodes()[0].radius, tree_.box(), locals_);
+  return truncation;
+}
+
+/// Of the worker's last terms, over the leaf's charges.
+template <class Real>
+double FarField<Real>::squared_field(const Node& leaf, Worker& worker) const {
+  std::vector<Real>& values = worker.last_fields;
+  const std::size_t rows = values.size() / 4;
+  std::ranges::fill(values, 0);
+  worker.series->evaluate(worker.last_terms.data(), leaf.centre, leaf.radius, tree_.charges(leaf.charges),
+                          {&values[0], &values[rows], &values[2 * rows], &values[3 * rows]});
+  return std::inner_product(values.begin() + rows, values.end(), values.begin() + rows, 0.0, std::plus(), std::multiplies<double>());
+}
+
+template <class Real>
+void FarField<Real>::hand_down(const Group& group, tasks::WorkerId worker) {
+  group.downward([&](NodeId id) {
+    const Node& node = tree_.nodes()[id];
+    if (node.is_leaf()) return;
+    workers_[worker].series->hand_down(locals_ + id * stride_, node.radius, children_of(node, workers_[worker]), locals_);
+  });
+}
+
+template <class Real>
+void FarField<Real>::evaluate(NodeId leaf, const fmm::Fields<Real>& fields, tasks::WorkerId worker) {
+  const Node& node = tree_.nodes()[leaf];
+  workers_[worker].series->evaluate(locals_ + leaf * stride_, node.centre, node.radius, tree_.charges(node.charges), fields);
+  if (far_images_) add_background(node, fields);
+}
+
+/// The one part of Ewald's potential that is not harmonic, and so has no expansion.
+template <class Real>
+void FarField<Real>::add_background(const Node& leaf, const fmm::Fields<Real>& fields) const {
+  const double factor = 2 * std::numbers::pi / (3 * std::pow(tree_.box(), 3));
+  for (std::uint32_t i = 0; i < leaf.charges.size(); ++i) {
+    const Vec3d r = tree_.position(leaf.charges.begin + i) - tree_.nodes()[0].centre;
+    fields[0][i] += static_cast<Real>(factor * (dot(r, totals_.charge * r - 2.0 * totals_.dipole) + totals_.spread));
+    const Vec3d field = 2 * factor * (totals_.dipole - totals_.charge * r);
+    for (int axis = 0; axis < 3; ++axis) fields[1 + axis][i] += static_cast<Real>(field[axis]);
+  }
+}
+
+template class FarField<float>;
+template class FarField<double>;
+
+}  // namespace starling::coulomb

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "coulomb/errors.hpp"
+#include "starling/coulomb.hpp"
+
+namespace starling::coulomb {
+
+/// How the sums are done.
+struct Method {
+  /// Throws std::invalid_argument for options outside their limits.
+  explicit Method(const Coulomb::Options& options);
+
+  /// The order for two nodes, given the larger radius over the distance less the smaller.
+  [[nodiscard]] int order_for(double ratio) const { return orders[static_cast<std::size_t>(ratio * ratio_steps)]; }
+
+  /// Becomes stricter if the errors miss the tolerance and it can, and says whether it has.
+  bool tighten(const Errors& errors);
+
+  double box;  ///< 0 in open space.
+  int order = 0;
+  bool single = false;  ///< Floats suffice.
+  int root_terms = 4;   ///< Of the series that refines 1 / r.
+
+  /// In radii of a leaf. The floats of a pair that is closer would differ too little, and it is done apart.
+  double close = 0;
+
+  // An adaptive tree.
+  std::uint32_t leaf_size = 0;
+  std::uint32_t direct_size = 0;  ///< So few charges are summed directly.
+  double widest_ratio = 0;        ///< Of two nodes that are expanded.
+
+  // Or a uniform octree, if `separation` is above 0.
+  int depth = 0, separation = 0;
+
+ private:
+  static constexpr std::size_t ratio_steps = 256;
+
+  void expand_to(double wanted_order, double ratio);
+  void round_to(double error);
+
+  double tolerance_ = 0;
+  std::array<std::uint8_t, ratio_steps + 1> orders{};
+};
+
+}  // namespace starling::coulomb

@@ -1,0 +1,247 @@
+#include "coulomb/pair_sum.hpp"
+
+#include <limits>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "coulomb/pair_sum.cpp"
+#include <hwy/foreach_target.h>
+
+#include "simd/reals-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace starling::coulomb::HWY_NAMESPACE {
+namespace {
+
+using namespace simd::HWY_NAMESPACE;
+
+/// The partners are copied side by side into a buffer, which fills the lanes, and the leaf's charges are
+/// broadcast in turn.
+template <class Real, int root_terms>
+class LanePairSum final : public PairSum<Real> {
+  using L = Lanes<Real>;
+  using V = typename L::V;
+
+ public:
+  LanePairSum(const Method& method, const Tree& tree) : method_(method), tree_(tree) {}
+
+  void begin(const Node& leaf, const fmm::Fields<Real>& fields) override {
+    // The cube of an inverse distance must fit in a float.
+    constexpr double least_close = 1e-11;
+    leaf_ = &leaf;
+    own_ = fields;
+    count_ = pieces_count_ = 0;
+    nearest_ = {};
+    close_ = static_cast<Real>(std::pow(std::max(method_.close * leaf.radius, least_close), 2));
+    add(leaf.charges, {}, {});
+  }
+
+  void add(Range charges, const Vec3d& shift, const fmm::Fields<Real>& fields) override {
+    const Vec3d origin = leaf_->centre - shift;
+    for (std::uint32_t done = 0; done < charges.size();) {
+      if (count_ == capacity) flush();
+      const std::uint32_t size = std::min(charges.size() - done, capacity - count_);
+      const Range part{charges.begin + done, charges.begin + done + size};
+      const fmm::Charges from = tree_.charges(part);
+      for (std::uint32_t i = 0; i < size; i += L::count) {
+        L::store(L::relative(from.x + i, origin.x), &x_[count_ + i]);
+        L::store(L::relative(from.y + i, origin.y), &y_[count_ + i]);
+        L::store(L::relative(from.z + i, origin.z), &z_[count_ + i]);
+        L::store(L::relative(from.q + i, 0), &q_[count_ + i]);
+      }
+      pieces_[pieces_count_++] = {part, count_, done, shift, fields};
+      count_ += size;
+      done += size;
+    }
+  }
+
+  Errors end() override {
+    flush();
+    return estimate_errors();
+  }
+
+  void flush() {
+    L::store(L::all(nowhere), &x_[count_]);
+    for (Column* column : {&y_, &z_, &q_}) L::store(L::all(0), &(*column)[count_]);
+    for (Column& column : reactions_) std::fill_n(column.begin(), count_ + L::count, 0);
+    for (std::uint32_t i = leaf_->charges.begin; i < leaf_->charges.end; ++i) sum_for(i);
+    for (const Piece& piece : std::span(pieces_.data(), pieces_count_)) {
+      if (!piece.is_own()) deliver(piece);
+    }
+    count_ = pieces_count_ = 0;
+  }
+
+ private:
+  /// So that the buffers stay in the first-level cache.
+  static constexpr std::uint32_t capacity = 2560 / sizeof(Real);
+  static constexpr Real nowhere = 1e6;
+  using Column = std::array<Real, capacity + simd::max_width>;
+
+  /// Consecutive charges in the buffer.
+  struct Piece {
+    Range charges;
+    std::uint32_t slot, skipped;  ///< Where they start in the buffer, and in `fields`.
+    Vec3d shift;
+    fmm::Fields<Real> fields;
+
+    /// The leaf's own charges each take their turn, so they need no reactions.
+    [[nodiscard]] bool is_own() const { return fields[0] == nullptr; }
+  };
+
+  struct Place {
+    V x, y, z;
+  };
+
+  HWY_INLINE Place from_partners(const Place& place, std::size_t j) const {
+    return {place.x - L::load(&x_[j]), place.y - L::load(&y_[j]), place.z - L::load(&z_[j])};
+  }
+  HWY_INLINE static V squared(const Place& d) { return d.x * d.x + d.y * d.y + d.z * d.z; }
+
+  /// In two passes, whose short chains of dependent instructions let the processor overlap many vectors.
+  HWY_INLINE void sum_for(std::uint32_t i) {
+    const Vec3<Real> offset = (tree_.position(i) - leaf_->centre).template as<Real>();
+    Place place{L::all(offset.x), L::all(offset.y), L::all(offset.z)};
+    const Piece& first = pieces_[0];
+    const bool is_there = first.is_own() && i >= first.charges.begin && i < first.charges.end;
+    const std::uint32_t self = is_there ? i - first.charges.begin : count_;
+    const std::size_t count = count_;
+
+    const Real kept = std::exchange(x_[self], nowhere);
+    V nearest = L::all(nowhere);
+    for (std::size_t j = 0; j < count; j += L::count) {
+      const V r2 = squared(from_partners(place, j));
+      nearest = hn::Min(nearest, r2);
+      L::store(L::template inverse_root<root_terms>(r2), &inverse_[j]);
+    }
+    inverse_[self] = 0;
+    if (HWY_UNLIKELY(!hn::AllFalse(typename L::Tag{}, hn::Lt(nearest, L::all(close_))))) take_close_pairs(i, offset);
+    x_[self] = kept;
+
+    const V charge = L::all(static_cast<Real>(*tree_.charges({i, i}).q));
+    if (is_there) note_nearest(*tree_.charges({i, i}).q, hn::GetLane(hn::MinOfLanes(typename L::Tag{}, nearest)));
+    V potential = L::all(0), field_x = potential, field_y = potential, field_z = potential;
+    for (std::size_t j = 0; j < count; j += L::count) {
+      Place d = from_partners(place, j);
+      const V inverse = L::load(&inverse_[j]), inverse2 = inverse * inverse;
+      const V theirs = L::load(&q_[j]) * inverse, ours = charge * inverse;
+      const V push = theirs * inverse2, recoil = ours * inverse2;
+      potential = potential + theirs;
+      field_x = hn::MulAdd(push, d.x, field_x);
+      field_y = hn::MulAdd(push, d.y, field_y);
+      field_z = hn::MulAdd(push, d.z, field_z);
+      L::store(L::load(&reactions_[0][j]) + ours, &reactions_[0][j]);
+      L::store(hn::NegMulAdd(recoil, d.x, L::load(&reactions_[1][j])), &reactions_[1][j]);
+      L::store(hn::NegMulAdd(recoil, d.y, L::load(&reactions_[2][j])), &reactions_[2][j]);
+      L::store(hn::NegMulAdd(recoil, d.z, L::load(&reactions_[3][j])), &reactions_[3][j]);
+    }
+    const std::uint32_t at = i - leaf_->charges.begin;
+    own_[0][at] += L::sum(potential);
+    own_[1][at] += L::sum(field_x);
+    own_[2][at] += L::sum(field_y);
+    own_[3][at] += L::sum(field_z);
+  }
+
+  /// The nearest partner has the most to lose, both to the inverse root and to the rounding of positions.
+  HWY_INLINE void note_nearest(double charge, Real r2) {
+    const double inverse2 = 1 / std::max<double>(r2, 1e-30), rounded = 1 / std::max(r2, close_);
+    nearest_.field += charge * charge * inverse2 * inverse2;
+    nearest_.gradient += charge * charge * rounded * rounded * rounded;
+  }
+
+  [[nodiscard]] Errors estimate_errors() const {
+    constexpr double epsilon = std::numeric_limits<Real>::epsilon();
+    constexpr std::array root_errors{4e-4, 2e-7, 1e-10, 0.0, 0.0};
+    return {.nearest = nearest_.field,
+            .rounding = std::pow(root_errors[root_terms] + epsilon, 2) * nearest_.field +
+                        std::pow(0.5 * epsilon * leaf_->radius, 2) * nearest_.gradient};
+  }
+
+  /// Sums them from the doubles, and takes them out of the second pass.
+  HWY_NOINLINE void take_close_pairs(std::uint32_t i, const Vec3<Real>& offset) {
+    Place place{L::all(offset.x), L::all(offset.y), L::all(offset.z)};
+    const Piece* piece = pieces_.data();
+    for (std::uint32_t j = 0; j < count_; j += L::count) {
+      const V r2 = squared(from_partners(place, j));
+      if (hn::AllFalse(typename L::Tag{}, hn::Lt(r2, L::all(close_)))) continue;
+      std::array<Real, L::count> lanes;
+      L::store(r2, lanes.data());
+      for (std::uint32_t slot = j; slot < std::min<std::uint32_t>(j + L::count, count_); ++slot) {
+        if (lanes[slot - j] >= close_) continue;
+        while (slot >= piece->slot + piece->charges.size()) ++piece;
+        add_exactly(i, piece->charges.begin + slot - piece->slot, piece->shift, slot);
+        inverse_[slot] = 0;
+      }
+    }
+  }
+
+  void add_exactly(std::uint32_t i, std::uint32_t j, const Vec3d& shift, std::uint32_t slot) {
+    const Vec3d d = (tree_.position(i) - tree_.position(j)) - shift;
+    const double distance = norm(d);
+    if (distance < 0.5 * Tree::least_distance) tree_.refuse_pair(i, j);
+    const Vec3d pull = d * (1 / (distance * distance * distance));
+    const std::array unit{1 / distance, pull.x, pull.y, pull.z};
+    const double ours = *tree_.charges({i, i}).q, theirs = *tree_.charges({j, j}).q;
+    for (std::size_t k = 0; k < 4; ++k) {
+      own_[k][i - leaf_->charges.begin] += static_cast<Real>(theirs * unit[k]);
+      reactions_[k][slot] += static_cast<Real>(k == 0 ? ours * unit[k] : -ours * unit[k]);
+    }
+  }
+
+  HWY_INLINE void deliver(const Piece& piece) {
+    for (std::uint32_t i = 0, size = piece.charges.size(); i < size; i += L::count) {
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < 4; ++k) {
+        Real* to = piece.fields[k] + piece.skipped + i;
+        L::store(L::load(to) + L::first(size - i, L::load(&reactions_[k][piece.slot + i])), to);
+      }
+    }
+  }
+
+  alignas(64) Column x_{}, y_{}, z_{}, q_{}, inverse_{};
+  alignas(64) std::array<Column, 4> reactions_{};
+  std::array<Piece, capacity> pieces_{};
+  std::uint32_t count_ = 0, pieces_count_ = 0;
+
+  const Method& method_;
+  const Tree& tree_;
+  const Node* leaf_ = nullptr;
+  fmm::Fields<Real> own_{};
+  Real close_ = 0;  ///< Squared.
+  struct {
+    double field = 0, gradient = 0;
+  } nearest_;  ///< Sums of (q / r^2)^2 and of (q / r^3)^2.
+};
+
+}  // namespace
+
+std::unique_ptr<PairSum<float>> make_single(const Method& method, const Tree& tree) {
+  if (method.root_terms == 0) return std::make_unique<LanePairSum<float, 0>>(method, tree);
+  return std::make_unique<LanePairSum<float, 1>>(method, tree);
+}
+
+std::unique_ptr<PairSum<double>> make_double(const Method& method, const Tree& tree) {
+  if (method.root_terms <= 2) return std::make_unique<LanePairSum<double, 2>>(method, tree);
+  return std::make_unique<LanePairSum<double, 4>>(method, tree);
+}
+
+}  // namespace starling::coulomb::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace starling::coulomb {
+
+HWY_EXPORT(make_single);
+HWY_EXPORT(make_double);
+
+template <>
+std::unique_ptr<PairSum<float>> PairSum<float>::make(const Method& method, const Tree& tree) {
+  return HWY_DYNAMIC_DISPATCH(make_single)(method, tree);
+}
+
+template <>
+std::unique_ptr<PairSum<double>> PairSum<double>::make(const Method& method, const Tree& tree) {
+  return HWY_DYNAMIC_DISPATCH(make_double)(method, tree);
+}
+
+}  // namespace starling::coulomb
+#endif
