@@ -6,7 +6,8 @@ Build XSBench's openmp-threading with -march=native. The exit status is 1 if two
 
 import argparse
 
-from xs_report import Report, print_head, print_row, run
+from markdown_table import print_head, print_row
+from xs_report import Report, run
 
 
 def main() -> None:

@@ -34,12 +34,3 @@ def run(command: list[str]) -> Report:
     if lookups is None or rate is None or checksum is None or (command[1] == "xs" and status != 0):
         raise SystemExit(f"{' '.join(command)} failed.\n{text}")
     return Report(lookups, rate, int(checksum), usage.ru_maxrss * 1024 / 1e6, number("Energy"))
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_head(*titles: str) -> None:
-    print_row(*titles)
-    print("|---" * len(titles) + "|")

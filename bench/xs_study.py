@@ -12,7 +12,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from xs_report import print_head, print_row, run
+from markdown_table import print_head, print_row
+from xs_report import run
 
 CONFIGURATIONS = {
     "default": "--pinning=none --memory=first-touch --no-huge-pages",

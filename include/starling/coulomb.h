@@ -15,8 +15,9 @@ int starling_coulomb_create_octree(int order, int depth, int separation, double 
                                    starling_coulomb** solver);
 
 /* Positions, field and force have x, y and z side by side. Any of the four results may be null. */
-int starling_coulomb_solve(starling_coulomb* solver, size_t count, const double* positions, const double* charges,
-                           double* potential, double* field, double* force, double* energy);
+int starling_coulomb_solve(starling_coulomb* solver, size_t count, const double* positions,
+                           const double* charges, double* potential, double* field, double* force,
+                           double* energy);
 
 void starling_coulomb_destroy(starling_coulomb* solver);
 

@@ -39,18 +39,23 @@ int starling_coulomb_create(double tolerance, double box, int threads, starling_
   return create({.tolerance = tolerance, .box = box}, threads, solver);
 }
 
-int starling_coulomb_create_octree(int order, int depth, int separation, double box, int threads, starling_coulomb** solver) {
+int starling_coulomb_create_octree(int order, int depth, int separation, double box, int threads,
+                                   starling_coulomb** solver) {
   return create({.octree = {{order, depth, separation}}, .box = box}, threads, solver);
 }
 
-int starling_coulomb_solve(starling_coulomb* solver, size_t count, const double* positions, const double* charges,
-                           double* potential, double* field, double* force, double* energy) {
+int starling_coulomb_solve(starling_coulomb* solver, size_t count, const double* positions,
+                           const double* charges, double* potential, double* field, double* force,
+                           double* energy) {
   return guarded([&] {
     if (solver == nullptr || (count > 0 && (positions == nullptr || charges == nullptr))) {
       throw std::invalid_argument("The solver, the positions or the charges are null.");
     }
-    const auto wanted = [&](double* values, size_t each) { return std::span(values, values == nullptr ? 0 : each * count); };
-    const double total = solver->solve({positions, 3 * count}, {charges, count}, {wanted(potential, 1), wanted(field, 3), wanted(force, 3)});
+    const auto wanted = [&](double* values, size_t each) {
+      return std::span(values, values == nullptr ? 0 : each * count);
+    };
+    const double total = solver->solve({positions, 3 * count}, {charges, count},
+                                       {wanted(potential, 1), wanted(field, 3), wanted(force, 3)});
     if (energy != nullptr) *energy = total;
   });
 }

@@ -21,7 +21,8 @@ Coulomb::Coulomb(Coulomb&&) noexcept = default;
 Coulomb& Coulomb::operator=(Coulomb&&) noexcept = default;
 Coulomb::~Coulomb() = default;
 
-double Coulomb::solve(std::span<const double> positions, std::span<const double> charges, const Results& results) {
+double Coulomb::solve(std::span<const double> positions, std::span<const double> charges,
+                      const Results& results) {
   const std::scoped_lock lock(state_->in_use);
   return state_->solver.solve(positions, charges, results);
 }

@@ -2,15 +2,17 @@
 
 namespace starling::coulomb {
 
-/// Squares of fields, summed over charges, in the tree's units.
+/// Squares, summed over charges, in the tree's units.
 struct Errors {
-  double field = 0;
-  double nearest = 0;     ///< Of the nearest neighbour's field alone.
-  double truncation = 0;  ///< Of the last terms that the expansions keep, which stand for those that they drop.
+  double potential = 0, field = 0;
+  double nearest = 0;  ///< Of the nearest neighbour's field alone.
+  double truncation =
+      0;  ///< Of the last terms that the expansions keep, which stand for those that they drop.
   double rounding = 0;
 
   Errors& operator+=(const Errors& more) {
-    return *this = {field + more.field, nearest + more.nearest, truncation + more.truncation, rounding + more.rounding};
+    return *this = {potential + more.potential, field + more.field, nearest + more.nearest,
+                    truncation + more.truncation, rounding + more.rounding};
   }
 };
 

@@ -1,5 +1,6 @@
 #include "coulomb/far_field.hpp"
 
+#include <limits>
 #include <numbers>
 
 #include "coulomb/room.hpp"
@@ -7,16 +8,21 @@
 namespace starling::coulomb {
 
 template <class Real>
-FarField<Real>::FarField(const Method& method, const Tree& tree, const Lists& lists, tasks::Scheduler& scheduler)
-    : method_(method), tree_(tree), lists_(lists), memory_(scheduler.memory()), tables_(method.order),
-      workers_(scheduler.workers()), stride_(fmm::series_stride(method.order)) {
+FarField<Real>::FarField(const Method& method, const Tree& tree, const Lists& lists,
+                         tasks::Scheduler& scheduler)
+    : method_(method),
+      tree_(tree),
+      lists_(lists),
+      memory_(scheduler.memory()),
+      tables_(method.order),
+      workers_(scheduler.workers()),
+      stride_(fmm::series_stride(method.order)) {
   if (method.box > 0) far_images_.emplace(method.order);
   for (Worker& worker : workers_) {
     worker.series = fmm::Series<Real>::make(tables_);
     worker.partners.resize(1U << 12U);
     worker.sorted.resize(worker.partners.size());
     worker.last_terms.resize(stride_);
-    worker.last_fields.resize(4 * (method.leaf_size + simd::max_width));
   }
 }
 
@@ -40,7 +46,8 @@ void FarField<Real>::expand(const Group& cell, tasks::WorkerId worker) {
   cell.downward([&](NodeId id) {
     const Node& node = tree_.nodes()[id];
     if (!node.is_leaf()) return;
-    workers_[worker].series->expand(tree_.charges(node.charges), node.centre, node.radius, multipoles_ + id * stride_);
+    workers_[worker].series->expand(tree_.charges(node.charges), node.centre, node.radius,
+                                    multipoles_ + id * stride_);
   });
 }
 
@@ -48,7 +55,8 @@ template <class Real>
 auto FarField<Real>::children_of(const Node& parent, Worker& worker) const -> std::span<const Partner> {
   for (NodeId id = parent.children.begin; id < parent.children.end; ++id) {
     const Node& child = tree_.nodes()[id];
-    worker.partners[id - parent.children.begin] = {(child.centre - parent.centre).as<Real>(), static_cast<Real>(child.radius), id, 0};
+    worker.partners[id - parent.children.begin] = {(child.centre - parent.centre).as<Real>(),
+                                                   static_cast<Real>(child.radius), id, 0};
   }
   return {worker.partners.data(), parent.children.size()};
 }
@@ -58,7 +66,8 @@ void FarField<Real>::merge(const Group& group, tasks::WorkerId worker) {
   group.upward([&](NodeId id) {
     const Node& node = tree_.nodes()[id];
     if (node.is_leaf()) return;
-    workers_[worker].series->merge(children_of(node, workers_[worker]), multipoles_, node.radius, multipoles_ + id * stride_);
+    workers_[worker].series->merge(children_of(node, workers_[worker]), multipoles_, node.radius,
+                                   multipoles_ + id * stride_);
   });
 }
 
@@ -77,7 +86,8 @@ auto FarField<Real>::sources_of(NodeId id, Worker& worker) const -> std::span<co
     const Vec3<Real> offset = ((sink.centre - source.centre) - lists_.shift(image)).template as<Real>();
     const auto larger = static_cast<float>(std::max(sink.radius, source.radius));
     const auto smaller = static_cast<float>(std::min(sink.radius, source.radius));
-    const int order = method_.order_for(larger / (std::sqrt(static_cast<float>(dot(offset, offset))) - smaller));
+    const int order =
+        method_.order_for(larger / (std::sqrt(static_cast<float>(dot(offset, offset))) - smaller));
     *next++ = {offset, static_cast<Real>(source.radius), image.node(), order};
     ++starts[order];
   }
@@ -90,30 +100,49 @@ auto FarField<Real>::sources_of(NodeId id, Worker& worker) const -> std::span<co
 
 template <class Real>
 double FarField<Real>::translate(const Group& group, tasks::WorkerId worker) {
-  // A few hundred leaves tell the error well enough. Higher nodes add little to it.
+  // The groups' roots and a few hundred other nodes tell the error well enough.
   const auto sampling = static_cast<NodeId>(tree_.nodes().size() / 400) | 1U;
   Worker& own = workers_[worker];
   double truncation = 0;
   group.downward([&](NodeId id) {
     const Node& node = tree_.nodes()[id];
-    const bool is_sampled = method_.separation == 0 && node.is_leaf() && id % sampling == 0;
+    const bool is_sampled = method_.separation == 0 && (id == group.root || id % sampling == 0);
     own.series->translate(sources_of(id, own), multipoles_, node.radius, locals_ + id * stride_,
                           is_sampled ? own.last_terms.data() : nullptr);
-    if (is_sampled) truncation += sampling * squared_field(node, own);
+    if (is_sampled) truncation += (id == group.root ? 1 : sampling) * squared_field(node, own);
   });
-  if (far_images_ && group.root == 0) far_images_->add(multipoles_, tree_.nodes()[0].radius, tree_.box(), locals_);
+  if (far_images_ && group.root == 0)
+    far_images_->add(multipoles_, tree_.nodes()[0].radius, tree_.box(), locals_);
   return truncation;
 }
 
-/// Of the worker's last terms, over the leaf's charges.
+/// Of the worker's last terms, summed over the node's charges. Those of a large node are sampled.
 template <class Real>
-double FarField<Real>::squared_field(const Node& leaf, Worker& worker) const {
-  std::vector<Real>& values = worker.last_fields;
-  const std::size_t rows = values.size() / 4;
-  std::ranges::fill(values, 0);
-  worker.series->evaluate(worker.last_terms.data(), leaf.centre, leaf.radius, tree_.charges(leaf.charges),
+double FarField<Real>::squared_field(const Node& node, Worker& worker) const {
+  constexpr std::uint32_t rows = 128;
+  const std::uint32_t count = std::min(node.charges.size(), rows);
+  std::array<std::array<double, rows>, 3> places{};
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const Vec3d place = tree_.position(node.charges.begin + std::uint64_t{i} * node.charges.size() / count);
+    for (int axis = 0; axis < 3; ++axis) places[axis][i] = place[axis];
+  }
+  std::array<Real, 4 * rows> values{};
+  worker.series->evaluate(worker.last_terms.data(), node.centre, node.radius,
+                          {places[0].data(), places[1].data(), places[2].data(), nullptr, count},
                           {&values[0], &values[rows], &values[2 * rows], &values[3 * rows]});
-  return std::inner_product(values.begin() + rows, values.end(), values.begin() + rows, 0.0, std::plus(), std::multiplies<double>());
+  const double squares = std::inner_product(values.begin() + rows, values.end(), values.begin() + rows, 0.0,
+                                            std::plus(), std::multiplies<double>());
+  return squares * node.charges.size() / count;
+}
+
+/// The near images of a net charge Q give a potential of about 60 Q / L, which the others then cancel. What
+/// that loses counts against the field, or against a few times the potential if that is the smaller.
+template <class Real>
+double FarField<Real>::squared_rounding(const Errors& sizes) const {
+  if (!far_images_ || !(sizes.potential > 0)) return 0;
+  const double error = 60 * std::numeric_limits<Real>::epsilon() * totals_.charge / tree_.box();
+  const double to_field = std::max(1 / (tree_.box() * tree_.box()), 0.04 * sizes.field / sizes.potential);
+  return error * error * tree_.nodes()[0].charges.size() * to_field;
 }
 
 template <class Real>
@@ -121,14 +150,16 @@ void FarField<Real>::hand_down(const Group& group, tasks::WorkerId worker) {
   group.downward([&](NodeId id) {
     const Node& node = tree_.nodes()[id];
     if (node.is_leaf()) return;
-    workers_[worker].series->hand_down(locals_ + id * stride_, node.radius, children_of(node, workers_[worker]), locals_);
+    workers_[worker].series->hand_down(locals_ + id * stride_, node.radius,
+                                       children_of(node, workers_[worker]), locals_);
   });
 }
 
 template <class Real>
 void FarField<Real>::evaluate(NodeId leaf, const fmm::Fields<Real>& fields, tasks::WorkerId worker) {
   const Node& node = tree_.nodes()[leaf];
-  workers_[worker].series->evaluate(locals_ + leaf * stride_, node.centre, node.radius, tree_.charges(node.charges), fields);
+  workers_[worker].series->evaluate(locals_ + leaf * stride_, node.centre, node.radius,
+                                    tree_.charges(node.charges), fields);
   if (far_images_) add_background(node, fields);
 }
 
@@ -138,7 +169,8 @@ void FarField<Real>::add_background(const Node& leaf, const fmm::Fields<Real>& f
   const double factor = 2 * std::numbers::pi / (3 * std::pow(tree_.box(), 3));
   for (std::uint32_t i = 0; i < leaf.charges.size(); ++i) {
     const Vec3d r = tree_.position(leaf.charges.begin + i) - tree_.nodes()[0].centre;
-    fields[0][i] += static_cast<Real>(factor * (dot(r, totals_.charge * r - 2.0 * totals_.dipole) + totals_.spread));
+    fields[0][i] +=
+        static_cast<Real>(factor * (dot(r, totals_.charge * r - 2.0 * totals_.dipole) + totals_.spread));
     const Vec3d field = 2 * factor * (totals_.dipole - totals_.charge * r);
     for (int axis = 0; axis < 3; ++axis) fields[1 + axis][i] += static_cast<Real>(field[axis]);
   }

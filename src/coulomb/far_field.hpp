@@ -33,6 +33,9 @@ class FarField {
   /// L2P.
   void evaluate(NodeId leaf, const fmm::Fields<Real>& fields, tasks::WorkerId worker);
 
+  /// Its part in Errors::rounding.
+  [[nodiscard]] double squared_rounding(const Errors& sizes) const;
+
   [[nodiscard]] std::span<Real> multipoles(Range nodes) const {
     return {multipoles_ + nodes.begin * stride_, nodes.size() * stride_};
   }
@@ -43,7 +46,7 @@ class FarField {
   struct alignas(64) Worker {
     std::unique_ptr<fmm::Series<Real>> series;
     std::vector<Partner> partners, sorted;
-    std::vector<Real> last_terms, last_fields;
+    std::vector<Real> last_terms;
   };
 
   /// Sums over all charges, about the centre of the root.
@@ -54,7 +57,7 @@ class FarField {
 
   std::span<const Partner> children_of(const Node& parent, Worker& worker) const;
   std::span<const Partner> sources_of(NodeId id, Worker& worker) const;
-  double squared_field(const Node& leaf, Worker& worker) const;
+  double squared_field(const Node& node, Worker& worker) const;
   void add_background(const Node& leaf, const fmm::Fields<Real>& fields) const;
 
   const Method& method_;

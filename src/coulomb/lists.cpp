@@ -12,7 +12,11 @@ namespace starling::coulomb {
 class Lists::Walk {
  public:
   Walk(Lists& lists, GroupId group, Scratch& scratch)
-      : lists_(lists), method_(lists.method_), nodes_(lists.tree_.nodes()), group_(group), scratch_(scratch) {}
+      : lists_(lists),
+        method_(lists.method_),
+        nodes_(lists.tree_.nodes()),
+        group_(group),
+        scratch_(scratch) {}
 
   void run() {
     const std::size_t groups = lists_.tree_.groups().size();
@@ -20,7 +24,8 @@ class Lists::Walk {
     std::fill_n(scratch_.is_far_group.begin(), groups, 0);
 
     const std::uint32_t images = method_.box > 0 ? Image::count : 1;
-    for (std::uint32_t i = 0; i < images; ++i) scratch_.undecided[i] = Image::of(0, images == 1 ? Image::central : i);
+    for (std::uint32_t i = 0; i < images; ++i)
+      scratch_.undecided[i] = Image::of(0, images == 1 ? Image::central : i);
     visit(0, {0, images});
 
     std::size_t far_groups = 0;
@@ -102,7 +107,9 @@ class Lists::Walk {
     };
     if (method_.separation > 0) {
       const double least = (method_.separation + 0.5) * 2 / std::numbers::sqrt3 * sink.radius;
-      return deal([least](const Vec3d& d, double) { return std::max({std::abs(d.x), std::abs(d.y), std::abs(d.z)}) > least; });
+      return deal([least](const Vec3d& d, double) {
+        return std::max({std::abs(d.x), std::abs(d.y), std::abs(d.z)}) > least;
+      });
     }
     if (method_.box == 0 && nodes_[0].charges.size() <= method_.direct_size) {
       return deal([](const Vec3d&, double) { return false; });
@@ -121,7 +128,8 @@ class Lists::Walk {
   }
 
   void record(NodeId id) {
-    const std::span<const Image> far(scratch_.far.data(), far_), near(scratch_.near.data(), nodes_[id].is_leaf() ? near_ : 0);
+    const std::span<const Image> far(scratch_.far.data(), far_),
+        near(scratch_.near.data(), nodes_[id].is_leaf() ? near_ : 0);
     lists_.by_node_[id] = {lists_.keep(far), lists_.keep(near)};
     found_.translations += far.size();
     for (const Image image : far) scratch_.is_far_group[nodes_[image.node()].group] = 1;
@@ -145,7 +153,8 @@ class Lists::Walk {
 Lists::Lists(const Method& method, const Tree& tree, tasks::Scheduler& scheduler)
     : method_(method), tree_(tree), scheduler_(scheduler), scratch_(scheduler.workers()) {
   for (Scratch& s : scratch_) {
-    simd::make_room(1U << 16U, s.undecided, s.queue, s.left, s.far, s.near, s.guests, s.far_groups, s.is_far_group);
+    simd::make_room(1U << 16U, s.undecided, s.queue, s.left, s.far, s.near, s.guests, s.far_groups,
+                    s.is_far_group);
   }
 }
 
@@ -154,14 +163,16 @@ std::span<const T> Lists::keep(std::span<const T> list) {
   static_assert(sizeof(T) == sizeof(std::uint32_t));
   const std::size_t start = pool_used_.fetch_add(list.size(), std::memory_order_relaxed);
   if (list.empty() || start + list.size() > pool_.size()) return {};
-  return {static_cast<const T*>(std::memcpy(&pool_.span()[start], list.data(), list.size_bytes())), list.size()};
+  return {static_cast<const T*>(std::memcpy(&pool_.span()[start], list.data(), list.size_bytes())),
+          list.size()};
 }
 
 void Lists::build() {
   constexpr int near = fmm::FarImages::near, side = 2 * near + 1;
   static_assert(side * side * side == Image::count);
   for (int i = 0; i < side * side * side; ++i) {
-    shifts_[i] = Vec3<int>{i / (side * side) - near, i / side % side - near, i % side - near}.as<double>() * tree_.box();
+    shifts_[i] = Vec3<int>{i / (side * side) - near, i / side % side - near, i % side - near}.as<double>() *
+                 tree_.box();
   }
   const std::size_t nodes = tree_.nodes().size(), groups = tree_.groups().size();
   by_node_.resize(nodes);
@@ -169,14 +180,16 @@ void Lists::build() {
   leave_room(by_node_);
   leave_room(by_group_);
 
-  const float cost = 10.0F * static_cast<float>(std::min<std::size_t>(nodes, 200) * nodes) / static_cast<float>(groups);
+  const float cost =
+      10.0F * static_cast<float>(std::min<std::size_t>(nodes, 200) * nodes) / static_cast<float>(groups);
   constexpr std::size_t usual_entries = 500;
   if (pool_.size() == 0) room_for(usual_entries * nodes, pool_, scheduler_.memory());
   for (bool fits = false; !fits;) {
     pool_used_ = 0;
-    scheduler_.for_each({.kind = "lists", .cost = cost}, groups, [this](std::size_t group, tasks::WorkerId worker) {
-      Walk(*this, static_cast<GroupId>(group), scratch_[worker]).run();
-    });
+    scheduler_.for_each({.kind = "lists", .cost = cost}, groups,
+                        [this](std::size_t group, tasks::WorkerId worker) {
+                          Walk(*this, static_cast<GroupId>(group), scratch_[worker]).run();
+                        });
     fits = pool_used_ <= pool_.size();
     if (!fits) room_for(2 * pool_used_, pool_, scheduler_.memory());
   }

@@ -14,11 +14,12 @@ constexpr int most_depth = 8, most_separation = 4;
 /// Cubes of one size with one between them are just within the first.
 constexpr double usual_ratio = 0.78, least_ratio = 0.25;
 
-/// What the expansions drop is at most this many times their last terms. It is measured, with a margin: at high
-/// orders a few charges hold most of the error, and the sample of leaves may miss them.
-double tail_factor(int order) { return std::max(2.0, 0.45 * order); }
+/// What the expansions drop is at most this many times their last terms. It is measured, with a margin: at
+/// high orders a few charges hold most of the error, and the sample of leaves may miss them.
+double tail_factor(int order) { return std::max(3.0, 0.45 * order); }
 
-/// Where the fields cancel, as in a perfect crystal, the tolerance is of this share of the nearest neighbour's.
+/// Where the fields cancel, as in a perfect crystal, the tolerance is of this share of the nearest
+/// neighbour's.
 constexpr double least_field = 1e-3;
 
 }  // namespace
@@ -32,17 +33,19 @@ Method::Method(const Coulomb::Options& options) : box(options.box) {
       refuse("The tolerance is {}. It must be from 1e-12 to 1e-2.", options.tolerance);
     }
     tolerance_ = options.tolerance;
-    expand_to(-3.9 * std::log10(tolerance_) - 5, usual_ratio);
+    expand_to(-3.85 * std::log10(tolerance_) - 4.5, usual_ratio);
     round_to(tolerance_);
     return;
   }
   const auto within = [](const char* name, int value, int least, int most) {
-    if (value < least || value > most) refuse("The {} is {}. It must be from {} to {}.", name, value, least, most);
+    if (value < least || value > most)
+      refuse("The {} is {}. It must be from {} to {}.", name, value, least, most);
     return value;
   };
   order = within("order", options.octree->order, 0, fmm::most_order);
   depth = within("depth", options.octree->depth, 0, most_depth);
-  separation = within("separation", options.octree->separation, 1, box > 0 ? fmm::FarImages::near : most_separation);
+  separation =
+      within("separation", options.octree->separation, 1, box > 0 ? fmm::FarImages::near : most_separation);
   orders.fill(order);
 }
 
@@ -59,7 +62,8 @@ void Method::expand_to(double wanted_order, double ratio) {
   constexpr double taper = 0.35;
   for (std::size_t step = 0; step <= ratio_steps; ++step) {
     const double own = std::min((static_cast<double>(step) + 1) / ratio_steps, widest_ratio);
-    orders[step] = std::max(2L, std::lround(order * std::log(taper * widest_ratio) / std::log(taper * own) + 0.3));
+    orders[step] =
+        std::max(2L, std::lround(order * std::log(taper * widest_ratio) / std::log(taper * own) + 0.3));
   }
 }
 
@@ -71,8 +75,10 @@ void Method::round_to(double error) {
 
 bool Method::tighten(const Errors& errors) {
   if (separation > 0) return false;
-  const double allowed = tolerance_ * std::sqrt(std::max(errors.field, least_field * least_field * errors.nearest));
-  const double truncation = tail_factor(order) * std::sqrt(errors.truncation), rounding = std::sqrt(errors.rounding);
+  const double allowed =
+      tolerance_ * std::sqrt(std::max(errors.field, least_field * least_field * errors.nearest));
+  const double truncation = tail_factor(order) * std::sqrt(errors.truncation),
+               rounding = std::sqrt(errors.rounding);
   if (!(std::hypot(truncation, rounding) > allowed) || allowed == 0) return false;
 
   const bool rounds_finer = rounding > 0.5 * allowed && root_terms < 4;
@@ -81,7 +87,8 @@ bool Method::tighten(const Errors& errors) {
   if (expands_further) {
     // With a margin for the solves to come. The order alone makes a small gain, and half of the rest.
     const double gain = std::log(2 * truncation / allowed), by_ratio = std::max(0.5 * (gain - 2.5), 0.0);
-    expand_to(order - (gain - by_ratio) / std::log(0.8 * widest_ratio), widest_ratio * std::exp(-by_ratio / (order + 2)));
+    expand_to(order - (gain - by_ratio) / std::log(0.8 * widest_ratio),
+              widest_ratio * std::exp(-by_ratio / (order + 2)));
   }
   return rounds_finer || expands_further;
 }

@@ -15,7 +15,9 @@ struct Method {
   explicit Method(const Coulomb::Options& options);
 
   /// The order for two nodes, given the larger radius over the distance less the smaller.
-  [[nodiscard]] int order_for(double ratio) const { return orders[static_cast<std::size_t>(ratio * ratio_steps)]; }
+  [[nodiscard]] int order_for(double ratio) const {
+    return orders[static_cast<std::size_t>(ratio * ratio_steps)];
+  }
 
   /// Becomes stricter if the errors miss the tolerance and it can, and says whether it has.
   bool tighten(const Errors& errors);

@@ -19,7 +19,9 @@ struct Cube {
 
   /// `scale` is boxes / side.
   [[nodiscard]] std::uint32_t key_of(const Vec3d& point, double scale) const {
-    const auto along = [scale](double offset) { return spread[std::min(static_cast<int>(offset * scale), boxes - 1)]; };
+    const auto along = [scale](double offset) {
+      return spread[std::min(static_cast<int>(offset * scale), boxes - 1)];
+    };
     return along(point.x - low.x) << 2U | along(point.y - low.y) << 1U | along(point.z - low.z);
   }
 
@@ -29,7 +31,8 @@ struct Cube {
   /// Likewise, if the box is a cube.
   [[nodiscard]] Vec3d centre_at(std::uint32_t key, int shift) const {
     Vec3<int> place;
-    for (int bit = bits - 1; bit >= shift; --bit) place[2 - bit % 3] = 2 * place[2 - bit % 3] + (key >> bit & 1U);
+    for (int bit = bits - 1; bit >= shift; --bit)
+      place[2 - bit % 3] = 2 * place[2 - bit % 3] + (key >> bit & 1U);
     return low + (place.as<double>() + Vec3d::all(0.5)) * side_at(shift);
   }
 
@@ -47,7 +50,9 @@ struct Keyed {
 
 /// A stable radix sort of `from` into `to`. It overwrites both.
 inline void sort_by_key(std::span<Keyed> from, std::span<Keyed> to) {
-  const auto digit = [](const Keyed& item, int pass) { return item.key >> (pass * Cube::levels) & (Cube::boxes - 1U); };
+  const auto digit = [](const Keyed& item, int pass) {
+    return item.key >> (pass * Cube::levels) & (Cube::boxes - 1U);
+  };
   std::array<std::array<std::uint32_t, Cube::boxes>, 3> starts{};
   for (const Keyed& item : from) {
     for (int pass = 0; pass < 3; ++pass) ++starts[pass][digit(item, pass)];

@@ -7,7 +7,8 @@
 namespace starling::coulomb {
 
 template <class Real>
-NearField<Real>::NearField(const Method& method, const Tree& tree, const Lists& lists, tasks::Scheduler& scheduler)
+NearField<Real>::NearField(const Method& method, const Tree& tree, const Lists& lists,
+                           tasks::Scheduler& scheduler)
     : tree_(tree), lists_(lists), memory_(scheduler.memory()), pair_sums_(scheduler.workers()) {
   for (auto& pair_sum : pair_sums_) pair_sum = PairSum<Real>::make(method, tree);
 }
@@ -24,7 +25,8 @@ void NearField<Real>::lay_out() {
     const std::size_t first_guest = guest_rows_.size();
     std::size_t rows = group.is_cell ? nodes[group.root].charges.size() + simd::max_width : 0;
     for (std::uint32_t i = 0; const NodeId id : lists_.of_group(host).guests) {
-      if (i == 0 || parcels_.back().guest != nodes[id].group) parcels_.push_back({nodes[id].group, host, {i, i}});
+      if (i == 0 || parcels_.back().guest != nodes[id].group)
+        parcels_.push_back({nodes[id].group, host, {i, i}});
       parcels_.back().leaves.end = ++i;
       guest_rows_.push_back(std::exchange(rows, rows + nodes[id].charges.size()));
     }
@@ -91,7 +93,8 @@ void NearField<Real>::collect(GroupId cell) {
     for (std::uint32_t i = parcel.leaves.begin; i < parcel.leaves.end; ++i) {
       const Node& leaf = tree_.nodes()[lists_.of_group(parcel.host).guests[i]];
       const fmm::Fields<Real> from = row(parcel.host, guest_row(parcel.host, i)), to = fields(leaf);
-      for (std::size_t k = 0; k < 4; ++k) std::transform(from[k], from[k] + leaf.charges.size(), to[k], to[k], std::plus());
+      for (std::size_t k = 0; k < 4; ++k)
+        std::transform(from[k], from[k] + leaf.charges.size(), to[k], to[k], std::plus());
     }
   }
 }

@@ -18,7 +18,9 @@ class NearField {
     GroupId guest, host;
     Range leaves;
 
-    bool operator<(const Parcel& other) const { return std::tie(guest, host) < std::tie(other.guest, other.host); }
+    bool operator<(const Parcel& other) const {
+      return std::tie(guest, host) < std::tie(other.guest, other.host);
+    }
   };
 
   NearField(const Method& method, const Tree& tree, const Lists& lists, tasks::Scheduler& scheduler);

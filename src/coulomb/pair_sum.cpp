@@ -114,11 +114,13 @@ class LanePairSum final : public PairSum<Real> {
       L::store(L::template inverse_root<root_terms>(r2), &inverse_[j]);
     }
     inverse_[self] = 0;
-    if (HWY_UNLIKELY(!hn::AllFalse(typename L::Tag{}, hn::Lt(nearest, L::all(close_))))) take_close_pairs(i, offset);
+    if (HWY_UNLIKELY(!hn::AllFalse(typename L::Tag{}, hn::Lt(nearest, L::all(close_)))))
+      take_close_pairs(i, offset);
     x_[self] = kept;
 
     const V charge = L::all(static_cast<Real>(*tree_.charges({i, i}).q));
-    if (is_there) note_nearest(*tree_.charges({i, i}).q, hn::GetLane(hn::MinOfLanes(typename L::Tag{}, nearest)));
+    if (is_there)
+      note_nearest(*tree_.charges({i, i}).q, hn::GetLane(hn::MinOfLanes(typename L::Tag{}, nearest)));
     V potential = L::all(0), field_x = potential, field_y = potential, field_z = potential;
     for (std::size_t j = 0; j < count; j += L::count) {
       Place d = from_partners(place, j);

@@ -20,7 +20,8 @@ class PairSum {
   /// Adds those with other charges, which are moved by `shift`.
   virtual void add(Range charges, const Vec3d& shift, const fmm::Fields<Real>& fields) = 0;
 
-  /// Only now are all fields complete. Any of the three may throw std::invalid_argument for a pair at one point.
+  /// Only now are all fields complete. Any of the three may throw std::invalid_argument for a pair at one
+  /// point.
   virtual Errors end() = 0;
 };
 

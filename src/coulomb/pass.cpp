@@ -25,7 +25,8 @@ class GraphPass final : public Pass {
   GraphPass(const Method& method, tasks::Scheduler& scheduler, const comm::World& world)
       : method_(method), scheduler_(scheduler), world_(world) {}
 
-  Outcome run(std::span<const double> positions, std::span<const double> charges, const Coulomb::Results& results) override {
+  Outcome run(std::span<const double> positions, std::span<const double> charges,
+              const Coulomb::Results& results) override {
     results_ = results;
     refusal_ = nullptr;
     tree_.build(positions, charges);
@@ -42,6 +43,7 @@ class GraphPass final : public Pass {
       total.energy += group.outcome.energy;
       total.errors += group.outcome.errors;
     }
+    total.errors.rounding += far_.squared_rounding(total.errors);
     return total;
   }
 
@@ -54,7 +56,9 @@ class GraphPass final : public Pass {
 
   // In nanoseconds.
   static constexpr float pair_cost = 0.1F * sizeof(Real);
-  [[nodiscard]] float translation_cost() const { return 5 + 0.01F * sizeof(Real) * std::pow(method_.order + 1.0F, 3.0F); }
+  [[nodiscard]] float translation_cost() const {
+    return 5 + 0.01F * sizeof(Real) * std::pow(method_.order + 1.0F, 3.0F);
+  }
 
   [[nodiscard]] const Group& group(GroupId id) const { return tree_.groups()[id]; }
   [[nodiscard]] GroupId groups() const { return static_cast<GroupId>(tree_.groups().size()); }
@@ -66,7 +70,9 @@ class GraphPass final : public Pass {
   [[nodiscard]] float expansion_cost(GroupId id) const {
     return 0.1F * fmm::terms_up_to(method_.order) * tree_.nodes()[group(id).root].charges.size();
   }
-  [[nodiscard]] float shift_cost(GroupId id) const { return translation_cost() * (8 + group(id).descendants.size()); }
+  [[nodiscard]] float shift_cost(GroupId id) const {
+    return translation_cost() * (8 + group(id).descendants.size());
+  }
 
   void run_graph() {
     graph_.clear();
@@ -96,15 +102,18 @@ class GraphPass final : public Pass {
 
   void add_cell_sources(GroupId id) {
     GroupTasks& tasks = by_group_[id];
-    tasks.summed = add("P2P", pair_cost * lists_.of_group(id).pairs, id, [this, id](WorkerId w) { sum_pairs(id, w); });
+    tasks.summed =
+        add("P2P", pair_cost * lists_.of_group(id).pairs, id, [this, id](WorkerId w) { sum_pairs(id, w); });
     if (!has_far_field_) return;
-    const TaskId expanded = add("P2M", expansion_cost(id), id, [this, id](WorkerId w) { far_.expand(group(id), w); });
+    const TaskId expanded =
+        add("P2M", expansion_cost(id), id, [this, id](WorkerId w) { far_.expand(group(id), w); });
     add_merge(id);
     graph_.depend(expanded, tasks.merged);
   }
 
   void add_merge(GroupId id) {
-    by_group_[id].merged = add("M2M", shift_cost(id), id, [this, id](WorkerId w) { far_.merge(group(id), w); });
+    by_group_[id].merged =
+        add("M2M", shift_cost(id), id, [this, id](WorkerId w) { far_.merge(group(id), w); });
   }
 
   void add_far_field() {
@@ -112,7 +121,8 @@ class GraphPass final : public Pass {
       const Range children = group(id).is_cell ? Range{} : tree_.nodes()[group(id).root].children;
       for (NodeId child = children.begin; child < children.end; ++child) {
         const GroupId other = tree_.nodes()[child].group;
-        if (theirs == &GroupTasks::merged || ownership_.is_own(other)) graph_.depend(by_group_[other].*theirs, own);
+        if (theirs == &GroupTasks::merged || ownership_.is_own(other))
+          graph_.depend(by_group_[other].*theirs, own);
       }
     };
     for (GroupId id = groups(); id-- > 0;) {
@@ -123,14 +133,16 @@ class GraphPass final : public Pass {
     for (GroupId id = 0; id < groups(); ++id) {
       if (!ownership_.is_own(id)) continue;
       const Lists::OfGroup& lists = lists_.of_group(id);
-      const TaskId task = by_group_[id].translated = add("M2L", translation_cost() * lists.translations, id,
-                                                         [this, id](WorkerId w) { by_group_[id].outcome.errors.truncation = far_.translate(group(id), w); });
+      const TaskId task = by_group_[id].translated = add(
+          "M2L", translation_cost() * lists.translations, id,
+          [this, id](WorkerId w) { by_group_[id].outcome.errors.truncation = far_.translate(group(id), w); });
       for (const GroupId source : lists.far_groups) graph_.depend(by_group_[source].merged, task);
       if (id == 0) graph_.depend(by_group_[0].merged, task);
     }
     for (GroupId id = 0; id < groups(); ++id) {
       if (!ownership_.is_own(id)) continue;
-      const TaskId task = add("L2L", shift_cost(id), id, [this, id](WorkerId w) { far_.hand_down(group(id), w); });
+      const TaskId task =
+          add("L2L", shift_cost(id), id, [this, id](WorkerId w) { far_.hand_down(group(id), w); });
       graph_.depend(id == 0 ? by_group_[0].translated : by_group_[group(id).parent].handed_down, task);
       after_children(id, &GroupTasks::translated, task);
       by_group_[id].handed_down = task;
@@ -145,9 +157,12 @@ class GraphPass final : public Pass {
   }
 
   /// One message each way, of these stretches of memory. Returns the tasks that send and receive.
-  static std::pair<TaskId, TaskId> exchange(comm::Mailbox& mailbox, int peer, std::vector<std::span<Real>> out, std::vector<std::span<Real>> in) {
+  static std::pair<TaskId, TaskId> exchange(comm::Mailbox& mailbox, int peer,
+                                            std::vector<std::span<Real>> out,
+                                            std::vector<std::span<Real>> in) {
     const TaskId send = mailbox.send(peer, [parts = std::move(out)](comm::Bytes& bytes) {
-      for (const std::span<Real> part : parts) bytes.insert(bytes.end(), std::as_bytes(part).begin(), std::as_bytes(part).end());
+      for (const std::span<Real> part : parts)
+        bytes.insert(bytes.end(), std::as_bytes(part).begin(), std::as_bytes(part).end());
     });
     return {send, mailbox.receive(peer, [parts = std::move(in)](std::span<const std::byte> bytes) {
               for (const std::span<Real> part : parts) {
@@ -163,7 +178,8 @@ class GraphPass final : public Pass {
       for (const Range nodes : ownership_.multipoles(from, to)) all.push_back(far_.multipoles(nodes));
       return all;
     };
-    link(peer, &GroupTasks::merged, exchange(mailbox, peer, parts(world_.rank(), peer), parts(peer, world_.rank())));
+    link(peer, &GroupTasks::merged,
+         exchange(mailbox, peer, parts(world_.rank(), peer), parts(peer, world_.rank())));
   }
 
   void exchange_parcels(comm::Mailbox& mailbox, int peer) {
@@ -176,7 +192,8 @@ class GraphPass final : public Pass {
       return all;
     };
     std::vector<std::span<Real>> out = parts(world_.rank(), peer), in = parts(peer, world_.rank());
-    if (!out.empty() || !in.empty()) link(peer, &GroupTasks::summed, exchange(mailbox, peer, std::move(out), std::move(in)));
+    if (!out.empty() || !in.empty())
+      link(peer, &GroupTasks::summed, exchange(mailbox, peer, std::move(out), std::move(in)));
   }
 
   /// The send follows a stage of this rank's cells, and the receive stands in for that of the peer's.
@@ -214,11 +231,13 @@ class GraphPass final : public Pass {
     const Node& root = tree_.nodes()[group(cell).root];
     const fmm::Fields<Real> fields = near_.fields(root);
     const double* charges = tree_.charges(root.charges).q;
-    const double potential_unit = tree_.charge_unit() / tree_.length_unit(), field_unit = potential_unit / tree_.length_unit();
-    double energy = 0, squares = 0;
+    const double potential_unit = tree_.charge_unit() / tree_.length_unit(),
+                 field_unit = potential_unit / tree_.length_unit();
+    double energy = 0, squared_potential = 0, squares = 0;
     for (std::uint32_t i = 0; i < root.charges.size(); ++i) {
       const std::size_t index = tree_.input_index(root.charges.begin + i);
       const double charge = charges[i] * tree_.charge_unit(), potential = fields[0][i] * potential_unit;
+      squared_potential += double{fields[0][i]} * fields[0][i];
       energy += 0.5 * charge * potential;
       if (!results_.potential.empty()) results_.potential[index] = potential;
       for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -229,6 +248,7 @@ class GraphPass final : public Pass {
       }
     }
     by_group_[cell].outcome.energy = energy;
+    by_group_[cell].outcome.errors.potential = squared_potential;
     by_group_[cell].outcome.errors.field = squares;
   }
 
@@ -248,11 +268,14 @@ class GraphPass final : public Pass {
       }
     };
     std::vector<Real> own;
-    for_columns(world_.rank(), [&](std::span<Real> column) { own.insert(own.end(), column.begin(), column.end()); });
+    for_columns(world_.rank(),
+                [&](std::span<Real> column) { own.insert(own.end(), column.begin(), column.end()); });
     const std::vector<Real> all = world_.all_gather(own);
     const Real* next = all.data();
     for (int rank = 0; rank < world_.size(); ++rank) {
-      for_columns(rank, [&](std::span<Real> column) { next = std::ranges::copy_n(next, std::ssize(column), column.begin()).in; });
+      for_columns(rank, [&](std::span<Real> column) {
+        next = std::ranges::copy_n(next, std::ssize(column), column.begin()).in;
+      });
     }
     std::vector<Outcome> outcomes;
     for (const GroupTasks& tasks : by_group_) outcomes.push_back(tasks.outcome);
@@ -284,7 +307,8 @@ class GraphPass final : public Pass {
 
 }  // namespace
 
-std::unique_ptr<Pass> Pass::make(const Method& method, tasks::Scheduler& scheduler, const comm::World& world) {
+std::unique_ptr<Pass> Pass::make(const Method& method, tasks::Scheduler& scheduler,
+                                 const comm::World& world) {
   if (method.single) return std::make_unique<GraphPass<float>>(method, scheduler, world);
   return std::make_unique<GraphPass<double>>(method, scheduler, world);
 }

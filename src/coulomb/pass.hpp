@@ -10,8 +10,8 @@
 
 namespace starling::coulomb {
 
-/// The sums by one method. Every rank has all the charges and builds the whole tree. It computes its own cells,
-/// and gets all results.
+/// The sums by one method. Every rank has all the charges and builds the whole tree. It computes its own
+/// cells, and gets all results.
 class Pass {
  public:
   struct Outcome {
@@ -19,11 +19,13 @@ class Pass {
     Errors errors;
   };
 
-  static std::unique_ptr<Pass> make(const Method& method, tasks::Scheduler& scheduler, const comm::World& world);
+  static std::unique_ptr<Pass> make(const Method& method, tasks::Scheduler& scheduler,
+                                    const comm::World& world);
   virtual ~Pass() = default;
 
   /// There must be a charge.
-  virtual Outcome run(std::span<const double> positions, std::span<const double> charges, const Coulomb::Results& results) = 0;
+  virtual Outcome run(std::span<const double> positions, std::span<const double> charges,
+                      const Coulomb::Results& results) = 0;
 };
 
 }  // namespace starling::coulomb

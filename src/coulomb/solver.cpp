@@ -12,9 +12,11 @@ void check_room(const char* name, std::size_t size, std::size_t count, std::size
 
 }  // namespace
 
-double Solver::solve(std::span<const double> positions, std::span<const double> charges, const Coulomb::Results& results) {
+double Solver::solve(std::span<const double> positions, std::span<const double> charges,
+                     const Coulomb::Results& results) {
   const std::size_t count = charges.size();
-  if (positions.size() != 3 * count) refuse("There are {} coordinates for {} charges; each needs 3.", positions.size(), count);
+  if (positions.size() != 3 * count)
+    refuse("There are {} coordinates for {} charges; each needs 3.", positions.size(), count);
   check_room("potential", results.potential.size(), count, 1);
   check_room("field", results.field.size(), count, 3);
   check_room("force", results.force.size(), count, 3);

@@ -14,7 +14,8 @@ namespace {
 /// A solve has about this many cells, within these sizes.
 constexpr std::uint32_t wanted_cells = 64, least_cell = 200, largest_cell = 8192;
 
-/// Expansions of a line or a sheet converge slowly towards its ends, so a node counts as a cube of its longest side.
+/// Expansions of a line or a sheet converge slowly towards its ends, so a node counts as a cube of its
+/// longest side.
 constexpr double radius_over_side = 0.5 * std::numbers::sqrt3;
 
 /// The most charges of a leaf, over the mean that is aimed at.
@@ -47,7 +48,8 @@ space::Box Tree::survey() {
   for (std::size_t i = 0; i < charges_.size(); ++i) {
     const Vec3d position{positions_[3 * i], positions_[3 * i + 1], positions_[3 * i + 2]};
     if (!std::isfinite(position.x + position.y + position.z + charges_[i])) {
-      refuse("Charge {} is {} at ({}, {}, {}). All must be finite.", i, charges_[i], position.x, position.y, position.z);
+      refuse("Charge {} is {} at ({}, {}, {}). All must be finite.", i, charges_[i], position.x, position.y,
+             position.z);
     }
     bounds.add(position);
     largest = std::max(largest, std::abs(charges_[i]));
@@ -58,8 +60,8 @@ space::Box Tree::survey() {
   return bounds;
 }
 
-/// Cubic leaves have the fewest neighbours. The root is made so much too large that, if the charges fill their
-/// bounds evenly, the cubes of some level hold the right number.
+/// Cubic leaves have the fewest neighbours. The root is made so much too large that, if the charges fill
+/// their bounds evenly, the cubes of some level hold the right number.
 Cube Tree::root_cube(const space::Box& bounds) const {
   const double side = bounds.longest_side() > 0 ? bounds.longest_side() : 1;
   const Vec3d shape = bounds.sides() * (1 / side);
@@ -106,14 +108,17 @@ void Tree::sort(Range range, const Cube& cube) {
   for (std::uint32_t i = range.begin; i < range.end; ++i) {
     spare_[i] = {cube.key_of(given_position(order_[i].index), scale), order_[i].index};
   }
-  sort_by_key(std::span(spare_).subspan(range.begin, range.size()), std::span(order_).subspan(range.begin, range.size()));
+  sort_by_key(std::span(spare_).subspan(range.begin, range.size()),
+              std::span(order_).subspan(range.begin, range.size()));
 }
 
-/// Makes the subtree of a node whose keys differ only in their last `shift` bits. `above` is its parent's group.
+/// Makes the subtree of a node whose keys differ only in their last `shift` bits. `above` is its parent's
+/// group.
 void Tree::grow(NodeId id, GroupId above, int shift, Cube cube) {
   Node& node = nodes_[id];
   const bool is_uniform = method_.separation > 0;
-  const bool is_leaf = is_uniform ? shift == Cube::bits - 3 * method_.depth : node.charges.size() <= method_.leaf_size;
+  const bool is_leaf =
+      is_uniform ? shift == Cube::bits - 3 * method_.depth : node.charges.size() <= method_.leaf_size;
   const double side = cube.side_at(shift) / length_unit_;
   if (is_uniform) {
     node.centre = cube.centre_at(order_[node.charges.begin].key, shift) * (1 / length_unit_);
@@ -127,10 +132,15 @@ void Tree::grow(NodeId id, GroupId above, int shift, Cube cube) {
   const auto first = static_cast<NodeId>(nodes_.size());
   if (starts_group) {
     const double middle = node.charges.begin + 0.5 * node.charges.size();
-    groups_.push_back({id, {}, above, is_leaf || node.charges.size() <= cell_size_, static_cast<float>(middle / order_.size())});
+    groups_.push_back({id,
+                       {},
+                       above,
+                       is_leaf || node.charges.size() <= cell_size_,
+                       static_cast<float>(middle / order_.size())});
   }
   if (!is_leaf) split(id, shift, cube);
-  if (starts_group && groups_[group].is_cell) groups_[group].descendants = {first, static_cast<NodeId>(nodes_.size())};
+  if (starts_group && groups_[group].is_cell)
+    groups_[group].descendants = {first, static_cast<NodeId>(nodes_.size())};
 }
 
 /// Into up to eight children, or fewer if that suffices to make leaves.
@@ -147,13 +157,17 @@ void Tree::split(NodeId id, int shift, Cube cube) {
 
   const auto first = static_cast<NodeId>(nodes_.size());
   for (std::uint32_t begin = range.begin; begin < range.end; begin = nodes_.back().charges.end) {
-    const auto is_inside = [&, box = order_[begin].key >> shift](const Keyed& item) { return item.key >> shift == box; };
+    const auto is_inside = [&, box = order_[begin].key >> shift](const Keyed& item) {
+      return item.key >> shift == box;
+    };
     const auto end = std::partition_point(order_.begin() + begin, order_.begin() + range.end, is_inside);
-    nodes_.push_back({.centre = {}, .children = {}, .charges = {begin, static_cast<std::uint32_t>(end - order_.begin())}});
+    nodes_.push_back(
+        {.centre = {}, .children = {}, .charges = {begin, static_cast<std::uint32_t>(end - order_.begin())}});
   }
   if (nodes_.size() > most_nodes) refuse("The tree has more than 2^25 nodes. Lower its depth.");
   const Range children = nodes_[id].children = {first, static_cast<NodeId>(nodes_.size())};
-  for (NodeId child = children.begin; child < children.end; ++child) grow(child, nodes_[id].group, shift, cube);
+  for (NodeId child = children.begin; child < children.end; ++child)
+    grow(child, nodes_[id].group, shift, cube);
 }
 
 /// Gives new keys to charges that share one, within their own bounds.

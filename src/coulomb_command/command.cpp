@@ -22,16 +22,21 @@ struct Flags {
 };
 
 Flags parse_flags(int argc, char** argv) {
-  CLI::App command("The potential, field and force of point charges, by the fast multipole method.", "starling coulomb");
+  CLI::App command("The potential, field and force of point charges, by the fast multipole method.",
+                   "starling coulomb");
   command.option_defaults()->take_last();
   Flags flags;
   Coulomb::Octree octree{};
   command.add_option("input", flags.input, "An HDF5 file with /positions (N x 3) and /charges")->required();
   command.add_option("output", flags.output, "It gets /potential, /field and /force")->required();
-  auto* tolerance = command.add_option("--tolerance", flags.options.tolerance, "The relative L2 error of the field, 1e-12 to 1e-2");
-  auto* order = command.add_option("--order", octree.order, "Or use a uniform octree with expansions of this order");
+  auto* tolerance = command.add_option("--tolerance", flags.options.tolerance,
+                                       "The relative L2 error of the field, 1e-12 to 1e-2");
+  auto* order =
+      command.add_option("--order", octree.order, "Or use a uniform octree with expansions of this order");
   auto* depth = command.add_option("--depth", octree.depth, "Its depth");
-  command.add_option("--separation", octree.separation, "How many of its boxes away the near field ends")->capture_default_str()->needs(order);
+  command.add_option("--separation", octree.separation, "How many of its boxes away the near field ends")
+      ->capture_default_str()
+      ->needs(order);
   tolerance->capture_default_str()->excludes(order);
   order->needs(depth);
   depth->needs(order);
@@ -68,14 +73,18 @@ void run(const Flags& flags, const comm::World& world) {
   const std::size_t count = world.rank() == 0 ? input.charges.size() : 0;
   Output output{std::vector<double>(count), std::vector<double>(3 * count), std::vector<double>(3 * count)};
   const auto start = std::chrono::steady_clock::now();
-  output.energy = solver.solve(input.positions, input.charges, {output.potential, output.field, output.force});
+  output.energy =
+      solver.solve(input.positions, input.charges, {output.potential, output.field, output.force});
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   world.together([&] {
     if (world.rank() != 0) return;
     write_output(flags.output, output);
-    fmt::print("{} charges at order {} in {} precision, on {} rank(s) x {} thread(s) with {}: {:.3g} s\n{}\nTotal energy: {}\n",
-               count, solver.method().order, solver.method().single ? "single" : "double", world.size(), scheduler.workers(),
-               simd::target_name(), elapsed.count(), cli::steals_line(scheduler.steals()), output.energy);
+    fmt::print(
+        "{} charges at order {} in {} precision, on {} rank(s) x {} thread(s) with {}: {:.3g} s\n{}\nTotal "
+        "energy: {}\n",
+        count, solver.method().order, solver.method().single ? "single" : "double", world.size(),
+        scheduler.workers(), simd::target_name(), elapsed.count(), cli::steals_line(scheduler.steals()),
+        output.energy);
   });
 }
 

@@ -7,7 +7,8 @@
 namespace starling::fmm {
 namespace {
 
-/// Ewald's split, so wide that nothing is left for the sum over waves, and how far its other sum then reaches.
+/// Ewald's split, so wide that nothing is left for the sum over waves, and how far its other sum then
+/// reaches.
 constexpr double ewald_split = 0.45;
 constexpr int lattice_reach = 15;
 
@@ -25,8 +26,8 @@ std::vector<double> screenings(int highest, double x, bool upper) {
   return values;
 }
 
-/// By the cube's symmetry only even degrees from 4 on and every fourth m remain, and a sixteenth of the points
-/// stands for all.
+/// By the cube's symmetry only even degrees from 4 on and every fourth m remain, and a sixteenth of the
+/// points stands for all.
 std::vector<double> lattice_sums(int order) {
   using std::numbers::pi;
   std::vector<double> sums(terms_up_to(order));
@@ -37,9 +38,11 @@ std::vector<double> lattice_sums(int order) {
     if (r == 0 || r > lattice_reach) return;
     const int copies = (i == 0 ? 1 : (j == 0 || j == i ? 4 : 8)) * (k == 0 ? 1 : 2);
     const std::vector<double> y = schmidt_harmonics(order, point * (1 / r));
-    const std::vector<double> share = screenings(order, std::pow(ewald_split * r, 2), std::max(i, k) > FarImages::near);
+    const std::vector<double> share =
+        screenings(order, std::pow(ewald_split * r, 2), std::max(i, k) > FarImages::near);
     for (int n = 0; n <= order; n += n == 0 ? 4 : 2) {
-      for (int m = 0; m <= n; m += 4) sums[real_part(n, m)] += copies * share[n] * y[real_part(n, m)] / std::pow(r, n + 1);
+      for (int m = 0; m <= n; m += 4)
+        sums[real_part(n, m)] += copies * share[n] * y[real_part(n, m)] / std::pow(r, n + 1);
     }
   };
   for (int i = 0; i <= lattice_reach; ++i) {
@@ -68,7 +71,8 @@ void FarImages::add(const Real* multipole, double radius, double box, Real* loca
   double power = 1;
   for (int k = 0; k <= order_; ++k, power *= ratio) {
     for (int l = 0; l <= k; ++l) {
-      const std::complex<double> stored(multipole[real_part(k, l)], l == 0 ? 0 : multipole[imaginary_part(k, l)]);
+      const std::complex<double> stored(multipole[real_part(k, l)],
+                                        l == 0 ? 0 : multipole[imaginary_part(k, l)]);
       const std::complex<double> moment = stored * (power / factors_[real_part(k, l)]);
       moments_[real_part(k, -l)] = l % 2 == 0 ? moment : -moment;
       moments_[real_part(k, l)] = std::conj(moment);

@@ -33,7 +33,8 @@ struct Multiply {
   using V = typename L::V;
 
   template <int rows>
-  HWY_INLINE static void fixed(const Real* matrix, int stride, int columns, Strided<const V> in, Strided<V> out) {
+  HWY_INLINE static void fixed(const Real* matrix, int stride, int columns, Strided<const V> in,
+                               Strided<V> out) {
     std::array<V, rows> sums;
 #pragma GCC unroll 16
     for (int r = 0; r < rows; ++r) sums[r] = L::all(matrix[r]) * *in.start;
@@ -130,8 +131,8 @@ class Rotation {
     if constexpr (b < 4) {
       constexpr SwapBlock block = swap_blocks(n)[b];
       if constexpr (block.rows > 0) {
-        Multiply<Real>::template fixed<block.rows>(matrix, block.rows, block.columns,
-                                                   {in + block.from, block.step}, {out + block.to, block.step});
+        Multiply<Real>::template fixed<block.rows>(
+            matrix, block.rows, block.columns, {in + block.from, block.step}, {out + block.to, block.step});
       }
       swap_fixed<n, b + 1>(matrix + block.rows * block.columns, in, out);
     }

@@ -20,7 +20,11 @@ class LaneSeries final : public Series<Real> {
 
  public:
   explicit LaneSeries(const SeriesTables<Real>& tables)
-      : tables_(tables), order_(tables.order), terms_(terms_up_to(order_)), row_(2 * order_ + 1), rotation_(tables) {}
+      : tables_(tables),
+        order_(tables.order),
+        terms_(terms_up_to(order_)),
+        row_(2 * order_ + 1),
+        rotation_(tables) {}
 
   void expand(const Charges& charges, const Vec3d& centre, double radius, Real* multipole) override {
     clear_sums(order_);
@@ -93,7 +97,8 @@ class LaneSeries final : public Series<Real> {
       std::array<V, 4> sums{L::all(0), L::all(0), L::all(0), L::all(0)};
       for (int t = terms_; t-- > 0;) {
 #pragma GCC unroll 4
-        for (std::size_t k = 0; k < 4; ++k) sums[k] = hn::MulAdd(L::all(field_terms_[t][k]), flat_[t], sums[k]);
+        for (std::size_t k = 0; k < 4; ++k)
+          sums[k] = hn::MulAdd(L::all(field_terms_[t][k]), flat_[t], sums[k]);
       }
 #pragma GCC unroll 4
       for (std::size_t k = 0; k < 4; ++k) L::store(L::load(fields[k] + i) + sums[k], fields[k] + i);
@@ -115,7 +120,8 @@ class LaneSeries final : public Series<Real> {
   HWY_INLINE Batch take(Partners partners, int order) {
     static_assert(offsetof(Partner<Real>, radius) == 3 * sizeof(Real));
     std::array<const Real*, L::count> rows;
-    for (std::size_t lane = 0; lane < L::count; ++lane) rows[lane] = &partners[std::min(lane, partners.size() - 1)].offset.x;
+    for (std::size_t lane = 0; lane < L::count; ++lane)
+      rows[lane] = &partners[std::min(lane, partners.size() - 1)].offset.x;
     std::array<V, 4> place;
     for (std::size_t at = 0; at < 4; at += L::block) L::transpose(rows.data(), at, &place[at]);
     return {rotation_.aim(place[0], place[1], place[2], order), place[3]};
@@ -171,7 +177,8 @@ class LaneSeries final : public Series<Real> {
   }
 
   /// flat_ = weight Y, at the charges from `i` on. It is zero past the last.
-  HWY_INLINE void set_harmonics(const Charges& charges, std::size_t i, const Vec3d& centre, double radius, V weight) {
+  HWY_INLINE void set_harmonics(const Charges& charges, std::size_t i, const Vec3d& centre, double radius,
+                                V weight) {
     const V unit = L::first(charges.count - i, L::all(static_cast<Real>(1 / radius)));
     const V x = unit * L::relative(charges.x + i, centre.x);
     const V y = unit * L::relative(charges.y + i, centre.y);

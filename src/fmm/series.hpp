@@ -31,7 +31,9 @@ struct Partner {
 };
 
 /// The elements from one node's expansion to the next.
-constexpr std::size_t series_stride(int order) { return static_cast<std::size_t>(terms_up_to(order) + 3) / 4 * 4; }
+constexpr std::size_t series_stride(int order) {
+  return static_cast<std::size_t>(terms_up_to(order) + 3) / 4 * 4;
+}
 
 /// One worker's operators, with their scratch memory. `all` is the expansions of all nodes.
 template <class Real>
@@ -49,7 +51,8 @@ class Series {
   virtual void merge(Partners children, const Real* all, Real radius, Real* multipole) = 0;
 
   /// M2L, from sources in falling order of their orders. It replaces the local expansion.
-  /// If `last_terms` is not null, it becomes an expansion of just the highest degree that each source has added.
+  /// If `last_terms` is not null, it becomes an expansion of just the highest degree that each source has
+  /// added.
   virtual void translate(Partners sources, const Real* all, Real radius, Real* local, Real* last_terms) = 0;
 
   /// L2L, which adds to the children's.

@@ -56,7 +56,8 @@ void list_derivatives(int n, int m, std::vector<Derivative>& list) {
     const auto add = [&](int axis, int to_sign, int from_sign, int sign) {
       if ((to_sign < 0 && l == 0) || (from_sign < 0 && m == 0)) return;
       list.push_back({static_cast<std::uint16_t>(real_part(n - 1, to_sign * l)),
-                      static_cast<std::uint16_t>(real_part(n, from_sign * m)), static_cast<std::uint16_t>(axis),
+                      static_cast<std::uint16_t>(real_part(n, from_sign * m)),
+                      static_cast<std::uint16_t>(axis),
                       static_cast<decltype(Derivative::factor)>(sign * factor)});
     };
     for (const int part : {1, -1}) {

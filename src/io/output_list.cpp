@@ -44,8 +44,8 @@ std::optional<Layout> read_layout(std::string_view line) {
 }
 
 /// The first header, and its place. A title or comments may precede it, but no row.
-std::pair<Layout, std::size_t> find_header(std::span<const std::string_view> lines, std::string_view file_name,
-                                           const RunInfo& run) {
+std::pair<Layout, std::size_t> find_header(std::span<const std::string_view> lines,
+                                           std::string_view file_name, const RunInfo& run) {
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const std::string_view line = trim(lines[i]);
     if (const std::optional<Layout> layout = read_layout(line)) {
@@ -58,7 +58,8 @@ std::pair<Layout, std::size_t> find_header(std::span<const std::string_view> lin
   const auto first = std::ranges::find_if(lines, [](std::string_view line) { return !trim(line).empty(); });
   if (first == lines.end()) throw InputError("{}: the output list has no rows.", file_name);
   throw InputError(
-      "{}, line {}: an output list starts with `# Time`, `# Redshift`, `# Scale Factor` or `# Comoving Distance`, "
+      "{}, line {}: an output list starts with `# Time`, `# Redshift`, `# Scale Factor` or `# Comoving "
+      "Distance`, "
       "perhaps followed by `, Select Output, Label`, not with `{}`.",
       file_name, first - lines.begin() + 1, excerpt(trim(*first)));
 }

@@ -95,8 +95,8 @@ Copies Memory::allocate(std::size_t bytes, Placement placement) const {
 }
 
 /// In rising order of pages, and of size within one.
-std::vector<Memory::Share> Memory::shares(std::span<const Piece> pieces, Placement placement) const {
-  const Policy policy = in_effect(placement.policy);
+std::vector<Memory::Share> Memory::shares(std::span<const Piece> pieces, Policy asked) const {
+  const Policy policy = in_effect(asked);
   std::vector<Share> all;
   for (const Piece& piece : pieces) {
     const auto begin = reinterpret_cast<std::uintptr_t>(piece.bytes.data());
@@ -108,7 +108,7 @@ std::vector<Memory::Share> Memory::shares(std::span<const Piece> pieces, Placeme
       const double home = piece.first_home + along * (piece.last_home - piece.first_home);
       int node = any_node;
       if (policy == Policy::interleave) {
-        node = mask_nodes()[page / unit_of(placement) % mask_nodes().size()];
+        node = mask_nodes()[page / kernel::page() % mask_nodes().size()];
       } else if (policy != Policy::first_touch) {
         node = nodes_.of_worker[worker_at(home, nodes_.of_worker.size())];
       }
@@ -126,7 +126,7 @@ void Memory::settle(std::span<const Piece> pieces) const {
   // A page that several pieces share goes with the one that has most of it.
   std::vector<std::uintptr_t> pages;
   std::vector<int> wanted;
-  for (const Share& share : shares(pieces, usual_)) {
+  for (const Share& share : shares(pieces, usual_.policy)) {
     if (pages.empty() || pages.back() != share.page) {
       pages.push_back(share.page);
       wanted.emplace_back();
@@ -138,13 +138,15 @@ void Memory::settle(std::span<const Piece> pieces) const {
   std::vector<std::uintptr_t> to_collapse;
   for (std::size_t first = 0, last = 0; first < pages.size(); first = last) {
     const std::uintptr_t stretch = pages[first] - pages[first] % kernel::huge_page;
-    bool one_node = true;
-    for (; last < pages.size() && pages[last] < stretch + kernel::huge_page; ++last) {
-      one_node = one_node && wanted[last] == wanted[first];
+    while (last < pages.size() && pages[last] < stretch + kernel::huge_page) ++last;
+    const std::span nodes = std::span(wanted).subspan(first, last - first);
+    const bool may_be_huge = usual_.huge_pages && 2 * nodes.size() * kernel::page() >= kernel::huge_page;
+    if (may_be_huge && usual_.policy == Policy::interleave) {
+      std::ranges::fill(nodes, mask_nodes()[to_collapse.size() % mask_nodes().size()]);
     }
-    if (!one_node) {
+    if (std::ranges::count(nodes, nodes[0]) != std::ssize(nodes)) {
       kernel::split(pages[first]);
-    } else if (usual_.huge_pages && 2 * (last - first) * kernel::page() >= kernel::huge_page) {
+    } else if (may_be_huge) {
       to_collapse.push_back(stretch);
     }
   }
@@ -199,7 +201,7 @@ Census Memory::count(std::span<const Share> shares, Policy policy) const {
 
 Census Memory::census(std::span<const Piece> pieces) const {
   const Policy policy = in_effect(usual_.policy == Policy::replicate ? Policy::local : usual_.policy);
-  return count(shares(pieces, usual_), policy);
+  return count(shares(pieces, usual_.policy), policy);
 }
 
 Census Memory::census(const Copies& copies) const {
@@ -211,7 +213,7 @@ Census Memory::census(const Copies& copies) const {
     piece.first_home = piece.last_home =
         (static_cast<float>(worker) + 0.5F) / static_cast<float>(copies.of_worker.size());
   }
-  return count(shares(pieces, {.policy = copies.policy}), copies.policy);
+  return count(shares(pieces, copies.policy), copies.policy);
 }
 
 }  // namespace starling::numa

@@ -66,7 +66,7 @@ class Memory {
   [[nodiscard]] Policy in_effect(Policy policy) const;
   [[nodiscard]] const std::vector<int>& mask_nodes() const;
   [[nodiscard]] std::vector<int> worker_nodes() const;
-  [[nodiscard]] std::vector<Share> shares(std::span<const Piece> pieces, Placement placement) const;
+  [[nodiscard]] std::vector<Share> shares(std::span<const Piece> pieces, Policy asked) const;
   [[nodiscard]] Census count(std::span<const Share> shares, Policy policy) const;
   void note(std::error_code refusal, std::string_view what, bool& said) const;
 

@@ -39,8 +39,8 @@ struct Lanes {
     }
   }
 
-  /// 1 / sqrt(a), for `a` within the range of a float. The processor's estimate is off by up to 4e-4, and each
-  /// of the `terms` of a series gains three digits more.
+  /// 1 / sqrt(a), for `a` within the range of a float. The processor's estimate is off by up to 4e-4, and
+  /// each of the `terms` of a series gains three digits more.
   template <int terms>
   HWY_INLINE static V inverse_root(V a) {
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128

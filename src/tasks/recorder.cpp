@@ -32,7 +32,8 @@ std::string json_string(std::string_view text) {
 
 Recorder::Recorder(unsigned workers, std::size_t trace_limit)
     : tracing_(trace_limit > 0), share_(trace_limit / workers), logs_(workers) {
-  for (Log& log : logs_) log.totals.reserve(32);  // So that a worker's first task of a kind allocates nothing.
+  for (Log& log : logs_)
+    log.totals.reserve(32);  // So that a worker's first task of a kind allocates nothing.
 }
 
 void Recorder::add_task(WorkerId worker, const Span& span) {

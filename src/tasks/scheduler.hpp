@@ -62,7 +62,8 @@ class Scheduler {
   /// of the poller as soon as the tasks then running have returned; the rest never run.
   void run(Graph& graph, Poller* poller = nullptr);
 
-  /// Takes so much memory, here and in the graph, that graphs of about its size need no more to be built or run.
+  /// Takes so much memory, here and in the graph, that graphs of about its size need no more to be built or
+  /// run.
   void leave_room_for(Graph& graph);
 
   /// Runs body(i, worker) for every i below count, as independent tasks that each cost `each.cost`.

@@ -68,7 +68,8 @@ void SortedKernel::sort_chunk(std::size_t chunk, const Source& source, Scratch& 
   };
   // Scattered within the cache, and only then streamed out.
   const std::span<Query> sorted = first_of(scratch.spare, queries.size());
-  sort_by(band_of, queries, sorted.data(), std::span(band_starts_).subspan(chunk * (bands_ + 1), bands_ + 1), scratch.keys);
+  sort_by(band_of, queries, sorted.data(), std::span(band_starts_).subspan(chunk * (bands_ + 1), bands_ + 1),
+          scratch.keys);
   std::ranges::copy(sorted, &banded_.span()[first]);
 }
 

@@ -1,6 +1,6 @@
-// One lookup in each lane. Lookups of nearly the same energy fall in a *window* of a few intervals. Each point
-// of the window gets a weight in each lane, which is zero unless it bounds that lane's interval. So there is no
-// search, gather or permutation: only broadcasts and multiply-adds.
+// One lookup in each lane. Lookups of nearly the same energy fall in a *window* of a few intervals. Each
+// point of the window gets a weight in each lane, which is zero unless it bounds that lane's interval. So
+// there is no search, gather or permutation: only broadcasts and multiply-adds.
 #include "xs/sweep.hpp"
 
 #include <algorithm>
@@ -56,8 +56,8 @@ using Window = const SweptPoint*;
 
 HWY_INLINE Window start_of(const Grid& grid) { return reinterpret_cast<Window>(grid.data); }
 
-/// Whether a < b, if one of them is positive. Windows are moved by the integer unit, which can then run ahead of
-/// the arithmetic and have its mispredictions behind it in time.
+/// Whether a < b, if one of them is positive. Windows are moved by the integer unit, which can then run ahead
+/// of the arithmetic and have its mispredictions behind it in time.
 HWY_INLINE bool is_below(const double& a, const double& b) {
   return std::bit_cast<std::int64_t>(a) < std::bit_cast<std::int64_t>(b);
 }
@@ -66,7 +66,8 @@ HWY_INLINE bool is_below(const double& a, const double& b) {
 template <std::size_t intervals>
 HWY_INLINE std::size_t ended(Window window, const double& energy) {
   std::size_t count = intervals;
-  for (std::size_t j = 1; j <= intervals; ++j) count -= static_cast<std::size_t>(is_below(energy, window[j].energy));
+  for (std::size_t j = 1; j <= intervals; ++j)
+    count -= static_cast<std::size_t>(is_below(energy, window[j].energy));
   return count;
 }
 
@@ -92,7 +93,8 @@ struct Weights {
     for (std::size_t j = 0; j <= intervals; ++j) {
 #pragma GCC unroll 8
       for (std::size_t k = 0; k < channels; ++k) {
-        sums[k] = hn::MulAdd(of[j], spread(window[j].sigma[k]), j == 0 ? load(&tile.sums[k][v * width]) : sums[k]);
+        sums[k] =
+            hn::MulAdd(of[j], spread(window[j].sigma[k]), j == 0 ? load(&tile.sums[k][v * width]) : sums[k]);
       }
     }
 #pragma GCC unroll 8
@@ -122,7 +124,8 @@ struct Pass {
     const std::size_t vectors = all.vectors;
     const char* next_line = reinterpret_cast<const char*>(ahead);
     std::size_t v = 0;
-    for (; v < vectors && (all.floor[v] < grid.energy(0) || all.floor[v] <= 0); ++v) window = add_scattered(window, v);
+    for (; v < vectors && (all.floor[v] < grid.energy(0) || all.floor[v] <= 0); ++v)
+      window = add_scattered(window, v);
     for (; v < vectors; ++v) {
       for (std::size_t line = 0; line < intervals / 2; ++line) __builtin_prefetch(next_line += 64, 0, 2);
       const Window upper = window + intervals;
@@ -131,7 +134,8 @@ struct Pass {
         Weights<intervals>(window, all[v], concentration).add_to(out, v);
         window += passed;
       } else if (is_below(all.ceiling[v], upper[intervals].energy)) {
-        const std::size_t passed = ended<intervals>(window, all.floor[v + 1]) + ended<intervals>(upper, all.floor[v + 1]);
+        const std::size_t passed =
+            ended<intervals>(window, all.floor[v + 1]) + ended<intervals>(upper, all.floor[v + 1]);
         const Mask below = hn::Lt(all[v], spread(upper->energy));
         Weights<intervals>(window, all[v], hn::IfThenElseZero(below, concentration)).add_to(out, v);
         Weights<intervals>(upper, all[v], hn::IfThenZeroElse(below, concentration)).add_to(out, v);
@@ -156,7 +160,8 @@ struct Pass {
       if (at[intervals].energy <= least) at += intervals;
       if (at[intervals].energy <= least) at = find(least);
       const Mask inside = hn::Lt(waiting, spread(at[intervals].energy));
-      Weights<intervals>(at, energies[v], hn::IfThenElseZero(inside, spread(part.concentration))).add_to(tile, v);
+      Weights<intervals>(at, energies[v], hn::IfThenElseZero(inside, spread(part.concentration)))
+          .add_to(tile, v);
       waiting = hn::IfThenElse(inside, spread(infinity), waiting);
       if (at->energy <= energies.floor[v + 1]) window = at;
     }

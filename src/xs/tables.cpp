@@ -26,14 +26,15 @@ std::span<const Grid> Tables::load(tasks::Scheduler& scheduler, std::span<const 
   const bool plain = layout == Layout::plain;
   const std::size_t stride = (plain ? sizeof(Point) : sizeof(SweptPoint)) / sizeof(double);
   std::vector<std::size_t> starts{0};
-  for (const std::size_t length : lengths) starts.push_back(starts.back() + stride * (length + (plain ? 0 : padding)));
+  for (const std::size_t length : lengths)
+    starts.push_back(starts.back() + stride * (length + (plain ? 0 : padding)));
   values_ = {scheduler.memory(), starts.back(), scheduler.memory().usual()};
 
   for (tasks::WorkerId worker = 0; worker < grids_.size(); ++worker) {
     for (std::size_t n = 0; n < lengths.size(); ++n) {
       grids_[worker].push_back({.data = &values_.seen_by(worker)[starts[n]],
                                 .stride = stride,
-.last_interval = static_cast<std::uint32_t>(lengths[n] - 2)});
+                                .last_interval = static_cast<std::uint32_t>(lengths[n] - 2)});
     }
   }
 

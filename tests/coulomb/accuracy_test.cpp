@@ -29,14 +29,21 @@ TEST_P(Accuracy, MeetsTheToleranceAgainstAnEwaldSum) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Coulomb, Accuracy,
-                         testing::Combine(testing::Values("uniform", "plummer", "surface", "line", "chain", "lattice"), testing::Bool()),
-                         [](const auto& test) { return fmt::format("{}_{}", std::get<0>(test.param), std::get<1>(test.param) ? "both" : "one"); });
+                         testing::Combine(testing::Values("uniform", "plummer", "surface", "line", "chain",
+                                                          "lattice"),
+                                          testing::Bool()),
+                         [](const auto& test) {
+                           return fmt::format("{}_{}", std::get<0>(test.param),
+                                              std::get<1>(test.param) ? "both" : "one");
+                         });
 
 TEST(Coulomb, GivesPotentialForceAndEnergyOnEachInstructionSet) {
   const Charges charges = make_charges("uniform", 19, true);
   Solution exact = direct_sum(charges);
-  for (std::size_t i = 0; i < exact.force.size(); ++i) exact.force[i] = charges.values[i / 3] * exact.field[i];
-  for (std::size_t i = 0; i < charges.size(); ++i) exact.energy += 0.5 * charges.values[i] * exact.potential[i];
+  for (std::size_t i = 0; i < exact.force.size(); ++i)
+    exact.force[i] = charges.values[i / 3] * exact.field[i];
+  for (std::size_t i = 0; i < charges.size(); ++i)
+    exact.energy += 0.5 * charges.values[i] * exact.potential[i];
   on_each_target([&] {
     for (const double tolerance : {1e-3, 1e-5, 1e-7}) {
       const Solution found(charges, {.tolerance = tolerance});
@@ -52,7 +59,8 @@ TEST(Coulomb, AnOctreeConvergesWithOrderAndSeparation) {
   for (const double box : {0.0, 1.0}) {
     const Solution exact = box > 0 ? ewald_sum(charges) : direct_sum(charges);
     const auto error = [&](int order, int depth, int separation) {
-      return relative_error(Solution(charges, {.octree = {{order, depth, separation}}, .box = box}).field, exact.field);
+      return relative_error(Solution(charges, {.octree = {{order, depth, separation}}, .box = box}).field,
+                            exact.field);
     };
     EXPECT_GT(error(0, 3, 1), 0.01);
     EXPECT_LT(error(0, 3, 1), 0.5);
@@ -77,7 +85,9 @@ TEST(Coulomb, ANetChargeSitsInANeutralisingBackground) {
   Charges vacancy = make_charges("lattice", 2, true);
   vacancy.values.pop_back();
   vacancy.positions.resize(21);
-  EXPECT_LT(relative_error(Solution(vacancy, {.tolerance = 1e-10, .box = 1}).potential, ewald_sum(vacancy).potential), 1e-10);
+  EXPECT_LT(relative_error(Solution(vacancy, {.tolerance = 1e-10, .box = 1}).potential,
+                           ewald_sum(vacancy).potential),
+            1e-10);
 }
 
 TEST(Coulomb, ResolvesClustersWithinClustersInAnyUnits) {

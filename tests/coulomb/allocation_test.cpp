@@ -14,15 +14,18 @@ std::atomic<long> allocations = 0;
 
 }  // namespace
 
-void* operator new(std::size_t size, std::align_val_t alignment) {
+[[gnu::noinline]] void* operator new(std::size_t size, std::align_val_t alignment) {
   ++allocations;
   const auto unit = static_cast<std::size_t>(alignment);
   return std::aligned_alloc(unit, (size / unit + 1) * unit);
 }
-void* operator new(std::size_t size) { return operator new(size, std::align_val_t{16}); }
+[[gnu::noinline]] void* operator new(std::size_t size) { return operator new(size, std::align_val_t{16}); }
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
 
 /// The large arrays are mapped, and then opened with this.
-extern "C" int mprotect(void* start, std::size_t size, int access) noexcept {  // NOLINT(readability-inconsistent-*)
+extern "C" int mprotect(void* start, std::size_t size,
+                        int access) noexcept {  // NOLINT(readability-inconsistent-*)
   ++allocations;
   return static_cast<int>(syscall(SYS_mprotect, start, size, access));
 }
@@ -31,9 +34,10 @@ namespace starling::test {
 namespace {
 
 TEST(Coulomb, AllocatesOnlyInTheFirstSolve) {
-  for (const Coulomb::Options& options : {Coulomb::Options{.tolerance = 1e-4, .box = 1, .team = {.threads = 3}},
-                                          {.tolerance = 1e-3},
-                                          {.octree = {{0, 3, 1}}, .team = {.threads = 2}}}) {
+  for (const Coulomb::Options& options :
+       {Coulomb::Options{.tolerance = 1e-4, .box = 1, .team = {.threads = 3}},
+        {.tolerance = 1e-3},
+        {.octree = {{0, 3, 1}}, .team = {.threads = 2}}}) {
     Charges charges = make_charges("uniform", 20, true);
     Solution found(charges.size());
     Random random(3);

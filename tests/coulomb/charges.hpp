@@ -19,10 +19,13 @@ struct Charges {
     values.push_back(charge);
   }
   [[nodiscard]] std::size_t size() const { return values.size(); }
-  Vec3d operator[](std::size_t i) const { return {positions[3 * i], positions[3 * i + 1], positions[3 * i + 2]}; }
+  Vec3d operator[](std::size_t i) const {
+    return {positions[3 * i], positions[3 * i + 1], positions[3 * i + 2]};
+  }
 };
 
-/// side^3 charges in about the unit cube. Both signs alternate on a lattice or a chain, and are otherwise random.
+/// side^3 charges in about the unit cube. Both signs alternate on a lattice or a chain, and are otherwise
+/// random.
 inline Charges make_charges(std::string_view kind, int side, bool both_signs, std::uint64_t seed = 1) {
   Random random(seed);
   Charges charges;
@@ -32,7 +35,8 @@ inline Charges make_charges(std::string_view kind, int side, bool both_signs, st
     const double charge = random.real(both_signs ? -1 : 0, 1);
     const auto alternate = [&](int n) { return both_signs && n % 2 == 1 ? -1 : 1; };
     if (kind == "uniform") charges.add(random.in_box({1, 1, 1}), charge);
-    if (kind == "plummer") charges.add(random.on_sphere(1 / std::sqrt(std::pow(random.real(0, 0.985), -2.0 / 3) - 1)), charge);
+    if (kind == "plummer")
+      charges.add(random.on_sphere(1 / std::sqrt(std::pow(random.real(0, 0.985), -2.0 / 3) - 1)), charge);
     if (kind == "surface") charges.add(random.on_sphere(0.5), charge);
     if (kind == "line") charges.add(random.real() * Vec3d{1, 0.5, 0.3}, charge);
     if (kind == "chain") charges.add({0, 0, static_cast<double>(i) / count}, alternate(i));
@@ -90,15 +94,20 @@ inline Solution ewald_sum(const Charges& charges) {
     for (std::size_t j = 0; j < charges.size(); ++j) {
       Vec3d d = charges[i] - charges[j];
       d -= Vec3d{std::round(d.x), std::round(d.y), std::round(d.z)};
-      const double r = norm(d), q = charges.values[j], gauss = 2 * split / std::sqrt(pi) * std::exp(-split * split * r * r);
+      const double r = norm(d), q = charges.values[j],
+                   gauss = 2 * split / std::sqrt(pi) * std::exp(-split * split * r * r);
       exact.add(i, -q * pi / (split * split) - (i == j ? q * gauss : 0), {});
-      if (i != j) exact.add(i, q * std::erfc(split * r) / r, q * (std::erfc(split * r) / r + gauss) / (r * r) * d);
+      if (i != j)
+        exact.add(i, q * std::erfc(split * r) / r, q * (std::erfc(split * r) / r + gauss) / (r * r) * d);
     }
   }
   std::vector<double> cos(charges.size()), sin(charges.size());
   constexpr int across = 2 * waves + 1;
   for (int n = 0; n < across * across * across / 2; ++n) {  // Each stands for its opposite too.
-    const Vec3d k = 2 * pi * (Vec3<int>{n / (across * across), n / across % across, n % across} - Vec3<int>::all(waves)).as<double>();
+    const Vec3d k =
+        2 * pi *
+        (Vec3<int>{n / (across * across), n / across % across, n % across} - Vec3<int>::all(waves))
+            .as<double>();
     if (norm(k) > 2 * pi * waves) continue;
     double real = 0, imaginary = 0;
     for (std::size_t i = 0; i < charges.size(); ++i) {
@@ -107,7 +116,8 @@ inline Solution ewald_sum(const Charges& charges) {
     }
     const double weight = 8 * pi * std::exp(-dot(k, k) / (4 * split * split)) / dot(k, k);
     for (std::size_t i = 0; i < charges.size(); ++i) {
-      exact.add(i, weight * (real * cos[i] + imaginary * sin[i]), weight * (real * sin[i] - imaginary * cos[i]) * k);
+      exact.add(i, weight * (real * cos[i] + imaginary * sin[i]),
+                weight * (real * sin[i] - imaginary * cos[i]) * k);
     }
   }
   return exact;

@@ -11,15 +11,17 @@ namespace {
 using testing::HasSubstr;
 
 void expect_refusal(const Charges& charges, const Coulomb::Options& options, const char* words) {
-  EXPECT_THAT([&] { Solution(charges, options); }, testing::ThrowsMessage<std::invalid_argument>(HasSubstr(words)));
+  EXPECT_THAT([&] { Solution(charges, options); },
+              testing::ThrowsMessage<std::invalid_argument>(HasSubstr(words)));
 }
 
 TEST(Coulomb, AnyTeamGivesTheSameBits) {
   const Charges charges = make_charges("plummer", 20, true);
   for (Coulomb::Options options : {Coulomb::Options{.tolerance = 1e-3}, {.octree = {{3, 3, 1}}, .box = 2}}) {
     const Solution alone(charges, options);
-    for (const Team& team : {Team{.threads = 2, .pinning = Team::Pinning::compact, .stealing = Team::Stealing::local_only},
-                             Team{.threads = 5, .memory = Team::Memory::interleave, .huge_pages = false}}) {
+    for (const Team& team :
+         {Team{.threads = 2, .pinning = Team::Pinning::compact, .stealing = Team::Stealing::local_only},
+          Team{.threads = 5, .memory = Team::Memory::interleave, .huge_pages = false}}) {
       options.team = team;
       EXPECT_TRUE(Solution(charges, options) == alone);
     }

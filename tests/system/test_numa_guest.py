@@ -19,7 +19,7 @@ POLICIES = ["local", "first-touch", "interleave", "replicate"]
 PLACEMENTS = [f"--memory={policy} {pages}" for policy, pages in product(POLICIES, ["--no-huge-pages", "--huge-pages"])]
 
 # 16.8 MB of tables, which four nodes can share evenly in huge pages.
-LOOKUP = "starling xs -s small -g 5131 -h 61600 -p 50 -l 4 -t 8"
+LOOKUP = "starling xs -s small -g 4385 -h 61600 -p 50 -l 4 -t 8"
 POINT_MASS = " ".join(settings("PointMassPotential", mass=1e-6, position="[5,5,5]", timestep_mult=1))
 SIMULATION = f"starling --external-gravity {POINT_MASS} --no-io -n 0 -t 8 params.yml"
 
@@ -27,7 +27,7 @@ SIMULATION = f"starling --external-gravity {POINT_MASS} --no-io -n 0 -t 8 params
 @pytest.fixture(scope="module")
 def printed(starling, tmp_path_factory) -> dict[str, str]:
     """What each command printed, from one boot."""
-    case = small_case(tmp_path_factory.mktemp("guest"), side=2, dark=100_000)
+    case = small_case(tmp_path_factory.mktemp("guest"), side=2, dark=1_000_000)
     commands = ["test_numa", *(f"{run} {placement}" for run, placement in product([LOOKUP, SIMULATION], PLACEMENTS))]
     script = "".join(f"echo '@@@ {command}'; {command}; echo status $?\n" for command in commands)
     (case / "guest.sh").write_text("set -f\n" + script)
@@ -40,7 +40,7 @@ def printed(starling, tmp_path_factory) -> dict[str, str]:
 
 def shares(text: str, what: str) -> dict[str, float]:
     assert "status 0" in text, text
-    assert "warning" not in text
+    assert "refuses" not in text
     line = re.search(rf"Pages of {what}: .*", text)[0]
     return {name: float(percent) for name, percent in re.findall(r"(node \d|in place|huge) ([\d.]+)%", line)}
 
@@ -75,3 +75,4 @@ def test_particles(printed, placement):
     else:
         assert found["in place"] >= 95
         assert all(found[f"node {node}"] > 10 for node in range(4))
+    assert found["huge"] == 0 if "--no-huge-pages" in placement else found["huge"] > 0

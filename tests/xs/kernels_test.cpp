@@ -84,7 +84,9 @@ TEST_F(Reactor, VerificationNoticesAWrongScoreSumOrCount) {
   EXPECT_TRUE(valid_after([](Tally&) {}));
   EXPECT_FALSE(valid_after([](Tally& tally) { ++tally.scores; }));
   EXPECT_FALSE(valid_after([](Tally& tally) { --tally.lookups; }));
-  EXPECT_FALSE(valid_after([](Tally& tally) { for (double& sum : tally.witnesses.back().sums) sum *= 1 + 1e-11; }));
+  EXPECT_FALSE(valid_after([](Tally& tally) {
+    for (double& sum : tally.witnesses.back().sums) sum *= 1 + 1e-11;
+  }));
   EXPECT_FALSE(valid_after([](Tally& tally) { tally.witnesses.back().sums[3] = NAN; }));
 }
 

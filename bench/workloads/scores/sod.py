@@ -1,6 +1,5 @@
 """The scores of the case `sod`."""
 
-
 from scores.diagnostics import hydro_conservation, l1
 from scores.snapshot import Run
 from starling_tools.cases import sod

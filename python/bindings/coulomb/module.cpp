@@ -10,7 +10,8 @@ namespace nb = nanobind;
 using namespace starling::bindings;
 using starling::Coulomb;
 
-void construct(Coulomb* self, double tolerance, std::optional<std::array<int, 3>> octree, double box, const TeamNumbers& team) {
+void construct(Coulomb* self, double tolerance, std::optional<std::array<int, 3>> octree, double box,
+               const TeamNumbers& team) {
   Coulomb::Options options{.tolerance = tolerance, .box = box, .team = team_of(team)};
   if (octree) options.octree = {(*octree)[0], (*octree)[1], (*octree)[2]};
   new (self) Coulomb(options);
@@ -19,7 +20,8 @@ void construct(Coulomb* self, double tolerance, std::optional<std::array<int, 3>
 double solve(Coulomb& self, const Array<const double>& positions, const Array<const double>& charges,
              const Array<double>& potential, const Array<double>& field, const Array<double>& force) {
   const nb::gil_scoped_release unlocked;
-  return self.solve(span_of(positions), span_of(charges), {span_of(potential), span_of(field), span_of(force)});
+  return self.solve(span_of(positions), span_of(charges),
+                    {span_of(potential), span_of(field), span_of(force)});
 }
 
 }  // namespace
