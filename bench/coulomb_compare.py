@@ -84,14 +84,14 @@ class Sample:
 
 
 def exafmm(folder: Path, sample: Sample, target: float) -> Run:
-    runs = []
+    runs: list[Run] = []
     settings = SETTINGS[target] + [("float", 3, 1024)] * (len(sample.charges) <= 1024)
     with tempfile.TemporaryDirectory() as scratch:
         np.column_stack([sample.positions, sample.charges]).tofile(f"{scratch}/in")
         for precision, order, leaf in settings:
             if precision == "double" and runs and min(run.error for run in runs) <= 2.5 * target and target > 1e-9:
                 continue
-            command = [folder.resolve() / f"exa_{precision}", "in", "out", *map(str, (order, leaf, sample.repeats))]
+            command = [f"{folder.resolve()}/exa_{precision}", "in", "out", *map(str, (order, leaf, sample.repeats))]
             said = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=True).stdout
             error = sample.error(np.fromfile(f"{scratch}/out").reshape(-1, 3))
             runs.append(Run(float(said.split()[-1]), error, f"{precision}, P = {order}, leaf {leaf}"))

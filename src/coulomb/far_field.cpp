@@ -84,10 +84,9 @@ auto FarField<Real>::sources_of(NodeId id, Worker& worker) const -> std::span<co
   for (Partner* next = worker.partners.data(); const Image image : far) {
     const Node& source = tree_.nodes()[image.node()];
     const Vec3<Real> offset = ((sink.centre - source.centre) - lists_.shift(image)).template as<Real>();
-    const auto larger = static_cast<float>(std::max(sink.radius, source.radius));
-    const auto smaller = static_cast<float>(std::min(sink.radius, source.radius));
-    const int order =
-        method_.order_for(larger / (std::sqrt(static_cast<float>(dot(offset, offset))) - smaller));
+    const int order = method_.separation > 0
+                          ? method_.order
+                          : method_.order_for(sink.radius, source.radius, dot(offset, offset));
     *next++ = {offset, static_cast<Real>(source.radius), image.node(), order};
     ++starts[order];
   }

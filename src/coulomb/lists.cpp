@@ -132,7 +132,8 @@ class Lists::Walk {
         near(scratch_.near.data(), nodes_[id].is_leaf() ? near_ : 0);
     lists_.by_node_[id] = {lists_.keep(far), lists_.keep(near)};
     found_.translations += far.size();
-    for (const Image image : far) scratch_.is_far_group[nodes_[image.node()].group] = 1;
+    std::uint8_t* const is_far_group = scratch_.is_far_group.data();
+    for (const std::span nodes = nodes_; const Image image : far) is_far_group[nodes[image.node()].group] = 1;
     simd::make_room(guests_ + near.size(), scratch_.guests);
     for (const Image image : near) {
       const Node& leaf = nodes_[image.node()];

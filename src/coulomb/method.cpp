@@ -46,7 +46,6 @@ Method::Method(const Coulomb::Options& options) : box(options.box) {
   depth = within("depth", options.octree->depth, 0, most_depth);
   separation =
       within("separation", options.octree->separation, 1, box > 0 ? fmm::FarImages::near : most_separation);
-  orders.fill(order);
 }
 
 /// Past a certain order, a smaller ratio is the cheaper way to the same error.
@@ -62,7 +61,7 @@ void Method::expand_to(double wanted_order, double ratio) {
   constexpr double taper = 0.35;
   for (std::size_t step = 0; step <= ratio_steps; ++step) {
     const double own = std::min((static_cast<double>(step) + 1) / ratio_steps, widest_ratio);
-    orders[step] =
+    orders_[step] =
         std::max(2L, std::lround(order * std::log(taper * widest_ratio) / std::log(taper * own) + 0.3));
   }
 }

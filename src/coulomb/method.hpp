@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,9 +16,11 @@ struct Method {
   /// Throws std::invalid_argument for options outside their limits.
   explicit Method(const Coulomb::Options& options);
 
-  /// The order for two nodes, given the larger radius over the distance less the smaller.
-  [[nodiscard]] int order_for(double ratio) const {
-    return orders[static_cast<std::size_t>(ratio * ratio_steps)];
+  /// For two nodes of an adaptive tree.
+  [[nodiscard]] int order_for(float radius, float other_radius, float squared_distance) const {
+    const float ratio =
+        std::max(radius, other_radius) / (std::sqrt(squared_distance) - std::min(radius, other_radius));
+    return orders_[static_cast<int>(ratio * ratio_steps)];
   }
 
   /// Becomes stricter if the errors miss the tolerance and it can, and says whether it has.
@@ -33,7 +37,8 @@ struct Method {
   // An adaptive tree.
   std::uint32_t leaf_size = 0;
   std::uint32_t direct_size = 0;  ///< So few charges are summed directly.
-  double widest_ratio = 0;        ///< Of two nodes that are expanded.
+  double widest_ratio =
+      0;  ///< Of nodes that are expanded: the larger radius over the distance less the other.
 
   // Or a uniform octree, if `separation` is above 0.
   int depth = 0, separation = 0;
@@ -45,7 +50,7 @@ struct Method {
   void round_to(double error);
 
   double tolerance_ = 0;
-  std::array<std::uint8_t, ratio_steps + 1> orders{};
+  std::array<std::uint8_t, ratio_steps + 1> orders_{};
 };
 
 }  // namespace starling::coulomb

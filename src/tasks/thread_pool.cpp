@@ -1,10 +1,20 @@
 #include "tasks/thread_pool.hpp"
 
+#include <chrono>
 #include <system_error>
 
 #include "base/error.hpp"
 
 namespace starling::tasks {
+namespace {
+
+/// Waits a little without sleeping. Graphs often follow each other sooner than a sleeper can be woken.
+void linger(const auto& is_over) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+  while (!is_over() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+}
+
+}  // namespace
 
 ThreadPool::ThreadPool(unsigned workers, numa::Pinning pinning) : nodes_(workers, 0) {
   if (workers == 0) throw InputError("The number of threads must be at least 1.");
@@ -48,6 +58,7 @@ void ThreadPool::run(const Job& job) {
   offered_.notify_all();
 
   job(0);
+  linger([&] { return busy_ == 0; });
 
   lock.lock();
   job_ = nullptr;
@@ -67,6 +78,9 @@ void ThreadPool::serve(WorkerId worker) {
     job(worker);
     lock.lock();
     if (--busy_ == 0) returned_.notify_one();
+    lock.unlock();
+    linger([&] { return last_taken != jobs_offered_; });
+    lock.lock();
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
@@ -41,11 +42,11 @@ class ThreadPool {
   numa::Memory::Nodes system_nodes_;
   std::vector<std::thread> threads_;
 
-  std::mutex mutex_;  ///< Guards all below.
+  std::mutex mutex_;  ///< Guards all below. The atomics may be glanced at without it.
   std::condition_variable offered_, returned_;
   const Job* job_ = nullptr;
-  std::uint64_t jobs_offered_ = 0;
-  unsigned busy_ = 0;
+  std::atomic<std::uint64_t> jobs_offered_ = 0;
+  std::atomic<unsigned> busy_ = 0;
   bool stopping_ = false;
 };
 
