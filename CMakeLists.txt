@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(starling LANGUAGES C CXX)
+file(STRINGS include/starling/version.hpp version REGEX "string_view version")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(starling VERSION ${version} LANGUAGES C CXX
+        DESCRIPTION "Smoothed particle hydrodynamics and self-gravity on clusters")
 
 option(STARLING_TESTS "Build the tests (needs GoogleTest)" OFF)
 option(STARLING_PYTHON "Build the Python package, in python/ of the build directory (needs nanobind)" OFF)
@@ -12,9 +15,12 @@ include(cmake/layers.cmake)
 
 foreach(layer IN ITEMS src/base src/numa src/tasks partition comm src/simd src/time src/space src/sph
                        src/fmm src/gravity src/mesh src/potentials src/io src/groups src/power src/engine
-                       src/cli src/coulomb src/coulomb_command src/xs src/xs_command src/app src/main)
+                       src/cli src/coulomb src/coulomb_command src/xs src/xs_command src/about src/app src/library
+                       src/main)
   add_subdirectory(${layer})
 endforeach()
+
+include(cmake/install.cmake)
 
 if(STARLING_PYTHON)
   add_subdirectory(python)

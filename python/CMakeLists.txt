@@ -11,6 +11,8 @@ foreach(entry IN LISTS entries)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/starling/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
 
+add_custom_target(python_package)
+
 # starling_module(NAME SOURCES ... USES ...) is the extension module starling._NAME, and the target python_NAME.
 function(starling_module name)
   cmake_parse_arguments(PARSE_ARGV 1 module "" "" "SOURCES;USES")
@@ -18,6 +20,8 @@ function(starling_module name)
   target_compile_options(nanobind-static PRIVATE -Wno-shadow)
   target_link_libraries(python_${name} PRIVATE ${module_USES})
   set_target_properties(python_${name} PROPERTIES OUTPUT_NAME _${name} LIBRARY_OUTPUT_DIRECTORY ${package})
+  set_target_properties(python_${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(python_package python_${name})
   install(TARGETS python_${name} LIBRARY DESTINATION starling COMPONENT wheel EXCLUDE_FROM_ALL)
 endfunction()
 

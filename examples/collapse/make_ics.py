@@ -31,6 +31,8 @@ def write(position: NDArray[np.float64]) -> None:
             NumPart_Total_HighWord=[0] * 6,
             Flag_Entropy_ICs=0,
         )
+        # By this, `starling-tools plot` finds the reference solution.
+        file.create_group("ICs_parameters").attrs["Starling case"] = np.bytes_("evrard")
         gas = file.create_group("PartType0")
         gas["Coordinates"] = position + BOX / 2
         gas["Velocities"] = np.zeros_like(position)

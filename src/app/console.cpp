@@ -22,6 +22,12 @@ void put(std::FILE* stream, const std::string& text) {
 /// standard error.
 bool on_terminal() { return isatty(STDOUT_FILENO) == 1 && isatty(STDERR_FILENO) == 1; }
 
+std::string on_the_clock(double seconds) {
+  const long long whole = std::llround(seconds);
+  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
 }  // namespace
 
 Console::Console(bool speaks, bool every_step)
@@ -41,19 +47,26 @@ void Console::warn(std::string_view line) {
   if (speaks_) put(stderr, fmt::format("starling: warning: {}\n", line));
 }
 
-void Console::progress(const io::StepRecord& step, const io::RunInfo& run, bool last) {
-  const bool is_time = since_shown_.seconds() >= (in_place_ ? 0.1 : 1.0);
-  const bool is_shown = is_time || last || every_step_ || step.step == 0;
-  if (!speaks_ || !is_shown) return;
-  since_shown_.lap();
+void Console::progress(const io::StepRecord& step, const io::RunInfo& run,
+                       std::optional<std::int64_t> last_step, bool last) {
+  if (!speaks_) return;
   const auto along = [&](double date) { return run.cosmology ? std::log(date) : date; };
   const double date = run.cosmology ? step.scale_factor : step.time;
   const double share = (along(date) - along(run.time.begin)) / (along(run.time.end) - along(run.time.begin));
-  const std::string line =
-      fmt::format("{:3}%  step {:<7} {} {:<11.6g} dt {:<9.3g} active {:<10} {:.1f} s",
+  const double elapsed = since_start_.seconds();
+  double left = to_end_.seconds_left(elapsed, 1 - share);
+  if (last_step)
+    left = std::min(left, to_last_step_.seconds_left(elapsed, static_cast<double>(*last_step - step.step)));
+
+  const bool is_time = since_shown_.seconds() >= (in_place_ ? 0.1 : std::clamp(elapsed / 30, 1.0, 60.0));
+  if (!is_time && !last && !every_step_ && step.step > 0) return;
+  since_shown_.lap();
+  std::string line =
+      fmt::format("{:3}%  step {:<6} {} {:<9.4g} dt {:<8.2g} active {:<7} {}",
                   static_cast<int>(100 * share + 1e-9), step.step, run.cosmology ? 'a' : 't', date, step.dt,
-                  std::max(step.gas_updates, step.gravity_updates), since_start_.seconds());
-  put(stdout, in_place_ ? fmt::format("\r{}\033[K", line) : line + '\n');
+                  std::max(step.gas_updates, step.gravity_updates), on_the_clock(elapsed));
+  if (!last && left < 1e9) line += fmt::format(", {} left", on_the_clock(left));
+  put(stdout, in_place_ ? fmt::format("\r\033[K{}", line) : line + '\n');
   line_open_ = in_place_;
 }
 

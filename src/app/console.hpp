@@ -1,8 +1,11 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
+#include <optional>
 #include <string_view>
 
+#include "app/forecast.hpp"
 #include "io/output.hpp"
 #include "io/run_info.hpp"
 
@@ -38,8 +41,10 @@ class Console {
   void say(std::string_view line);
   void warn(std::string_view line);
 
-  /// Rewrites one line on a terminal, and otherwise adds a line at most once a second, and for the last step.
-  void progress(const io::StepRecord& step, const io::RunInfo& run, bool last);
+  /// Rewrites one line on a terminal. Otherwise it adds lines: one a second at first, and at length one a
+  /// minute.
+  void progress(const io::StepRecord& step, const io::RunInfo& run, std::optional<std::int64_t> last_step,
+                bool last);
 
  private:
   void end_line();
@@ -47,6 +52,7 @@ class Console {
   bool speaks_, every_step_, in_place_;
   bool line_open_ = false;
   Stopwatch since_start_, since_shown_;
+  Forecast to_end_, to_last_step_;
 };
 
 }  // namespace starling::app

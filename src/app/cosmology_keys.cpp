@@ -23,7 +23,6 @@ CosmologySettings read_cosmology(io::Parameters& parameters, const io::Units& un
                         "Massless ones can be counted in Cosmology:Omega_r.");
     }
   }
-  parameters.ignore("Cosmology", {"T_nu_0", "M_nu_eV", "deg_nu"});
 
   CosmologySettings cosmology;
   cosmology.h = parameters.real("Cosmology:h", positive);
@@ -32,12 +31,11 @@ CosmologySettings read_cosmology(io::Parameters& parameters, const io::Units& un
   cosmology.cdm = parameters.real("Cosmology:Omega_cdm", non_negative);
   cosmology.baryons = parameters.real("Cosmology:Omega_b", non_negative);
   cosmology.lambda = parameters.real("Cosmology:Omega_lambda");
-  cosmology.radiation = parameters.real("Cosmology:Omega_r", non_negative, cosmology.radiation);
-  cosmology.w_0 = parameters.real("Cosmology:w_0", {}, cosmology.w_0);
-  cosmology.w_a = parameters.real("Cosmology:w_a", {}, cosmology.w_a);
-  cosmology.max_displacement =
-      parameters.real("TimeIntegration:max_dt_RMS_factor", positive, cosmology.max_displacement);
-  cosmology.displacement_of_gas_only = parameters.flag("TimeIntegration:dt_RMS_use_gas_only", false);
+  cosmology.radiation = parameters.real("Cosmology:Omega_r", non_negative);
+  cosmology.w_0 = parameters.real("Cosmology:w_0");
+  cosmology.w_a = parameters.real("Cosmology:w_a");
+  cosmology.max_displacement = parameters.real("TimeIntegration:max_dt_RMS_factor", positive);
+  cosmology.displacement_of_gas_only = parameters.flag("TimeIntegration:dt_RMS_use_gas_only");
   return cosmology;
 }
 

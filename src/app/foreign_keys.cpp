@@ -35,18 +35,4 @@ void refuse_missing_features(io::Parameters& parameters, const Options& options,
   }
 }
 
-void accept_hints(io::Parameters& parameters) {
-  parameters.ignore("Scheduler");
-  parameters.ignore("DomainDecomposition");
-  parameters.ignore("PhysicalConstants", {"mu_0"});
-  parameters.ignore("TimeIntegration", {"max_dt_RMS_factor", "dt_RMS_use_gas_only"});
-  parameters.ignore("InitialConditions",
-                    {"cleanup_smoothing_lengths", "smoothing_length_scaling", "stars_smoothing_length"});
-  parameters.ignore("SPH", {"max_ghost_iterations", "particle_splitting_*"});
-  parameters.ignore("Gravity",
-                    {"use_tree_below_softening", "allow_truncation_in_MAC", "rebuild_frequency",
-                     "rebuild_active_fraction", "r_cut_min", "distributed_mesh", "mesh_uses_local_patches"});
-  parameters.ignore("Snapshots", {"lustre_OST_*"});
-}
-
 }  // namespace starling::app

@@ -27,14 +27,14 @@ groups::Types read_types(Parameters& parameters, std::string_view key) {
 }
 
 groups::Settings read_settings(Parameters& parameters) {
-  if (parameters.flag("FOF:seed_black_holes_enabled", false)) {
+  if (parameters.flag("FOF:seed_black_holes_enabled")) {
     parameters.refuse("FOF:seed_black_holes_enabled",
                       "That asks for black holes, which Starling does not have.");
   }
   groups::Settings settings;
   settings.min_size = parameters.integer("FOF:min_group_size", Range::at_least(1));
-  settings.first_id = parameters.integer("FOF:group_id_offset", {}, settings.first_id);
-  settings.no_group = parameters.integer("FOF:group_id_default", {}, settings.no_group);
+  settings.first_id = parameters.integer("FOF:group_id_offset");
+  settings.no_group = parameters.integer("FOF:group_id_default");
   settings.linking = read_types(parameters, "FOF:linking_types");
   settings.attaching = read_types(parameters, "FOF:attaching_types");
   if (settings.linking.none()) parameters.refuse("FOF:linking_types", "At least one type must link.");
@@ -43,7 +43,7 @@ groups::Settings read_settings(Parameters& parameters) {
   }
 
   // SWIFT's files spell "not set" as -1.
-  if (parameters.real("FOF:absolute_linking_length", {}, -1) != -1) {
+  if (parameters.real("FOF:absolute_linking_length") != -1) {
     settings.length = parameters.real("FOF:absolute_linking_length", io::positive);
   }
   return settings;
@@ -54,7 +54,7 @@ groups::Settings read_settings(Parameters& parameters) {
 std::optional<GroupOutput> GroupOutput::read(Parameters& parameters, bool requested, bool with_gas,
                                              const std::optional<CosmologySettings>& cosmology,
                                              io::Warnings& warnings) {
-  const bool invoked = parameters.flag("Snapshots:invoke_fof", false);
+  const bool invoked = parameters.flag("Snapshots:invoke_fof");
   if (invoked && !requested) parameters.refuse("Snapshots:invoke_fof", "That needs --fof.");
   if (!invoked) {
     if (requested) warnings.emplace_back("--fof finds no groups unless Snapshots:invoke_fof is 1.");
@@ -62,9 +62,6 @@ std::optional<GroupOutput> GroupOutput::read(Parameters& parameters, bool reques
     return std::nullopt;
   }
 
-  // The section's own times are those at which SWIFT seeds black holes.
-  parameters.ignore("FOF", {"time_first", "scale_factor_first", "delta_time", "output_list*", "black_hole_*",
-                            "dump_catalogue_when_seeding", "linking_length_ratio"});
   GroupOutput output;
   output.stem_ = parameters.text("FOF:basename");
   if (parameters.has("Snapshots:basename") && output.stem_ == parameters.text("Snapshots:basename")) {

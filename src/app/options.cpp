@@ -5,9 +5,10 @@
 #include <limits>
 #include <utility>
 
+#include "about/versions.hpp"
 #include "base/error.hpp"
 #include "cli/placement_options.hpp"
-#include "io/run_info.hpp"
+#include "io/keys.hpp"
 
 namespace starling::app {
 namespace {
@@ -64,9 +65,14 @@ void check_simulation(const Options& options) {
 
 }  // namespace
 
-Options parse_options(int argc, char** argv, unsigned threads) {
+Options parse_options(int argc, char** argv, unsigned threads, Extension field) {
   CLI::App command("Hydrodynamics and self-gravity with particles, from SWIFT's input files.", "starling");
-  command.footer("`starling topology` shows where threads would run.");
+  command.footer(
+      "Other commands, each with its own --help:\n"
+      "  starling topology   Show where threads would run\n"
+      "  starling coulomb    Compute the electrostatic field of point charges\n"
+      "  starling xs         Look up cross sections, with XSBench's flags\n"
+      "  starling-tools      Make initial conditions, plots and timelines");
   command.option_defaults()->take_last();
   Options options;
   options.scheduler.threads = threads;
@@ -104,7 +110,10 @@ Options parse_options(int argc, char** argv, unsigned threads) {
   command.add_option("-v,--verbose", options.verbosity, "Above 0, print every step")->check(CLI::Range(0, 2));
   cli::add_placement_options(command, options.scheduler);
   command.add_flag("--trace", options.scheduler.trace, "Write the tasks of each rank to trace_RANK.json");
-  command.set_version_flag("--version", fmt::format("Starling {}\n", version));
+  command.add_flag_callback(
+      "--keys", [&] { options.answer = io::key_reference(); }, "List the keys of the parameter file");
+  command.set_version_flag("--version", about::versions,
+                           "Print the version, the instruction set and the libraries");
   accept_hint_flags(command);
   refuse_missing_flags(command);
 
@@ -117,6 +126,8 @@ Options parse_options(int argc, char** argv, unsigned threads) {
   } catch (const CLI::ParseError& error) {
     throw InputError("{}. See starling --help.", error.what());
   }
+  if (field) options.external_gravity = true;
+  options.field = std::move(field);
   if (steps >= 0) options.last_step = steps + 1;
   if (!options.answer && options.selection_template.empty()) check_simulation(options);
   return options;

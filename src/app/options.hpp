@@ -1,13 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "potentials/potential.hpp"
 #include "tasks/scheduler.hpp"
 
 namespace starling::app {
+
+/// The field of a program built on the library, if any. It stands for --external-gravity and its keys.
+using Extension = std::shared_ptr<const potentials::Potential>;
 
 /// The command line of a simulation.
 struct Options {
@@ -22,13 +27,14 @@ struct Options {
   std::optional<std::int64_t> last_step;
   int verbosity = 0;
   tasks::SchedulerOptions scheduler;
+  Extension field;
 
-  /// The help or the version, if one was asked for. Nothing else is then set, and nothing is to be run.
+  /// The help, the version or the keys, if asked for. Nothing else is then set, and nothing is to be run.
   std::optional<std::string> answer;
 };
 
 /// Throws an InputError for a flag that is unknown, or that asks for something Starling does not have.
 /// `threads` is the default of --threads.
-Options parse_options(int argc, char** argv, unsigned threads);
+Options parse_options(int argc, char** argv, unsigned threads, Extension field);
 
 }  // namespace starling::app

@@ -13,21 +13,15 @@ using io::Parameters;
 using io::positive;
 using io::Range;
 
-/// The defaults are those of HydroSettings.
 void read_switches(Parameters& parameters, HydroSettings& hydro) {
   const auto read = [&](std::string_view name, float& value, float least = 0) {
     const std::string key = fmt::format("SPH:{}", name);
-    value = parameters.single(key, non_negative, value);
+    value = parameters.single(key, non_negative);
     if (value < least) parameters.refuse(key, fmt::format("It must be at least the minimum, {}.", least));
   };
-  if (hydro.scheme != Scheme::sphenix) {
-    hydro.viscosity = 0.8F;
-    read("viscosity_alpha", hydro.viscosity);
-    parameters.ignore("SPH",
-                      {"viscosity_alpha_min", "viscosity_alpha_max", "viscosity_length", "diffusion_*"});
-    return;
-  }
-  read("viscosity_alpha", hydro.viscosity);
+  const bool switched = hydro.scheme == Scheme::sphenix;
+  hydro.viscosity = parameters.single("SPH:viscosity_alpha", non_negative, switched ? 0.1F : 0.8F);
+  if (!switched) return;
   read("viscosity_alpha_min", hydro.viscosity_min);
   read("viscosity_alpha_max", hydro.viscosity_max, hydro.viscosity_min);
   read("viscosity_length", hydro.viscosity_length);
@@ -38,16 +32,16 @@ void read_switches(Parameters& parameters, HydroSettings& hydro) {
 }
 
 void read_temperatures(Parameters& parameters, const io::Units& units, HydroKeys& keys) {
-  const io::PrimordialGas gas{keys.settings.gamma, parameters.real("SPH:H_mass_fraction", {0, 1}, 0.752),
-                              parameters.real("SPH:H_ionization_temperature", non_negative, 1e4)};
+  const io::PrimordialGas gas{keys.settings.gamma, parameters.real("SPH:H_mass_fraction", {0, 1}),
+                              parameters.real("SPH:H_ionization_temperature", non_negative)};
   const auto energy = [&](std::string_view key, double temperature) {
     const auto u = static_cast<float>(gas.energy_at(temperature, units));
     if (temperature > 0 && !std::isnormal(u))
       parameters.refuse(key, "Its energy does not fit in single precision.");
     return u;
   };
-  const double initial = parameters.real("SPH:initial_temperature", non_negative, 0);
-  const double minimal = parameters.real("SPH:minimal_temperature", non_negative, 0);
+  const double initial = parameters.real("SPH:initial_temperature", non_negative);
+  const double minimal = parameters.real("SPH:minimal_temperature", non_negative);
   if (initial > 0 && initial < minimal) {
     parameters.refuse("SPH:initial_temperature", "It must not be below SPH:minimal_temperature.");
   }
@@ -58,8 +52,7 @@ void read_temperatures(Parameters& parameters, const io::Units& units, HydroKeys
 KernelName read_kernel_name(Parameters& parameters) {
   return static_cast<KernelName>(parameters.choice(
       "SPH:kernel",
-      {"cubic-spline", "quartic-spline", "quintic-spline", "wendland-c2", "wendland-c4", "wendland-c6"},
-      "cubic-spline"));
+      {"cubic-spline", "quartic-spline", "quintic-spline", "wendland-c2", "wendland-c4", "wendland-c6"}));
 }
 
 /// Without cosmology there is only the physical length, which then never changes.
@@ -78,8 +71,8 @@ void read_mesh(Parameters& parameters, const Vec3d& box, GravitySettings& gravit
   }
   constexpr std::string_view side = "Gravity:mesh_side_length";
   gravity.mesh_side = parameters.integer(side, {2, 1 << 14});
-  gravity.split_scale = parameters.single("Gravity:a_smooth", positive, gravity.split_scale);
-  gravity.cut = parameters.single("Gravity:r_cut_max", positive, gravity.cut);
+  gravity.split_scale = parameters.single("Gravity:a_smooth", positive);
+  gravity.cut = parameters.single("Gravity:r_cut_max", positive);
   const double least = 2 * gravity.split_scale * gravity.cut;
   if (gravity.mesh_side % 2 != 0 || gravity.mesh_side < least) {
     parameters.refuse(side, fmt::format("It must be even, and at least 2 a_smooth r_cut_max = {:g}.", least));
@@ -90,7 +83,6 @@ void read_mesh(Parameters& parameters, const Vec3d& box, GravitySettings& gravit
 
 TimeSettings read_time_span(Parameters& parameters, bool cosmological) {
   TimeSettings time;
-  parameters.ignore("TimeIntegration", {"time_begin", "time_end"});
   if (cosmological) {
     time.begin = parameters.real("Cosmology:a_begin", positive);
     time.end = parameters.real("Cosmology:a_end", Range::above(time.begin));
@@ -113,20 +105,18 @@ void read_step_limits(Parameters& parameters, bool cosmological, TimeSettings& t
 HydroKeys read_hydro(Parameters& parameters, const io::Units& units) {
   HydroKeys keys;
   HydroSettings& hydro = keys.settings;
-  hydro.scheme =
-      static_cast<Scheme>(parameters.choice("SPH:scheme", {"sphenix", "gadget2", "minimal"}, "sphenix"));
+  hydro.scheme = static_cast<Scheme>(parameters.choice("SPH:scheme", {"sphenix", "gadget2", "minimal"}));
   hydro.kernel = make_kernel(read_kernel_name(parameters), 3);
-  hydro.mass_weighted = parameters.flag("SPH:use_mass_weighted_num_ngb", false);
-  hydro.gamma = parameters.single("SPH:adiabatic_index", Range::above(1), hydro.gamma);
+  hydro.mass_weighted = parameters.flag("SPH:use_mass_weighted_num_ngb");
+  hydro.gamma = parameters.single("SPH:adiabatic_index", Range::above(1));
 
   // At eta = 0.748 a particle's own weight already fills its kernel, and no smoothing length can be found.
   hydro.eta = parameters.single("SPH:resolution_eta", {0.8, 4});
   hydro.courant = parameters.single("SPH:CFL_condition", positive);
-  hydro.h_tolerance = parameters.single("SPH:h_tolerance", Range::inside(0, 1), hydro.h_tolerance);
+  hydro.h_tolerance = parameters.single("SPH:h_tolerance", Range::inside(0, 1));
   if (parameters.has("SPH:h_max")) hydro.h_max = parameters.single("SPH:h_max", positive);
-  hydro.min_support_ratio = parameters.single("SPH:h_min_ratio", non_negative, 0);
-  hydro.max_volume_change =
-      parameters.single("SPH:max_volume_change", Range::above(1), hydro.max_volume_change);
+  hydro.min_support_ratio = parameters.single("SPH:h_min_ratio", non_negative);
+  hydro.max_volume_change = parameters.single("SPH:max_volume_change", Range::above(1));
   read_switches(parameters, hydro);
   read_temperatures(parameters, units, keys);
   return keys;
@@ -140,9 +130,6 @@ GravitySettings read_gravity(Parameters& parameters, const io::RunInfo& run, con
   gravity.theta = parameters.single("Gravity:theta_cr", Range::inside(0, 1));
 
   if (!gravity.geometric) gravity.tolerance = parameters.single("Gravity:epsilon_fmm", positive);
-  parameters.ignore("Gravity", {"epsilon_fmm", "comoving_DM_softening", "comoving_baryon_softening",
-                                "max_physical_DM_softening", "max_physical_baryon_softening",
-                                "softening_ratio_background", "mesh_side_length", "a_smooth", "r_cut_max"});
 
   const bool expands = run.cosmology.has_value();
   if (counts[io::gas_type] + counts[io::star_type] > 0) {

@@ -33,23 +33,19 @@ struct Section {
 
   [[nodiscard]] std::string key(std::string_view word) const { return fmt::format("{}:{}", name, word); }
   [[nodiscard]] bool has(std::string_view word) const { return parameters.has(key(word)); }
-  [[nodiscard]] bool flag(std::string_view word) const { return parameters.flag(key(word), false); }
+  [[nodiscard]] bool flag(std::string_view word) const { return parameters.flag(key(word)); }
   [[noreturn]] void refuse(std::string_view word, std::string_view why) const {
     parameters.refuse(key(word), why);
   }
 
-  [[nodiscard]] double real(std::string_view word, Range range = positive,
-                            std::optional<double> fallback = {}) const {
-    return parameters.real(key(word), range, fallback);
+  [[nodiscard]] double real(std::string_view word, Range range = positive) const {
+    return parameters.real(key(word), range);
   }
 
   /// Unlimited if it is not set.
   [[nodiscard]] double limit(std::string_view word) const { return has(word) ? real(word) : unlimited; }
 
-  [[nodiscard]] Vec3d vector(std::string_view word, const Vec3d& fallback = {}) const {
-    const std::vector<double> list = parameters.reals(key(word), {fallback.x, fallback.y, fallback.z});
-    return {list[0], list[1], list[2]};
-  }
+  [[nodiscard]] Vec3d vector(std::string_view word) const { return parameters.vector(key(word)); }
 
   [[nodiscard]] Vec3d flattened(Vec3d v) const {
     for (int axis = domain.dimension; axis < 3; ++axis) v[axis] = 0;
@@ -84,9 +80,8 @@ Shared galaxy(const Section& keys, double softening, const std::vector<Sphere>& 
 }
 
 /// The share of a halo's mass that is present as particles, and so is left out of the field.
-double live_share(const Section& keys, std::optional<double> fallback) {
-  const double share =
-      keys.real("diskfraction", {0, 1}, fallback) + keys.real("bulgefraction", {0, 1}, fallback);
+double live_share(const Section& keys) {
+  const double share = keys.real("diskfraction", {0, 1}) + keys.real("bulgefraction", {0, 1});
   if (share >= 1) keys.refuse("diskfraction", "With bulgefraction, it must stay below 1.");
   return share;
 }
@@ -94,9 +89,9 @@ double live_share(const Section& keys, std::optional<double> fallback) {
 /// From the first of M200, V200 and R200 that is not zero.
 Halo200 halo_of_disc_galaxy(const Section& keys) {
   const double hubble = keys.hubble(keys.real("h"));
-  const double mass = keys.real("M200", non_negative, 0);
-  const double speed = keys.real("V200", non_negative, 0);
-  const double radius = keys.real("R200", non_negative, 0);
+  const double mass = keys.real("M200", non_negative);
+  const double speed = keys.real("V200", non_negative);
+  const double radius = keys.real("R200", non_negative);
   const double gm =
       mass > 0 ? keys.newton * mass : std::pow(speed > 0 ? speed : 10 * hubble * radius, 3) / (10 * hubble);
   if (gm == 0) keys.refuse("M200", "With idealizeddisk, one of M200, V200 and R200 must be above 0.");
@@ -108,7 +103,7 @@ Shared hernquist(const Section& keys, Hernquist (*match)(const Halo200&)) {
   if (keys.flag("idealizeddisk")) {
     const Halo200 halo = halo_of_disc_galaxy(keys);
     sphere = match(halo);
-    sphere.gm -= live_share(keys, std::nullopt) * halo.gm;
+    sphere.gm -= live_share(keys) * halo.gm;
   } else {
     sphere = {keys.newton * keys.real("mass"), keys.real("scalelength")};
   }
@@ -118,7 +113,7 @@ Shared hernquist(const Section& keys, Hernquist (*match)(const Halo200&)) {
 Shared nfw(const Section& keys) {
   const auto halo = Halo200::of_mass(keys.newton * keys.real("M_200"), keys.hubble(keys.real("h")),
                                      keys.real("concentration"));
-  return galaxy(keys, keys.real("epsilon", non_negative), {Nfw::of(halo, 1 - live_share(keys, 0))});
+  return galaxy(keys, keys.real("epsilon", non_negative), {Nfw::of(halo, 1 - live_share(keys))});
 }
 
 Shared nfw_with_disc(const Section& keys) {
@@ -130,31 +125,28 @@ Shared nfw_with_disc(const Section& keys) {
   return galaxy(keys, softening, {Nfw::of(halo)}, disc);
 }
 
-/// MWPotential2014 of Bovy (2015). The defaults are SWIFT's.
+/// MWPotential2014 of Bovy (2015).
 Shared milky_way(const Section& keys) {
   if (keys.flag("with_dynamical_friction")) {
     keys.refuse("with_dynamical_friction", "That asks for dynamical friction, which Starling does not have.");
   }
-  keys.parameters.ignore(keys.name, {"df_*"});
   const double kpc = 1000 * keys.constant_named("parsec");
   const double g_sun = keys.newton * keys.constant_named("solar_mass");
-  const auto [halo_weight, disc_weight, bulge_weight] =
-      keys.vector("potential_factors", {0.4367419745056084, 1.002641971008805, 0.022264787598364262});
+  const auto [halo_weight, disc_weight, bulge_weight] = keys.vector("potential_factors");
   if (std::min({halo_weight, disc_weight, bulge_weight}) < 0)
     keys.refuse("potential_factors", "None may be negative.");
 
-  const auto halo = Halo200::of_mass(g_sun * keys.real("M_200_Msun", positive, 1.4741031542774076e12),
-                                     keys.hubble(keys.real("H", positive, 1.2778254614201471)),
-                                     keys.real("concentration", positive, 9.823403437774843));
-  const Disc disc{disc_weight * g_sun * keys.real("Mdisk_kpc", non_negative, 6.8e10),
-                  kpc * keys.real("Rdisk_kpc", non_negative, 3),
-                  kpc * keys.real("Zdisk_kpc", positive, 0.28)};
+  const auto halo =
+      Halo200::of_mass(g_sun * keys.real("M_200_Msun", positive), keys.hubble(keys.real("H", positive)),
+                       keys.real("concentration", positive));
+  const Disc disc{disc_weight * g_sun * keys.real("Mdisk_kpc", non_negative),
+                  kpc * keys.real("Rdisk_kpc", non_negative), kpc * keys.real("Zdisk_kpc", positive)};
 
-  const double slope = keys.real("alpha", non_negative, 1.8);
+  const double slope = keys.real("alpha", non_negative);
   if (slope == 2 || slope >= 3) keys.refuse("alpha", "It must be below 3, and not 2.");
-  const double cut = keys.real("r_c_kpc", positive, 1.9);
-  const double density = keys.real("amplitude_Msun_per_kpc3", non_negative, 1e10) *
-                         std::pow(keys.real("r_1_kpc", positive, 1) / cut, slope);
+  const double cut = keys.real("r_c_kpc", positive);
+  const double density = keys.real("amplitude_Msun_per_kpc3", non_negative) *
+                         std::pow(keys.real("r_1_kpc", positive) / cut, slope);
   const CutPowerLaw bulge(bulge_weight * g_sun * density / (kpc * kpc * kpc), slope, cut * kpc);
   return galaxy(keys, keys.real("epsilon", non_negative), {Nfw::of(halo, halo_weight), bulge}, disc);
 }
@@ -164,7 +156,7 @@ Shared disc_patch(const Section& keys) {
                          keys.real("x_disc", {}), keys.limit("x_trunc"), keys.limit("x_max")};
   if (shape.taper_begin > shape.taper_end) keys.refuse("x_max", "It needs an x_trunc that is no larger.");
   if (shape.taper_end == unlimited) shape.taper_begin = unlimited;
-  return std::make_shared<DiscPatch>(shape, keys.real("growth_time", non_negative, 0),
+  return std::make_shared<DiscPatch>(shape, keys.real("growth_time", non_negative),
                                      keys.real("timestep_mult"));
 }
 
@@ -175,7 +167,7 @@ Shared constant(const Section& keys) {
 }
 
 Shared sine_wave(const Section& keys) {
-  return std::make_shared<SineWave>(keys.real("amplitude", {}), keys.real("growth_time", non_negative, 0),
+  return std::make_shared<SineWave>(keys.real("amplitude", {}), keys.real("growth_time", non_negative),
                                     keys.limit("timestep_limit"));
 }
 
@@ -188,7 +180,7 @@ struct Type {
 /// implies.
 constexpr auto types = std::to_array<Type>({
     {"point-mass-softened", "PointMassPotential",
-     [](const Section& keys) { return point_mass(keys, keys.real("softening", non_negative, 0)); }},
+     [](const Section& keys) { return point_mass(keys, keys.real("softening", non_negative)); }},
     {"point-mass", "PointMassPotential", [](const Section& keys) { return point_mass(keys, 0); }},
     {"isothermal", "IsothermalPotential", isothermal},
     {"hernquist", "HernquistPotential",

@@ -26,10 +26,9 @@ power::Volume volume_of(const io::RunInfo& run) {
 PowerOutput::PowerOutput(io::Parameters& parameters, const io::RunInfo& run,
                          const io::OutputTimes& snapshot_times, io::Warnings& warnings)
     : settings_(power::Settings::read(parameters)), volume_(volume_of(run)), units_(run.units) {
-  if (parameters.flag("Snapshots:invoke_ps", false)) schedules_.push_back(snapshot_times);
+  if (parameters.flag("Snapshots:invoke_ps")) schedules_.push_back(snapshot_times);
 
-  parameters.ignore("PowerSpectrum", {"output_list", "time_first", "scale_factor_first"});
-  const bool listed = parameters.flag("PowerSpectrum:output_list_on", false);
+  const bool listed = parameters.flag("PowerSpectrum:output_list_on");
   if (schedules_.empty() || listed || parameters.has("PowerSpectrum:delta_time")) {
     schedules_.push_back(io::OutputTimes::read(parameters, "PowerSpectrum", run, warnings));
   }

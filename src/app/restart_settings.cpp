@@ -8,22 +8,20 @@ namespace starling::app {
 
 RestartSettings RestartSettings::read(io::Parameters& parameters) {
   constexpr double hour = 3600;
-  parameters.ignore("Restarts", {"delta_hours", "resubmit_command", "lustre_OST_*"});
   RestartSettings settings;
-  const std::filesystem::path folder = parameters.text("Restarts:subdir", "restart");
-  settings.file = folder / (parameters.text("Restarts:basename", "swift") + ".hdf5");
+  const std::filesystem::path folder = parameters.text("Restarts:subdir");
+  settings.file = folder / (parameters.text("Restarts:basename") + ".hdf5");
   settings.stop_file = folder / "stop";
-  if (parameters.flag("Restarts:enable", true)) {
-    settings.interval = hour * parameters.real("Restarts:delta_hours", io::non_negative, 5);
+  if (parameters.flag("Restarts:enable")) {
+    settings.interval = hour * parameters.real("Restarts:delta_hours", io::non_negative);
   }
   if (parameters.has("Restarts:max_run_time")) {
     settings.longest_run = hour * parameters.real("Restarts:max_run_time", io::non_negative);
   }
-  settings.stop_steps =
-      parameters.integer("Restarts:stop_steps", io::Range::at_least(1), settings.stop_steps);
-  settings.keeps_previous = parameters.flag("Restarts:save", true);
-  settings.on_exit = parameters.flag("Restarts:onexit", false);
-  if (parameters.flag("Restarts:resubmit_on_exit", false)) {
+  settings.stop_steps = parameters.integer("Restarts:stop_steps", io::Range::at_least(1));
+  settings.keeps_previous = parameters.flag("Restarts:save");
+  settings.on_exit = parameters.flag("Restarts:onexit");
+  if (parameters.flag("Restarts:resubmit_on_exit")) {
     settings.resubmit_command = parameters.text("Restarts:resubmit_command");
   }
   return settings;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <sstream>
 #include <utility>
 
 #include "app/checkpoints.hpp"
@@ -13,6 +12,7 @@
 #include "app/memory_estimate.hpp"
 #include "app/outputs.hpp"
 #include "app/setup.hpp"
+#include "app/trace.hpp"
 #include "cli/placement_report.hpp"
 #include "engine/simulation.hpp"
 #include "io/initial_particles.hpp"
@@ -110,14 +110,6 @@ void report_snapshots(const Outputs& outputs, Console& console) {
                           last.parent_path().string(), last.filename().string()));
 }
 
-void write_trace(const tasks::Scheduler& scheduler, const comm::World& world) {
-  world.together([&] {
-    std::ostringstream json;
-    scheduler.write_trace(json, world.rank());
-    io::TextFile(fmt::format("trace_{}.json", world.rank())).append(json.view());
-  });
-}
-
 }  // namespace
 
 void run(const Options& options, const comm::World& world) {
@@ -136,24 +128,25 @@ void run(const Options& options, const comm::World& world) {
   if (setup.resumed && ends_with(setup.resumed->run.step))
     return console.say("The run is already at its end.");
   Outputs outputs(setup, options, simulation, world, scheduler, console);
+  Trace trace(setup.run.units);
   Phases phases{.input = stopwatch.lap()};
 
   for (bool last = false; !last;) {
-    io::StepRecord record = simulation.step();
+    io::StepRecord record = options.scheduler.trace ? trace.step(simulation) : simulation.step();
     phases.steps += stopwatch.lap();
     outputs.write_due(record);
     const auto [save, stop] = checkpoints.judge(simulation, record.step, ends_with(record.step));
     last = ends_with(record.step) || stop != Checkpoints::Stop::no;
     record.wrote_checkpoint = save;
     outputs.log(record);
-    console.progress(record, setup.run, last);
+    console.progress(record, setup.run, options.last_step, last);
     if (save) checkpoints.save(simulation, record.step, outputs.progress());
     if (simulation.collapse()) throw comm::SharedError(*simulation.collapse(), 1);
     checkpoints.stop(stop);
     phases.output += stopwatch.lap();
   }
 
-  if (options.scheduler.trace) write_trace(scheduler, world);
+  if (options.scheduler.trace) trace.write(scheduler, world);
   report_times(phases, scheduler, console);
   if (world.rank() == 0) {
     console.say(cli::pages_line("particles", simulation.pages()));

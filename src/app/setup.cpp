@@ -1,6 +1,7 @@
 #include "app/setup.hpp"
 
 #include <limits>
+#include <stdexcept>
 #include <utility>
 
 #include "app/cosmology_keys.hpp"
@@ -8,6 +9,7 @@
 #include "app/physics_keys.hpp"
 #include "app/potential_keys.hpp"
 #include "base/error.hpp"
+#include "io/keys.hpp"
 
 namespace starling::app {
 namespace {
@@ -25,7 +27,7 @@ class SetupReader {
   }
 
   Setup read() {
-    accept_hints(parameters_);
+    parameters_.expect_table_keys();
     refuse_missing_features(parameters_, options_, faults_);
     read_restarts();
     read_background();
@@ -38,6 +40,9 @@ class SetupReader {
     faults_.raise();
 
     run_.used = parameters_.used();
+    for (const auto& [key, value] : run_.used) {
+      if (io::find_key(key) == nullptr) throw std::logic_error(key + " is missing from the table of keys.");
+    }
     run_.unused = parameters_.unused();
     for (std::string& warning : parameters_.unknown_keys()) setup_.warnings.push_back(std::move(warning));
     return std::move(setup_);
@@ -75,7 +80,7 @@ class SetupReader {
 
   /// What the rest is measured in and against.
   void read_background() {
-    run_.name = parameters_.text("MetaData:run_name", "Untitled simulation");
+    run_.name = parameters_.text("MetaData:run_name");
     if (!faults_.check([&] { run_.units = io::read_units(parameters_, "InternalUnitSystem"); }))
       run_.units = io::cgs;
     run_.newton = parameters_.real("PhysicalConstants:G", io::positive, io::constants::newton.in(run_.units));
@@ -143,7 +148,8 @@ class SetupReader {
     } else {
       parameters_.ignore("Gravity");
     }
-    if (!options_.external_gravity) return;
+    setup_.potential = options_.field;
+    if (!options_.external_gravity || options_.field) return;
     faults_.check(
         [&] { setup_.potential = read_potential(parameters_, run_.units, run_.newton, run_.domain); });
   }
@@ -158,14 +164,13 @@ class SetupReader {
       setup_.snapshots =
           io::SnapshotSettings::read(parameters_, run_, setup_.snapshot_times, setup_.warnings);
     });
-    parameters_.ignore("Snapshots", {"dump_command"});
-    if (parameters_.flag("Snapshots:run_on_dump", false))
+    if (parameters_.flag("Snapshots:run_on_dump"))
       setup_.dump_command = parameters_.text("Snapshots:dump_command");
 
     read_times("Statistics", setup_.statistics_times);
     faults_.check([&] {
-      setup_.statistics_file = parameters_.text("Statistics:energy_file_name", "statistics") + ".txt";
-      setup_.timesteps_file = parameters_.text("Statistics:timestep_file_name", "timesteps") + ".txt";
+      setup_.statistics_file = parameters_.text("Statistics:energy_file_name") + ".txt";
+      setup_.timesteps_file = parameters_.text("Statistics:timestep_file_name") + ".txt";
       if (setup_.statistics_file != setup_.timesteps_file) return;
       parameters_.refuse("Statistics:energy_file_name", "It must differ from Statistics:timestep_file_name.");
     });
@@ -181,7 +186,10 @@ class SetupReader {
     if (options_.power) {
       faults_.check([&] { setup_.power.emplace(parameters_, run_, setup_.snapshot_times, setup_.warnings); },
                     has_time_ && has_box_);
-    } else if (parameters_.flag("Snapshots:invoke_ps", false)) {
+      return;
+    }
+    parameters_.ignore("PowerSpectrum");
+    if (parameters_.flag("Snapshots:invoke_ps")) {
       faults_.check([&] { parameters_.refuse("Snapshots:invoke_ps", "That needs --power."); });
     }
   }

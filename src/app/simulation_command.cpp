@@ -19,7 +19,7 @@
 
 namespace starling::app {
 
-int simulation_command(int argc, char** argv) {
+int simulation_command(int argc, char** argv, const Extension& field) {
   catch_stop_signal();
   std::signal(SIGXFSZ, [](int) {});  // A file past `ulimit -f` is then a failed write, with its message.
   const comm::Session session;
@@ -36,7 +36,7 @@ int simulation_command(int argc, char** argv) {
   try {
     const unsigned threads = CpuShare::measure(world).threads();
     Options options;
-    world.together([&] { options = parse_options(argc, argv, threads); });
+    world.together([&] { options = parse_options(argc, argv, threads, field); });
     if (options.answer) {
       if (world.rank() == 0) std::fputs(options.answer->c_str(), stdout);
     } else if (!options.selection_template.empty()) {

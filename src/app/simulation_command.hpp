@@ -1,8 +1,10 @@
 #pragma once
 
+#include "app/options.hpp"
+
 namespace starling::app {
 
 /// `starling [flags] params.yml`: starts MPI, runs the simulation, and returns the exit status.
-int simulation_command(int argc, char** argv);
+int simulation_command(int argc, char** argv, const Extension& field = {});
 
 }  // namespace starling::app

@@ -233,6 +233,14 @@ std::uint64_t Simulation::kernels_at_a_limit() const {
   return count;
 }
 
+std::vector<space::Box> Simulation::own_cells() const {
+  const Rank& rank = state_->rank();
+  std::vector<space::Box> boxes;
+  for (const CellId id : rank.atlas.own_among(rank.atlas.all_cells()))
+    boxes.push_back(rank.atlas[id].box.at(rank.now.since_rebuild));
+  return boxes;
+}
+
 bool Simulation::finished() const { return state_->rank().now.tick == time::last_tick; }
 
 double Simulation::date() const { return state_->rank().timeline.date_at(state_->rank().now.tick); }

@@ -3,12 +3,14 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/particles.hpp"
 #include "comm/world.hpp"
 #include "engine/physics.hpp"
 #include "io/checkpoint_file.hpp"
 #include "io/output.hpp"
+#include "space/box.hpp"
 #include "tasks/scheduler.hpp"
 
 namespace starling::engine {
@@ -50,6 +52,9 @@ class Simulation {
 
   /// Frees what the next step can work out again, ahead of a large output. It does not change the run either.
   void make_room() const;
+
+  /// The bounds of the particles in each of this rank's cells.
+  [[nodiscard]] std::vector<space::Box> own_cells() const;
 
   /// Where this rank's particles lie.
   [[nodiscard]] numa::Census pages() const;

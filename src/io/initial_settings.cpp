@@ -10,7 +10,7 @@ namespace {
 
 bool read_generation(Parameters& parameters, const RunInfo& run, bool has_energy) {
   constexpr std::string_view key = "InitialConditions:generate_gas_in_ics";
-  if (!parameters.flag(key, false)) return false;
+  if (!parameters.flag(key)) return false;
   if (!run.cosmology || !run.hydro) parameters.refuse(key, "That needs --cosmology and --hydro.");
   if (!has_energy) parameters.refuse(key, "That needs SPH:initial_temperature.");
   if (run.cosmology->baryons == 0 || run.cosmology->cdm == 0) {
@@ -26,16 +26,15 @@ InitialSettings InitialSettings::read(Parameters& parameters, const RunInfo& run
   InitialSettings settings;
   settings.file = parameters.text("InitialConditions:file_name");
   settings.periodic = parameters.flag("InitialConditions:periodic");
-  settings.remap_ids = parameters.flag("InitialConditions:remap_ids", false);
+  settings.remap_ids = parameters.flag("InitialConditions:remap_ids");
   settings.generate_gas = read_generation(parameters, run, energy.has_value());
-  settings.replicate = parameters.integer("InitialConditions:replicate", {1, 1000}, 1);
-  const std::vector<double> shift = parameters.reals("InitialConditions:shift", {0, 0, 0});
-  settings.shift = {shift[0], shift[1], shift[2]};
-  settings.metadata_group = parameters.text("InitialConditions:metadata_group_name", "ICs_parameters");
+  settings.replicate = parameters.integer("InitialConditions:replicate", {1, 1000});
+  settings.shift = parameters.vector("InitialConditions:shift");
+  settings.metadata_group = parameters.text("InitialConditions:metadata_group_name");
   settings.energy = energy;
 
   const auto cleans_up = [&](std::string_view key) {
-    if (!parameters.flag(key, false)) return false;
+    if (!parameters.flag(key)) return false;
     if (!run.cosmology) warnings.push_back(fmt::format("{} has no effect without --cosmology.", key));
     return run.cosmology.has_value();
   };

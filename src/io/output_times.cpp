@@ -51,13 +51,12 @@ OutputTimes OutputTimes::listed(const RunInfo& run, std::string_view text, std::
 OutputTimes OutputTimes::read(Parameters& parameters, std::string_view section, const RunInfo& run,
                               Warnings& warnings) {
   const auto key = [&](std::string_view name) { return fmt::format("{}:{}", section, name); };
-  parameters.ignore(section, {"output_list", "time_first", "delta_time", "scale_factor_first"});
-  if (parameters.flag(key("output_list_on"), false)) {
+  if (parameters.flag(key("output_list_on"))) {
     const std::string file_name = parameters.text(key("output_list"));
     return listed(run, read_text(file_name, "output list"), file_name, warnings);
   }
-  const double first = run.cosmology ? parameters.real(key("scale_factor_first"), positive, 0.1)
-                                     : parameters.real(key("time_first"), {}, 0);
+  const double first = run.cosmology ? parameters.real(key("scale_factor_first"), positive)
+                                     : parameters.real(key("time_first"));
   const double delta = parameters.real(key("delta_time"), positive);
   if (run.cosmology && delta <= 1) {
     parameters.refuse(key("delta_time"),

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "io/keys.hpp"
 
 namespace starling::io {
 namespace {
@@ -96,6 +97,7 @@ std::optional<std::string_view> Parameters::find(std::string_view key, bool requ
     return unquote(found->second.value);
   }
   if (!required) return std::nullopt;
+  if (const auto value = default_of(key)) return value;
 
   std::vector<std::string> strangers;
   for (const auto& [other, setting] : settings_) {
@@ -120,6 +122,7 @@ std::optional<double> Parameters::number(std::string_view key, std::string_view 
 
 double Parameters::real(std::string_view key, Range range, std::optional<double> fallback) {
   const auto value = find(key, !fallback);
+  if (!fallback) fallback = to_ratio(default_of(key).value_or(""));
   const double x = (value ? number(key, *value, range) : std::nullopt).value_or(fallback.value_or(unknown));
   used_[std::string(key)] = fmt::to_string(x);
   return x;
@@ -135,16 +138,16 @@ float Parameters::single(std::string_view key, Range range, std::optional<float>
   return x;
 }
 
-int Parameters::integer(std::string_view key, Range range, std::optional<int> fallback) {
-  const double x = real(key, range, fallback);
+int Parameters::integer(std::string_view key, Range range) {
+  const double x = real(key, range);
   if (x == std::floor(x) && std::abs(x) <= std::numeric_limits<int>::max()) return static_cast<int>(x);
   if (!std::isnan(x)) complain(fault_of(key, "It must be a whole number below 2^31."));
-  return fallback.value_or(static_cast<int>(std::max(range.low, 0.0)));
+  return static_cast<int>(to_number(default_of(key).value_or("")).value_or(std::max(range.low, 0.0)));
 }
 
-bool Parameters::flag(std::string_view key, std::optional<bool> fallback) {
-  bool on = fallback.value_or(false);
-  if (const auto value = find(key, !fallback)) {
+bool Parameters::flag(std::string_view key) {
+  bool on = false;
+  if (const auto value = find(key, true)) {
     const std::string word = lower(*value);
     on = word == "true" || word == "yes" || word == "on" || to_number(word) == 1;
     const bool off = word == "false" || word == "no" || word == "off" || to_number(word) == 0;
@@ -162,7 +165,7 @@ std::string Parameters::text(std::string_view key, std::optional<std::string_vie
 
 std::vector<double> Parameters::reals(std::string_view key, std::vector<double> fallback) {
   std::vector<double> list = std::move(fallback);
-  if (auto value = find(key, false)) {
+  if (auto value = find(key, default_of(key).has_value())) {
     if (value->starts_with('[') && value->ends_with(']')) value = value->substr(1, value->size() - 2);
     std::vector<std::string_view> items = split(*value, ',');
     if (items.back().empty()) items.pop_back();
@@ -175,6 +178,11 @@ std::vector<double> Parameters::reals(std::string_view key, std::vector<double> 
   }
   used_[std::string(key)] = fmt::format("[{}]", fmt::join(list, ", "));
   return list;
+}
+
+Vec3d Parameters::vector(std::string_view key) {
+  const std::vector<double> list = reals(key, {0, 0, 0});
+  return {list[0], list[1], list[2]};
 }
 
 std::size_t Parameters::choice(std::string_view key, std::initializer_list<std::string_view> names,
@@ -203,6 +211,13 @@ void Parameters::ignore(std::string_view section, std::initializer_list<std::str
     } else {
       known_[lower(key)] = key;
     }
+  }
+}
+
+void Parameters::expect_table_keys() {
+  for (const KeySection& section : key_sections()) {
+    for (const Key& key : section.keys) ignore(section.name, {key.name});
+    for (const std::string_view name : section.unread) ignore(section.name, {name});
   }
 }
 

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/vec3.hpp"
 #include "io/parameter_syntax.hpp"
 #include "io/text.hpp"
 
@@ -38,8 +39,8 @@ std::string to_text(const ParameterList& list);
 
 /// The user's settings, kept as text until they are read. Keys are Section:name, in any letter case.
 ///
-/// A read without a fallback needs its key. Every read is recorded, fallbacks included, and makes its key
-/// known, so the code that reads the keys is also the only list of them.
+/// A key that is not set is read as the fallback that the caller has worked out, or else as its default in
+/// io/keys.hpp. With neither it is required. Every read is recorded, and makes its key known.
 class Parameters {
  public:
   /// With `faults`, a key that is missing or has a bad value is added to them, and is read as its fallback
@@ -59,9 +60,11 @@ class Parameters {
 
   double real(std::string_view key, Range range = {}, std::optional<double> fallback = {});
   float single(std::string_view key, Range range = {}, std::optional<float> fallback = {});
-  int integer(std::string_view key, Range range, std::optional<int> fallback = {});
-  bool flag(std::string_view key, std::optional<bool> fallback = {});
+  int integer(std::string_view key, Range range = {});
+  bool flag(std::string_view key);
   std::string text(std::string_view key, std::optional<std::string_view> fallback = {});
+
+  Vec3d vector(std::string_view key);
 
   /// A list as long as the fallback.
   std::vector<double> reals(std::string_view key, std::vector<double> fallback);
@@ -73,6 +76,9 @@ class Parameters {
   /// Makes keys known that this run has no use for. A name that ends in * stands for all that begin so.
   void ignore(std::string_view section, std::initializer_list<std::string_view> names = {"*"});
 
+  /// Makes all the keys of io/keys.hpp known.
+  void expect_table_keys();
+
   /// Throws an InputError that gives the key, its value and where it was set, then `reason`.
   [[noreturn]] void refuse(std::string_view key, std::string_view reason) const;
 
@@ -83,7 +89,7 @@ class Parameters {
   [[nodiscard]] Warnings unknown_keys() const;
 
  private:
-  /// The value, unquoted. It is a fault if it is absent and required.
+  /// The value, unquoted. If it is required and not set, then its default, or else a fault.
   std::optional<std::string_view> find(std::string_view key, bool required);
   [[nodiscard]] std::optional<double> number(std::string_view key, std::string_view value, Range range) const;
   [[nodiscard]] std::string fault_of(std::string_view key, std::string_view reason) const;

@@ -80,8 +80,7 @@ std::map<std::string, Selection> read_selections(Parameters& parameters, const O
   Selection everything;
   read_place(parameters, "Snapshots", everything);
 
-  parameters.ignore("Snapshots", {"select_output"});
-  const bool has_file = parameters.flag("Snapshots:select_output_on", false);
+  const bool has_file = parameters.flag("Snapshots:select_output_on");
   const std::string file_name = has_file ? parameters.text("Snapshots:select_output") : "";
   Parameters file = parameters.sibling(has_file ? read_text(file_name, "select-output file") : "", file_name);
 

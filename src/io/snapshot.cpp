@@ -49,10 +49,9 @@ SnapshotSettings SnapshotSettings::read(Parameters& parameters, const RunInfo& r
   SnapshotSettings settings;
   settings.selections = read_selections(parameters, times, warnings);
   settings.units = read_units(parameters, "Snapshots", run.units);
-  settings.gzip = parameters.integer("Snapshots:compression", {0, 9}, 0);
-  settings.distributed = parameters.flag("Snapshots:distributed", false);
-  parameters.ignore("Snapshots", {"delta_from_edge"});
-  if (parameters.flag("Snapshots:use_delta_from_edge", false)) {
+  settings.gzip = parameters.integer("Snapshots:compression", {0, 9});
+  settings.distributed = parameters.flag("Snapshots:distributed");
+  if (parameters.flag("Snapshots:use_delta_from_edge")) {
     const Vec3d& box = run.domain.size;
     settings.edge_gap = parameters.real("Snapshots:delta_from_edge", {0, std::min({box.x, box.y, box.z})});
   }

@@ -51,15 +51,15 @@ std::string Request::name() const {
 
 Settings Settings::read(io::Parameters& parameters) {
   Settings s;
-  s.side = parameters.integer("PowerSpectrum:grid_side_length", {8, 8192}, s.side);
+  s.side = parameters.integer("PowerSpectrum:grid_side_length", {8, 8192});
   s.foldings = parameters.integer("PowerSpectrum:num_folds", {1, 30});
-  s.fold_factor = parameters.integer("PowerSpectrum:fold_factor", io::Range::at_least(s.foldings > 1 ? 2 : 1),
-                                     s.fold_factor);
+  s.fold_factor =
+      parameters.integer("PowerSpectrum:fold_factor", io::Range::at_least(s.foldings > 1 ? 2 : 1));
   if (std::pow(s.fold_factor, s.foldings - 1) > greatest_folding) {
     parameters.refuse("PowerSpectrum:num_folds", "That folds the box to less than 10^-9 of its side.");
   }
-  s.window_order = parameters.integer("PowerSpectrum:window_order", {1, 3}, s.window_order);
-  s.shift_centres = parameters.flag("PowerSpectrum:shift_centre_small_k_bins", s.shift_centres);
+  s.window_order = parameters.integer("PowerSpectrum:window_order", {1, 3});
+  s.shift_centres = parameters.flag("PowerSpectrum:shift_centre_small_k_bins");
   s.requests = read_requests(parameters);
   return s;
 }

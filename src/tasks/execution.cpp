@@ -7,6 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "numa/placement.hpp"
+
 namespace starling::tasks {
 namespace {
 
@@ -88,7 +90,12 @@ void Execution::execute(Worker& worker, TaskId task) {
 
   const Clock::time_point start = Clock::now();
   graph_->body(task)(worker.id);
-  recorder_.add_task(worker.id, {graph_->task(task).kind, start, Clock::now()});
+  Span span{graph_->task(task).kind, start, Clock::now()};
+  if (recorder_.tracing() && !alone_) {
+    const auto home = static_cast<WorkerId>(numa::worker_at(graph_->task(task).home, workers_.size()));
+    if (home != worker.id) span.stolen_from = home;
+  }
+  recorder_.add_task(worker.id, span);
 
   if (!alone_) {
     worker.granted.clear();

@@ -76,7 +76,7 @@ double Recorder::idle_seconds() const {
   return seconds(idle) / static_cast<double>(logs_.size());
 }
 
-void Recorder::write_trace(std::ostream& out, int rank) const {
+void Recorder::write_trace(std::ostream& out, int rank, std::span<const Mark> marks) const {
   const auto record = [&](std::string_view name, char phase, std::size_t track, const std::string& rest) {
     out << fmt::format(",\n{{\"name\":{},\"ph\":\"{}\",\"pid\":{},\"tid\":{},{}}}", json_string(name), phase,
                        rank, track, rest);
@@ -84,7 +84,17 @@ void Recorder::write_trace(std::ostream& out, int rank) const {
   out << "{\"traceEvents\":[\n"
       << fmt::format(R"({{"name":"process_name","ph":"M","pid":{0},"args":{{"name":"rank {0}"}}}})", rank);
 
-  const std::size_t event_track = logs_.size();
+  const auto stretch = [&](std::string_view name, std::string_view category, std::size_t track,
+                           const auto& span, const std::string& details) {
+    record(name, 'X', track,
+           fmt::format(R"("cat":"{}","ts":{:.3f},"dur":{:.3f}{})", category, timestamp(span.start),
+                       in_microseconds(span.end - span.start),
+                       details.empty() ? "" : R"(,"args":{)" + details + '}'));
+  };
+
+  const std::size_t event_track = logs_.size(), mark_track = event_track + 1;
+  if (!marks.empty()) record("thread_name", 'M', mark_track, R"("args":{"name":"steps"})");
+  for (const Mark& mark : marks) stretch(mark.name, "mark", mark_track, mark, mark.details);
   record("thread_name", 'M', event_track, R"("args":{"name":"events"})");
   std::uint64_t event = 0;
   std::uint64_t dropped = 0;
@@ -92,9 +102,8 @@ void Recorder::write_trace(std::ostream& out, int rank) const {
     const Log& log = logs_[worker];
     record("thread_name", 'M', worker, fmt::format(R"("args":{{"name":"worker {}"}})", worker));
     for (const Span& span : log.tasks) {
-      record(span.kind, 'X', worker,
-             fmt::format(R"("cat":"task","ts":{:.3f},"dur":{:.3f})", timestamp(span.start),
-                         in_microseconds(span.end - span.start)));
+      stretch(span.kind, "task", worker, span,
+              span.stolen_from ? fmt::format(R"("stolen_from":{})", *span.stolen_from) : "");
     }
     // Events overlap without nesting, which the format allows only for asynchronous pairs.
     for (const Span& span : log.events) {

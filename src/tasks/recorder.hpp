@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <deque>
 #include <iosfwd>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "tasks/graph.hpp"
@@ -17,6 +19,7 @@ using Clock = std::chrono::steady_clock;
 struct Span {
   const char* kind;
   Clock::time_point start, end;
+  std::optional<WorkerId> stolen_from{};
 };
 
 /// Where the time went. Each worker writes a log of its own; read them only between runs.
@@ -33,7 +36,7 @@ class Recorder {
 
   [[nodiscard]] std::vector<KindTime> times() const;
   [[nodiscard]] double idle_seconds() const;
-  void write_trace(std::ostream& out, int rank) const;
+  void write_trace(std::ostream& out, int rank, std::span<const Mark> marks = {}) const;
 
  private:
   struct Total {

@@ -107,6 +107,8 @@ void Scheduler::for_each(const Task& each, std::size_t count,
 std::vector<KindTime> Scheduler::times() const { return state_->recorder.times(); }
 double Scheduler::idle_seconds() const { return state_->recorder.idle_seconds(); }
 Steals Scheduler::steals() const { return state_->execution.steals(); }
-void Scheduler::write_trace(std::ostream& out, int rank) const { state_->recorder.write_trace(out, rank); }
+void Scheduler::write_trace(std::ostream& out, int rank, std::span<const Mark> marks) const {
+  state_->recorder.write_trace(out, rank, marks);
+}
 
 }  // namespace starling::tasks

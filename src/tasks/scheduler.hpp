@@ -1,10 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <iosfwd>
 #include <memory>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -40,6 +43,13 @@ struct KindTime {
   std::uint64_t count = 0;
 };
 
+/// A stretch of the caller's own, such as a step, for the trace.
+struct Mark {
+  std::string name;
+  std::chrono::steady_clock::time_point start, end;
+  std::string details;  ///< The members of a JSON object.
+};
+
 /// Runs graphs on a fixed team of threads. One thread creates, uses and destroys it, and never from a task.
 class Scheduler {
  public:
@@ -47,7 +57,7 @@ class Scheduler {
   /// longer.
   static constexpr float inline_cost = 50e3F;
 
-  /// The most tasks and events that a trace holds, at 24 bytes each. Later ones are only counted.
+  /// The most tasks and events that a trace holds, at 32 bytes each. Later ones are only counted.
   static constexpr std::size_t trace_limit = 1'000'000;
 
   explicit Scheduler(const SchedulerOptions& options = {});
@@ -80,7 +90,7 @@ class Scheduler {
   [[nodiscard]] Steals steals() const;
 
   /// Writes trace-event JSON for Perfetto or Chrome. It has no spans unless the option `trace` is set.
-  void write_trace(std::ostream& out, int rank) const;
+  void write_trace(std::ostream& out, int rank, std::span<const Mark> marks = {}) const;
 
  private:
   struct State;

@@ -42,7 +42,7 @@ void try_parameters(std::string_view text) {
   for (const auto& [key, value] : given) {
     const double x = parameters.real(key, positive, 1);
     promise(x > 0 && std::isfinite(x), "a number is in its range");
-    const int n = parameters.integer(key, {1, 9}, 1);
+    const int n = parameters.integer(key, {1, 9});
     promise(n >= 1 && n <= 9, "an integer is in its range");
     promise(parameters.reals(key, {0, 0, 0}).size() == 3, "a list has its length");
     promise(parameters.choice(key, {"sphenix", "cubic-spline"}) < 2, "a choice is among its names");

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace starling::about {
+
+/// What --version prints.
+std::string versions();
+
+}  // namespace starling::about

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/simulation.hpp"
+#include "io/units.hpp"
+
+namespace starling::app {
+
+/// What a trace holds beside the scheduler's spans: the steps, and this rank's cells after each partition.
+class Trace {
+ public:
+  explicit Trace(const io::Units& units) : length_unit_(units.length) {}
+
+  /// Takes a step and marks it.
+  io::StepRecord step(engine::Simulation& simulation);
+
+  /// Collective: writes trace_RANK.json.
+  void write(const tasks::Scheduler& scheduler, const comm::World& world) const;
+
+ private:
+  double length_unit_;
+  std::vector<tasks::Mark> marks_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace starling::app

@@ -1,0 +1,40 @@
+#include "starling/simulation.hpp"
+
+#include <exception>
+#include <memory>
+
+#include "app/simulation_command.hpp"
+#include "cli/failure.hpp"
+
+namespace starling {
+namespace {
+
+class UsersPotential final : public potentials::Potential {
+ public:
+  explicit UsersPotential(const ExternalField& field) : field_(field) {}
+
+  [[nodiscard]] potentials::Field at(const Vec3d& r, double time) const override {
+    const auto [g, potential] = field_.at({r.x, r.y, r.z}, time);
+    return {{g[0], g[1], g[2]}, potential};
+  }
+
+  [[nodiscard]] double longest_step(const Vec3d& r, const Vec3d& v, double time) const override {
+    return field_.longest_step({r.x, r.y, r.z}, {v.x, v.y, v.z}, time);
+  }
+
+ private:
+  const ExternalField& field_;
+};
+
+}  // namespace
+
+int simulate(int argc, char** argv, const ExternalField& field) {
+  try {
+    return app::simulation_command(argc, argv, std::make_shared<UsersPotential>(field));
+  } catch (const std::exception& error) {
+    cli::report(error);
+    return cli::status_of(error);
+  }
+}
+
+}  // namespace starling
