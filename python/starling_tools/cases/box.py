@@ -43,6 +43,7 @@ def _modes(size: int, rng: np.random.Generator, model: Model) -> list[tuple[Disp
 
 
 def _analysis(size: int, gas: bool) -> parameters.Parameters:
+    grid = 2 * (5 * size // 4)  # On a multiple of the lattice, aliases add 10% to the early power.
     return {
         "FOF": {
             "basename": "groups",
@@ -51,7 +52,7 @@ def _analysis(size: int, gas: bool) -> parameters.Parameters:
             "linking_types": "[0, 1, 0, 0, 0, 0, 0]",
             "attaching_types": f"[{int(gas)}, 0, 0, 0, 0, 0, 0]",
         },
-        "PowerSpectrum": {"grid_side_length": 2 * size, "num_folds": 1, "requested_spectra": '["matter-matter"]'},
+        "PowerSpectrum": {"grid_side_length": grid, "num_folds": 1, "requested_spectra": '["matter-matter"]'},
     }
 
 

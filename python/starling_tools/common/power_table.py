@@ -1,5 +1,6 @@
 """A linear power spectrum from a text file."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,9 @@ def _read_rows(path: Path) -> Floats:
         raise UserError(f"{path} is too large for a power spectrum: the limit is {_MOST_BYTES >> 20} MiB.")
     rows: list[tuple[float, float]] = []
     for number, line in enumerate(path.read_text("utf-8-sig", errors="replace").splitlines(), 1):
-        words = line.partition("#")[0].replace(",", " ").split()
-        if not words:
+        words = re.findall(r"""[^\s,;"']+""", line.partition("#")[0])
+        is_heading = not rows and not any(re.fullmatch(r"[-+]?\.?\d[\d.eE+-]*", word) for word in words)
+        if not words or is_heading:
             continue
         try:
             k, power = map(float, words)

@@ -1,0 +1,1 @@
+"""Pictures of snapshots and of logs."""

@@ -1,0 +1,120 @@
+"""Draw a snapshot, a film, or the history of a run.
+
+starling-tools plot snap_0010.hdf5     writes snap_0010.png
+starling-tools plot snap_*.hdf5        writes the film snap.gif
+starling-tools plot .                  writes history.png, from the logs in that directory
+"""
+
+import argparse
+import math
+from pathlib import Path
+
+import numpy as np
+from matplotlib.animation import FuncAnimation, writers
+
+from starling_tools import figures
+from starling_tools.arguments import between, whole
+from starling_tools.errors import UserError
+from starling_tools.plot import history, maps, profiles
+from starling_tools.plot.snapshot import Snapshot
+
+_FILM_WRITERS = {".gif": "pillow", ".webp": "pillow", ".mp4": "ffmpeg"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", type=Path, nargs="+", metavar="INPUT", help="a snapshot, several, or the directory of a run")
+    figures.add_output_argument(parser, "png, pdf, svg or jpg; for a film, gif, webp or mp4")
+    add("--kind", choices=("projection", "slice", "profile"), help="(default: what suits the snapshot)")
+    add("--field", choices=maps.FIELDS, help="of a map (default: density, or speed for a vortex)")
+    add("--axis", choices=tuple("xyz"), default="z", help="the line of sight (default: %(default)s)")
+    add("--centre", type=between(-math.inf), nargs=3, metavar=("X", "Y", "Z"), help="in the snapshot's units")
+    add("--width", type=between(0), metavar="W", help="of a map, likewise")
+    add("--pixels", type=whole(16, 4096), default=512, metavar="N", help="across a map (default: %(default)s)")
+    add("--fps", type=between(0.1, 100), default=5, help="of a film (default: %(default)s)")
+
+
+def _view(snapshots: list[Snapshot], options: argparse.Namespace) -> maps.View:
+    last = snapshots[-1]
+    if last.dimension == 1 or (last.dimension == 2 and options.axis != "z"):
+        raise UserError(f"{last.path} is {last.dimension}D and has no such map. Try --kind=profile.")
+    centre = np.array(options.centre) if options.centre else last.centre
+    sides = np.max([maps.usual_sides(snapshot, centre) for snapshot in (snapshots[0], last)], axis=0)
+    if options.width:
+        if not 1e-9 < options.width / sides.max() < (4 if last.periodic else 1e9):
+            raise UserError(f"--width is out of all proportion to the particles' extent, {sides.max():.3g}.")
+        sides = np.full(3, options.width)
+    problem = profiles.PROBLEMS.get(last.case or "")
+    is_test = problem is not None and last.matter[0].is_gas
+    field = options.field or (problem.field if problem else "density")
+    sliced = last.dimension == 3 and (options.kind == "slice" or (options.kind is None and is_test))
+    return maps.View(centre, sides, "xyz".index(options.axis), sliced, field, options.pixels)
+
+
+def _picture(snapshot: Snapshot, options: argparse.Namespace) -> None:
+    output = figures.check_output(options.output or snapshot.path.with_suffix(".png"))
+    kind = options.kind or ("profile" if snapshot.dimension == 1 else None)
+    parts = [] if kind == "profile" else maps.having_field(snapshot, options.field)
+    has_profile = kind == "profile" or (kind is None and snapshot.case in profiles.PROBLEMS)
+    columns = len(parts) + has_profile
+    figure = figures.new_figure(6.5 * columns, 5.6)
+    panels = figure.subfigures(1, columns, squeeze=False)[0]
+    for panel, matter in zip(panels, parts, strict=False):
+        view = _view([snapshot], options)
+        image = maps.render(snapshot, matter, view)
+        maps.draw(panel.subplots(), snapshot, matter, view, image, maps.colour_scale([image]))
+    if has_profile:
+        profiles.draw(panels[-1], snapshot, np.array(options.centre) if kind and options.centre else None)
+    figure.suptitle(snapshot.date)
+    figures.save(figure, output)
+
+
+def _film(paths: list[Path], options: argparse.Namespace) -> None:
+    usual = paths[0].with_name((paths[0].stem.rpartition("_")[0] or "film") + ".gif")
+    output = figures.check_output(options.output or usual, tuple(_FILM_WRITERS))
+    writer = _FILM_WRITERS[output.suffix.lower()]
+    if not writers.is_available(writer):
+        raise UserError(f"{output} needs {writer}. Install it, or name a .gif.")
+    if options.kind == "profile":
+        raise UserError("A film shows maps. Give one snapshot for a profile.")
+    paths = sorted(paths, key=lambda path: Snapshot(path).time)
+    first = Snapshot(paths[0])
+    view, parts = _view([first, Snapshot(paths[-1])], options), maps.having_field(first, options.field)
+
+    dates, frames = [], []
+    for snapshot in map(Snapshot, paths):  # One snapshot's particles are in memory at a time.
+        present = maps.having_field(snapshot, options.field)
+        if len(present) != len(parts) or (snapshot.box != first.box).any():
+            raise UserError(f"{snapshot.path} and {first.path} are not of the same run.")
+        dates.append(snapshot.date)
+        frames.append([maps.render(snapshot, matter, view) for matter in present])
+
+    figure = figures.new_figure(6.5 * len(parts), 5.6)
+    panels = figure.subplots(1, len(parts), squeeze=False)[0]
+    shown = [
+        maps.draw(axes, first, matter, view, images[0], maps.colour_scale(images))
+        for axes, matter, images in zip(panels, parts, zip(*frames, strict=True), strict=True)
+    ]
+
+    def show(frame: int) -> tuple[()]:
+        figure.suptitle(dates[frame])
+        for artist, image in zip(shown, frames[frame], strict=True):
+            artist.set_data(image.T)
+        return ()
+
+    show(0)
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")  # Or the frames would jitter.
+    FuncAnimation(figure, show, len(frames)).save(output, writer, fps=options.fps, dpi=90)
+    print(output)
+
+
+def run(options: argparse.Namespace) -> None:
+    first = options.inputs[0]
+    if len(options.inputs) > 1:
+        _film(options.inputs, options)
+    elif first.is_dir():
+        output = figures.check_output(options.output or first / "history.png")
+        figures.save(history.draw(first), output)
+    else:
+        _picture(Snapshot(first), options)

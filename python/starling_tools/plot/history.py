@@ -1,0 +1,69 @@
+"""The energies and time-steps of a run, from its logs."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from starling_tools.common.arrays import Floats
+from starling_tools.errors import UserError
+from starling_tools.figures import UnitNames, new_figure
+
+_ENERGIES = {"Kinetic": 13, "Thermal": 14, "Potential": 15}
+
+
+def _read(directory: Path, key: str, name: str, columns: int) -> tuple[UnitNames, Floats]:
+    """The columns of a log, whose name `key` may have changed. A last line that is still being written is left out."""
+    used = directory / "used_parameters.yml"
+    renamed = re.search(f"^  {key}: (.+)$", used.read_text(errors="replace"), re.MULTILINE) if used.exists() else None
+    path = directory / f"{renamed[1] if renamed else name}.txt"
+    text = path.read_text(errors="replace")
+    units = re.search(r"^# Units: (\S+) g, (\S+) cm, (\S+) s$", text, re.MULTILINE)
+    rows = [line for line in text.split("\n")[:-1] if line.strip() and not line.startswith("#")]
+    try:
+        if units and rows:
+            return UnitNames(*map(float, units.groups())), np.loadtxt(rows, ndmin=2, usecols=range(columns)).T
+    except ValueError:
+        pass
+    raise UserError(f"{path} is not a log of Starling's with at least one row.")
+
+
+def draw(directory: Path) -> Figure:
+    units, totals = _read(directory, "energy_file_name", "statistics", 16)
+    _, steps = _read(directory, "timestep_file_name", "timesteps", 15)
+    expands = bool((steps[2] != 1).any())
+    date = 2 if expands else 1
+    factor, clock = units.clock()
+    totals[1] *= factor
+    steps[[1, 4]] *= factor
+    figure = new_figure(11, 7.5)
+    (energy, length), (drift, active) = figure.subplots(2, 2, sharex=True)
+
+    parts = {name: totals[column] for name, column in _ENERGIES.items() if totals[column].any()}
+    total = totals[list(_ENERGIES.values())].sum(axis=0)
+    if expands:
+        # The log's kinetic energy has a factor of 1 / a^2, and the total is not conserved.
+        for name, values in parts.items():
+            energy.loglog(totals[2], np.abs(values) * totals[2] ** (2 * (name == "Kinetic")), label=name)
+        energy.set_ylabel(f"|Energy| [{units.of_energy()}]")
+        drift.plot(steps[2], np.cumsum(steps[12]) / 1e3)
+        drift.set_ylabel("Wall clock in steps [s]")
+    else:
+        for name, values in parts.items():
+            energy.plot(totals[1], values, label=name)
+        energy.plot(totals[1], total, "k--", label="Total")
+        energy.set_ylabel(f"Energy [{units.of_energy()}]")
+        largest = max((np.abs(values).max() for values in parts.values()), default=1.0)
+        drift.plot(totals[1], 100 * (total - total[0]) / largest, "k")
+        drift.set_ylabel("Change of the total [% of the largest part]")
+    energy.legend()
+
+    length.plot(steps[date, 1:], steps[4, 1:], drawstyle="steps-pre")
+    length.set(yscale="log", ylabel=f"Time-step [{clock}]")
+    active.plot(steps[date], np.maximum(steps[7], steps[8]), ".", markersize=3, rasterized=True)
+    active.set(yscale="log", ylabel="Active particles in each step")
+    for axes in (drift, active):
+        axes.set_xlabel("Scale factor" if expands else f"Time [{clock}]")
+    figure.suptitle(f"{int(steps[0, -1]):,} steps in {steps[12].sum() / 1e3:,.1f} s")
+    return figure

@@ -1,0 +1,115 @@
+"""Projections and slices, smoothed by swiftsimio."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.image import AxesImage
+
+from starling_tools.common.arrays import Floats
+from starling_tools.errors import UserError
+from starling_tools.plot.snapshot import Matter, Snapshot
+
+FIELDS = ("density", "pressure", "energy", "speed")
+_DATASETS = {"pressure": "Pressures", "energy": "InternalEnergies"}
+_MOST_DECADES = 4
+
+
+@dataclass(frozen=True)
+class View:
+    centre: Floats
+    sides: Floats
+    axis: int  # The line of sight.
+    sliced: bool
+    field: str = "density"
+    pixels: int = 512
+
+    @property
+    def plane(self) -> list[int]:
+        return [axis for axis in range(3) if axis != self.axis]
+
+
+def usual_sides(snapshot: Snapshot, centre: Floats) -> Floats:
+    """A periodic box, or a cube around most of the particles of an open one."""
+    if snapshot.periodic:
+        return snapshot.box
+    reach = max(np.percentile(np.linalg.norm(part.position - centre, axis=1), 85) for part in snapshot.matter)
+    return np.full(3, 2.4 * reach) if reach > 0 else snapshot.box
+
+
+def render(snapshot: Snapshot, matter: Matter, view: View) -> Floats:
+    """Indexed by the first axis of the plane, then the second. Fields other than density are mass-weighted means."""
+    # These take seconds to load, and other pictures do without them.
+    from swiftsimio.visualisation.projection_backends.fast import scatter
+    from swiftsimio.visualisation.slice_backends.sph import slice_scatter
+
+    side, order = view.sides[view.plane].max(), [*view.plane, view.axis]
+    offset = matter.position - view.centre
+    if snapshot.periodic:
+        offset -= snapshot.box * np.round(offset / snapshot.box)
+    x, y, z = ((offset + view.sides / 2) / side).T[order]
+    periods = snapshot.box[order] / side * snapshot.periodic
+    h, mass = (matter.smoothing_length / side).astype(np.float32), matter["Masses"]
+    columns, rows = np.maximum(np.round(view.pixels * view.sides[view.plane] / side), 1).astype(int)
+
+    def smooth(weights: Floats) -> Floats:
+        scale = weights.max() or 1.0  # The kernels work in single precision.
+        scaled = (weights / scale).astype(np.float32)
+        if view.sliced:
+            middle = view.sides[view.axis] / side / 2
+            image = slice_scatter(x, y, z, scaled, h, middle, view.pixels, view.pixels, *periods)
+        else:
+            image = scatter(x, y, scaled, h, view.pixels, *periods[:2])
+        return image[:columns, :rows].astype(float) * scale / side ** (3 if view.sliced else 2)
+
+    density = smooth(mass)
+    if view.field == "density":
+        return density
+    values = np.linalg.norm(matter["Velocities"], axis=1) if view.field == "speed" else matter[_DATASETS[view.field]]
+    return np.divide(smooth(mass * values), density, out=np.zeros_like(density), where=density > 0)
+
+
+def having_field(snapshot: Snapshot, field: str | None) -> list[Matter]:
+    parts = [part for part in snapshot.matter if part.is_gas or field not in _DATASETS]
+    if not parts:
+        raise UserError(f"{snapshot.path} has no gas, and so no {field}.")
+    return parts
+
+
+def colour_scale(images: Sequence[Floats]) -> Normalize:
+    """Logarithmic if the values span more than a factor of 30."""
+    values = np.concatenate([image[image > 0] for image in images])
+    if not values.size:
+        return Normalize(0, 1)
+    low, high = np.percentile(values, [0.5, 100])
+    if high > 30 * low:
+        return LogNorm(max(low, high / 10**_MOST_DECADES), high, clip=True)
+    return Normalize(min(low, 0.9 * high), high)
+
+
+def _label(snapshot: Snapshot, view: View) -> str:
+    units, comoving = snapshot.units, "comoving " * snapshot.expands
+    if view.field == "density":
+        name = "Density" if view.sliced or snapshot.dimension < 3 else "Projected density"
+        return f"{name} [{comoving}{units.of_density(3 if view.sliced else 2)}]"
+    return {
+        "pressure": f"Pressure [{comoving}{units.of_pressure(snapshot.dimension)}]",
+        "energy": f"Thermal energy per mass [{comoving}{units.of_speed(2)}]",
+        "speed": f"Speed [{units.of_speed()}]",
+    }[view.field]
+
+
+def draw(axes: Axes, snapshot: Snapshot, matter: Matter, view: View, image: Floats, scale: Normalize) -> AxesImage:
+    (left, bottom), (right, top) = ((view.centre + sign * view.sides / 2)[view.plane] for sign in (-1, 1))
+    colours = colormaps["inferno" if matter.is_gas else "viridis"]
+    colours = colours.with_extremes(bad=colours(0.0))
+    shown = axes.imshow(image.T, colours, scale, origin="lower", extent=(left, right, bottom, top))
+    across, up = (f"{'xyz'[axis]} [{snapshot.length_unit}]" for axis in view.plane)
+    where = f", slice at {'xyz'[view.axis]} = {view.centre[view.axis]:.3g}" * view.sliced
+    axes.set(xlabel=across, ylabel=up, title=matter.name + where)
+    is_wide = right - left > 1.5 * (top - bottom)
+    axes.figure.colorbar(shown, label=_label(snapshot, view), location="bottom" if is_wide else "right", shrink=0.8)
+    return shown

@@ -1,0 +1,1 @@
+"""Pictures of the traces that --trace writes."""
