@@ -49,7 +49,7 @@ def url(tmp_path_factory) -> str:
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(REPOSITORY / name, copy / name)
     run("sh", "-c", "git init -q && git add . && git -c user.name=t -c user.email=t@localhost commit -qm t", cwd=copy)
-    return f"git+file://localhost{copy}@{run('git', 'rev-parse', 'HEAD', cwd=copy).strip()}"
+    return f"starling @ git+file://localhost{copy}@{run('git', 'rev-parse', 'HEAD', cwd=copy).strip()}"
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,8 @@ def programs(tmp_path_factory, url) -> Path:
     home = tmp_path_factory.mktemp("pip")
     run(sys.executable, "-m", "venv", "venv", cwd=home)
     # Laid out like the checkout's build, it finds every object in ccache.
-    cached = {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "CCACHE_BASEDIR": home, "TMPDIR": home}
+    cached = {"CXX": os.environ.get("CXX", "c++"), "TMPDIR": home}
+    cached |= {"CMAKE_CXX_COMPILER_LAUNCHER": "ccache", "CCACHE_BASEDIR": home}
     pip = [home / "venv/bin/pip", "--cache-dir", home / "cache"]
     run(*pip, "wheel", "--no-deps", url, cwd=home, SKBUILD_BUILD_DIR="build", **cached)
     run(pip[0], "install", "--no-compile", *home.glob("starling-*.whl"), cwd=home)
