@@ -33,8 +33,8 @@ std::optional<CellTree::NodeId> join_below(const Regions& regions, Regions::Id i
 
 Regions::Id Regions::half_holding(Id parent, const Vec3d& point) const {
   const Id lower = regions_[parent].lower;
-  const Vec3d& edge = regions_[lower].box.high;
-  return point.x < edge.x && point.y < edge.y && point.z < edge.z ? lower : lower + 1;
+  const int axis = regions_[parent].box.longest_axis();
+  return point[axis] < regions_[lower].box.high[axis] ? lower : lower + 1;
 }
 
 Regions::Id Regions::leaf_holding(const Vec3d& point) const {

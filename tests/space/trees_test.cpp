@@ -97,6 +97,16 @@ TEST(Regions, EachPointLiesInItsLeafEvenOnAFace) {
   EXPECT_EQ(total, points.size());
 }
 
+// Wrapping a coordinate just below zero rounds it to the side of the box.
+TEST(Regions, APointOnTheFarFaceJoinsTheLeafThatItTouches) {
+  const Regions regions = fitted(Regions(root), clump({1.5, 0.5, 1}, 500));
+  for (int axis = 0; axis < 3; ++axis) {
+    Vec3d point{0.1, 0.1, 0.1};
+    point[axis] = root.high[axis];
+    EXPECT_EQ(squared_distance(regions[regions.leaf_holding(point)].box, {point, point}), 0);
+  }
+}
+
 TEST(Regions, TheirShapeDoesNotDependOnWhereThePointsWereBefore) {
   const std::vector<Vec3d> points = clump({0.6, 0.5, 0.5}, 400);
   const Regions fresh = fitted(Regions(root), points);
