@@ -97,6 +97,32 @@ def test_cmake_installs_a_package_on_which_the_examples_build(programs, tmp_path
     np.testing.assert_allclose(last["PartType1/Coordinates"] - 32, expected, atol=2e-3)
 
 
+C_PROJECT = """cmake_minimum_required(VERSION 3.22)
+project(pair C)
+find_package(Starling REQUIRED)
+add_executable(pair pair.c)
+target_link_libraries(pair Starling::starling)
+"""
+C_PROGRAM = r"""#include <starling/coulomb.h>
+#include <stdio.h>
+int main(void) {
+  double positions[] = {0, 0, 0, 0, 0, 4}, charges[] = {2, -3}, energy = 0;
+  starling_coulomb* solver;
+  if (starling_coulomb_create(1e-6, 0, 1, &solver)) return 1;
+  starling_coulomb_solve(solver, 2, positions, charges, NULL, NULL, NULL, &energy);
+  printf("%g\n", energy);
+}
+"""
+
+
+def test_a_project_in_c_alone_links_the_installed_library(tmp_path):
+    run("cmake", "--install", BUILD, "--prefix", tmp_path / "prefix", cwd=tmp_path)
+    (tmp_path / "CMakeLists.txt").write_text(C_PROJECT)
+    (tmp_path / "pair.c").write_text(C_PROGRAM)
+    run("sh", "-c", "cmake -B build && cmake --build build", cwd=tmp_path, CMAKE_PREFIX_PATH=tmp_path / "prefix")
+    assert float(run("build/pair", cwd=tmp_path)) == pytest.approx(2 * -3 / 4)
+
+
 def test_the_debian_package_names_its_dependencies_and_runs(tmp_path):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
     (package,) = tmp_path.glob("starling_*.deb")
