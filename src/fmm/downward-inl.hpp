@@ -6,13 +6,15 @@
 #define STARLING_FMM_DOWNWARD
 #endif
 
+#include "fmm/multipole_field-inl.hpp"
 #include "fmm/opening-inl.hpp"
-#include "fmm/operators-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace starling::fmm::HWY_NAMESPACE {
 
-using Local = Expansion<float, order>;
+/// The field is the potential's gradient, which is of one degree less.
+inline constexpr int local_order = order + 1;
+using Local = Expansion<float, local_order>;
 
 HWY_INLINE Expansion<Floats, order> gather_moments(const Forest& forest, const NodeId* ids) {
   constexpr std::size_t stride = sizeof(Moments) / sizeof(simd::Quad);
@@ -34,17 +36,17 @@ HWY_INLINE Expansion<Floats, order> gather_moments(const Forest& forest, const N
 inline HWY_NOINLINE void add_to_local(const Forest& forest, const NodeList& sources, const Target& target,
                                       const Opening& opening, Local& local) {
   if (sources.count == 0) return;
-  Expansion<Floats, order> sums;
+  Expansion<Floats, local_order> sums;
   set_zero(sums);
   for (std::size_t i = 0; i < sources.count; i += width) {
     Seen source = look_at(forest, &sources.ids[i], target, opening);
     const Floats inverse = 1.0F / distance_to_centre(source);
     auto moments = gather_moments(forest, &sources.ids[i]);
     scale_by_degree<order>(moments, keep(first(sources.count - i), inverse), source.scale * inverse);
-    auto harmonics = singular<order>(inverse * source.offset, 1.0F);
-    if (opening.truncation) truncate<order>(harmonics, (0.5F / opening.truncation->split) / inverse);
-    auto terms = translate<order, order>(moments, harmonics);
-    scale_by_degree<order>(terms, Floats(1.0F), target.place.scale() * inverse);
+    auto harmonics = singular<local_order>(inverse * source.offset);
+    if (opening.truncation) truncate<local_order>(harmonics, (0.5F / opening.truncation->split) / inverse);
+    auto terms = translate<order, local_order>(moments, harmonics);
+    scale_by_degree<local_order>(terms, Floats(1.0F), target.place.scale() * inverse);
 #pragma GCC unroll 128
     for (std::size_t t = 0; t < sums.size(); ++t) sums[t] += terms[t];
   }
@@ -54,8 +56,8 @@ inline HWY_NOINLINE void add_to_local(const Forest& forest, const NodeList& sour
 /// L2L.
 inline HWY_NOINLINE Local inherit(const Local& local, const Node& parent, const Node& child) {
   const Vec3f offset = (parent.centre() - child.centre()).as<float>() * (1 / parent.scale());
-  Local moved = recentre<order, order, float>(local, offset);
-  scale_by_degree<order>(moved, 1.0F, child.scale() / parent.scale());
+  Local moved = recentre<local_order, local_order, float>(local, offset);
+  scale_by_degree<local_order>(moved, 1.0F, child.scale() / parent.scale());
   return moved;
 }
 
@@ -70,7 +72,7 @@ inline HWY_NOINLINE void evaluate_local(const Local& local, const Node& leaf, co
   const Floats minus_unit = -1 / leaf.scale();
   for (std::uint32_t k = 0; k < range.size(); k += width) {
     Vectors offset{load(&offsets.x[k]), load(&offsets.y[k]), load(&offsets.z[k])};
-    auto field = recentre<1, order, Floats>(local, minus_unit * offset);
+    auto field = recentre<1, local_order, Floats>(local, minus_unit * offset);
     Vectors gradient = minus_unit * descent(field);
     store(field[0], &sinks.potential[range.begin + k]);
     store(gradient.x, &sinks.x[range.begin + k]);
@@ -79,35 +81,45 @@ inline HWY_NOINLINE void evaluate_local(const Local& local, const Node& leaf, co
   }
 }
 
-/// M2P, in units of each source's scale.
-inline HWY_NOINLINE void add_to_particles(const Forest& forest, const NodeList& sources, const Target& target,
-                                          const Opening& opening, const LeafOffsets& offsets,
-                                          space::Range range, Sinks& sinks) {
+/// M2P. The sinks are visited in short passes, whose chains of dependent instructions can overlap.
+template <bool truncated>
+HWY_NOINLINE void add_to_particles(const Forest& forest, const NodeList& sources, const Target& target,
+                                   const Opening& opening, const LeafOffsets& offsets, space::Range range,
+                                   Sinks& sinks) {
+  using Field = MultipoleField<order>;
   if (sources.count == 0) return;
-  std::array<Expansion<Floats, 1>, leaf_size> sums;
-  for (std::uint32_t k = 0; k < range.size(); ++k) set_zero(sums[k]);
+  std::array<Potential, leaf_size> sums;
+  std::array<Inverted, leaf_size> places;
+  std::array<Field::Factors, leaf_size> factors;
+  Field::Factors newton;
+  newton.fill(1.0F);
+  for (std::uint32_t k = 0; k < range.size(); ++k) sums[k] = {0.0F, spread({})};
   for (std::size_t i = 0; i < sources.count; i += width) {
     Seen source = look_at(forest, &sources.ids[i], target, opening);
-    auto moments = gather_moments(forest, &sources.ids[i]);
-    const Floats unit = 1.0F / source.scale;
-    const Floats weight = keep(first(sources.count - i), unit);
+    const Mask listed = first(sources.count - i);
     for (std::uint32_t k = 0; k < range.size(); ++k) {
-      Vectors offset = unit * (source.offset + spread({offsets.x[k], offsets.y[k], offsets.z[k]}));
-      const Floats inverse = inverse_sqrt(dot(offset, offset));
-      auto harmonics = singular<order>(offset, inverse);
-      if (opening.truncation)
-        truncate<order>(harmonics, (0.5F / opening.truncation->split) * source.scale / inverse);
-      auto field = translate<1, order>(moments, harmonics);
-      scale_by_degree<1>(field, weight, unit);
-      for (std::size_t t = 0; t < field.size(); ++t) sums[k][t] += field[t];
+      Vectors offset = source.offset + spread({offsets.x[k], offsets.y[k], offsets.z[k]});
+      const Floats squared = dot(offset, offset);
+      const Floats inverse = inverse_sqrt(squared);
+      const Floats ratio = source.scale * inverse;
+      places[k] = {(ratio * inverse) * offset, ratio * ratio, keep(listed, inverse)};
+      if constexpr (truncated) factors[k][0] = (0.5F / opening.truncation->split) * squared * inverse;
     }
+    if constexpr (truncated) {
+      for (std::uint32_t k = 0; k < range.size(); ++k)
+        factors[k] = truncation_factors<order + 1>(factors[k][0]);
+    }
+    Field field(gather_moments(forest, &sources.ids[i]));
+    const Floats unit = 1.0F / source.scale;
+    for (std::uint32_t k = 0; k < range.size(); ++k)
+      field.add(places[k], unit, truncated ? factors[k] : newton, sums[k]);
   }
   for (std::uint32_t k = 0; k < range.size(); ++k) {
-    const Vec3f total = sum(descent(sums[k]));
-    sinks.potential[range.begin + k] += sum(sums[k][0]);
-    sinks.x[range.begin + k] -= total.x;
-    sinks.y[range.begin + k] -= total.y;
-    sinks.z[range.begin + k] -= total.z;
+    const Vec3f gradient = sum(sums[k].gradient);
+    sinks.potential[range.begin + k] += sum(sums[k].value);
+    sinks.x[range.begin + k] += gradient.x;
+    sinks.y[range.begin + k] += gradient.y;
+    sinks.z[range.begin + k] += gradient.z;
   }
 }
 

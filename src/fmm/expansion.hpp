@@ -18,6 +18,32 @@ constexpr int imaginary_part(int n, int m) { return n * n + n - m; }  ///< For m
 template <class V, int order>
 using Expansion = std::array<V, terms_up_to(order)>;
 
+constexpr int degree_of(int term) {
+  int n = 0;
+  while (terms_up_to(n) <= term) ++n;
+  return n;
+}
+
+/// The harmonics differ only by factors, on the unit sphere. In a monic one, that of z^(n-m) (x + iy)^m is 1.
+enum class Norm : std::uint8_t { regular, singular, monic };
+
+/// (n - m)! (n + m)!
+constexpr double singular_over_regular(int term) {
+  const int n = degree_of(term);
+  const int m = term - real_part(n, 0);
+  double ratio = 1;
+  for (int k = 2; k <= n - m; ++k) ratio *= k;
+  for (int k = 2; k <= n + m; ++k) ratio *= k;
+  return ratio;
+}
+
+/// (2n - 1)!!
+constexpr double singular_over_monic(int term) {
+  double ratio = 1;
+  for (int k = 1; k <= degree_of(term); ++k) ratio *= 2 * k - 1;
+  return ratio;
+}
+
 /// out[to] += a[left] * b[right], or -= .
 struct Product {
   std::uint8_t to, left, right;
@@ -62,13 +88,13 @@ struct Products {
   }
 };
 
-/// out_n^m = sum conj(a_k^l) b_(n+k)^(m+l) for n up to `out_order` and n + k up to `order`: the form of
-/// M2L, M2P, L2L and L2P. Moments about a centre of mass have no dipole.
-template <int out_order, int order, bool with_dipole>
+/// out_n^m = sum conj(a_k^l) b_(n+k)^(m+l) for n up to `out_order`, k up to `left_order` and n + k up to
+/// `order`: the form of M2L, L2L and L2P. Moments about a centre of mass have no dipole.
+template <int out_order, int left_order, int order, bool with_dipole>
 constexpr auto contraction() {
   Products<terms_up_to(order) * terms_up_to(order)> products;
   for (int n = 0; n <= out_order; ++n) {
-    for (int k = 0; n + k <= order; ++k) {
+    for (int k = 0; k <= left_order && n + k <= order; ++k) {
       if (k == 1 && !with_dipole) continue;
       for (int l = -k; l <= k; ++l) {
         for (int m = 0; m <= n; ++m) products.add(n, m, k, l, true, n + k, m + l);

@@ -13,7 +13,7 @@
 
 namespace starling::fmm {
 
-/// The potential is expanded to this total degree in source and target, so the field is exact to one less.
+/// The highest degree of the moments, and the total degree in source and target to which the field is exact.
 inline constexpr int order = 5;
 inline constexpr std::uint32_t leaf_size = 32;
 

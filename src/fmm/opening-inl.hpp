@@ -76,15 +76,16 @@ HWY_INLINE Mask accepts(const Seen& source, Floats distance, Floats radius, floa
 
   const Floats sizes = source.size + radius;
   const Floats ratio = sizes / distance;
-  Floats error = source.mass;
-  for (int n = 0; n < order; ++n) error *= ratio;
+  static_assert(order == 5);
+  const Floats ratio2 = ratio * ratio;
+  Floats error = (source.mass * ratio2) * (ratio2 * ratio2);
   if (opening.truncation) {
     // The truncated potential is not harmonic, and expansions miss the term in its Laplacian, which is about
     // (3/4) ratio^2 y^5 exp(-y^2) of the Newtonian force.
     const Floats y = distance * (0.5F / opening.truncation->split);
     const Floats y2 = y * y;
     const Floats exponential = 1.0F + y2 * (1.0F + y2 * (0.5F + y2 * (0.1F + 0.08F * y2)));
-    error += source.mass * ratio * ratio * (0.75F * y * y2 * y2 / exponential);
+    error += source.mass * ratio2 * (0.75F * y * y2 * y2 / exponential);
   }
   return both(apart, error < tolerance * (distance - sizes) * (distance - sizes));
 }

@@ -26,25 +26,34 @@ HWY_INLINE void set_zero(std::array<V, size>& terms) {
   for (std::size_t i = 0; i < size; ++i) terms[i] = 0.0F;
 }
 
-/// Both kinds of harmonic follow, with their own factors,
+/// Every kind of harmonic follows, with its own factors,
 ///   H_m^m = diagonal (x + iy) H_(m-1)^(m-1)   and   H_n^m = first z H_(n-1)^m - second r2 H_(n-2)^m.
-template <int order, bool singular, class V, class Point>
+struct Recurrence {
+  float diagonal, first, second;
+};
+
+HWY_INLINE Recurrence recurrence(Norm norm, int n, int m) {
+  const auto odd = static_cast<float>(2 * n - 1);
+  const auto above = static_cast<float>(n * n - m * m);
+  const auto below = static_cast<float>((n - 1) * (n - 1) - m * m);
+  if (norm == Norm::regular) return {0.5F / static_cast<float>(n), odd / above, 1 / above};
+  return norm == Norm::singular ? Recurrence{odd, odd, below} : Recurrence{1, 1, below / (odd * (odd - 2))};
+}
+
+template <int order, Norm norm, class V, class Point>
 HWY_INLINE Expansion<V, order> harmonics(V h00, const Point& p, V r2) {
   Expansion<V, order> h;
   h[0] = h00;
 #pragma GCC unroll 16
   for (int n = 1; n <= order; ++n) {
-    const auto odd = static_cast<float>(2 * n - 1);
 #pragma GCC unroll 16
     for (int m = 1 - order; m < order; ++m) {
       if (m <= -n || m >= n) continue;
-      const float divisor = singular ? 1 : static_cast<float>(n * n - m * m);
-      const float second = singular ? static_cast<float>((n - 1) * (n - 1) - m * m) : 1 / divisor;
-      V next = (odd / divisor * p.z) * h[real_part(n - 1, m)];
-      if (m > 1 - n && m < n - 1) next -= (second * r2) * h[real_part(n - 2, m)];
+      V next = (recurrence(norm, n, m).first * p.z) * h[real_part(n - 1, m)];
+      if (m > 1 - n && m < n - 1) next -= (recurrence(norm, n, m).second * r2) * h[real_part(n - 2, m)];
       h[real_part(n, m)] = next;
     }
-    const float diagonal = singular ? odd : 0.5F / static_cast<float>(n);
+    const float diagonal = recurrence(norm, n, 0).diagonal;
     const V x = diagonal * p.x;
     const V y = diagonal * p.y;
     const V real = h[real_part(n - 1, n - 1)];
@@ -58,13 +67,13 @@ HWY_INLINE Expansion<V, order> harmonics(V h00, const Point& p, V r2) {
 /// weight R(p): P2M, for a mass at p.
 template <int order, class V, class Point>
 HWY_INLINE Expansion<V, order> regular(V weight, const Point& p) {
-  return harmonics<order, false>(weight, p, dot(p, p));
+  return harmonics<order, Norm::regular>(weight, p, dot(p, p));
 }
 
+/// S on the unit sphere.
 template <int order>
-HWY_INLINE Expansion<Floats, order> singular(const Vectors& p, Floats inverse_length) {
-  const Floats inverse_squared = inverse_length * inverse_length;
-  return harmonics<order, true>(inverse_length, inverse_squared * p, inverse_squared);
+HWY_INLINE Expansion<Floats, order> singular(const Vectors& direction) {
+  return harmonics<order, Norm::singular>(Floats(1.0F), direction, Floats(1.0F));
 }
 
 template <Product p, class Out, class Left, class Right>
@@ -107,8 +116,8 @@ HWY_INLINE void scale_by_degree(Expansion<V, order>& terms, V first, V ratio) {
   }
 }
 
-template <int out_order, int order, bool with_dipole>
-inline constexpr auto contraction_of = contraction<out_order, order, with_dipole>();
+template <int out_order, int left_order, int order, bool with_dipole>
+inline constexpr auto contraction_of = contraction<out_order, left_order, order, with_dipole>();
 template <int order>
 inline constexpr auto convolution_of = convolution<order>();
 
@@ -120,9 +129,10 @@ HWY_NOINLINE void add_child(Expansion<float, order>& parent, Expansion<float, or
   add_products<convolution_of<order>>(parent, regular<order>(1.0F, offset), child);
 }
 
-/// Turns the harmonics of 1 / r into the traceless derivatives of erfc(y) / r, where y grows as r.
+/// By degree, the traceless derivatives of erfc(y) / r over those of 1 / r, where y grows as r.
 template <int order>
-HWY_INLINE void truncate(Expansion<Floats, order>& harmonics, Floats y) {
+HWY_INLINE std::array<Floats, order + 1> truncation_factors(Floats y) {
+  std::array<Floats, order + 1> factors;
   const Floats gauss = hn::Exp(FloatTag{}, max(0.0F - y * y, -60.0F).raw);
   const Floats t = 1.0F / (1.0F + 0.3275911F * y);  // Abramowitz & Stegun 7.1.26.
   Floats factor =
@@ -131,19 +141,27 @@ HWY_INLINE void truncate(Expansion<Floats, order>& harmonics, Floats y) {
   Floats term = (2 * std::numbers::inv_sqrtpi_v<float>)*y * gauss;
 #pragma GCC unroll 16
   for (int n = 0; n <= order; ++n) {
-    scale_degree<order>(harmonics, n, factor);
+    factors[n] = factor;
     factor += term;
-    term *= (2 / static_cast<float>(2 * n + 1)) * y * y;
+    term *= (2 / static_cast<float>(2 * n + 1)) * (y * y);
   }
+  return factors;
 }
 
-/// M2L or M2P, given the singular harmonics of the offset from the source to the target.
-template <int out_order, int order>
-HWY_INLINE Expansion<Floats, out_order> translate(const Expansion<Floats, order>& moments,
-                                                  const Expansion<Floats, order>& harmonics) {
-  Expansion<Floats, out_order> local;
+template <int order>
+HWY_INLINE void truncate(Expansion<Floats, order>& harmonics, Floats y) {
+  auto factors = truncation_factors<order>(y);
+#pragma GCC unroll 16
+  for (int n = 0; n <= order; ++n) scale_degree<order>(harmonics, n, factors[n]);
+}
+
+/// M2L, given the singular harmonics of the offset from the source to the target.
+template <int source_order, int order>
+HWY_INLINE Expansion<Floats, order> translate(const Expansion<Floats, source_order>& moments,
+                                              const Expansion<Floats, order>& harmonics) {
+  Expansion<Floats, order> local;
   set_zero(local);
-  add_products<contraction_of<out_order, order, false>>(local, moments, harmonics);
+  add_products<contraction_of<order, source_order, order, false>>(local, moments, harmonics);
   return local;
 }
 
@@ -152,7 +170,7 @@ template <int out_order, int order, class V, class Point>
 HWY_INLINE Expansion<V, out_order> recentre(const Expansion<float, order>& local, const Point& offset) {
   Expansion<V, out_order> moved;
   set_zero(moved);
-  add_products<contraction_of<out_order, order, true>>(moved, regular<order>(V(1.0F), offset), local);
+  add_products<contraction_of<out_order, order, order, true>>(moved, regular<order>(V(1.0F), offset), local);
   return moved;
 }
 

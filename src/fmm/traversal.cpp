@@ -18,7 +18,10 @@ namespace {
 constexpr float max_leaf_radius = 1024;
 
 /// M2P costs as much as summing this many particles directly.
-constexpr float particles_per_expansion = 16;
+constexpr float particles_per_expansion = 12;
+
+/// M2P is judged at the nearest corner of the sinks' box, where few lie, and its errors have random signs.
+constexpr float particle_allowance = 4;
 
 class Traversal {
  public:
@@ -113,6 +116,11 @@ class Traversal {
     return accepts(source, distance_to_centre(source), target.place.radius, target.tolerance, opening_);
   }
 
+  [[nodiscard]] HWY_INLINE Mask suits_particles(const Seen& source, const Target& target) const {
+    return accepts(source, distance_to_box(source, target), 0.0F, particle_allowance * target.tolerance,
+                   opening_);
+  }
+
   HWY_NOINLINE void sift_sealed(const NodeList& list, const Target& target, NodeList& rest) {
     NodeId* node_end = extend(scratch_.for_node, list.count);
     NodeId* rest_end = extend(rest, list.count);
@@ -144,9 +152,8 @@ class Traversal {
       if (is_leaf) {
         // Splitting a source that is already the smaller node gains little.
         const Mask pays = except(source.count > particles_per_expansion,
-                                 both(splits, 2.0F * source.radius > target.place.radius));
-        const Mask direct = both(both(left, pays), accepts(source, distance_to_box(source, target), 0.0F,
-                                                           target.tolerance, opening_));
+                                 both(splits, 1.5F * source.radius > target.place.radius));
+        const Mask direct = both(both(left, pays), suits_particles(source, target));
         particles_end = append(direct, ids, particles_end);
         left = except(left, direct);
       } else {
@@ -171,7 +178,9 @@ class Traversal {
       offsets.z[k] = offset.z;
     }
     evaluate_local(local, target.place, offsets, range, sinks_);
-    add_to_particles(forest_, scratch_.for_particles, target, opening_, offsets, range, sinks_);
+    (opening_.truncation ? add_to_particles<true> : add_to_particles<false>)(forest_, scratch_.for_particles,
+                                                                             target, opening_, offsets, range,
+                                                                             sinks_);
 
     const auto start = static_cast<std::uint32_t>(sinks_.near.size());
     sinks_.near.insert(sinks_.near.end(), near.ids.data(), near.ids.data() + near.count);
@@ -202,6 +211,7 @@ HWY_EXPORT(traverse);
 
 void compute_far_field(const Forest& forest, const Frontier& frontier, const Opening& opening, Sinks& sinks,
                        TraversalScratch& scratch) {
+  sinks.time = opening.time;
   simd::resize_padded(sinks.slot.size(), sinks.potential, sinks.x, sinks.y, sinks.z);
   if (!sinks.slot.empty()) HWY_DYNAMIC_DISPATCH(traverse)(forest, frontier, opening, sinks, scratch);
 }

@@ -38,6 +38,7 @@ Frontier find_frontier(const Forest& forest, const space::CellTree& tree, const 
 /// Those particles of a cell at which the field is wanted.
 struct Sinks {
   space::CellId cell = 0;
+  double time = 0;
   std::vector<std::uint32_t> slot;  ///< Among the cell's sources, in rising order.
   std::vector<float> tolerance;     ///< The error that one interaction may add to the field, as m / r^2.
 

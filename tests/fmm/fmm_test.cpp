@@ -148,21 +148,21 @@ FieldErrors tracer_errors(std::size_t sinks, const std::function<Vec3d(Random&)>
 void expect_full_order(double distance, const std::function<FieldErrors(double)>& errors_at) {
   on_each_target([&] {
     const FieldErrors near = errors_at(distance), far = errors_at(2 * distance);
-    EXPECT_GT(near.worst / far.worst, 0.75 * std::exp2(fmm::order));
+    EXPECT_GT(near.worst / far.worst, 0.75 * std::exp2(fmm::order + 1));
     EXPECT_LT(far.worst, 1e-4);
     EXPECT_LT(far.worst_potential, 1e-5);
   });
 }
 
 TEST(Fmm, LocalExpansionsConvergeAtTheirOrder) {
-  expect_full_order(5, [](double distance) {
+  expect_full_order(4, [](double distance) {
     return tracer_errors(
         150, [&](Random& random) { return distance * Vec3d{0.6, -0.48, 0.64} + random.in_ball(0.8); });
   });
 }
 
 TEST(Fmm, MultipolesConvergeAtTheirOrderOnALeafTooWideForALocalExpansion) {
-  expect_full_order(2.5, [](double distance) {
+  expect_full_order(1.8, [](double distance) {
     return tracer_errors(30,
                          [&](Random& random) { return Vec3d{distance, random.real(-2, 2) * distance, 0}; });
   });
