@@ -1,5 +1,6 @@
 #include "gravity/mesh_share.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -26,12 +27,12 @@ void interpolate(const Function& function, std::array<float, terms>& polynomial)
   for (std::size_t n = 0; n < terms; ++n) polynomial[n] = static_cast<float>(sum[n]);
 }
 
-}  // namespace
-
-MeshShare fit_mesh_share(const fmm::Truncation& truncation) {
-  const auto distance = [&](double t) { return truncation.cut * std::sqrt(0.5 * (t + 1)); };
-  const double to_y = 0.5 / truncation.split;
-  MeshShare share{.box = truncation.box, .scale = 2 / (truncation.cut * truncation.cut)};
+template <class Polynomials>
+void fit(float split, float range, Polynomials& share) {
+  const auto distance = [&](double t) { return range * std::sqrt(0.5 * (t + 1)); };
+  const double to_y = 0.5 / split;
+  share.range = range;
+  share.scale = 2 / (range * range);
   interpolate([&](double t) { return std::erf(distance(t) * to_y) / distance(t); }, share.potential);
   interpolate(
       [&](double t) {
@@ -39,6 +40,15 @@ MeshShare fit_mesh_share(const fmm::Truncation& truncation) {
         return (std::erf(y) - 2 * std::numbers::inv_sqrtpi * y * std::exp(-y * y)) / std::pow(distance(t), 3);
       },
       share.force);
+}
+
+}  // namespace
+
+MeshShare fit_mesh_share(const fmm::Truncation& truncation) {
+  MeshShare share;
+  share.box = truncation.box;
+  fit(truncation.split, truncation.cut, share.whole);
+  fit(truncation.split, std::min(truncation.cut, 1.4F * truncation.split), share.inner);
   return share;
 }
 

@@ -40,19 +40,32 @@ HWY_INLINE Pull softened(Floats mass, Floats squared, Floats support) {
           select(q2 < 1.0F, unit * inverse * inverse * force, outside.force)};
 }
 
+/// Horner's rule in t^2, which halves the chain of dependent instructions.
 template <std::size_t terms>
 HWY_INLINE Floats evaluate(const std::array<float, terms>& polynomial, Floats t) {
-  Floats sum = polynomial.back();
+  Floats sum = terms % 2 == 0 ? polynomial[terms - 2] + polynomial[terms - 1] * t : polynomial[terms - 1];
 #pragma GCC unroll 16
-  for (std::size_t n = 2; n <= terms; ++n) sum = sum * t + polynomial[terms - n];
+  for (std::size_t n = (terms - 1) / 2; n-- > 0;)
+    sum = sum * (t * t) + (polynomial[2 * n] + polynomial[2 * n + 1] * t);
   return sum;
 }
 
-HWY_INLINE Pull less_mesh(const Pull& whole, Floats mass, Floats squared, const MeshShare& mesh) {
-  const Floats t = squared * mesh.scale - 1.0F;
-  const Mask in_range = t < 1.0F;
-  return {keep(in_range, whole.potential - mass * evaluate(mesh.potential, t)),
-          keep(in_range, whole.force - mass * evaluate(mesh.force, t))};
+/// How far apart some pairs may be, which decides how the mesh's share is taken off.
+enum class Span : std::uint8_t { no_mesh, inner, whole };
+
+template <Span span>
+HWY_INLINE Pull less_mesh(const Pull& pull, Floats mass, Floats squared, const MeshShare& mesh) {
+  if constexpr (span == Span::inner) {
+    const Floats t = squared * mesh.inner.scale - 1.0F;
+    return {pull.potential - mass * evaluate(mesh.inner.potential, t),
+            pull.force - mass * evaluate(mesh.inner.force, t)};
+  } else if constexpr (span == Span::whole) {
+    const Floats t = squared * mesh.whole.scale - 1.0F;
+    const Mask in_range = t < 1.0F;
+    return {keep(in_range, pull.potential - mass * evaluate(mesh.whole.potential, t)),
+            keep(in_range, pull.force - mass * evaluate(mesh.whole.force, t))};
+  }
+  return pull;
 }
 
 /// Sums directly over the sources near one leaf of sinks.
@@ -83,7 +96,28 @@ class NearField {
                     near_.softening);
     count_ = 0;
     softening_ = 0;
-    for (const fmm::NodeId id : std::span(sinks_.near).subspan(leaf.near.begin, leaf.near.size())) {
+    const auto ids = std::span(sinks_.near).subspan(leaf.near.begin, leaf.near.size());
+    if constexpr (periodic) {
+      const auto outer =
+          std::ranges::partition(ids, [&](fmm::NodeId id) { return is_inner(forest_.nodes()[id]); });
+      append_leaves({ids.begin(), outer.begin()}, first_slot);
+      inner_ = count_ / width * width;
+      append_leaves(outer, first_slot);
+    } else {
+      append_leaves(ids, first_slot);
+    }
+    for (auto* field : {&near_.x, &near_.y, &near_.z, &near_.mass, &near_.softening})
+      store(0.0F, &(*field)[count_]);
+  }
+
+  [[nodiscard]] bool is_inner(const fmm::Node& node) const {
+    const double age = sinks_.time - node.time;
+    const Vec3d offset = node.centre() + age * node.velocity.as<double>() - box_.centre();
+    return norm(offset) + node.radius + age * node.swelling + 0.5 * norm(box_.sides()) < mesh_.inner.range;
+  }
+
+  void append_leaves(std::span<const fmm::NodeId> ids, std::uint32_t first_slot) {
+    for (const fmm::NodeId id : ids) {
       const auto [cell, begin] = forest_.link(id);
       const fmm::Node& node = forest_.nodes()[id];
       const space::Range range{begin, begin + static_cast<std::uint32_t>(node.count)};
@@ -92,8 +126,6 @@ class NearField {
       append(forest_.sources(cell), range, origin_ - image_shift(node), is_own);
       softening_ = std::max(softening_, node.softening);
     }
-    for (auto* field : {&near_.x, &near_.y, &near_.z, &near_.mass, &near_.softening})
-      store(0.0F, &(*field)[count_]);
   }
 
   [[nodiscard]] Vec3d image_shift(const fmm::Node& node) const {
@@ -118,7 +150,7 @@ class NearField {
         place -= side * Vectors{round(boxes.x), round(boxes.y), round(boxes.z)};
         const Floats squared =
             squared_distance_to_box(place - centre, spread((0.5 * box_.sides()).as<float>()));
-        if (!take_all) taken = both(taken, squared * mesh_.scale < 2.0F);
+        if (!take_all) taken = both(taken, squared * mesh_.whole.scale < 2.0F);
       }
       Picker picker(taken);
       picker.write(place.x, &near_.x[count_]);
@@ -130,14 +162,25 @@ class NearField {
     }
   }
 
-  /// Few vectors hold a softened pair, so those take a branch.
   HWY_INLINE void add_field(std::uint32_t sink) {
     const std::uint32_t self = own_start_ + sinks_.slot[sink];
-    Vectors place = spread({near_.x[self], near_.y[self], near_.z[self]});
-    const Floats softened_within = softening_ * softening_;
     Floats potential = 0.0F;
     Vectors gradient = spread({});
-    for (std::size_t i = 0; i < count_; i += width) {
+    if constexpr (periodic) add_pairs<Span::inner>(self, {0, inner_}, potential, gradient);
+    add_pairs<periodic ? Span::whole : Span::no_mesh>(self, {inner_, count_}, potential, gradient);
+    sinks_.potential[sink] += sum(potential);
+    sinks_.x[sink] += sum(gradient.x);
+    sinks_.y[sink] += sum(gradient.y);
+    sinks_.z[sink] += sum(gradient.z);
+  }
+
+  /// Few vectors hold a softened pair, so those take a branch.
+  template <Span span>
+  HWY_INLINE void add_pairs(std::uint32_t self, space::Range sources, Floats& potential,
+                            Vectors& gradient) const {
+    Vectors place = spread({near_.x[self], near_.y[self], near_.z[self]});
+    const Floats softened_within = softening_ * softening_;
+    for (std::size_t i = sources.begin; i < sources.end; i += width) {
       Vectors offset = Vectors{load(&near_.x[i]), load(&near_.y[i]), load(&near_.z[i])} - place;
       const Floats squared = dot(offset, offset);
       Floats mass = load(&near_.mass[i]);
@@ -149,14 +192,10 @@ class NearField {
       } else {
         pull = newton(mass, squared);
       }
-      if constexpr (periodic) pull = less_mesh(pull, mass, squared, mesh_);
+      pull = less_mesh<span>(pull, mass, squared, mesh_);
       potential += pull.potential;
       gradient += pull.force * offset;
     }
-    sinks_.potential[sink] += sum(potential);
-    sinks_.x[sink] += sum(gradient.x);
-    sinks_.y[sink] += sum(gradient.y);
-    sinks_.z[sink] += sum(gradient.z);
   }
 
   const fmm::Forest& forest_;
@@ -170,6 +209,7 @@ class NearField {
   std::uint32_t count_ = 0;
   std::uint32_t own_start_ = 0;  ///< Plus a sink's slot, modulo 2^32, is that sink's place among the sources.
   float softening_ = 0;          ///< The largest.
+  std::uint32_t inner_ = 0;      ///< The sources before this one are within the inner range of every sink.
 };
 
 template <bool periodic>
