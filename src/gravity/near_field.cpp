@@ -45,8 +45,8 @@ template <std::size_t terms>
 HWY_INLINE Floats evaluate(const std::array<float, terms>& polynomial, Floats t) {
   Floats sum = terms % 2 == 0 ? polynomial[terms - 2] + polynomial[terms - 1] * t : polynomial[terms - 1];
 #pragma GCC unroll 16
-  for (std::size_t n = (terms - 1) / 2; n-- > 0;)
-    sum = sum * (t * t) + (polynomial[2 * n] + polynomial[2 * n + 1] * t);
+  for (std::size_t n = (terms - 1) / 2 * 2; n > 0; n -= 2)
+    sum = sum * (t * t) + (polynomial[n - 2] + polynomial[n - 1] * t);
   return sum;
 }
 

@@ -21,6 +21,25 @@ HWY_INLINE Indices count_from(std::uint32_t start) {
   return hn::Add(hn::Iota(IndexTag{}, 0), hn::Set(IndexTag{}, start));
 }
 
+/// A vector's lanes, for scalar code.
+using Lanes = std::array<float, width>;
+
+HWY_INLINE Lanes unpack(Floats value) {
+  Lanes lanes;
+  store(value, lanes.data());
+  return lanes;
+}
+
+struct VectorLanes {
+  Lanes x, y, z;
+
+  Vec3f operator[](std::size_t lane) const { return {x[lane], y[lane], z[lane]}; }
+};
+
+HWY_INLINE VectorLanes unpack(const Vectors& value) {
+  return {unpack(value.x), unpack(value.y), unpack(value.z)};
+}
+
 /// Coordinates less an origin, rounded to float only after the subtraction.
 HWY_INLINE Floats load_relative(const double* from, double origin) {
 #if HWY_TARGET == HWY_SCALAR
@@ -41,33 +60,38 @@ struct Quads {
   [[nodiscard]] HWY_INLINE Vectors vector() const { return {a, b, c}; }
 };
 
+HWY_INLINE const Quad& quad_at(const Quad* quads, std::size_t bytes) {
+  return *reinterpret_cast<const Quad*>(reinterpret_cast<const std::byte*>(quads) + bytes);
+}
+
 #if HWY_TARGET != HWY_SCALAR
 /// The quads of every fourth index, side by side.
-template <std::size_t stride, class Tag>
+template <std::size_t unit, class Tag>
 HWY_INLINE hn::Vec<Tag> load_row(Tag tag, const Quad* quads, const std::uint32_t* index) {
   constexpr std::size_t lanes = hn::MaxLanes(Tag{});
   if constexpr (lanes == 4) {
-    return hn::Load(tag, &quads[stride * *index].a);
+    return hn::Load(tag, &quad_at(quads, unit * *index).a);
   } else {
     const hn::Half<Tag> half;
-    return hn::Combine(tag, load_row<stride>(half, quads, index + lanes / 2),
-                       load_row<stride>(half, quads, index));
+    return hn::Combine(tag, load_row<unit>(half, quads, index + lanes / 2),
+                       load_row<unit>(half, quads, index));
   }
 }
 #endif
 
-/// quads[stride * index[lane]] in each lane. Loading and transposing beats the hardware's gather severalfold.
-template <std::size_t stride = 1>
-HWY_INLINE Quads gather(const Quad* quads, const std::uint32_t* index) {
+/// The quad at `unit * index[lane]` bytes, in each lane. Loading and transposing beats the hardware's gather
+/// severalfold.
+template <std::size_t unit>
+HWY_INLINE Quads gather_by(const Quad* quads, const std::uint32_t* index) {
 #if HWY_TARGET == HWY_SCALAR
-  const Quad& quad = quads[stride * *index];
+  const Quad& quad = quad_at(quads, unit * *index);
   return {quad.a, quad.b, quad.c, quad.d};
 #else
   const FloatTag tag;
-  const auto row0 = load_row<stride>(tag, quads, index);
-  const auto row1 = load_row<stride>(tag, quads, index + 1);
-  const auto row2 = load_row<stride>(tag, quads, index + 2);
-  const auto row3 = load_row<stride>(tag, quads, index + 3);
+  const auto row0 = load_row<unit>(tag, quads, index);
+  const auto row1 = load_row<unit>(tag, quads, index + 1);
+  const auto row2 = load_row<unit>(tag, quads, index + 2);
+  const auto row3 = load_row<unit>(tag, quads, index + 3);
   const auto ab02 = hn::InterleaveLower(tag, row0, row2);
   const auto ab13 = hn::InterleaveLower(tag, row1, row3);
   const auto cd02 = hn::InterleaveUpper(tag, row0, row2);
@@ -75,6 +99,12 @@ HWY_INLINE Quads gather(const Quad* quads, const std::uint32_t* index) {
   return {hn::InterleaveLower(tag, ab02, ab13), hn::InterleaveUpper(tag, ab02, ab13),
           hn::InterleaveLower(tag, cd02, cd13), hn::InterleaveUpper(tag, cd02, cd13)};
 #endif
+}
+
+/// quads[stride * index[lane]] in each lane.
+template <std::size_t stride = 1>
+HWY_INLINE Quads gather(const Quad* quads, const std::uint32_t* index) {
+  return gather_by<stride * sizeof(Quad)>(quads, index);
 }
 
 /// Writes the lanes that a mask picks, packed together. It may overwrite a whole vector's worth of memory.
@@ -91,11 +121,16 @@ class Picker {
   HWY_INLINE void write(Indices value, std::uint32_t* to) const {
     store(hn::TableLookupLanes(value, hn::IndicesFromVec(IndexTag{}, order_)), to);
   }
+  /// The numbers of the picked lanes, plus `base`, which is the same in every lane.
+  HWY_INLINE void write_numbers(Indices base, std::uint32_t* to) const { store(hn::Add(order_, base), to); }
 #else
   HWY_INLINE explicit Picker(Mask mask)
       : mask_(mask), count_(static_cast<std::uint32_t>(hn::CountTrue(FloatTag{}, mask))) {}
   HWY_INLINE void write(Indices value, std::uint32_t* to) const {
     hn::CompressStore(value, hn::RebindMask(IndexTag{}, mask_), IndexTag{}, to);
+  }
+  HWY_INLINE void write_numbers(Indices base, std::uint32_t* to) const {
+    write(hn::Add(count_from(0), base), to);
   }
 #endif
   HWY_INLINE void write(Floats value, float* to) const {

@@ -34,7 +34,11 @@ struct Points {
   Coordinates position;
   simd::Buffer<float> reach;  ///< Each is a neighbour of whatever lies within this distance of it.
   Bounds whole;
-  std::vector<Bounds> chunks;
+
+  /// Seven arrays over the chunks: their centres from that of `whole`, their half-sides, and their reaches.
+  simd::Buffer<float> chunks;
+
+  [[nodiscard]] std::uint32_t chunk_count() const { return (count + chunk_size - 1) / chunk_size; }
 
   void resize(std::uint32_t size);
 

@@ -1,6 +1,8 @@
 #include "space/search.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "space/search.cpp"
@@ -38,17 +40,16 @@ class Cursor {
     return {load(x_ + i), load(y_ + i), load(z_ + i)};
   }
   [[nodiscard]] HWY_INLINE Floats squared_reach(std::size_t i) const { return load(squared_reach_ + i); }
-  [[nodiscard]] HWY_INLINE Indices index(std::size_t i) const { return load(index_ + i); }
 
   /// Returns the new end.
   [[nodiscard]] HWY_INLINE std::uint32_t append(std::uint32_t end, Mask mask, const Vectors& position,
-                                                Floats squared_reach, Indices index) const {
+                                                Floats squared_reach, std::uint32_t first_index) const {
     Picker picker(mask);
     picker.write(position.x, x_ + end);
     picker.write(position.y, y_ + end);
     picker.write(position.z, z_ + end);
     picker.write(squared_reach, squared_reach_ + end);
-    picker.write(index, index_ + end);
+    picker.write_numbers(hn::Set(IndexTag{}, first_index), index_ + end);
     return end + picker.count();
   }
 
@@ -63,38 +64,61 @@ class Cursor {
   std::uint32_t* index_;
 };
 
-void collect_source(const Source& source, const Points::Bounds& batch, const Vec3d& tile_origin,
-                    Candidates& out) {
-  const Box box = batch.box.shifted(Vec3d{} - source.shift);
-  const auto is_near = [&](const Points::Bounds& bounds) {
-    const double reach = std::max(batch.reach, bounds.reach * source.growth);
-    return squared_distance(bounds.box, box) < reach * reach;
-  };
+/// Lists the chunks that may hold neighbours of the batch, whose box is given in the frame of the source.
+std::span<const std::uint32_t> near_chunks(const Source& source, const Box& box, float reach,
+                                           simd::Buffer<std::uint32_t>& found) {
   const Points& points = *source.points;
-  if (!is_near(points.whole)) return;
+  const Vec3d apart = box.centre() - points.whole.box.centre();
+  const Vec3d rounding = 1e-6 * (max(apart, Vec3d{} - apart) + box.sides() + points.whole.box.sides());
+  Vectors centre = spread(apart.as<float>());
+  Vectors half = spread((0.5 * box.sides() + rounding).as<float>());
 
+  const std::uint32_t count = points.chunk_count();
+  simd::make_room(count, found);
+  std::uint32_t* end = found.data();
+  for (std::uint32_t i = 0; i < count; i += width) {
+    const auto field = [&](int n) { return &points.chunks[n * count + i]; };
+    Vectors offset = Vectors{load(field(0)), load(field(1)), load(field(2))} - centre;
+    Vectors halves = Vectors{load(field(3)), load(field(4)), load(field(5))} + half;
+    const Floats range = 1.00001F * max(load(field(6)) * source.growth, reach);
+    end = append(both(squared_distance_to_box(offset, halves) < range * range, first(count - i)),
+                 count_from(i), end);
+  }
+  return {found.data(), end};
+}
+
+void collect_source(const Source& source, const Points::Bounds& batch, const Vec3d& tile_origin,
+                    SearchScratch& scratch) {
+  const Box box = batch.box.shifted(Vec3d{} - source.shift);
+  const Points& points = *source.points;
+  const double range = std::max(batch.reach, points.whole.reach * source.growth);
+  if (squared_distance(points.whole.box, box) >= range * range) return;
+
+  Candidates& out = scratch.batch;
   out.make_room(out.count + points.count);
   Cursor cursor(out);
   const Vec3d origin = tile_origin - source.shift;
   Vectors half = spread((0.5 * box.sides()).as<float>());
   const Floats batch_reach = batch.reach * batch.reach;
   std::uint32_t end = out.count;
-  for (std::uint32_t chunk = 0; chunk < points.chunks.size(); ++chunk) {
-    if (!is_near(points.chunks[chunk])) continue;
+  const double *x = points.position.x.data(), *y = points.position.y.data(), *z = points.position.z.data();
+  const float* reaches = source.reach;
+  for (const std::uint32_t chunk : near_chunks(source, box, batch.reach, scratch.chunks)) {
     const std::uint32_t stop = std::min((chunk + 1) * chunk_size, points.count);
     for (std::uint32_t i = chunk * chunk_size; i < stop; i += width) {
-      Vectors offset{load_relative(&points.position.x[i], origin.x),
-                     load_relative(&points.position.y[i], origin.y),
-                     load_relative(&points.position.z[i], origin.z)};
-      const Floats reach = load(source.reach + i) * load(source.reach + i);
+      Vectors offset{load_relative(x + i, origin.x), load_relative(y + i, origin.y),
+                     load_relative(z + i, origin.z)};
+      const Floats reach = load(reaches + i) * load(reaches + i);
       const Mask near = squared_distance_to_box(offset, half) < max(reach, batch_reach);
-      end = cursor.append(end, both(near, first(stop - i)), offset, reach, count_from(i));
+      end = cursor.append(end, both(near, first(stop - i)), offset, reach, i);
     }
   }
   out.count = end;
 }
 
-void collect_tile(std::span<const Source> sources, std::span<const Sink> sinks, Candidates& out, Tile& tile) {
+void collect_tile(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch,
+                  Tile& tile) {
+  Candidates& out = scratch.batch;
   const Points::Bounds batch = bounds_of(sinks);
   tile.origin = batch.box.centre();
   tile.radius = static_cast<float>(0.5 * norm(batch.box.sides())) + batch.reach;
@@ -103,7 +127,7 @@ void collect_tile(std::span<const Source> sources, std::span<const Sink> sinks, 
   out.make_room(0);
   for (std::uint32_t s = 0; s < sources.size(); ++s) {
     const std::uint32_t before = out.count;
-    collect_source(sources[s], batch, tile.origin, out);
+    collect_source(sources[s], batch, tile.origin, scratch);
     if (out.count > before) tile.segments.push_back({s, out.count});
   }
   Cursor(out).close(out.count);
@@ -122,39 +146,71 @@ void collect_group(std::span<const Sink> sinks, const Vec3d& origin, Candidates&
     Vectors position = from.position(i);
     const Floats reach = from.squared_reach(i);
     const Mask near = squared_distance_to_box(position - centre, half) < max(reach, group_reach);
-    end = to.append(end, near, position, reach, count_from(i));
+    end = to.append(end, near, position, reach, i);
   }
   to.close(end);
   out.count = end;
 }
 
-void append_list(const Sink& sink, const Tile& tile, Candidates& group, Lists& lists) {
-  Vectors centre = spread((sink.position - tile.origin).as<float>());
+/// Writes the numbers of the sink's neighbours among the group's candidates, and returns their end.
+HWY_INLINE std::uint32_t* list_neighbours(const Sink& sink, const Vec3d& origin, Candidates& group,
+                                          std::uint32_t* end) {
+  Vectors centre = spread((sink.position - origin).as<float>());
   const Floats own_reach = sink.reach * sink.reach;
   Cursor from(group);
-  std::uint32_t* const begin = lists.entries.data() + lists.starts.back();
-  std::uint32_t* end = begin;
+  Indices base = hn::Zero(IndexTag{});
   for (std::size_t i = 0, count = group.count; i < count; i += width) {
-    Vectors offset = from.position(i) - centre;
-    end = append(dot(offset, offset) < max(from.squared_reach(i), own_reach), from.index(i), end);
+    Vectors offset = centre - from.position(i);
+    Picker picker(dot(offset, offset) < max(own_reach, from.squared_reach(i)));
+    picker.write_numbers(base, end);
+    end += picker.count();
+    base = hn::Add(base, hn::Set(IndexTag{}, width));
   }
-  store(hn::Set(IndexTag{}, tile.size()), end);
-  const auto vectors = static_cast<std::uint32_t>(end - begin + width - 1) / width;
-  lists.starts.push_back(lists.starts.back() + vectors * width);
+  return end;
+}
+
+/// For up to a vector of sinks.
+HWY_NOINLINE void append_rows(std::span<const Sink> sinks, const Tile& tile, SearchScratch& scratch,
+                              Lists& lists) {
+  simd::make_room(sinks.size() * scratch.group.count, scratch.found);
+  std::array<std::span<const std::uint32_t>, width> found;
+  std::uint32_t* end = scratch.found.data();
+  std::size_t longest = 0;
+  for (std::size_t lane = 0; lane < sinks.size(); ++lane) {
+    const std::uint32_t* begin =
+        std::exchange(end, list_neighbours(sinks[lane], tile.origin, scratch.group, end));
+    found[lane] = {begin, end};
+    longest = std::max(longest, found[lane].size());
+  }
+
+  const std::size_t start = lists.starts.back();
+  lists.starts.push_back(static_cast<std::uint32_t>(start + longest * width));
+  simd::make_room(lists.starts.back(), lists.entries);
+  std::uint32_t* const rows = &lists.entries[start];
+  const std::uint32_t* const places = scratch.group.index.data();
+  const Indices nobody = hn::Set(IndexTag{}, tile.size());
+  for (std::size_t k = 0; k < longest; ++k) store(nobody, rows + k * width);
+  for (std::size_t lane = 0; lane < sinks.size(); ++lane) {
+    std::uint32_t* entry = rows + lane;
+#pragma GCC unroll 4
+    for (const std::uint32_t number : found[lane]) *std::exchange(entry, entry + width) = places[number];
+  }
 }
 
 }  // namespace
 
 void search(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch, Tile& tile,
             Lists& lists) {
-  collect_tile(sources, sinks, scratch.batch, tile);
+  collect_tile(sources, sinks, scratch, tile);
   scratch.group.make_room(tile.size());
+  lists.lanes = width;
   lists.starts.assign(1, 0);
   for (std::size_t start = 0; start < sinks.size(); start += chunk_size) {
     const auto group = sinks.subspan(start, std::min<std::size_t>(chunk_size, sinks.size() - start));
     collect_group(group, tile.origin, scratch.batch, scratch.group);
-    simd::make_room(lists.starts.back() + group.size() * (scratch.group.count + width), lists.entries);
-    for (const Sink& sink : group) append_list(sink, tile, scratch.group, lists);
+    for (std::size_t first = 0; first < group.size(); first += width)
+      append_rows(group.subspan(first, std::min<std::size_t>(width, group.size() - first)), tile, scratch,
+                  lists);
   }
 }
 

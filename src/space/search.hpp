@@ -38,14 +38,16 @@ struct Tile {
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(index.size()); }
 };
 
-/// Each sink's neighbours as places in the tile, in rising order and itself included.
-/// Each list is filled up to whole vectors with the place one past the tile's end.
+/// Each sink's neighbours as places in the tile, in rising order and itself included. The lists of a vector
+/// of sinks are interleaved, so that row k holds the k-th neighbour of each. Those shorter than the longest
+/// go on with the place one past the tile's end.
 struct Lists {
+  std::uint32_t lanes = 0;
   simd::Buffer<std::uint32_t> entries;
-  std::vector<std::uint32_t> starts;  ///< One for each sink, and the end of the last list.
+  std::vector<std::uint32_t> starts;  ///< One for each vector of sinks, and the end of the last.
 
-  std::span<const std::uint32_t> operator[](std::size_t sink) const {
-    return {entries.data() + starts[sink], entries.data() + starts[sink + 1]};
+  [[nodiscard]] std::span<const std::uint32_t> rows(std::size_t vector) const {
+    return {entries.data() + starts[vector], entries.data() + starts[vector + 1]};
   }
 };
 
@@ -58,6 +60,7 @@ struct SearchScratch {
     void make_room(std::size_t size) { simd::make_room(size, x, y, z, squared_reach, index); }
   };
   Candidates batch, group;
+  simd::Buffer<std::uint32_t> chunks, found;
 };
 
 /// Finds, for each sink, the points that are nearer than the larger of the two reaches.

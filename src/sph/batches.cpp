@@ -7,7 +7,7 @@ namespace starling::sph {
 namespace {
 
 /// A larger batch shares its tile among more sinks, until the tile no longer fits the nearest cache.
-constexpr std::uint32_t batch_capacity = 192;
+constexpr std::uint32_t batch_capacity = 256;
 
 /// In units of the smallest reach. Beyond these a tile would be mostly waste, and its floats imprecise.
 constexpr double max_batch_side = 5;
@@ -49,19 +49,6 @@ bool meets_outgrown_kernel(const Pass& pass, const Batch& batch) {
   });
 }
 
-void search_by_supports(const Pass& pass, Batch& batch, Scratch& scratch) {
-  scratch.sources.clear();
-  for (const auto& [cell, view, shift] : pass.neighbours) {
-    scratch.sources.push_back({&view->points, shift, view->support.data(), view->growth});
-  }
-  scratch.sinks.clear();
-  for (std::uint32_t k = batch.updates.begin; k < batch.updates.end; ++k) {
-    const std::uint32_t i = pass.updates[k].index;
-    scratch.sinks.push_back({pass.view->points.position[i], pass.view->support[i]});
-  }
-  space::find_neighbours(scratch.sources, scratch.sinks, scratch.search, batch.tile, scratch.lists);
-}
-
 template <Loop loop>
 void load_tile(const Pass& pass, const space::Tile& tile, Records& records) {
   simd::make_room(tile.size(), records.place, records.motion, records.thermal, records.switches);
@@ -76,8 +63,8 @@ void load_tile(const Pass& pass, const space::Tile& tile, Records& records) {
       records.motion[k] = view.motion[i].quad();
       if constexpr (loop != Loop::density) {
         const Thermal& thermal = view.thermal[i];
-        records.thermal[k] = {thermal.density, thermal.energy, thermal.sound_speed,
-                              loop == Loop::force ? static_cast<float>(thermal.bin) : thermal.viscosity};
+        records.thermal[k] = {thermal.density, thermal.energy, thermal.sound_speed, thermal.bin};
+        if constexpr (loop == Loop::gradient) records.thermal[k].d = thermal.viscosity;
         if constexpr (loop == Loop::force) {
           records.switches[k] = {thermal.grad_h, thermal.balsara, view.switches[i].viscosity,
                                  view.switches[i].conduction};
@@ -93,11 +80,15 @@ void load_tile(const Pass& pass, const space::Tile& tile, Records& records) {
 }  // namespace
 
 void make_batches(const time::Clock& clock, Pass& pass) {
-  pass.updates.reserve(static_cast<std::size_t>(
-      std::ranges::count_if(pass.gas, [&](const Body& body) { return clock.is_active(body); })));
-  const auto count = static_cast<std::uint32_t>(pass.gas.size());
-  for (std::uint32_t i = 0; i < count; ++i) {
-    if (clock.is_active(pass.gas[i])) pass.updates.emplace_back().index = i;
+  const auto is_active = [active = static_cast<float>(clock.active)](const Thermal& particle) {
+    return particle.bin <= active;
+  };
+  const std::span<const Thermal> thermal = pass.view->thermal;
+  pass.updates.resize(static_cast<std::size_t>(std::ranges::count_if(thermal, is_active)));
+  const auto count = static_cast<std::uint32_t>(thermal.size());
+  for (std::uint32_t i = 0, k = 0; k < pass.updates.size(); ++i) {
+    pass.updates[k].index = i;
+    k += is_active(thermal[i]) ? 1 : 0;
   }
   divide({0, count}, {0, static_cast<std::uint32_t>(pass.updates.size())}, pass);
 }
@@ -110,21 +101,22 @@ void search(const Pass& pass, Batch& batch, Scratch& scratch) {
   space::find_neighbours(scratch.sources, scratch.sinks, scratch.search, batch.tile, scratch.lists);
 }
 
-void keep_lists(const space::Lists& lists, Batch& batch) {
-  if (batch.tile.size() > std::numeric_limits<std::uint16_t>::max()) return;
-  batch.starts = lists.starts;
-  batch.entries.assign(lists.entries.begin(), lists.entries.begin() + lists.starts.back());
+void search_by_supports(const Pass& pass, Batch& batch, Scratch& scratch) {
+  scratch.sources.clear();
+  for (const auto& [cell, view, shift] : pass.neighbours) {
+    scratch.sources.push_back({&view->points, shift, view->support.data(), view->growth});
+  }
+  scratch.sinks.clear();
+  for (std::uint32_t k = batch.updates.begin; k < batch.updates.end; ++k) {
+    const std::uint32_t i = pass.updates[k].index;
+    scratch.sinks.push_back({pass.view->points.position[i], pass.view->support[i]});
+  }
+  space::find_neighbours(scratch.sources, scratch.sinks, scratch.search, batch.tile, scratch.lists);
 }
 
-void recall_lists(Loop loop, const Pass& pass, Batch& batch, Scratch& scratch) {
+bool kept_lists_suffice(Loop loop, const Pass& pass, const Batch& batch) {
   // Only the force reaches a particle from within its neighbour's kernel.
-  if (batch.entries.empty() || (loop == Loop::force && meets_outgrown_kernel(pass, batch))) {
-    search_by_supports(pass, batch, scratch);
-    return;
-  }
-  scratch.lists.starts = batch.starts;
-  simd::make_room(batch.entries.size(), scratch.lists.entries);
-  std::ranges::copy(batch.entries, scratch.lists.entries.begin());
+  return !batch.entries.empty() && !(loop == Loop::force && meets_outgrown_kernel(pass, batch));
 }
 
 void load_records(Loop loop, const Pass& pass, const space::Tile& tile, Records& records) {

@@ -13,17 +13,13 @@ void make_batches(const time::Clock& clock, Pass& pass);
 /// Searches with the reaches that the caller has put in `scratch.sinks`.
 void search(const Pass& pass, Batch& batch, Scratch& scratch);
 
-void keep_lists(const space::Lists& lists, Batch& batch);
+/// Searches with the supports that the density loop has found.
+void search_by_supports(const Pass& pass, Batch& batch, Scratch& scratch);
 
-/// Restores the kept lists, or searches again where they may be incomplete.
-void recall_lists(Loop loop, const Pass& pass, Batch& batch, Scratch& scratch);
+/// Whether the batch has kept lists from the density loop that hold every pair of this one.
+bool kept_lists_suffice(Loop loop, const Pass& pass, const Batch& batch);
 
 /// Packs the fields that the loop reads.
 void load_records(Loop loop, const Pass& pass, const space::Tile& tile, Records& records);
-
-/// The position of one of the pass's own particles, as the tile's records have it.
-inline Vec3f place_in(const space::Tile& tile, const View& view, std::uint32_t index) {
-  return (view.points.position[index] - tile.origin).as<float>();
-}
 
 }  // namespace starling::sph

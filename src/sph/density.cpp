@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sph/batches.hpp"
 #include "sph/comoving.hpp"
 #include "sph/support_solver.hpp"
 #include "sph/thermodynamics.hpp"
@@ -15,9 +14,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace starling::sph::HWY_NAMESPACE {
 namespace {
-
-/// Sinks that take each stage of the solve together, so that their Newton steps overlap.
-constexpr std::size_t group_size = 8;
 
 /// After a Newton step this small, the next is below the usual tolerance.
 constexpr float nearly_converged = 8e-3F;
@@ -37,9 +33,25 @@ struct Sums : Counts {
   Vec3f curl;                   ///< Of m w' (v x e).
 };
 
+struct CountLanes {
+  Lanes count, derivative;
+
+  Counts operator[](std::size_t lane) const { return {count[lane], derivative[lane]}; }
+};
+
+struct SumLanes {
+  CountLanes counts;
+  Lanes mass, mass_derivative, convergence;
+  VectorLanes curl;
+
+  Sums operator[](std::size_t lane) const {
+    return {counts[lane], mass[lane], mass_derivative[lane], convergence[lane], curl[lane]};
+  }
+};
+
 template <class Shape>
-HWY_INLINE Counts count_neighbours(const Kernel& kernel, const Pairs& pairs, float support) {
-  const Floats inverse_support = 1 / support;
+HWY_NOINLINE CountLanes count_neighbours(const Kernel& kernel, const Pairs& pairs, const Lanes& support) {
+  const Floats inverse_support = 1.0F / load(support.data());
   Floats count = 0.0F;
   Floats derivative = 0.0F;
   for (std::size_t k = 0; k < pairs.size(); k += width) {
@@ -48,21 +60,21 @@ HWY_INLINE Counts count_neighbours(const Kernel& kernel, const Pairs& pairs, flo
     count += w;
     derivative -= q * slope;
   }
-  return {sum(count), sum(derivative)};
+  return {unpack(count), unpack(derivative)};
 }
 
 template <class Shape>
-HWY_INLINE Sums sum_neighbours(const Kernel& kernel, const Records& records, const Pairs& pairs,
-                               const Vec3f& velocity, float support) {
-  Vectors own_velocity = spread(velocity);
-  const Floats inverse_support = 1 / support;
+HWY_NOINLINE SumLanes sum_neighbours(const Kernel& kernel, const Records& records, const Pairs& pairs,
+                                     const Vectors& velocity, const Lanes& support) {
+  Vectors own_velocity = velocity;
+  const Floats inverse_support = 1.0F / load(support.data());
   Floats count = 0.0F, derivative = 0.0F, mass = 0.0F, mass_derivative = 0.0F, convergence = 0.0F;
   Vectors curl = spread({});
   for (std::size_t k = 0; k < pairs.size(); k += width) {
     Separation r = pairs[k];
     const Floats q = r.distance * inverse_support;
     auto [w, slope] = Shape::at(kernel, q);
-    Quads motion = gather(records.motion.data(), pairs.neighbours(k));
+    Quads motion = pairs.from(records.motion, k);
     const Floats mass_slope = motion.d * slope;
     Vectors flow = (mass_slope * r.inverse) * (own_velocity - motion.vector());
     count += w;
@@ -72,7 +84,11 @@ HWY_INLINE Sums sum_neighbours(const Kernel& kernel, const Records& records, con
     convergence += dot(flow, r.offset);
     curl += cross(flow, r.offset);
   }
-  return {{sum(count), sum(derivative)}, sum(mass), sum(mass_derivative), sum(convergence), sum(curl)};
+  return {{unpack(count), unpack(derivative)},
+          unpack(mass),
+          unpack(mass_derivative),
+          unpack(convergence),
+          unpack(curl)};
 }
 
 /// Springel & Hernquist (2002) for Gadget-2. The other schemes solve for a number density, and their pair
@@ -105,53 +121,80 @@ class DensityLoop {
   }
 
  private:
+  enum class State : std::uint8_t { open, past_its_list, solved };
+
+  struct Problem {
+    SupportSolver solver;
+    State state = State::open;
+  };
+
+  /// The sinks of one group.
+  struct Problems {
+    std::span<Problem> each;
+    std::span<const space::Sink> sinks;
+
+    [[nodiscard]] bool any_open() const {
+      return std::ranges::any_of(each, [](const Problem& problem) { return problem.state == State::open; });
+    }
+
+    [[nodiscard]] Lanes supports() const {
+      Lanes supports;
+      for (std::size_t lane = 0; lane < width; ++lane)
+        supports[lane] = each[std::min(lane, each.size() - 1)].solver.support();
+      return supports;
+    }
+
+    void move(std::size_t lane, float support) const {
+      each[lane].solver.move_to(support);
+      if (support > sinks[lane].reach) each[lane].state = State::past_its_list;
+    }
+  };
+
   void run(Batch& batch) {
     scratch_.sinks.clear();
-    for (Update& update : std::span(pass_.updates).subspan(batch.updates.begin, batch.updates.size())) {
-      const auto sink = static_cast<std::uint32_t>(scratch_.sinks.size());
-      unsolved_.push_back({sink, &update, SupportSolver(view_.support[update.index])});
+    problems_.clear();
+    for (const Update& update : std::span(pass_.updates).subspan(batch.updates.begin, batch.updates.size())) {
+      problems_.push_back({SupportSolver(view_.support[update.index])});
       scratch_.sinks.push_back({view_.points.position[update.index], view_.points.reach[update.index]});
     }
-    while (!unsolved_.empty()) {
+    do {
       search(pass_, batch, scratch_);
+      to_offsets(scratch_.lists);
       load_records(Loop::density, pass_, batch.tile, scratch_.records);
-      for (std::size_t start = 0; start < unsolved_.size(); start += group_size) {
-        solve_group(batch.tile,
-                    std::span(unsolved_).subspan(start, std::min(group_size, unsolved_.size() - start)));
-      }
-      std::erase_if(unsolved_, [](const Problem& problem) { return problem.solved; });
-      for (const Problem& problem : unsolved_) {
-        scratch_.sinks[problem.sink].reach = std::min(wider_margin * problem.solver.support(), goal_.most);
-      }
-    }
+      for (std::uint32_t number = 0; number < groups_in(batch); ++number) solve_group(batch, number);
+    } while (widen_lists());
     keep_lists(scratch_.lists, batch);
   }
 
-  struct Problem {
-    std::uint32_t sink;
-    Update* update;
-    SupportSolver solver;
-    Pairs pairs{};
-    bool solved = false;
-  };
-
-  void solve_group(const space::Tile& tile, std::span<Problem> group) {
-    const space::Lists& lists = scratch_.lists;
-    const std::uint32_t start = lists.starts[group.front().sink];
-    float* memory = pair_memory(scratch_, lists.starts[group.back().sink + 1] - start);
-    for (Problem& problem : group) {
-      problem.pairs =
-          Pairs(scratch_.records, lists[problem.sink], place_in(tile, view_, problem.update->index), memory);
-      memory += Pairs::floats_per_entry * problem.pairs.size();
+  bool widen_lists() {
+    bool widened = false;
+    for (std::size_t sink = 0; sink < problems_.size(); ++sink) {
+      if (problems_[sink].state == State::solved) continue;
+      scratch_.sinks[sink].reach = std::min(wider_margin * problems_[sink].solver.support(), goal_.most);
+      problems_[sink].state = State::open;
+      widened = true;
     }
-    if (!hydro_.mass_weighted) {
-      for (Problem& problem : group) approach(problem);
-    }
-    for (Problem& problem : group) solve(problem);
+    return widened;
   }
 
-  [[nodiscard]] bool list_suffices(const Problem& problem) const {
-    return problem.solver.support() <= scratch_.sinks[problem.sink].reach;
+  void solve_group(const Batch& batch, std::uint32_t number) {
+    const Group group = group_at(number, batch, pass_, scratch_);
+    const std::size_t start = std::size_t{number} * width;
+    const Problems problems{std::span(problems_).subspan(start, group.updates.size()),
+                            std::span(scratch_.sinks).subspan(start, group.updates.size())};
+    if (!problems.any_open()) return;
+    const Pairs pairs(group, group.places(batch.tile, view_), scratch_);
+    if (!hydro_.mass_weighted) approach(problems, pairs);
+
+    Vectors velocity = group.own(view_.motion).vector();
+    while (problems.any_open()) {
+      const SumLanes sums =
+          sum_neighbours<Shape>(kernel_, scratch_.records, pairs, velocity, problems.supports());
+      for (std::size_t lane = 0; lane < group.updates.size(); ++lane) {
+        if (problems.each[lane].state == State::open)
+          conclude(problems, lane, sums[lane], group.updates[lane]);
+      }
+    }
   }
 
   /// Whether all the weight lies at the particle's own position, so that shrinking cannot help.
@@ -160,36 +203,35 @@ class DensityLoop {
   }
 
   /// Newton steps on the count alone, which costs a third as much as all the sums.
-  void approach(Problem& problem) {
-    for (bool close = false; !close && list_suffices(problem);) {
-      const Counts counts = count_neighbours<Shape>(kernel_, problem.pairs, problem.solver.support());
-      if (is_crowded(counts)) return;
-      const float next = problem.solver.propose(goal_, counts.count, counts.derivative);
-      close = problem.solver.is_within(nearly_converged, next);
-      problem.solver.move_to(next);
+  void approach(const Problems& problems, const Pairs& pairs) {
+    for (bool close = false; !close;) {
+      const CountLanes counts = count_neighbours<Shape>(kernel_, pairs, problems.supports());
+      close = true;
+      for (std::size_t lane = 0; lane < problems.each.size(); ++lane) {
+        auto& [solver, state] = problems.each[lane];
+        if (state != State::open || is_crowded(counts[lane])) continue;
+        const float next = solver.propose(goal_, counts.count[lane], counts.derivative[lane]);
+        close = close && solver.is_within(nearly_converged, next);
+        problems.move(lane, next);
+      }
     }
   }
 
-  void solve(Problem& problem) {
-    const std::uint32_t i = problem.update->index;
-
-    while (list_suffices(problem)) {
-      const float support = problem.solver.support();
-      const Sums sums =
-          sum_neighbours<Shape>(kernel_, scratch_.records, problem.pairs, view_.motion[i].velocity, support);
-      const float mass = view_.motion[i].mass;
-      const Counts counts = hydro_.mass_weighted ? Counts{sums.mass / mass, sums.mass_derivative / mass}
-                                                 : Counts{sums.count, sums.derivative};
-      const float next = problem.solver.propose(goal_, counts.count, counts.derivative);
-      if (is_crowded(counts)) pass_.crowded = pass_.gas[i].id;
-      if (problem.solver.is_within(hydro_.h_tolerance, next) || is_crowded(counts)) {
-        if (next == pass_.max_support && next < kernel_.support_ratio * hydro_.h_max) pass_.overflowed = true;
-        finish(sums, support, *problem.update);
-        problem.solved = true;
-        return;
-      }
-      problem.solver.move_to(next);
+  /// Finishes a sink if its support has converged, and otherwise takes a Newton step.
+  void conclude(const Problems& problems, std::size_t lane, const Sums& sums, Update& update) {
+    auto& [solver, state] = problems.each[lane];
+    const float mass = view_.motion[update.index].mass;
+    const Counts counts = hydro_.mass_weighted ? Counts{sums.mass / mass, sums.mass_derivative / mass}
+                                               : Counts{sums.count, sums.derivative};
+    const float next = solver.propose(goal_, counts.count, counts.derivative);
+    if (is_crowded(counts)) {
+      pass_.crowded = pass_.gas[update.index].id;
+    } else if (!solver.is_within(hydro_.h_tolerance, next)) {
+      return problems.move(lane, next);
     }
+    if (next == pass_.max_support && next < kernel_.support_ratio * hydro_.h_max) pass_.overflowed = true;
+    finish(sums, solver.support(), update);
+    state = State::solved;
   }
 
   void finish(const Sums& sums, float support, Update& update) {
@@ -230,7 +272,7 @@ class DensityLoop {
   View& view_;
   Scratch& scratch_;
   SupportSolver::Goal goal_;
-  std::vector<Problem> unsolved_;
+  std::vector<Problem> problems_;  ///< Of the present batch.
 };
 
 }  // namespace

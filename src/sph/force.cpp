@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "sph/batches.hpp"
 #include "sph/comoving.hpp"
 #include "sph/limiter.hpp"
 
@@ -24,27 +23,38 @@ struct Side {
   Floats grad_h, balsara, viscosity, conduction;
 };
 
-HWY_INLINE Side neighbours_at(const Records& records, const std::uint32_t* index, Floats inverse_support) {
-  Quads motion = gather(records.motion.data(), index);
-  Quads thermal = gather(records.thermal.data(), index);
-  Quads switches = gather(records.switches.data(), index);
-  return {inverse_support, motion.vector(), motion.d,   thermal.a,  thermal.b, thermal.c,
-          thermal.d,       switches.a,      switches.b, switches.c, switches.d};
+HWY_INLINE Side neighbours_at(const Records& records, const Pairs& pairs, std::size_t k) {
+  Quads motion = pairs.from(records.motion, k);
+  Quads thermal = pairs.from(records.thermal, k);
+  Quads switches = pairs.from(records.switches, k);
+  return {pairs[k].inverse_support,
+          motion.vector(),
+          motion.d,
+          thermal.a,
+          thermal.b,
+          thermal.c,
+          thermal.d,
+          switches.a,
+          switches.b,
+          switches.c,
+          switches.d};
 }
 
-HWY_INLINE Side own_side(const View& view, std::uint32_t i) {
-  const Thermal& thermal = view.thermal[i];
-  return {.inverse_support = 1 / view.support[i],
-          .velocity = spread(view.motion[i].velocity),
-          .mass = view.motion[i].mass,
-          .density = thermal.density,
-          .energy = thermal.energy,
-          .sound_speed = thermal.sound_speed,
-          .bin = static_cast<float>(thermal.bin),
-          .grad_h = thermal.grad_h,
-          .balsara = thermal.balsara,
-          .viscosity = view.switches[i].viscosity,
-          .conduction = view.switches[i].conduction};
+HWY_INLINE Side own_side(const Group& group, const View& view) {
+  Quads motion = group.own(view.motion);
+  Quads thermal = group.own(view.thermal);
+  Quads corrections = group.own(view.thermal, 1);
+  return {.inverse_support = 1.0F / group.each([&](std::uint32_t i) { return view.support[i]; }),
+          .velocity = motion.vector(),
+          .mass = motion.d,
+          .density = thermal.a,
+          .energy = thermal.b,
+          .sound_speed = thermal.c,
+          .bin = thermal.d,
+          .grad_h = corrections.a,
+          .balsara = corrections.b,
+          .viscosity = group.each([&](std::uint32_t i) { return view.switches[i].viscosity; }),
+          .conduction = group.each([&](std::uint32_t i) { return view.switches[i].conduction; })};
 }
 
 /// Short of the kernel's norm.
@@ -114,63 +124,69 @@ HWY_INLINE void add_pair(const HydroSettings& hydro, const Comoving& comoving, c
 }
 
 struct NeighbourBins {
-  Bin lowest, highest;
+  Lanes lowest, highest;
 };
 
 template <Scheme scheme, class Shape>
-HWY_INLINE NeighbourBins sum_neighbours(const HydroSettings& hydro, const Comoving& comoving,
-                                        const Records& records, const Pairs& pairs, const Side& own,
-                                        Update& update) {
+NeighbourBins sum_neighbours(const HydroSettings& hydro, const Comoving& comoving, const Records& records,
+                             const Pairs& pairs, const View& view, const Group& group) {
+  Side own = own_side(group, view);
   Sums sums{};
   for (std::size_t k = 0; k < pairs.size(); k += width) {
     Separation r = pairs[k];
-    add_pair<scheme, Shape>(hydro, comoving, own,
-                            neighbours_at(records, pairs.neighbours(k), r.inverse_support), r, sums);
+    add_pair<scheme, Shape>(hydro, comoving, own, neighbours_at(records, pairs, k), r, sums);
   }
-  update.acceleration = sum(sums.acceleration) * hydro.kernel.norm;
-  update.heating = sum(sums.heating) * hydro.kernel.norm;
-  update.h_rate = sum(sums.compression) * (-hydro.kernel.norm / static_cast<float>(hydro.kernel.dimension));
-  if (scheme != Scheme::sphenix) update.signal_speed = highest(sums.signal_speed);
-  return {static_cast<Bin>(lowest(sums.lowest_bin)), static_cast<Bin>(highest(sums.highest_bin))};
-}
 
-template <Scheme scheme, class Shape>
-void run_batch(const HydroSettings& hydro, const time::Clock& clock, const ChooseBin& choose_bin,
-               const Batch& batch, Pass& pass, Scratch& scratch) {
-  const View& view = *pass.view;
-  const Comoving comoving(hydro, clock);
-  Limiter limiter(batch.tile, scratch.records, clock);
-  for (std::uint32_t sink = 0; sink < batch.updates.size(); ++sink) {
-    Update& update = pass.updates[batch.updates.begin + sink];
-    const Vec3f place = place_in(batch.tile, view, update.index);
-    const NeighbourBins bins =
-        sum_neighbours<scheme, Shape>(hydro, comoving, scratch.records, pairs_of(sink, place, scratch),
-                                      own_side(view, update.index), update);
-    update.bin = choose_bin(update);
-    if (bins.lowest > 0) update.bin = std::min(update.bin, static_cast<Bin>(bins.lowest + max_bin_gap));
-    if (hydro.limiter && limiter.may_lag(bins.highest, update.bin)) {
-      limiter.call(scratch.lists[sink], place, view.support[update.index], update.bin);
-    }
+  const float norm = hydro.kernel.norm;
+  const VectorLanes acceleration = unpack(Floats(norm) * sums.acceleration);
+  const Lanes heating = unpack(norm * sums.heating);
+  const Lanes h_rate = unpack(sums.compression * (-norm / static_cast<float>(hydro.kernel.dimension)));
+  const Lanes signal_speed = unpack(sums.signal_speed);
+  for (std::size_t lane = 0; lane < group.updates.size(); ++lane) {
+    Update& update = group.updates[lane];
+    update.acceleration = acceleration[lane];
+    update.heating = heating[lane];
+    update.h_rate = h_rate[lane];
+    if (scheme != Scheme::sphenix) update.signal_speed = signal_speed[lane];
   }
-  limiter.post(pass);
+  return {unpack(sums.lowest_bin), unpack(sums.highest_bin)};
 }
 
 template <class Shape>
 auto instance_for(Scheme scheme) {
-  if (scheme == Scheme::sphenix) return run_batch<Scheme::sphenix, Shape>;
-  return scheme == Scheme::gadget2 ? run_batch<Scheme::gadget2, Shape> : run_batch<Scheme::minimal, Shape>;
+  if (scheme == Scheme::sphenix) return sum_neighbours<Scheme::sphenix, Shape>;
+  return scheme == Scheme::gadget2 ? sum_neighbours<Scheme::gadget2, Shape>
+                                   : sum_neighbours<Scheme::minimal, Shape>;
 }
 
 }  // namespace
 
 void force_loop(const HydroSettings& hydro, const time::Clock& clock, const ChooseBin& choose_bin, Pass& pass,
                 Scratch& scratch) {
-  const auto run = CubicSpline::describes(hydro.kernel) ? instance_for<CubicSpline>(hydro.scheme)
+  const auto sum = CubicSpline::describes(hydro.kernel) ? instance_for<CubicSpline>(hydro.scheme)
                                                         : instance_for<AnyKernel>(hydro.scheme);
+  const View& view = *pass.view;
+  const Comoving comoving(hydro, clock);
   for (Batch& batch : pass.batches) {
     recall_lists(Loop::force, pass, batch, scratch);
     load_records(Loop::force, pass, batch.tile, scratch.records);
-    run(hydro, clock, choose_bin, batch, pass, scratch);
+    Limiter limiter(batch.tile, scratch.records, clock);
+    for (std::uint32_t number = 0; number < groups_in(batch); ++number) {
+      const Group group = group_at(number, batch, pass, scratch);
+      Vectors places = group.places(batch.tile, view);
+      const NeighbourBins bins =
+          sum(hydro, comoving, scratch.records, Pairs(group, places, scratch), view, group);
+      for (std::size_t lane = 0; lane < group.updates.size(); ++lane) {
+        Update& update = group.updates[lane];
+        update.bin = choose_bin(update);
+        if (bins.lowest[lane] > 0)
+          update.bin = std::min(update.bin, static_cast<Bin>(bins.lowest[lane] + max_bin_gap));
+        if (hydro.limiter && limiter.may_lag(static_cast<Bin>(bins.highest[lane]), update.bin))
+          limiter.call(group.offsets.subspan(lane), width, unpack(places)[lane], view.support[update.index],
+                       update.bin);
+      }
+    }
+    limiter.post(pass);
   }
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sph/batches.hpp"
 #include "sph/comoving.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -16,98 +15,124 @@ namespace starling::sph::HWY_NAMESPACE {
 namespace {
 
 struct Gradients {
-  float signal_speed;
-  float laplacian;
-  float highest_viscosity;
+  Floats signal_speed;
+  Floats laplacian;
+  Floats highest_viscosity;
 };
+
+/// What a group's sinks bring to the loop.
+struct Own {
+  Vectors velocity;
+  Floats support, energy, sound_speed;
+  Floats viscosity, conduction, divergence;  ///< As they were at the start of the step.
+};
+
+HWY_INLINE Own own_fields(const Group& group, const View& view) {
+  Quads thermal = group.own(view.thermal);
+  Quads old = group.own(view.thermal, 1);
+  return {.velocity = group.own(view.motion).vector(),
+          .support = group.each([&](std::uint32_t i) { return view.support[i]; }),
+          .energy = thermal.b,
+          .sound_speed = thermal.c,
+          .viscosity = old.c,
+          .conduction = group.each([&](std::uint32_t i) { return view.switches[i].conduction; }),
+          .divergence = old.d};
+}
 
 template <class Shape>
 HWY_INLINE Gradients sum_neighbours(const Kernel& kernel, const Comoving& comoving, const Records& records,
-                                    const Pairs& pairs, const View& view, std::uint32_t i) {
-  Vectors velocity = spread(view.motion[i].velocity);
-  const Thermal& own = view.thermal[i];
-  const float inverse_support = 1 / view.support[i];
+                                    const Pairs& pairs, const Own& own) {
+  const Floats inverse_support = 1.0F / own.support;
   Floats signal = 0.0F, laplacian = 0.0F, viscosity = 0.0F;
   for (std::size_t k = 0; k < pairs.size(); k += width) {
     Separation r = pairs[k];
-    Quads motion = gather(records.motion.data(), pairs.neighbours(k));
-    auto [density, energy, sound_speed, old_viscosity] = gather(records.thermal.data(), pairs.neighbours(k));
+    Quads motion = pairs.from(records.motion, k);
+    auto [density, energy, sound_speed, old_viscosity] = pairs.from(records.thermal, k);
     const Floats q = r.distance * inverse_support;
     const Mask inside = q < 1.0F;
-    const Floats approach =
-        min(dot(velocity - motion.vector(), r.offset) * r.inverse + comoving.hubble_flow * r.distance, 0.0F);
+    const Floats approach = min(
+        dot(own.velocity - motion.vector(), r.offset) * r.inverse + comoving.hubble_flow * r.distance, 0.0F);
     signal = max(signal, keep(inside, sound_speed - (3 * comoving.to_sound) * approach));
     viscosity = max(viscosity, keep(inside, old_viscosity));
     laplacian += (Shape::at(kernel, q).slope * r.inverse) * (own.energy - energy) * (motion.d / density);
   }
-  return {
-      .signal_speed = own.sound_speed + highest(signal),
-      .laplacian = 2 * kernel.norm * sum(laplacian) * kernel.to_dimension(inverse_support) * inverse_support,
-      .highest_viscosity = highest(viscosity)};
+  return {.signal_speed = own.sound_speed + signal,
+          .laplacian = (2 * kernel.norm) * laplacian * Shape::gradient_unit(kernel, inverse_support),
+          .highest_viscosity = viscosity};
 }
 
-/// A particle's step, in physical units.
+/// The particles' steps, in physical units.
 struct Step {
-  float dt, support;
+  Floats dt, support;
   float sound;  ///< Physical over comoving sound speed.
 };
 
 /// Rises at once ahead of a shock, and decays over some sound crossings.
-float next_viscosity(const HydroSettings& hydro, const Thermal& own, const Update& update, const Step& step) {
-  const float sound_speed = own.sound_speed * step.sound;
-  const float shock =
-      update.divergence < 0 ? step.support * step.support * std::max(-update.divergence_rate, 0.0F) : 0;
-  const float wanted = shock > 0 ? hydro.viscosity_max * shock / (sound_speed * sound_speed + shock) : 0;
-  const float decay = hydro.viscosity_length * sound_speed * step.dt / step.support;
-  return std::max({wanted, (own.viscosity + decay * wanted) / (1 + decay), hydro.viscosity_min});
+HWY_INLINE Floats next_viscosity(const HydroSettings& hydro, const Own& own, Floats divergence,
+                                 Floats divergence_rate, const Step& step) {
+  const Floats sound_speed = own.sound_speed * step.sound;
+  const Floats shock =
+      keep(divergence < 0.0F, step.support * step.support * max(0.0F - divergence_rate, 0.0F));
+  const Floats wanted = keep(shock > 0.0F, hydro.viscosity_max * shock / (sound_speed * sound_speed + shock));
+  const Floats decay = hydro.viscosity_length * sound_speed * step.dt / step.support;
+  return max(max(wanted, (own.viscosity + decay * wanted) / (1.0F + decay)), hydro.viscosity_min);
 }
 
 /// Driven by kinks in the energy, and shut off in shocks.
-float next_conduction(const HydroSettings& hydro, const Thermal& own, const Gradients& gradients, float old,
-                      float comoving_support, const Step& step) {
+HWY_INLINE Floats next_conduction(const HydroSettings& hydro, const Own& own, const Gradients& gradients,
+                                  const Step& step) {
   // Both are comoving speeds, which act over the time that they take to cross the kernel.
-  const float kink = comoving_support * comoving_support * gradients.laplacian;
-  const float source = own.energy > 0 ? hydro.conduction_beta * kink / std::sqrt(own.energy) : 0;
-  const float decay = (old - hydro.conduction_min) * gradients.signal_speed;
-  const float shock = hydro.viscosity_max > 0 ? gradients.highest_viscosity / hydro.viscosity_max : 0;
-  return std::min(
-      std::max(old + (source - decay) * step.sound * step.dt / step.support, hydro.conduction_min),
-      hydro.conduction_max * std::max(1 - shock, 0.0F));
+  const Floats kink = own.support * own.support * gradients.laplacian;
+  const Floats source = keep(own.energy > 0.0F, hydro.conduction_beta * kink / sqrt(own.energy));
+  const Floats decay = (own.conduction - hydro.conduction_min) * gradients.signal_speed;
+  const Floats shock = hydro.viscosity_max > 0 ? gradients.highest_viscosity / hydro.viscosity_max : 0.0F;
+  return min(
+      max(own.conduction + (source - decay) * step.sound * step.dt / step.support, hydro.conduction_min),
+      hydro.conduction_max * max(1.0F - shock, 0.0F));
 }
 
 template <class Shape>
-void run_batches(const HydroSettings& hydro, const time::Clock& clock, Pass& pass, Scratch& scratch) {
-  const Comoving comoving(hydro, clock);
-  View& view = *pass.view;
-  for (Batch& batch : pass.batches) {
-    recall_lists(Loop::gradient, pass, batch, scratch);
-    load_records(Loop::gradient, pass, batch.tile, scratch.records);
-    for (std::uint32_t sink = 0; sink < batch.updates.size(); ++sink) {
-      Update& update = pass.updates[batch.updates.begin + sink];
-      const std::uint32_t i = update.index;
-      const Gradients gradients =
-          sum_neighbours<Shape>(hydro.kernel, comoving, scratch.records,
-                                pairs_of(sink, place_in(batch.tile, view, i), scratch), view, i);
+void run_group(const HydroSettings& hydro, const time::Clock& clock, const Comoving& comoving,
+               const space::Tile& tile, const Group& group, View& view, Scratch& scratch) {
+  const Pairs pairs(group, group.places(tile, view), scratch);
+  Own own = own_fields(group, view);
+  Gradients gradients = sum_neighbours<Shape>(hydro.kernel, comoving, scratch.records, pairs, own);
 
-      const GasParticle& gas = pass.gas[i];
-      const Step step{.dt = static_cast<float>(clock.opening[gas.bin].time + clock.closing[gas.bin].time),
-                      .support = comoving.length * view.support[i],
-                      .sound = comoving.sound};
-      update.signal_speed = gradients.signal_speed;
-      update.laplacian = gradients.laplacian;
-      update.divergence_rate = step.dt > 0 ? (update.divergence - gas.divergence) / step.dt : 0;
-      view.switches[i] = {.viscosity = next_viscosity(hydro, view.thermal[i], update, step),
-                          .conduction = next_conduction(hydro, view.thermal[i], gradients, gas.conduction,
-                                                        view.support[i], step)};
-    }
+  const auto duration = [&](std::uint32_t i) {
+    const auto bin = static_cast<Bin>(view.thermal[i].bin);
+    return static_cast<float>(clock.opening[bin].time + clock.closing[bin].time);
+  };
+  Step step{.dt = group.each(duration), .support = comoving.length * own.support, .sound = comoving.sound};
+  Lanes divergences{};
+  std::ranges::transform(group.updates, divergences.begin(), &Update::divergence);
+  const Floats divergence = load(divergences.data());
+  const Floats rate = keep(step.dt > 0.0F, (divergence - own.divergence) / step.dt);
+
+  const Lanes signal_speed = unpack(gradients.signal_speed);
+  const Lanes laplacian = unpack(gradients.laplacian);
+  const Lanes divergence_rate = unpack(rate);
+  const Lanes viscosity = unpack(next_viscosity(hydro, own, divergence, rate, step));
+  const Lanes conduction = unpack(next_conduction(hydro, own, gradients, step));
+  for (std::size_t lane = 0; lane < group.updates.size(); ++lane) {
+    Update& update = group.updates[lane];
+    update.signal_speed = signal_speed[lane];
+    update.laplacian = laplacian[lane];
+    update.divergence_rate = divergence_rate[lane];
+    view.switches[update.index] = {viscosity[lane], conduction[lane]};
   }
 }
 
 }  // namespace
 
 void gradient_loop(const HydroSettings& hydro, const time::Clock& clock, Pass& pass, Scratch& scratch) {
-  (CubicSpline::describes(hydro.kernel) ? run_batches<CubicSpline> : run_batches<AnyKernel>)(hydro, clock,
-                                                                                             pass, scratch);
+  const auto run = CubicSpline::describes(hydro.kernel) ? run_group<CubicSpline> : run_group<AnyKernel>;
+  const Comoving comoving(hydro, clock);
+  for (Batch& batch : pass.batches) {
+    recall_lists(Loop::gradient, pass, batch, scratch);
+    load_records(Loop::gradient, pass, batch.tile, scratch.records);
+    for (std::uint32_t number = 0; number < groups_in(batch); ++number)
+      run(hydro, clock, comoving, batch.tile, group_at(number, batch, pass, scratch), *pass.view, scratch);
+  }
 }
 
 }  // namespace starling::sph::HWY_NAMESPACE

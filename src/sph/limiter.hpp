@@ -22,8 +22,10 @@ class Limiter {
     return highest_next > own + max_bin_gap;
   }
 
-  /// Calls on those within the kernel of a particle that goes on in `bin`.
-  void call(std::span<const std::uint32_t> list, const Vec3f& place, float support, Bin bin);
+  /// Calls on those within the kernel of a particle that goes on in `bin`. Its list is every `stride`-th
+  /// entry.
+  void call(std::span<const std::uint32_t> offsets, std::size_t stride, const Vec3f& place, float support,
+            Bin bin);
 
   void post(Pass& pass) const;
 

@@ -8,13 +8,10 @@
 
 #include <limits>
 
-#include "simd/memory-inl.hpp"
-#include "sph/pass.hpp"
+#include "sph/group-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace starling::sph::HWY_NAMESPACE {
-
-using namespace simd::HWY_NAMESPACE;
 
 struct Weight {
   Floats w, slope;  ///< w(q) and dw/dq. Both vanish from q = 1 on, so a list may hold more than is needed.
@@ -74,21 +71,19 @@ struct Separation {
   Floats inverse_support;  ///< The neighbour's, in the force loop.
 };
 
-/// The separations of one list. Working them out in a loop of their own halves the longest chain of dependent
-/// instructions, so that the processor overlaps several vectors.
+/// The separations of a group's rows, which last until the next are made in the same scratch. Working them
+/// out in a loop of their own halves the longest chain of dependent instructions, so that several rows
+/// overlap.
 class Pairs {
  public:
-  static constexpr std::size_t floats_per_entry = 6;
-
-  Pairs() = default;
-
-  HWY_INLINE Pairs(const Records& records, std::span<const std::uint32_t> list, const Vec3f& place,
-                   float* memory)
-      : list_(list), memory_(memory) {
-    Vectors centre = spread(place);
-    const simd::Quad* places = records.place.data();
+  HWY_INLINE Pairs(const Group& group, const Vectors& places, Scratch& scratch) : list_(group.offsets) {
+    simd::make_room(floats_per_entry * list_.size(), scratch.pairs);
+    float* memory = memory_ = simd::aligned_start(scratch.pairs);
+    const std::span list = list_;
+    Vectors centre = places;
+    const simd::Quad* others = scratch.records.place.data();
     for (std::size_t k = 0; k < list.size(); k += width, memory += floats_per_entry * width) {
-      Quads other = gather(places, &list[k]);
+      Quads other = gather_by<1>(others, &list[k]);
       Vectors offset = centre - other.vector();
       const Floats squared = dot(offset, offset);
       const Floats inverse = inverse_sqrt(max(squared, std::numeric_limits<float>::min()));
@@ -102,7 +97,11 @@ class Pairs {
   }
 
   [[nodiscard]] std::size_t size() const { return list_.size(); }
-  [[nodiscard]] const std::uint32_t* neighbours(std::size_t k) const { return &list_[k]; }
+
+  /// The neighbours' records.
+  [[nodiscard]] HWY_INLINE Quads from(const simd::Buffer<simd::Quad>& records, std::size_t k) const {
+    return gather_by<1>(records.data(), &list_[k]);
+  }
 
   HWY_INLINE Separation operator[](std::size_t k) const {
     const float* at = memory_ + floats_per_entry * k;
@@ -113,22 +112,12 @@ class Pairs {
   }
 
  private:
+  static constexpr std::size_t floats_per_entry = 6;
   static constexpr std::size_t row = width;
 
   std::span<const std::uint32_t> list_;
-  const float* memory_ = nullptr;
+  float* memory_ = nullptr;
 };
-
-/// Aligned memory for the pairs of this many entries.
-HWY_INLINE float* pair_memory(Scratch& scratch, std::size_t entries) {
-  simd::make_room(Pairs::floats_per_entry * entries, scratch.pairs);
-  return simd::aligned_start(scratch.pairs);
-}
-
-/// Valid until the next call.
-HWY_INLINE Pairs pairs_of(std::uint32_t sink, const Vec3f& place, Scratch& scratch) {
-  return {scratch.records, scratch.lists[sink], place, pair_memory(scratch, scratch.lists[sink].size())};
-}
 
 }  // namespace starling::sph::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

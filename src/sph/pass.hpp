@@ -45,7 +45,7 @@ struct Batch {
   space::Range updates;
   space::Box box;
   space::Tile tile;
-  std::vector<std::uint16_t> entries;  ///< Empty if the tile is too large for them: each loop then searches.
+  simd::Buffer<std::uint16_t> entries;  ///< Its lists, unless the tile is too large: each loop then searches.
   std::vector<std::uint32_t> starts;
 };
 

@@ -40,10 +40,11 @@ void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const t
     view.thermal[i] = {.density = now.density,
                        .energy = energy,
                        .sound_speed = sound_speed(hydro, energy),
+                       .bin = static_cast<float>(particle.bin),
                        .grad_h = particle.grad_h,
                        .balsara = particle.balsara,
                        .viscosity = particle.viscosity,
-                       .bin = particle.bin};
+                       .divergence = particle.divergence};
     view.switches[i] = {particle.viscosity, particle.conduction};
   }
   view.points.measure();

@@ -21,11 +21,11 @@ struct Switches {
   float viscosity, conduction;
 };
 
-struct Thermal {
+struct alignas(16) Thermal {
   float density, energy, sound_speed;
+  float bin;
   float grad_h, balsara;
-  float viscosity;  ///< As it was at the start of the step.
-  Bin bin;
+  float viscosity, divergence;  ///< As they were at the start of the step.
 };
 
 /// A cell's gas at the time of a step, as its neighbours see it. Each of the three parts is complete after

@@ -9,23 +9,23 @@
 // Kick-drift-kick. A particle stores the start of its step, so the opening kick is implied by the drift.
 namespace starling::time {
 
-inline Vec3f kicked(const Body& body, const Interval& over) {
+[[gnu::always_inline]] inline Vec3f kicked(const Body& body, const Interval& over) {
   return body.velocity + body.gravity * static_cast<float>(over.gravity);
 }
 
-inline Vec3f kicked(const GasParticle& gas, const Interval& over) {
+[[gnu::always_inline]] inline Vec3f kicked(const GasParticle& gas, const Interval& over) {
   return gas.velocity +
          (gas.gravity * static_cast<float>(over.gravity) + gas.acceleration * static_cast<float>(over.hydro));
 }
 
 /// The velocity after the opening kick, with which the particle moves throughout its step.
 template <class Particle>
-Vec3f drift_velocity(const Particle& particle, const Clock& clock) {
+[[gnu::always_inline]] inline Vec3f drift_velocity(const Particle& particle, const Clock& clock) {
   return kicked(particle, clock.opening[particle.bin]);
 }
 
 template <class Particle>
-Vec3d predict_position(const Particle& particle, const Clock& clock) {
+[[gnu::always_inline]] inline Vec3d predict_position(const Particle& particle, const Clock& clock) {
   const Vec3f velocity = drift_velocity(particle, clock);
   return particle.position + velocity.as<double>() * clock.elapsed[particle.bin].drift;
 }
@@ -35,13 +35,19 @@ Vec3f predict_velocity(const Particle& particle, const Clock& clock) {
   return kicked(particle, clock.elapsed[particle.bin]);
 }
 
+/// exp(x). A step changes h so little that the series nearly always serves, at a third of the cost.
+inline float stretch_by(float x) {
+  if (std::abs(x) > 0.1F) return std::exp(x);
+  return (1 + x) + x * x * ((0.5F + x * (1.0F / 6)) + x * x * (1.0F / 24 + x * (1.0F / 120)));
+}
+
 struct GasPrediction {
   float h, density, energy;
 };
 
 /// The energy is not floored.
 inline GasPrediction predict_gas(const GasParticle& gas, const Kernel& kernel, double drift) {
-  const float stretch = std::exp(gas.h_rate * static_cast<float>(drift));
+  const float stretch = stretch_by(gas.h_rate * static_cast<float>(drift));
   return {.h = gas.h * stretch,
           .density = gas.density / kernel.to_dimension(stretch),
           .energy = gas.energy + gas.energy_rate * static_cast<float>(drift)};

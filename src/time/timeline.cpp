@@ -79,8 +79,8 @@ Clock Timeline::clock(Tick last, Tick now) const {
 
 Bin Timeline::next_bin(double step, Bin old, Bin highest) const {
   const double ticks = std::min(std::min(settings_.dt_max * rounding_slack, step), length_) / tick_;
-  const auto whole_ticks = static_cast<std::uint64_t>(std::max(ticks, static_cast<double>(ticks_in(1))));
-  const int fitting = static_cast<int>(std::bit_width(whole_ticks)) - 2;
+  const auto whole_ticks = static_cast<Tick>(std::max(ticks, static_cast<double>(ticks_in(1))));
+  const int fitting = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(whole_ticks))) - 2;
   return static_cast<Bin>(std::min({fitting, old == 0 ? top_bin : old + 1, int{highest}}));
 }
 

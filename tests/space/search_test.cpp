@@ -36,7 +36,10 @@ std::vector<Sink> sinks_from(const Points& points, std::uint32_t count) {
   return sinks;
 }
 
-Found decode(const Tile& tile, std::span<const std::uint32_t> list) {
+Found decode(const Tile& tile, const Lists& lists, std::size_t sink) {
+  const std::span rows = lists.rows(sink / lists.lanes);
+  std::vector<std::uint32_t> list;
+  for (std::size_t k = sink % lists.lanes; k < rows.size(); k += lists.lanes) list.push_back(rows[k]);
   EXPECT_TRUE(std::ranges::is_sorted(list));
   Found found;
   for (const std::uint32_t place : list) {
@@ -65,9 +68,9 @@ void expect_brute_force_lists(std::span<const Source> sources, std::span<const S
   Lists lists;
   test::on_each_target([&] {
     find_neighbours(sources, sinks, scratch, tile, lists);
-    ASSERT_EQ(lists.starts.size(), sinks.size() + 1);
+    ASSERT_EQ(lists.starts.size(), (sinks.size() + lists.lanes - 1) / lists.lanes + 1);
     for (std::size_t k = 0; k < sinks.size(); ++k) {
-      const Found found = decode(tile, lists[k]);
+      const Found found = decode(tile, lists, k);
       ASSERT_TRUE(std::ranges::includes(found, brute_force(sources, sinks[k], 1 - 1e-5))) << "sink " << k;
       ASSERT_TRUE(std::ranges::includes(brute_force(sources, sinks[k], 1 + 1e-5), found)) << "sink " << k;
     }

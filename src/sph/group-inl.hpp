@@ -1,0 +1,108 @@
+// The loops take a batch's sinks a vector at a time, one in each lane, so that no sum has to cross lanes.
+#if defined(STARLING_SPH_GROUP) == defined(HWY_TARGET_TOGGLE)
+#ifdef STARLING_SPH_GROUP
+#undef STARLING_SPH_GROUP
+#else
+#define STARLING_SPH_GROUP
+#endif
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+
+#include "simd/memory-inl.hpp"
+#include "sph/batches.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace starling::sph::HWY_NAMESPACE {
+
+using namespace simd::HWY_NAMESPACE;
+
+struct Group {
+  std::span<Update> updates;               ///< At least one, and at most a vector.
+  std::span<const std::uint32_t> offsets;  ///< The rows of their lists, as bytes into the records.
+
+  /// value(index in the view) for each sink. Spare lanes repeat the last.
+  template <class Value>
+  [[nodiscard]] HWY_INLINE Floats each(const Value& value) const {
+    Lanes values;
+    for (std::size_t lane = 0; lane < width; ++lane)
+      values[lane] = value(updates[std::min(lane, updates.size() - 1)].index);
+    return load(values.data());
+  }
+
+  /// The first four floats of each sink's record, or with `quad` a later four.
+  template <class Record>
+  [[nodiscard]] HWY_INLINE Quads own(const simd::Buffer<Record>& records, std::size_t quad = 0) const {
+    std::array<std::uint32_t, width> index;
+    for (std::size_t lane = 0; lane < width; ++lane)
+      index[lane] = updates[std::min(lane, updates.size() - 1)].index;
+    return gather<sizeof(Record) / sizeof(simd::Quad)>(
+        reinterpret_cast<const simd::Quad*>(records.data()) + quad, index.data());
+  }
+
+  /// The sinks' positions, as the tile's records have them.
+  [[nodiscard]] HWY_INLINE Vectors places(const space::Tile& tile, const View& view) const {
+    const auto& [x, y, z] = view.points.position;
+    return {along(x, tile.origin.x), along(y, tile.origin.y), along(z, tile.origin.z)};
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE Floats along(const simd::Buffer<double>& axis, double origin) const {
+    return each([&](std::uint32_t i) { return static_cast<float>(axis[i] - origin); });
+  }
+};
+
+inline std::uint32_t groups_in(const Batch& batch) { return (batch.updates.size() + width - 1) / width; }
+
+inline Group group_at(std::uint32_t number, const Batch& batch, Pass& pass, const Scratch& scratch) {
+  const std::uint32_t begin = batch.updates.begin + number * width;
+  return {std::span(pass.updates).subspan(begin, std::min(width, batch.updates.end - begin)),
+          scratch.lists.rows(number)};
+}
+
+using NarrowTag = hn::Rebind<std::uint16_t, IndexTag>;
+
+/// Scaling the places once saves a shift for every neighbour in every pass.
+inline constexpr int offset_shift = std::countr_zero(sizeof(simd::Quad));
+
+/// Turns the places that a search has left in the lists into offsets.
+inline void to_offsets(space::Lists& lists) {
+  std::uint32_t* entries = lists.entries.data();
+  for (std::size_t k = 0, size = lists.starts.back(); k < size; k += width)
+    store(hn::ShiftLeft<offset_shift>(load(entries + k)), entries + k);
+}
+
+inline void keep_lists(const space::Lists& lists, Batch& batch) {
+  if (batch.tile.size() > std::numeric_limits<std::uint16_t>::max()) return;
+  batch.starts = lists.starts;
+  batch.entries.resize(lists.starts.back());
+  const std::uint32_t* from = lists.entries.data();
+  std::uint16_t* to = batch.entries.data();
+  for (std::size_t k = 0, size = batch.entries.size(); k < size; k += width) {
+    const auto places =
+        hn::BitCast(hn::RebindToSigned<IndexTag>{}, hn::ShiftRight<offset_shift>(load(from + k)));
+    hn::StoreU(hn::DemoteTo(NarrowTag{}, places), NarrowTag{}, to + k);
+  }
+}
+
+/// Restores the kept lists, or searches again where they may be incomplete.
+inline void recall_lists(Loop loop, const Pass& pass, Batch& batch, Scratch& scratch) {
+  if (!kept_lists_suffice(loop, pass, batch)) {
+    search_by_supports(pass, batch, scratch);
+    to_offsets(scratch.lists);
+    return;
+  }
+  scratch.lists.starts = batch.starts;
+  simd::make_room(batch.entries.size(), scratch.lists.entries);
+  const std::uint16_t* from = batch.entries.data();
+  std::uint32_t* to = scratch.lists.entries.data();
+  for (std::size_t k = 0, size = batch.entries.size(); k < size; k += width)
+    store(hn::ShiftLeft<offset_shift>(hn::PromoteTo(IndexTag{}, hn::LoadU(NarrowTag{}, from + k))), to + k);
+}
+
+}  // namespace starling::sph::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
