@@ -22,17 +22,14 @@ constexpr float tolerance_scale = 0.085F;
 
 std::size_t index_of(std::size_t slot, Order order) { return order.empty() ? slot : order[slot]; }
 
-/// Calls `visit(slot, particle)`, with each particle as its own type.
+/// Calls `visit(slot, particle)`, with each particle as its own type. They come as they are stored: in the
+/// order of the slots, the two species would alternate at random.
 template <class Visit>
 void for_each_slot(const Particles& particles, Order order, const Visit& visit) {
-  for (std::uint32_t slot = 0; slot < particles.size(); ++slot) {
-    const std::size_t i = index_of(slot, order);
-    if (i < particles.gas.size()) {
-      visit(slot, particles.gas[i]);
-    } else {
-      visit(slot, particles.dark[i - particles.gas.size()]);
-    }
-  }
+  simd::Buffer<std::uint32_t> slots(particles.size());
+  for (std::uint32_t slot = 0; slot < slots.size(); ++slot) slots[index_of(slot, order)] = slot;
+  const std::uint32_t* slot = slots.data();
+  particles.for_each([&](const auto& particle) { visit(*slot++, particle); });
 }
 
 float softening_of(const GravitySettings& gravity, const GasParticle& /*gas*/) {
@@ -89,11 +86,17 @@ float Accuracy::tolerance(float acceleration) const {
 
 void choose_sinks(const Accuracy& accuracy, const Particles& particles, Order order, const time::Clock& clock,
                   fmm::Sinks& sinks) {
+  constexpr float inactive = -1;
+  simd::Buffer<float> tolerances(particles.size());
   for_each_slot(particles, order, [&](std::uint32_t slot, const Body& body) {
-    if (!clock.is_active(body)) return;
-    sinks.slot.push_back(slot);
-    sinks.tolerance.push_back(accuracy.tolerance(static_cast<float>(norm(body.gravity))));
+    tolerances[slot] =
+        clock.is_active(body) ? accuracy.tolerance(static_cast<float>(norm(body.gravity))) : inactive;
   });
+  for (std::uint32_t slot = 0; slot < tolerances.size(); ++slot) {
+    if (tolerances[slot] == inactive) continue;
+    sinks.slot.push_back(slot);
+    sinks.tolerance.push_back(tolerances[slot]);
+  }
 }
 
 std::vector<Field> collect_field(const GravitySettings& gravity, const fmm::Sinks& sinks, Order order,

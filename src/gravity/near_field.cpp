@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gravity/near_field.cpp"
@@ -90,6 +91,7 @@ class NearField {
       box_ = {};
       for (std::uint32_t k = leaf.sinks.begin; k < leaf.sinks.end; ++k)
         box_.add(own.position[sinks_.slot[k]]);
+      inner_room_ = mesh_.inner.range - 0.5 * norm(box_.sides());
     }
 
     simd::make_room(leaf.near.size() * fmm::leaf_size, near_.x, near_.y, near_.z, near_.mass,
@@ -97,14 +99,12 @@ class NearField {
     count_ = 0;
     softening_ = 0;
     const auto ids = std::span(sinks_.near).subspan(leaf.near.begin, leaf.near.size());
+    const auto outer = std::ranges::partition(
+        ids, [&](fmm::NodeId id) { return !periodic || is_inner(forest_.nodes()[id]); });
+    append_leaves<false>({ids.begin(), outer.begin()}, first_slot);
     if constexpr (periodic) {
-      const auto outer =
-          std::ranges::partition(ids, [&](fmm::NodeId id) { return is_inner(forest_.nodes()[id]); });
-      append_leaves({ids.begin(), outer.begin()}, first_slot);
       inner_ = count_ / width * width;
-      append_leaves(outer, first_slot);
-    } else {
-      append_leaves(ids, first_slot);
+      append_leaves<true>(outer, first_slot);
     }
     for (auto* field : {&near_.x, &near_.y, &near_.z, &near_.mass, &near_.softening})
       store(0.0F, &(*field)[count_]);
@@ -113,9 +113,11 @@ class NearField {
   [[nodiscard]] bool is_inner(const fmm::Node& node) const {
     const double age = sinks_.time - node.time;
     const Vec3d offset = node.centre() + age * node.velocity.as<double>() - box_.centre();
-    return norm(offset) + node.radius + age * node.swelling + 0.5 * norm(box_.sides()) < mesh_.inner.range;
+    const double room = inner_room_ - (node.radius + age * node.swelling);
+    return room > 0 && dot(offset, offset) < room * room;
   }
 
+  template <bool outer>
   void append_leaves(std::span<const fmm::NodeId> ids, std::uint32_t first_slot) {
     for (const fmm::NodeId id : ids) {
       const auto [cell, begin] = forest_.link(id);
@@ -123,43 +125,61 @@ class NearField {
       const space::Range range{begin, begin + static_cast<std::uint32_t>(node.count)};
       const bool is_own = cell == sinks_.cell && first_slot >= range.begin && first_slot < range.end;
       if (is_own) own_start_ = count_ - begin;
-      append(forest_.sources(cell), range, origin_ - image_shift(node), is_own);
+      if constexpr (outer) {
+        append_in_range(forest_.sources(cell), range, origin_ - image_shift(node), is_own);
+      } else {
+        append(forest_.sources(cell), range);
+      }
       softening_ = std::max(softening_, node.softening);
     }
   }
 
   [[nodiscard]] Vec3d image_shift(const fmm::Node& node) const {
-    if constexpr (!periodic) return {};
     const Vec3d boxes = (origin_ - node.centre()) * (1 / mesh_.box);
     return Vec3d{std::rint(boxes.x), std::rint(boxes.y), std::rint(boxes.z)} * mesh_.box;
   }
 
-  /// In a periodic box, takes only those in range of the sinks' box, unless `take_all`.
-  HWY_INLINE void append(const fmm::Sources& sources, space::Range range, const Vec3d& origin,
-                         bool take_all) {
-    for (std::uint32_t i = range.begin; i < range.end; i += width) {
-      Vectors place{load_relative(&sources.position.x[i], origin.x),
-                    load_relative(&sources.position.y[i], origin.y),
-                    load_relative(&sources.position.z[i], origin.z)};
-      Mask taken = first(range.end - i);
-      if constexpr (periodic) {
-        // A sparse leaf can be so wide that its particles' nearest images differ.
-        const auto side = static_cast<float>(mesh_.box);
-        Vectors centre = spread((box_.centre() - origin_).as<float>());
-        Vectors boxes = (1 / side) * (place - centre);
-        place -= side * Vectors{round(boxes.x), round(boxes.y), round(boxes.z)};
-        const Floats squared =
-            squared_distance_to_box(place - centre, spread((0.5 * box_.sides()).as<float>()));
-        if (!take_all) taken = both(taken, squared * mesh_.whole.scale < 2.0F);
-      }
-      Picker picker(taken);
-      picker.write(place.x, &near_.x[count_]);
-      picker.write(place.y, &near_.y[count_]);
-      picker.write(place.z, &near_.z[count_]);
-      picker.write(load(&sources.mass[i]), &near_.mass[count_]);
-      picker.write(load(&sources.softening[i]), &near_.softening[count_]);
-      count_ += picker.count();
+  HWY_INLINE static Vectors places_at(const fmm::Sources& sources, std::uint32_t i, const Vec3d& origin) {
+    return {load_relative(&sources.position.x[i], origin.x), load_relative(&sources.position.y[i], origin.y),
+            load_relative(&sources.position.z[i], origin.z)};
+  }
+
+  HWY_INLINE void append(const fmm::Sources& sources, space::Range range) {
+    for (std::uint32_t i = range.begin, to = count_; i < range.end; i += width, to += width) {
+      Vectors place = places_at(sources, i, origin_);
+      store(place.x, &near_.x[to]);
+      store(place.y, &near_.y[to]);
+      store(place.z, &near_.z[to]);
+      store(load(&sources.mass[i]), &near_.mass[to]);
+      store(load(&sources.softening[i]), &near_.softening[to]);
     }
+    count_ += range.size();
+  }
+
+  /// Takes only those in range of the sinks' box, unless `take_all`.
+  HWY_INLINE void append_in_range(const fmm::Sources& sources, space::Range range, const Vec3d& origin,
+                                  bool take_all) {
+    const auto side = static_cast<float>(mesh_.box);
+    const Floats per_side = 1 / side;
+    Vectors centre = spread((box_.centre() - origin_).as<float>());
+    Vectors half = spread((0.5 * box_.sides()).as<float>());
+    const Floats limit =
+        take_all ? std::numeric_limits<float>::infinity() : mesh_.whole.range * mesh_.whole.range;
+    std::uint32_t to = count_;
+    for (std::uint32_t i = range.begin; i < range.end; i += width) {
+      // A sparse leaf can be so wide that its particles' nearest images differ.
+      Vectors place = places_at(sources, i, origin);
+      Vectors boxes = per_side * (place - centre);
+      place -= side * Vectors{round(boxes.x), round(boxes.y), round(boxes.z)};
+      Picker picker(both(first(range.end - i), squared_distance_to_box(place - centre, half) < limit));
+      picker.write(place.x, &near_.x[to]);
+      picker.write(place.y, &near_.y[to]);
+      picker.write(place.z, &near_.z[to]);
+      picker.write(load(&sources.mass[i]), &near_.mass[to]);
+      picker.write(load(&sources.softening[i]), &near_.softening[to]);
+      to += picker.count();
+    }
+    count_ = to;
   }
 
   HWY_INLINE void add_field(std::uint32_t sink) {
@@ -206,6 +226,7 @@ class NearField {
   // Of the present leaf.
   Vec3d origin_;
   space::Box box_;
+  double inner_room_ = 0;  ///< The inner range, less the radius of the box.
   std::uint32_t count_ = 0;
   std::uint32_t own_start_ = 0;  ///< Plus a sink's slot, modulo 2^32, is that sink's place among the sources.
   float softening_ = 0;          ///< The largest.
