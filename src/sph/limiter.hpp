@@ -23,7 +23,7 @@ class Limiter {
   }
 
   /// Calls on those within the kernel of a particle that goes on in `bin`. Its list is every `stride`-th
-  /// entry.
+  /// offset into the records.
   void call(std::span<const std::uint32_t> offsets, std::size_t stride, const Vec3f& place, float support,
             Bin bin);
 
