@@ -6,6 +6,7 @@ project(starling VERSION ${version} LANGUAGES C CXX
 
 option(STARLING_TESTS "Build the tests (needs GoogleTest)" OFF)
 option(STARLING_PYTHON "Build the Python package, in python/ of the build directory (needs nanobind)" OFF)
+option(STARLING_BENCHMARKS "Build the micro-benchmarks (needs Google Benchmark, OpenMP and oneTBB)" OFF)
 set(STARLING_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")
 set(STARLING_SKIP_SIMD "" CACHE STRING "Instruction sets to leave out, by Highway's names, such as AVX3;SSE4")
 
@@ -29,4 +30,8 @@ endif()
 if(STARLING_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(STARLING_BENCHMARKS)
+  add_subdirectory(bench/micro)
 endif()

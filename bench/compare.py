@@ -4,7 +4,8 @@
   compare.py --swift PATH --tune --repeats 3             speed, against SWIFT's best cell settings
   compare.py --swift PATH --particles 1000000 --steps 4  memory
 
-Times are whole runs, the shortest of the repeats. Memory is the peak resident set; its ratio is Starling/SWIFT.
+Times are whole runs, the shortest of the repeats. If the speed-up in CPU time differs, other work shared the cores.
+Memory is the peak resident set; its ratio is Starling/SWIFT.
 Only full runs at the default size can be judged by accept.py; the exit status is 1 if Starling fails one.
 """
 
@@ -34,6 +35,7 @@ class Failure(Exception):
 class Cost:
     particles: int
     seconds: float
+    cpu_seconds: float
     megabytes: float
 
 
@@ -70,11 +72,16 @@ def measure(case: Path, name: str, command: list[str]) -> Cost:
         (directory / file).symlink_to(Path("..") / file)
     costs = json.loads(output_of("measure.py", directory, "--", *command))
     print(f"{case.name}, {name}: {costs['wall_seconds']} s", file=sys.stderr)
-    return Cost(costs["particles"], costs["wall_seconds"], costs["peak_rss_mb"])
+    return Cost(costs["particles"], costs["wall_seconds"], costs["cpu_seconds"], costs["peak_rss_mb"])
 
 
 def summary(costs: list[Cost]) -> Cost:
-    return Cost(costs[0].particles, min(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+    return Cost(
+        costs[0].particles,
+        min(cost.seconds for cost in costs),
+        min(cost.cpu_seconds for cost in costs),
+        max(cost.megabytes for cost in costs),
+    )
 
 
 def given_cells(case: Path) -> Cells:
@@ -140,6 +147,7 @@ def compare(name: str, workdir: Path, options: argparse.Namespace) -> dict[str, 
         "SWIFT s": f"{theirs.seconds:.2f}",
         "Starling s": f"{ours.seconds:.2f}",
         "Speed-up": f"{theirs.seconds / ours.seconds:.2f}",
+        "In CPU time": f"{theirs.cpu_seconds / ours.cpu_seconds:.2f}",
         "SWIFT MB": f"{theirs.megabytes:.0f}",
         "Starling MB": f"{ours.megabytes:.0f}",
         "Memory ratio": f"{ours.megabytes / theirs.megabytes:.2f}",

@@ -1,0 +1,9 @@
+find_package(benchmark REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(TBB REQUIRED)
+
+add_executable(bench_kernels gravity.cpp sph.cpp)
+target_link_libraries(bench_kernels PRIVATE starling_gravity starling_sph benchmark::benchmark_main)
+
+add_executable(bench_scheduler scheduler.cpp)
+target_link_libraries(bench_scheduler PRIVATE starling_tasks OpenMP::OpenMP_CXX TBB::tbb benchmark::benchmark_main)

@@ -1,0 +1,85 @@
+// The two halves of the FMM, on a uniform cube in open space. Each counts the pairs of particles that it
+// accounts for, so that the two add up to N^2.
+#include "gravity/gravity.hpp"
+
+#include <benchmark/benchmark.h>
+
+#include <random>
+
+#include "gravity/near_field.hpp"
+
+namespace starling {
+namespace {
+
+class Cube {
+ public:
+  static constexpr std::uint32_t count = 16384;
+
+  Cube() {
+    std::mt19937 engine(count);
+    std::uniform_real_distribution<double> unit;
+    std::vector<space::NamedPoint> points;
+    for (std::uint32_t id = 0; id < count; ++id) {
+      Body& body = particles_.dark.emplace_back();
+      body.position = {unit(engine), unit(engine), unit(engine)};
+      body.mass = 1;
+      points.push_back({body.position, id});
+    }
+    order_ = space::kd_order(points);
+    const space::CellTree tree(1);
+    forest_.reset(tree);
+    forest_.plant(0, count);
+    gravity::fill_sources(settings, particles_, order_, clock_, forest_.sources(0));
+    forest_.build(0, gravity::motion_of(particles_, order_, clock_, 0));
+    forest_.update_top(tree, std::vector{forest_.root_of(0)}, 0);
+    far_field();
+  }
+
+  void far_field() {
+    const gravity::Accuracy accuracy(settings, true);
+    sinks_ = {};
+    gravity::choose_sinks(accuracy, particles_, order_, clock_, sinks_);
+    fmm::compute_far_field(forest_, {.sealed = {}, .open = {0}}, {accuracy.theta(), 0}, sinks_, far_);
+  }
+
+  void near_field() { gravity::add_near_field(forest_, std::nullopt, sinks_, near_); }
+
+  [[nodiscard]] double direct_pairs() const {
+    double pairs = 0;
+    for (const auto& [members, near] : sinks_.leaves) {
+      for (std::uint32_t k = near.begin; k < near.end; ++k)
+        pairs += members.size() * double{forest_.nodes()[sinks_.near[k]].count};
+    }
+    return pairs;
+  }
+
+ private:
+  static constexpr GravitySettings settings{.geometric = true, .theta = 0.5F, .dark_softening = 1e-3F};
+
+  Particles particles_;
+  std::vector<std::uint32_t> order_;
+  time::Clock clock_;
+  fmm::Forest forest_;
+  fmm::Sinks sinks_;
+  fmm::TraversalScratch far_;
+  gravity::NearScratch near_;
+};
+
+void near_field(benchmark::State& state) {
+  Cube cube;
+  while (state.KeepRunning()) cube.near_field();
+  state.counters["pairs"] = {cube.direct_pairs(), benchmark::Counter::kIsIterationInvariantRate};
+}
+
+void far_field(benchmark::State& state) {
+  Cube cube;
+  while (state.KeepRunning()) cube.far_field();
+  state.counters["pairs"] = {double{Cube::count} * Cube::count - cube.direct_pairs(),
+                             benchmark::Counter::kIsIterationInvariantRate};
+}
+
+BENCHMARK(near_field);
+BENCHMARK(far_field);
+
+}  // namespace
+}  // namespace starling
