@@ -22,16 +22,16 @@ HWY_INLINE Indices count_from(std::uint32_t start) {
 }
 
 /// A vector's lanes, for scalar code.
-using Lanes = std::array<float, width>;
+using Unpacked = std::array<float, width>;
 
-HWY_INLINE Lanes unpack(Floats value) {
-  Lanes lanes;
+HWY_INLINE Unpacked unpack(Floats value) {
+  Unpacked lanes;
   store(value, lanes.data());
   return lanes;
 }
 
 struct VectorLanes {
-  Lanes x, y, z;
+  Unpacked x, y, z;
 
   Vec3f operator[](std::size_t lane) const { return {x[lane], y[lane], z[lane]}; }
 };

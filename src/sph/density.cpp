@@ -34,14 +34,14 @@ struct Sums : Counts {
 };
 
 struct CountLanes {
-  Lanes count, derivative;
+  Unpacked count, derivative;
 
   Counts operator[](std::size_t lane) const { return {count[lane], derivative[lane]}; }
 };
 
 struct SumLanes {
   CountLanes counts;
-  Lanes mass, mass_derivative, convergence;
+  Unpacked mass, mass_derivative, convergence;
   VectorLanes curl;
 
   Sums operator[](std::size_t lane) const {
@@ -50,7 +50,7 @@ struct SumLanes {
 };
 
 template <class Shape>
-HWY_NOINLINE CountLanes count_neighbours(const Kernel& kernel, const Pairs& pairs, const Lanes& support) {
+HWY_NOINLINE CountLanes count_neighbours(const Kernel& kernel, const Pairs& pairs, const Unpacked& support) {
   const Floats inverse_support = 1.0F / load(support.data());
   Floats count = 0.0F;
   Floats derivative = 0.0F;
@@ -65,7 +65,7 @@ HWY_NOINLINE CountLanes count_neighbours(const Kernel& kernel, const Pairs& pair
 
 template <class Shape>
 HWY_NOINLINE SumLanes sum_neighbours(const Kernel& kernel, const Records& records, const Pairs& pairs,
-                                     const Vectors& velocity, const Lanes& support) {
+                                     const Vectors& velocity, const Unpacked& support) {
   Vectors own_velocity = velocity;
   const Floats inverse_support = 1.0F / load(support.data());
   Floats count = 0.0F, derivative = 0.0F, mass = 0.0F, mass_derivative = 0.0F, convergence = 0.0F;
@@ -137,8 +137,8 @@ class DensityLoop {
       return std::ranges::any_of(each, [](const Problem& problem) { return problem.state == State::open; });
     }
 
-    [[nodiscard]] Lanes supports() const {
-      Lanes supports;
+    [[nodiscard]] Unpacked supports() const {
+      Unpacked supports;
       for (std::size_t lane = 0; lane < width; ++lane)
         supports[lane] = each[std::min(lane, each.size() - 1)].solver.support();
       return supports;

@@ -124,7 +124,7 @@ HWY_INLINE void add_pair(const HydroSettings& hydro, const Comoving& comoving, c
 }
 
 struct NeighbourBins {
-  Lanes lowest, highest;
+  Unpacked lowest, highest;
 };
 
 template <Scheme scheme, class Shape>
@@ -139,9 +139,9 @@ NeighbourBins sum_neighbours(const HydroSettings& hydro, const Comoving& comovin
 
   const float norm = hydro.kernel.norm;
   const VectorLanes acceleration = unpack(Floats(norm) * sums.acceleration);
-  const Lanes heating = unpack(norm * sums.heating);
-  const Lanes h_rate = unpack(sums.compression * (-norm / static_cast<float>(hydro.kernel.dimension)));
-  const Lanes signal_speed = unpack(sums.signal_speed);
+  const Unpacked heating = unpack(norm * sums.heating);
+  const Unpacked h_rate = unpack(sums.compression * (-norm / static_cast<float>(hydro.kernel.dimension)));
+  const Unpacked signal_speed = unpack(sums.signal_speed);
   for (std::size_t lane = 0; lane < group.updates.size(); ++lane) {
     Update& update = group.updates[lane];
     update.acceleration = acceleration[lane];

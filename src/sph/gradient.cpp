@@ -103,16 +103,16 @@ void run_group(const HydroSettings& hydro, const time::Clock& clock, const Comov
     return static_cast<float>(clock.opening[bin].time + clock.closing[bin].time);
   };
   Step step{.dt = group.each(duration), .support = comoving.length * own.support, .sound = comoving.sound};
-  Lanes divergences{};
+  Unpacked divergences{};
   std::ranges::transform(group.updates, divergences.begin(), &Update::divergence);
   const Floats divergence = load(divergences.data());
   const Floats rate = keep(step.dt > 0.0F, (divergence - own.divergence) / step.dt);
 
-  const Lanes signal_speed = unpack(gradients.signal_speed);
-  const Lanes laplacian = unpack(gradients.laplacian);
-  const Lanes divergence_rate = unpack(rate);
-  const Lanes viscosity = unpack(next_viscosity(hydro, own, divergence, rate, step));
-  const Lanes conduction = unpack(next_conduction(hydro, own, gradients, step));
+  const Unpacked signal_speed = unpack(gradients.signal_speed);
+  const Unpacked laplacian = unpack(gradients.laplacian);
+  const Unpacked divergence_rate = unpack(rate);
+  const Unpacked viscosity = unpack(next_viscosity(hydro, own, divergence, rate, step));
+  const Unpacked conduction = unpack(next_conduction(hydro, own, gradients, step));
   for (std::size_t lane = 0; lane < group.updates.size(); ++lane) {
     Update& update = group.updates[lane];
     update.signal_speed = signal_speed[lane];

@@ -26,7 +26,7 @@ struct Group {
   /// value(index in the view) for each sink. Spare lanes repeat the last.
   template <class Value>
   [[nodiscard]] HWY_INLINE Floats each(const Value& value) const {
-    Lanes values;
+    Unpacked values;
     for (std::size_t lane = 0; lane < width; ++lane)
       values[lane] = value(updates[std::min(lane, updates.size() - 1)].index);
     return load(values.data());

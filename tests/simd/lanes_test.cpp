@@ -16,23 +16,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace starling::simd::HWY_NAMESPACE {
 
-using Lanes = std::array<float, width>;
-
-HWY_INLINE Lanes lanes_of(Floats value) {
-  Lanes lanes{};
-  store(value, lanes.data());
-  return lanes;
-}
-
 const char* dispatched_target() { return hwy::TargetName(HWY_TARGET); }
 
 double worst_inverse_sqrt_error() {
   test::Random random(1);
   double worst = 0;
   for (int trial = 0; trial < 2000; ++trial) {
-    Lanes values{};
+    Unpacked values{};
     for (float& value : values) value = std::exp2(random.single(-126, 126));
-    const Lanes found = lanes_of(inverse_sqrt(load(values.data())));
+    const Unpacked found = unpack(inverse_sqrt(load(values.data())));
     for (std::size_t k = 0; k < width; ++k) {
       const double error = std::abs(found[k] * std::sqrt(double{values[k]}) - 1);
       worst = std::isnan(error) ? 1 : std::max(worst, error);
@@ -43,10 +35,10 @@ double worst_inverse_sqrt_error() {
 
 void check_load_relative() {
   std::array<double, width> far{};
-  Lanes expected{};
+  Unpacked expected{};
   std::iota(far.begin(), far.end(), 1e12 + 0.25);
   std::iota(expected.begin(), expected.end(), 0.25F);
-  EXPECT_EQ(lanes_of(load_relative(far.data(), 1e12)), expected);
+  EXPECT_EQ(unpack(load_relative(far.data(), 1e12)), expected);
 }
 
 void check_gather() {
@@ -59,7 +51,7 @@ void check_gather() {
   std::array<std::uint32_t, width> index{};
   for (std::uint32_t& i : index) i = random.below(100);
   const Quads found = gather<2>(quads.data(), index.data());
-  const std::array fields{lanes_of(found.a), lanes_of(found.b), lanes_of(found.c), lanes_of(found.d)};
+  const std::array fields{unpack(found.a), unpack(found.b), unpack(found.c), unpack(found.d)};
   for (std::size_t field = 0; field < fields.size(); ++field) {
     for (std::size_t k = 0; k < width; ++k) EXPECT_EQ(fields[field][k], 8 * index[k] + field);
   }
@@ -67,7 +59,7 @@ void check_gather() {
 
 void check_append() {
   for (std::uint32_t bits = 0; bits < 1U << width; ++bits) {
-    Lanes picked{};
+    Unpacked picked{};
     std::vector<std::uint32_t> expected, found(width);
     for (std::uint32_t k = 0; k < width; ++k) {
       picked[k] = static_cast<float>(bits >> k & 1U);
