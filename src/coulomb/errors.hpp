@@ -6,8 +6,8 @@ namespace starling::coulomb {
 struct Errors {
   double potential = 0, field = 0;
   double nearest = 0;  ///< Of the nearest neighbour's field alone.
-  double truncation =
-      0;  ///< Of the last terms that the expansions keep, which stand for those that they drop.
+  /// Of the last terms that the expansions keep, which stand for those that they drop.
+  double truncation = 0;
   double rounding = 0;
 
   Errors& operator+=(const Errors& more) {

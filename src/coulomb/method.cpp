@@ -33,7 +33,8 @@ Method::Method(const Coulomb::Options& options) : box(options.box) {
       refuse("The tolerance is {}. It must be from 1e-12 to 1e-2.", options.tolerance);
     }
     tolerance_ = options.tolerance;
-    expand_to(-3.85 * std::log10(tolerance_) - 4.5, usual_ratio);
+    // Images double the error, and it varies from step to step. A run should not have to tighten midway.
+    expand_to(-3.85 * std::log10(tolerance_) - 4.5 + (box > 0 ? 2 : 0), usual_ratio);
     round_to(tolerance_);
     return;
   }

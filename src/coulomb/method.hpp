@@ -37,8 +37,8 @@ struct Method {
   // An adaptive tree.
   std::uint32_t leaf_size = 0;
   std::uint32_t direct_size = 0;  ///< So few charges are summed directly.
-  double widest_ratio =
-      0;  ///< Of nodes that are expanded: the larger radius over the distance less the other.
+  /// Of nodes that are expanded: the larger radius over the distance less the other.
+  double widest_ratio = 0;
 
   // Or a uniform octree, if `separation` is above 0.
   int depth = 0, separation = 0;

@@ -20,8 +20,8 @@ struct Settings {
   double length = 0;           ///< Linking particles that are nearer than this are in one group.
   Types linking, attaching;    ///< An attaching particle joins the nearest linking one within that length.
   std::uint64_t min_size = 1;  ///< In linking particles, and at least 1.
-  std::int64_t first_id =
-      1;  ///< Of the group with the most linking particles. The least particle ID breaks ties.
+  /// Of the group with the most linking particles. The least particle ID breaks ties.
+  std::int64_t first_id = 1;
   std::int64_t no_group = std::numeric_limits<std::int32_t>::max();
 };
 
