@@ -13,6 +13,7 @@ COMMANDS = {
     "ics": ("starling_tools.ics", "write a directory that is ready to run"),
     "plot": ("starling_tools.plot.command", "draw a snapshot, a film, or the history of a run"),
     "timeline": ("starling_tools.timeline.command", "draw the tasks of a step and the partition of the box"),
+    "campaign": ("starling_tools.campaign.command", "run a scaling study, here or under Slurm"),
 }
 
 

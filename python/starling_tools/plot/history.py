@@ -1,37 +1,19 @@
 """The energies and time-steps of a run, from its logs."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from starling_tools.common.arrays import Floats
-from starling_tools.errors import UserError
-from starling_tools.figures import UnitNames, new_figure
+from starling_tools.logs import read_statistics, read_steps
+from starling_tools.figures import new_figure
 
 _ENERGIES = {"Kinetic": 13, "Thermal": 14, "Potential": 15}
 
 
-def _read(directory: Path, key: str, name: str, columns: int) -> tuple[UnitNames, Floats]:
-    """The columns of a log, whose name `key` may have changed. A last line that is still being written is left out."""
-    used = directory / "used_parameters.yml"
-    renamed = re.search(f"^  {key}: (.+)$", used.read_text(errors="replace"), re.MULTILINE) if used.exists() else None
-    path = directory / f"{renamed[1] if renamed else name}.txt"
-    text = path.read_text(errors="replace")
-    units = re.search(r"^# Units: (\S+) g, (\S+) cm, (\S+) s$", text, re.MULTILINE)
-    rows = [line for line in text.split("\n")[:-1] if line.strip() and not line.startswith("#")]
-    try:
-        if units and rows:
-            return UnitNames(*map(float, units.groups())), np.loadtxt(rows, ndmin=2, usecols=range(columns)).T
-    except ValueError:
-        pass
-    raise UserError(f"{path} is not a log of Starling's with at least one row.")
-
-
 def draw(directory: Path) -> Figure:
-    units, totals = _read(directory, "energy_file_name", "statistics", 16)
-    _, steps = _read(directory, "timestep_file_name", "timesteps", 15)
+    units, totals = read_statistics(directory)
+    _, steps = read_steps(directory)
     expands = bool((steps[2] != 1).any())
     date = 2 if expands else 1
     factor, clock = units.clock()

@@ -1,0 +1,60 @@
+"""Where jobs run: on this machine in turn, or under Slurm."""
+
+import getpass
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from starling_tools.campaign.job import Job
+from starling_tools.errors import UserError
+
+
+class Runner(Protocol):
+    def launcher(self, job: Job) -> list[str]:
+        """The usual words before the program's name."""
+
+    def start(self, job: Job) -> None: ...
+
+    def holds(self, job: Job) -> bool:
+        """Whether the job is queued or running."""
+
+
+class Local:
+    def launcher(self, job: Job) -> list[str]:
+        return ["mpirun", "-np", str(job.ranks), "--map-by", f"slot:PE={job.threads}"]
+
+    def start(self, job: Job) -> None:
+        subprocess.run(["sh", "job.sh"], cwd=job.folder, stdin=subprocess.DEVNULL, check=False)
+
+    def holds(self, job: Job) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Slurm:
+    options: Sequence[str]
+
+    def launcher(self, job: Job) -> list[str]:
+        """As in jobscripts/slurm.sh, which gives the reasons."""
+        binding = [f"--cpus-per-task={job.threads}", "--distribution=block:block", "--cpu-bind=cores"]
+        return ["srun", "--mpi=pmix", *binding, "--kill-on-bad-exit"]
+
+    def start(self, job: Job) -> None:
+        size = [f"--ntasks={job.ranks}", f"--cpus-per-task={job.threads}", "--exclusive"]
+        answer = _ask(job, "sbatch", "--parsable", f"--job-name=starling-{job.name}", *size, *self.options, "job.sh")
+        (job.folder / "slurm-id").write_text(answer.split(";")[0].strip())
+
+    def holds(self, job: Job) -> bool:
+        """The whole queue is asked for, since `squeue --jobs` fails on a job that Slurm has forgotten."""
+        path = job.folder / "slurm-id"
+        if not path.exists():
+            return False
+        return path.read_text() in _ask(job, "squeue", "--noheader", "--format=%A", "-u", getpass.getuser()).split()
+
+
+def _ask(job: Job, *command: str) -> str:
+    done = subprocess.run(command, cwd=job.folder, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode != 0:
+        raise UserError(f"{command[0]} failed for the job {job.name}: {done.stderr}")
+    return done.stdout
