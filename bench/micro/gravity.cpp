@@ -16,7 +16,7 @@ class Cube {
   static constexpr std::uint32_t count = 16384;
 
   Cube() {
-    std::mt19937 engine(count);
+    std::mt19937 engine(count);  // NOLINT(bugprone-random-generator-seed)
     std::uniform_real_distribution<double> unit;
     std::vector<space::NamedPoint> points;
     for (std::uint32_t id = 0; id < count; ++id) {

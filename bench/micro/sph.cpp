@@ -13,7 +13,7 @@ namespace {
 class GasCell {
  public:
   GasCell() {
-    std::mt19937 engine(side);
+    std::mt19937 engine(side);  // NOLINT(bugprone-random-generator-seed)
     std::uniform_real_distribution<double> jitter(0.3, 0.7);
     std::vector<space::NamedPoint> points;
     for (int x = 0; x < side; ++x) {

@@ -20,6 +20,7 @@ std::string shell_word(std::string_view text) {
 std::optional<std::string> run_in_shell(std::string command,
                                         std::initializer_list<std::string_view> arguments) {
   for (const std::string_view argument : arguments) command += ' ' + shell_word(argument);
+  // NOLINTNEXTLINE(bugprone-command-processor): the user configured this command for a shell.
   const int status = std::system(command.c_str());
   if (status == 0) return std::nullopt;
   if (!WIFEXITED(status)) return fmt::format("`{}` did not finish.", command);

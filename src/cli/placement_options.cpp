@@ -1,6 +1,7 @@
 #include "cli/placement_options.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -13,33 +14,35 @@ namespace {
 constexpr int most_threads = 4096;
 
 template <class Policy>
-using Names = std::vector<std::pair<std::string, Policy>>;
+using Name = std::pair<std::string_view, Policy>;
+template <class Policy, std::size_t count>
+using Names = std::array<Name<Policy>, count>;
 
-const Names<numa::Pinning> pinning_names = {
-    {"equal", numa::Pinning::equal}, {"compact", numa::Pinning::compact}, {"none", numa::Pinning::none}};
+constexpr Names<numa::Pinning, 3> pinning_names{
+    {{"equal", numa::Pinning::equal}, {"compact", numa::Pinning::compact}, {"none", numa::Pinning::none}}};
 
-const Names<tasks::Stealing> stealing_names = {{"prefer-local", tasks::Stealing::prefer_local},
-                                               {"local-and-remote", tasks::Stealing::local_and_remote},
-                                               {"local-only", tasks::Stealing::local_only}};
+constexpr Names<tasks::Stealing, 3> stealing_names{{{"prefer-local", tasks::Stealing::prefer_local},
+                                                    {"local-and-remote", tasks::Stealing::local_and_remote},
+                                                    {"local-only", tasks::Stealing::local_only}}};
 
-const Names<numa::Policy> memory_names = {{"local", numa::Policy::local},
-                                          {"first-touch", numa::Policy::first_touch},
-                                          {"interleave", numa::Policy::interleave},
-                                          {"replicate", numa::Policy::replicate}};
+constexpr Names<numa::Policy, 4> memory_names{{{"local", numa::Policy::local},
+                                               {"first-touch", numa::Policy::first_touch},
+                                               {"interleave", numa::Policy::interleave},
+                                               {"replicate", numa::Policy::replicate}}};
 
-template <class Policy>
-std::string name_in(const Names<Policy>& names, Policy policy) {
-  return std::ranges::find(names, policy, &std::pair<std::string, Policy>::second)->first;
+template <class Policy, std::size_t count>
+std::string name_in(const Names<Policy, count>& names, Policy policy) {
+  return std::string(std::ranges::find(names, policy, &Name<Policy>::second)->first);
 }
 
-template <class Policy>
-void add_choice(CLI::App& command, const std::string& flag, Policy& policy, const Names<Policy>& names,
+template <class Policy, std::size_t count>
+void add_choice(CLI::App& command, const std::string& flag, Policy& policy, const Names<Policy, count>& names,
                 const std::string& help) {
-  const auto choose = [&policy, &names](const std::string& name) {
-    policy = std::ranges::find(names, name, &std::pair<std::string, Policy>::first)->second;
+  const auto choose = [&policy, &names](std::string_view name) {
+    policy = std::ranges::find(names, name, &Name<Policy>::first)->second;
   };
   command.add_option_function<std::string>(flag, choose, help)
-      ->check(CLI::IsMember(names))
+      ->check(CLI::IsMember(std::vector<std::pair<std::string, Policy>>(names.begin(), names.end())))
       ->default_str(name_in(names, policy));
 }
 

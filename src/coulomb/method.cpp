@@ -25,11 +25,11 @@ constexpr double least_field = 1e-3;
 }  // namespace
 
 Method::Method(const Coulomb::Options& options) : box(options.box) {
-  if (box != 0 && !(box > 1e-100 && box < 1e100)) {
+  if (const bool fits = box == 0 || (box > 1e-100 && box < 1e100); !fits) {
     refuse("The box is {}. It must be from 1e-100 to 1e100, or 0 for open space.", box);
   }
   if (!options.octree) {
-    if (!(options.tolerance >= 1e-12 && options.tolerance <= 1e-2)) {
+    if (const bool fits = options.tolerance >= 1e-12 && options.tolerance <= 1e-2; !fits) {
       refuse("The tolerance is {}. It must be from 1e-12 to 1e-2.", options.tolerance);
     }
     tolerance_ = options.tolerance;

@@ -277,8 +277,8 @@ class GraphPass final : public Pass {
         next = std::ranges::copy_n(next, std::ssize(column), column.begin()).in;
       });
     }
-    std::vector<Outcome> outcomes;
-    for (const GroupTasks& tasks : by_group_) outcomes.push_back(tasks.outcome);
+    std::vector<Outcome> outcomes(by_group_.size());
+    std::ranges::transform(by_group_, outcomes.begin(), &GroupTasks::outcome);
     outcomes = world_.all_gather(outcomes);
     for (GroupId id = 0; id < groups(); ++id) {
       if (ownership_.is_own(id)) continue;

@@ -22,7 +22,7 @@ constexpr double radius_over_side = 0.5 * std::numbers::sqrt3;
 constexpr double leaf_slack = 1.6;
 
 double power_of_two_above(double size, const char* what) {
-  if (size > 0 && !(size > 1e-100 && size < 1e100)) {
+  if (size > 0 && (size <= 1e-100 || size >= 1e100)) {
     refuse("The {} is {}. Choose units in which it is from 1e-100 to 1e100.", what, size);
   }
   return size > 0 ? std::ldexp(2.0, std::ilogb(size)) : 1;
@@ -67,7 +67,8 @@ Cube Tree::root_cube(const space::Box& bounds) const {
   const Vec3d shape = bounds.sides() * (1 / side);
   const double leaves = leaf_slack * static_cast<double>(charges_.size()) / method_.leaf_size;
   const double across = std::round(std::cbrt(leaves / (shape.x * shape.y * shape.z)));
-  if (method_.separation > 0 || !(across >= 1 && across < Cube::boxes)) return {bounds.low, side};
+  const bool can_enlarge = method_.separation == 0 && across >= 1 && across < Cube::boxes;
+  if (!can_enlarge) return {bounds.low, side};
   return {bounds.low, side * (1 + 1e-9) * std::bit_ceil(static_cast<unsigned>(across)) / across};
 }
 

@@ -53,7 +53,7 @@ std::optional<std::string> share_fault(const Rank& rank, std::span<const Report>
     text.assign(message.begin(), message.end());
   }
   rank.world.broadcast(text, rank.atlas.owner(worst->cell));
-  const std::string message(text.begin(), text.end());
+  std::string message(text.begin(), text.end());
   if (std::ranges::none_of(reports, &Report::ruined)) return message;
   const bool starts_crowded = rank.now.tick == 0 && std::isinf(*worst->fault);
   throw comm::SharedError(message, starts_crowded ? 2 : 1);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
+#include <numeric>
 #include <utility>
 
 #include "base/sort_unique.hpp"
@@ -104,7 +105,8 @@ std::vector<Memory::Share> Memory::shares(std::span<const Piece> pieces, Policy 
     for (std::uintptr_t from = begin, to = 0; from < end; from = to) {
       const std::uintptr_t page = from - from % kernel::page();
       to = std::min(end, page + kernel::page());
-      const double along = static_cast<double>((from + to) / 2 - begin) / static_cast<double>(end - begin);
+      const double along =
+          static_cast<double>(std::midpoint(from, to) - begin) / static_cast<double>(end - begin);
       const double home = piece.first_home + along * (piece.last_home - piece.first_home);
       int node = any_node;
       if (policy == Policy::interleave) {

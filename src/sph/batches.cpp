@@ -116,7 +116,7 @@ void search_by_supports(const Pass& pass, Batch& batch, Scratch& scratch) {
 
 bool kept_lists_suffice(Loop loop, const Pass& pass, const Batch& batch) {
   // Only the force reaches a particle from within its neighbour's kernel.
-  return !batch.entries.empty() && !(loop == Loop::force && meets_outgrown_kernel(pass, batch));
+  return !batch.entries.empty() && (loop != Loop::force || !meets_outgrown_kernel(pass, batch));
 }
 
 void load_records(Loop loop, const Pass& pass, const space::Tile& tile, Records& records) {

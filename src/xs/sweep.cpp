@@ -156,7 +156,8 @@ struct Pass {
     const bool overhangs = energies.floor[v] < grid.energy(0) || energies.ceiling[v] >= last_energy();
     Reals waiting = overhangs ? extrapolate(v) : energies[v];
     Window at = window = std::min(window, start_of(grid) + grid.last_interval);
-    for (double least = lowest(waiting); least < infinity; least = lowest(waiting)) {
+    double least = lowest(waiting);
+    while (least < infinity) {
       if (at[intervals].energy <= least) at += intervals;
       if (at[intervals].energy <= least) at = find(least);
       const Mask inside = hn::Lt(waiting, spread(at[intervals].energy));
@@ -164,6 +165,7 @@ struct Pass {
           .add_to(tile, v);
       waiting = hn::IfThenElse(inside, spread(infinity), waiting);
       if (at->energy <= energies.floor[v + 1]) window = at;
+      least = lowest(waiting);
     }
     return window;
   }

@@ -17,7 +17,8 @@ TEST(Forecast, IsExactAtASteadyPaceWhereverTheRunStarts) {
 TEST(Forecast, ForgetsAQuickStart) {
   Forecast forecast;
   double now = 0, left = 0;
-  for (int step = 0; step <= 500; ++step) left = forecast.seconds_left(now += step < 100 ? 1 : 10, 1000 - step);
+  for (int step = 0; step <= 500; ++step)
+    left = forecast.seconds_left(now += step < 100 ? 1 : 10, 1000 - step);
   EXPECT_DOUBLE_EQ(left, 5000);
 }
 

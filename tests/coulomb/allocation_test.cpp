@@ -24,10 +24,9 @@ std::atomic<long> allocations = 0;
 [[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
 
 /// The large arrays are mapped, and then opened with this.
-extern "C" int mprotect(void* start, std::size_t size,
-                        int access) noexcept {  // NOLINT(readability-inconsistent-*)
+extern "C" int mprotect(void* addr, std::size_t len, int prot) noexcept {
   ++allocations;
-  return static_cast<int>(syscall(SYS_mprotect, start, size, access));
+  return static_cast<int>(syscall(SYS_mprotect, addr, len, prot));
 }
 
 namespace starling::test {

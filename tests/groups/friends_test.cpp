@@ -221,7 +221,7 @@ TEST(Friends, ParticlesAtExactlyTheLengthAreNotLinked) {
 
 /// Testing the pairs one by one would take 10^10 distances.
 TEST(Friends, DenseHaloesThatNearlyTouchStayApart) {
-  std::mt19937 random(4);
+  std::mt19937 random(4);  // NOLINT(bugprone-random-generator-seed)
   std::uniform_real_distribution<double> side(0, 0.1);
   Bodies bodies;
   for (int i = 0; i < 150000; ++i) {

@@ -15,7 +15,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 /// Dark matter of mass 2 is a length 2 apart, and 1 if the baryons are in it too.
-constexpr CosmologySettings cosmology{.cdm = 0.125, .baryons = 0.875, .critical_density = 2};
+constexpr CosmologySettings universe{.cdm = 0.125, .baryons = 0.875, .critical_density = 2};
 
 io::Parameters keys(const std::string& more = "") {
   return {
@@ -25,7 +25,7 @@ io::Parameters keys(const std::string& more = "") {
       "test.yml"};
 }
 
-const std::string no_attaching = " attaching_types: [0, 0, 0, 0, 0, 0, 0]\n";
+constexpr const char* no_attaching = " attaching_types: [0, 0, 0, 0, 0, 0, 0]\n";
 
 /// On the last rank, in a row: three particles 0.125 apart, and two 0.25 apart.
 io::Frame five_particles() {
@@ -53,7 +53,7 @@ std::vector<double> written(io::Parameters parameters, bool with_gas, const std:
   io::RunInfo run;
   run.name = "test";
   run.domain = {Vec3d::all(8), true};
-  const GroupOutput output = GroupOutput::read(parameters, true, with_gas, cosmology, warnings).value();
+  const GroupOutput output = GroupOutput::read(parameters, true, with_gas, universe, warnings).value();
   output.prepare(world);
   EXPECT_TRUE(output.write(five_particles(), "0003", run, {.mass = 4}, world, scheduler).has_groups);
 
@@ -73,7 +73,8 @@ TEST(GroupOutput, LengthFollowsFromTheMeanSeparation) {
 }
 
 TEST(GroupOutput, AnAbsoluteLengthWinsAndMayLeaveNoGroups) {
-  EXPECT_THAT(written(keys(no_attaching + " absolute_linking_length: 0.1"), true, "Sizes"), IsEmpty());
+  EXPECT_THAT(written(keys(std::string(no_attaching) + " absolute_linking_length: 0.1"), true, "Sizes"),
+              IsEmpty());
 }
 
 TEST(GroupOutput, ValuesAreInTheUnitsOfTheFile) {
@@ -84,7 +85,7 @@ TEST(GroupOutput, ValuesAreInTheUnitsOfTheFile) {
 TEST(GroupOutput, TheFlagAloneOnlyWarns) {
   io::Parameters parameters("", "test.yml");
   io::Warnings warnings;
-  EXPECT_FALSE(GroupOutput::read(parameters, true, false, cosmology, warnings));
+  EXPECT_FALSE(GroupOutput::read(parameters, true, false, universe, warnings));
   EXPECT_THAT(warnings, ElementsAre(testing::HasSubstr("invoke_fof")));
 }
 

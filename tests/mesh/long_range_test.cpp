@@ -28,7 +28,7 @@ struct Case {
 
 /// Half of the particles are in a clump across a corner, and some of the rest have left the box.
 Case clumpy(int side, int count) {
-  std::mt19937 random(5);
+  std::mt19937 random(5);  // NOLINT(bugprone-random-generator-seed)
   const auto uniform = [&](double low, double high) { return low + (high - low) * random() * 0x1p-32; };
   Case made{side, {}};
   for (int i = 0; i < count; ++i) {
@@ -166,18 +166,18 @@ TEST(LongRange, DoesNotDependOnBlocksOwnersOrThreads) {
   EXPECT_TRUE(same_bits(solve(given, {.block_size = 40, .owners = (ranks + 1) / 2, .threads = 3}), expected));
 }
 
-/// Made before MPI starts, when the world is one rank. With 5 ranks, the smallest mesh leaves one without
-/// a plane.
-const comm::World alone;
-
+// With 5 ranks, the smallest mesh leaves one without a plane.
 TEST(LongRange, DoesNotDependOnTheNumberOfRanks) {
   for (const int side : {4, 18}) {
     const Case given = clumpy(side, 100);
-    EXPECT_TRUE(same_bits(solve(given, {.owners = comm::World().size()}), solve(given, {}, alone))) << side;
+    EXPECT_TRUE(
+        same_bits(solve(given, {.owners = comm::World().size()}), solve(given, {}, comm::World::alone())))
+        << side;
   }
 }
 
 TEST(LongRange, RefusesAParticleOutsideItsBlock) {
+  const comm::World alone = comm::World::alone();
   LongRange mesh(8, box_size, 1, newton, alone);
   tasks::Graph graph;
   comm::Mailbox mailbox(alone, graph);

@@ -37,6 +37,7 @@ double mass_within(const Potential& potential, double radius) {
   return radius * std::pow(circular_speed(potential, radius), 2) / newton;
 }
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization): short strings, which the tests add to.
 const std::string point = "PointMassPotential:; mass: 10; timestep_mult: 0.002";
 const std::string isothermal = "IsothermalPotential:; vrot: 200; timestep_mult: 0.002";
 const std::string hernquist = "HernquistPotential:; timestep_mult: 0.0005; epsilon: 0";
@@ -46,6 +47,7 @@ const std::string nfw = "NFWPotential:; M_200: 100; concentration: 9; h: 0.7; ti
 const std::string milky_way = "MWPotential2014Potential:; timestep_mult: 0.0005; epsilon: 0.001";
 const std::string patch =
     "DiscPatchPotential:; surface_density: 0.01; scale_height: 2; x_disc: 50; timestep_mult: 0.002";
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 class EachPotential : public testing::TestWithParam<std::string> {};
 
@@ -62,7 +64,7 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST_P(EachPotential, ForceIsMinusTheGradient) {
   const auto potential = make(GetParam());
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::normal_distribution<double> normal(0, 6);
   constexpr double h = 1e-4;
   for (int trial = 0; trial < 200; ++trial) {

@@ -16,7 +16,6 @@ using Bodies = std::vector<io::BodyOutput>;
 constexpr double box_size = 3, volume = box_size * box_size * box_size;
 
 /// Made before MPI starts, when the world is one rank.
-const comm::World alone;
 
 std::vector<Spectrum> spectra_of(const Bodies& bodies, const Settings& settings,
                                  const comm::World& world = {}, unsigned threads = 1,
@@ -42,7 +41,7 @@ std::vector<Spectrum> spectra_of(const Bodies& bodies, const Settings& settings,
 
 /// Gas and both kinds of dark matter, at random in and around the box.
 Bodies scattered(int count) {
-  std::mt19937 random(3);
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
   const auto uniform = [&](double low, double high) { return low + (high - low) * random() * 0x1p-32; };
   Bodies bodies(count);
   for (io::BodyOutput& body : bodies) {
@@ -134,7 +133,7 @@ TEST(Spectrum, DoesNotDependOnRanksOrThreads) {
   for (const auto& [count, side] : {std::pair{25, 8}, {2000, 9}}) {
     const Bodies bodies = scattered(count);
     const Settings settings{.side = side, .foldings = 2, .requests = {{matter, cdm}}};
-    const Spectrum expected = spectra_of(bodies, settings, alone)[0];
+    const Spectrum expected = spectra_of(bodies, settings, comm::World::alone())[0];
     const Spectrum found = spectra_of(bodies, settings, {}, 3)[0];
     EXPECT_EQ(found.shot_noise, expected.shot_noise);
     for (int folding = 0; folding < 2; ++folding) {

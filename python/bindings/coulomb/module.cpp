@@ -26,9 +26,8 @@ double solve(Coulomb& self, const Array<const double>& positions, const Array<co
 
 }  // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's.
 NB_MODULE(_coulomb, module) {
-  nb::class_<Coulomb>(module, "Solver")
+  nb::class_<Coulomb>(std::move(module), "Solver")
       .def("__init__", construct, nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
       .def("solve", solve);
 }

@@ -34,7 +34,6 @@ void look_up(const CrossSections& self, const Array<const double>& energies,
 
 }  // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's.
 NB_MODULE(_xs, module) {
-  nb::class_<CrossSections>(module, "Tables").def("__init__", construct).def("look_up", look_up);
+  nb::class_<CrossSections>(std::move(module), "Tables").def("__init__", construct).def("look_up", look_up);
 }

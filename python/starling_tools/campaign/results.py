@@ -8,8 +8,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from starling_tools.campaign.job import Job
-from starling_tools.logs import read_steps
 from starling_tools.figures import new_figure
+from starling_tools.logs import read_steps
 
 _TITLES = {
     "seconds": "Time in steps [s]",

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from starling_tools.logs import read_statistics, read_steps
 from starling_tools.figures import new_figure
+from starling_tools.logs import read_statistics, read_steps
 
 _ENERGIES = {"Kinetic": 13, "Thermal": 14, "Potential": 15}
 
