@@ -83,6 +83,7 @@ class Slurm:
 
     def release(self, number: str) -> None:
         """Start a requeued job now, and not after Slurm's two minutes."""
+        time.sleep(2)  # slurmd refuses a job that starts in the second in which its credential was revoked.
         self("scontrol", "update", f"job={number}", "StartTime=now")
 
     def wait_until(self, condition: Callable[[], object], timeout: float = 120) -> None:
