@@ -7,6 +7,7 @@
 
 #include "about/versions.hpp"
 #include "base/error.hpp"
+#include "cli/parse.hpp"
 #include "cli/placement_options.hpp"
 #include "io/keys.hpp"
 
@@ -117,15 +118,7 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension field) 
   accept_hint_flags(command);
   refuse_missing_flags(command);
 
-  try {
-    command.parse(argc, argv);
-  } catch (const CLI::CallForHelp&) {
-    options.answer = command.help();
-  } catch (const CLI::CallForVersion& call) {
-    options.answer = call.what();
-  } catch (const CLI::ParseError& error) {
-    throw InputError("{}. See starling --help.", error.what());
-  }
+  options.answer = cli::parse(command, argc, argv);
   if (field) options.external_gravity = true;
   options.field = std::move(field);
   if (steps >= 0) options.last_step = steps + 1;

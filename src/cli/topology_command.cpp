@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <cstdio>
-#include <exception>
 #include <vector>
 
-#include "base/error.hpp"
+#include "cli/parse.hpp"
 #include "cli/placement_options.hpp"
 #include "numa/machine.hpp"
 #include "numa/pinning.hpp"
@@ -47,35 +45,22 @@ void print_json(const numa::Topology& topology, const tasks::SchedulerOptions& o
   fmt::print("\n]}}\n");
 }
 
-int fail(const std::exception& error, int status) {
-  fmt::print(stderr, "starling topology: {}\n", error.what());
-  return status;
-}
-
 }  // namespace
 
 int topology_command(int argc, char** argv) {
   CLI::App command("Show the processors that this process may use, and where its threads would run.",
                    "starling topology");
-  try {
-    const numa::Machine machine;
-    tasks::SchedulerOptions options{.threads = machine.topology().cores(), .pinning = numa::Pinning::equal};
-    bool json = false;
-    add_placement_options(command, options);
-    command.add_flag("--json", json, "Print JSON");
-    command.parse(argc, argv);
-
+  const numa::Machine machine;
+  tasks::SchedulerOptions options{.threads = machine.topology().cores(), .pinning = numa::Pinning::equal};
+  bool json = false;
+  add_placement_options(command, options);
+  command.add_flag("--json", json, "Print JSON");
+  if (const auto help = parse(command, argc, argv)) {
+    fmt::print("{}", *help);
+  } else {
     (json ? print_json : print_table)(machine.topology(), options);
-    return 0;
-  } catch (const CLI::Success& help) {
-    return command.exit(help);
-  } catch (const CLI::ParseError& error) {
-    return fail(error, 2);
-  } catch (const InputError& error) {
-    return fail(error, 2);
-  } catch (const RunError& error) {
-    return fail(error, 1);
   }
+  return 0;
 }
 
 }  // namespace starling::cli

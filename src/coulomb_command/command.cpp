@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "cli/failure.hpp"
+#include "cli/parse.hpp"
 #include "cli/placement_options.hpp"
 #include "cli/placement_report.hpp"
 #include "comm/session.hpp"
@@ -42,13 +43,7 @@ Flags parse_flags(int argc, char** argv) {
   depth->needs(order);
   command.add_option("--box", flags.options.box, "The side of a periodic cube");
   cli::add_placement_options(command, flags.scheduler);
-  try {
-    command.parse(argc, argv);
-  } catch (const CLI::CallForHelp&) {
-    flags.help = command.help();
-  } catch (const CLI::ParseError& error) {
-    throw InputError("{}. See starling coulomb --help.", error.what());
-  }
+  flags.help = cli::parse(command, argc, argv);
   if (order->count() > 0) flags.options.octree = octree;
   return flags;
 }

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/error.hpp"
+#include "cli/parse.hpp"
 #include "cli/placement_options.hpp"
 #include "numa/machine.hpp"
 
@@ -81,13 +82,7 @@ Flags parse_flags(int argc, char** argv) {
                    "Recompute a custom problem's checksum with the reference, however long that takes");
   cli::add_placement_options(command, flags.scheduler);
 
-  try {
-    command.parse(argc, argv);
-  } catch (const CLI::CallForHelp&) {
-    flags.help = command.help();
-  } catch (const CLI::ParseError& error) {
-    throw InputError("{}. See starling xs --help.", error.what());
-  }
+  flags.help = cli::parse(command, argc, argv);
   flags.kernel = static_cast<Flags::Kernel>(std::stoi(kernel));
   flags.problem = problem_of(flags.size, mode == "history", points, particles, lookups);
   return flags;
