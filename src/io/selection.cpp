@@ -35,7 +35,7 @@ void read_fractions(Parameters& parameters, std::string_view section, ByType<dou
 /// The keys that the section Snapshots and a selection have in common. `selection` has the defaults.
 void read_place(Parameters& parameters, std::string_view section, Selection& selection) {
   std::optional<std::string_view> basename;
-  if (!selection.basename.empty()) basename = selection.basename;
+  if (section != "Snapshots") basename = selection.basename;
   selection.basename = parameters.text(fmt::format("{}:basename", section), basename);
   selection.folder = parameters.text(fmt::format("{}:subdir", section), selection.folder);
   read_fractions(parameters, section, selection.fractions);

@@ -126,14 +126,20 @@ def test_a_bad_dataset(starling, case, damage, words):
 
 def test_all_faults_of_the_parameters_are_listed_at_once(starling, case):
     path = case / "params.yml"
-    text = path.read_text().replace("  dt_max: 0.003\n", "").replace("CFL_condition: 0.1", "CFL_condition: -1")
+    text = (
+        path.read_text()
+        .replace("basename", "#")
+        .replace("  dt_max: 0.003\n", "")
+        .replace("CFL_condition: 0.1", "CFL_condition: -1")
+    )
     path.write_text(text.replace("MAC: adaptive", "MAC: best").replace("cgs: 4", "cgs: four") + "  eta: 1\n  stray\n")
     (case / "times.txt").write_text("# Time\n0.001\nsoon\n0.0005\n")
     keys = settings("Snapshots", compression=12, output_list_on=1, output_list="times.txt", invoke_stf=1)
     outcome = attempt(starling, case, *keys, *settings("InitialConditions", file_name="absent.hdf5"), ranks=2)
     faults = the_error(outcome, 2).split("\n--")[0].splitlines()
     named = ["eta is given twice", "`stray`", "invoke_stf", "UnitMass_in_cgs is four", "dt_max is required"]
-    named += ["CFL_condition is -1", "absent.hdf5", "MAC is best", "`soon`", "`0.0005`", "compression is 12"]
+    named += ["CFL_condition is -1", "absent.hdf5", "MAC is best", "`soon`", "`0.0005`"]
+    named += ["Snapshots:basename is required", "compression is 12"]
     assert [words in fault for words, fault in zip(named, faults, strict=True)] == [True] * len(named), faults
 
 
