@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/refuse.hpp"
 #include "fmm/far_images.hpp"
@@ -22,6 +23,14 @@ double tail_factor(int order) { return std::max(3.0, 0.45 * order); }
 /// neighbour's.
 constexpr double least_field = 1e-3;
 
+/// The order and ratio for so many digits, fitted to disordered charges. The error falls as
+/// (0.68 ratio)^order. High orders outgrow the first-level cache, so there the ratio gives part of the
+/// digits.
+std::pair<double, double> first_guess(double digits) {
+  const double excess = std::clamp(digits - 5.5, 0.0, 3.0), ratio = usual_ratio - 0.07 * excess;
+  return {(3.85 * digits - 4.5) * std::log(0.68 * usual_ratio) / std::log(0.68 * ratio) + excess, ratio};
+}
+
 }  // namespace
 
 Method::Method(const Coulomb::Options& options) : box(options.box) {
@@ -34,7 +43,8 @@ Method::Method(const Coulomb::Options& options) : box(options.box) {
     }
     tolerance_ = options.tolerance;
     // Images double the error, and it varies from step to step. A run should not have to tighten midway.
-    expand_to(-3.85 * std::log10(tolerance_) - 4.5 + (box > 0 ? 2 : 0), usual_ratio);
+    const auto [wanted_order, ratio] = first_guess(-std::log10(tolerance_));
+    expand_to(wanted_order + (box > 0 ? 2 : 0), ratio);
     round_to(tolerance_);
     return;
   }
@@ -55,7 +65,7 @@ void Method::expand_to(double wanted_order, double ratio) {
   order = static_cast<int>(std::clamp(std::ceil(wanted_order), 2.0, std::max<double>(order, highest_usual)));
   widest_ratio = std::max(ratio * std::pow(0.55, std::max(wanted_order / order - 1, 0.0)), least_ratio);
   if (widest_ratio < 0.5 && order == highest_usual) order = fmm::most_order;
-  leaf_size = 36 + 4 * order;
+  leaf_size = 40 + 9 * order / 2;
   direct_size = 1500 + 150 * order;
 
   // Distant pairs get lower orders, though not so low as to err as much, for there are more of them.

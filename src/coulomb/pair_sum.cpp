@@ -30,6 +30,7 @@ class LanePairSum final : public PairSum<Real> {
     constexpr double least_close = 1e-11;
     leaf_ = &leaf;
     own_ = fields;
+    charges_ = tree_.charges(leaf.charges);
     count_ = pieces_count_ = 0;
     nearest_ = {};
     close_ = static_cast<Real>(std::pow(std::max(method_.close * leaf.radius, least_close), 2));
@@ -64,7 +65,9 @@ class LanePairSum final : public PairSum<Real> {
     L::store(L::all(nowhere), &x_[count_]);
     for (Column* column : {&y_, &z_, &q_}) L::store(L::all(0), &(*column)[count_]);
     for (Column& column : reactions_) std::fill_n(column.begin(), count_ + L::count, 0);
-    for (std::uint32_t i = leaf_->charges.begin; i < leaf_->charges.end; ++i) sum_for(i);
+    std::uint32_t i = 0;
+    for (; i + most_sinks <= charges_.count; i += most_sinks) sum_for<most_sinks>(i);
+    for (; i < charges_.count; ++i) sum_for<1>(i);
     for (const Piece& piece : std::span(pieces_.data(), pieces_count_)) {
       if (!piece.is_own()) deliver(piece);
     }
@@ -75,6 +78,10 @@ class LanePairSum final : public PairSum<Real> {
   /// So that the buffers stay in the first-level cache.
   static constexpr std::uint32_t capacity = 2560 / sizeof(Real);
   static constexpr Real nowhere = 1e6;
+
+  /// The leaf's charges that share one sweep of the buffer: as many as the registers hold.
+  static constexpr std::uint32_t most_sinks = sizeof(V) == 64 ? 3 : 1;
+
   using Column = std::array<Real, capacity + simd::max_width>;
 
   /// Consecutive charges in the buffer.
@@ -97,50 +104,89 @@ class LanePairSum final : public PairSum<Real> {
   }
   HWY_INLINE static V squared(const Place& d) { return d.x * d.x + d.y * d.y + d.z * d.z; }
 
-  /// In two passes, whose short chains of dependent instructions let the processor overlap many vectors.
-  HWY_INLINE void sum_for(std::uint32_t i) {
-    const Vec3<Real> offset = (tree_.position(i) - leaf_->centre).template as<Real>();
-    Place place{L::all(offset.x), L::all(offset.y), L::all(offset.z)};
+  /// Of the leaf's charge i.
+  HWY_INLINE Place place_of(std::uint32_t i) const {
+    return {L::all(static_cast<Real>(charges_.x[i] - leaf_->centre.x)),
+            L::all(static_cast<Real>(charges_.y[i] - leaf_->centre.y)),
+            L::all(static_cast<Real>(charges_.z[i] - leaf_->centre.z))};
+  }
+
+  /// Where the leaf's charge i is in the buffer, or past the end.
+  HWY_INLINE std::uint32_t slot_of(std::uint32_t i) const {
     const Piece& first = pieces_[0];
-    const bool is_there = first.is_own() && i >= first.charges.begin && i < first.charges.end;
-    const std::uint32_t self = is_there ? i - first.charges.begin : count_;
-    const std::size_t count = count_;
+    return first.is_own() && i - first.skipped < first.charges.size() ? i - first.skipped
+                                                                      : capacity + L::count;
+  }
 
-    const Real kept = std::exchange(x_[self], nowhere);
-    V nearest = L::all(nowhere);
-    for (std::size_t j = 0; j < count; j += L::count) {
-      const V r2 = squared(from_partners(place, j));
-      nearest = hn::Min(nearest, r2);
-      L::store(L::template inverse_root<root_terms>(r2), &inverse_[j]);
-    }
-    inverse_[self] = 0;
-    if (HWY_UNLIKELY(!hn::AllFalse(typename L::Tag{}, hn::Lt(nearest, L::all(close_)))))
-      take_close_pairs(i, offset);
-    x_[self] = kept;
+  /// For the leaf's charges from `first` on. In two passes, whose short chains of dependent instructions let
+  /// the processor overlap many vectors.
+  template <std::uint32_t sinks>
+  HWY_INLINE void sum_for(std::uint32_t first) {
+    std::array<Place, sinks> places;
+    unroll<sinks>([&](std::size_t s) { places[s] = place_of(first + s); });
+    find_inverses(first, places);
+    add_terms(first, places);
+  }
 
-    const V charge = L::all(static_cast<Real>(*tree_.charges({i, i}).q));
-    if (is_there)
-      note_nearest(*tree_.charges({i, i}).q, hn::GetLane(hn::MinOfLanes(typename L::Tag{}, nearest)));
-    V potential = L::all(0), field_x = potential, field_y = potential, field_z = potential;
-    for (std::size_t j = 0; j < count; j += L::count) {
-      Place d = from_partners(place, j);
-      const V inverse = L::load(&inverse_[j]), inverse2 = inverse * inverse;
-      const V theirs = L::load(&q_[j]) * inverse, ours = charge * inverse;
-      const V push = theirs * inverse2, recoil = ours * inverse2;
-      potential = potential + theirs;
-      field_x = hn::MulAdd(push, d.x, field_x);
-      field_y = hn::MulAdd(push, d.y, field_y);
-      field_z = hn::MulAdd(push, d.z, field_z);
-      L::store(L::load(&reactions_[0][j]) + ours, &reactions_[0][j]);
-      L::store(hn::NegMulAdd(recoil, d.x, L::load(&reactions_[1][j])), &reactions_[1][j]);
-      L::store(hn::NegMulAdd(recoil, d.y, L::load(&reactions_[2][j])), &reactions_[2][j]);
-      L::store(hn::NegMulAdd(recoil, d.z, L::load(&reactions_[3][j])), &reactions_[3][j]);
+  template <std::size_t sinks>
+  HWY_INLINE void find_inverses(std::uint32_t first, const std::array<Place, sinks>& places) {
+    const typename L::Tag tag;
+    std::array<V, sinks> nearest, selves;
+    unroll<sinks>([&](std::size_t s) {
+      nearest[s] = L::all(nowhere);
+      selves[s] = L::all(static_cast<Real>(slot_of(first + s)));
+    });
+    std::size_t j = 0;
+    const std::size_t own = pieces_[0].is_own() ? pieces_[0].charges.size() : 0, count = count_;
+    for (V slots = hn::Iota(tag, 0); j < own; j += L::count, slots += L::all(L::count)) {
+      unroll<sinks>([&](std::size_t s) {
+        const auto is_other = hn::Ne(slots, selves[s]);
+        const V r2 = hn::IfThenElse(is_other, squared(from_partners(places[s], j)), L::all(nowhere));
+        nearest[s] = hn::Min(nearest[s], r2);
+        L::store(hn::IfThenElseZero(is_other, L::template inverse_root<root_terms>(r2)), &inverse_[s][j]);
+      });
     }
-    const std::uint32_t at = i - leaf_->charges.begin;
-    own_[0][at] += L::sum(potential);
-    own_[1][at] += L::sum(field_x);
-    own_[2][at] += L::sum(field_y);
-    own_[3][at] += L::sum(field_z);
+    for (; j < count; j += L::count) {
+      unroll<sinks>([&](std::size_t s) {
+        const V r2 = squared(from_partners(places[s], j));
+        nearest[s] = hn::Min(nearest[s], r2);
+        L::store(L::template inverse_root<root_terms>(r2), &inverse_[s][j]);
+      });
+    }
+    unroll<sinks>([&](std::size_t s) {
+      if (HWY_UNLIKELY(!hn::AllFalse(tag, hn::Lt(nearest[s], L::all(close_)))))
+        take_close_pairs(first + s, inverse_[s]);
+      if (slot_of(first + s) < count)
+        note_nearest(charges_.q[first + s], hn::GetLane(hn::MinOfLanes(tag, nearest[s])));
+    });
+  }
+
+  template <std::size_t sinks>
+  HWY_INLINE void add_terms(std::uint32_t first, const std::array<Place, sinks>& places) {
+    std::array<V, sinks> charges;
+    std::array<std::array<V, 4>, sinks> sums;
+    unroll<sinks>([&](std::size_t s) {
+      charges[s] = L::all(static_cast<Real>(charges_.q[first + s]));
+      sums[s] = {L::all(0), L::all(0), L::all(0), L::all(0)};
+    });
+    for (std::size_t j = 0, count = count_; j < count; j += L::count) {
+      std::array<V, 4> reaction;
+      unroll<4>([&](std::size_t k) { reaction[k] = L::load(&reactions_[k][j]); });
+      unroll<sinks>([&](std::size_t s) {
+        const Place d = from_partners(places[s], j);
+        const V inverse = L::load(&inverse_[s][j]), inverse3 = inverse * inverse * inverse;
+        const V theirs = L::load(&q_[j]), push = theirs * inverse3, recoil = charges[s] * inverse3;
+        sums[s] = {hn::MulAdd(theirs, inverse, sums[s][0]), hn::MulAdd(push, d.x, sums[s][1]),
+                   hn::MulAdd(push, d.y, sums[s][2]), hn::MulAdd(push, d.z, sums[s][3])};
+        reaction = {hn::MulAdd(charges[s], inverse, reaction[0]), hn::NegMulAdd(recoil, d.x, reaction[1]),
+                    hn::NegMulAdd(recoil, d.y, reaction[2]), hn::NegMulAdd(recoil, d.z, reaction[3])};
+      });
+      unroll<4>([&](std::size_t k) { L::store(reaction[k], &reactions_[k][j]); });
+    }
+    unroll<sinks>([&](std::size_t s) {
+      const std::array<Real, 4> totals = L::sums(sums[s]);
+      unroll<4>([&](std::size_t k) { own_[k][first + s] += totals[k]; });
+    });
   }
 
   /// The nearest partner has the most to lose, both to the inverse root and to the rounding of positions.
@@ -159,8 +205,8 @@ class LanePairSum final : public PairSum<Real> {
   }
 
   /// Sums them from the doubles, and takes them out of the second pass.
-  HWY_NOINLINE void take_close_pairs(std::uint32_t i, const Vec3<Real>& offset) {
-    Place place{L::all(offset.x), L::all(offset.y), L::all(offset.z)};
+  HWY_NOINLINE void take_close_pairs(std::uint32_t i, Column& inverse) {
+    const Place place = place_of(i);
     const Piece* piece = pieces_.data();
     for (std::uint32_t j = 0; j < count_; j += L::count) {
       const V r2 = squared(from_partners(place, j));
@@ -168,10 +214,10 @@ class LanePairSum final : public PairSum<Real> {
       std::array<Real, L::count> lanes;
       L::store(r2, lanes.data());
       for (std::uint32_t slot = j; slot < std::min<std::uint32_t>(j + L::count, count_); ++slot) {
-        if (lanes[slot - j] >= close_) continue;
+        if (lanes[slot - j] >= close_ || slot == slot_of(i)) continue;
         while (slot >= piece->slot + piece->charges.size()) ++piece;
-        add_exactly(i, piece->charges.begin + slot - piece->slot, piece->shift, slot);
-        inverse_[slot] = 0;
+        add_exactly(leaf_->charges.begin + i, piece->charges.begin + slot - piece->slot, piece->shift, slot);
+        inverse[slot] = 0;
       }
     }
   }
@@ -199,7 +245,8 @@ class LanePairSum final : public PairSum<Real> {
     }
   }
 
-  alignas(64) Column x_{}, y_{}, z_{}, q_{}, inverse_{};
+  alignas(64) Column x_{}, y_{}, z_{}, q_{};
+  alignas(64) std::array<Column, most_sinks> inverse_{};
   alignas(64) std::array<Column, 4> reactions_{};
   std::array<Piece, capacity> pieces_{};
   std::uint32_t count_ = 0, pieces_count_ = 0;
@@ -207,6 +254,7 @@ class LanePairSum final : public PairSum<Real> {
   const Method& method_;
   const Tree& tree_;
   const Node* leaf_ = nullptr;
+  fmm::Charges charges_{};  ///< The leaf's.
   fmm::Fields<Real> own_{};
   Real close_ = 0;  ///< Squared.
   struct {

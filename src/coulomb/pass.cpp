@@ -226,6 +226,16 @@ class GraphPass final : public Pass {
     publish(cell);
   }
 
+  /// The user's order is random to the cache.
+  [[gnu::always_inline]] void fetch_results(std::size_t index) const {
+    if (!results_.potential.empty()) __builtin_prefetch(&results_.potential[index], 1);
+    for (const std::span<double> vectors : {results_.field, results_.force}) {
+      if (vectors.empty()) continue;
+      __builtin_prefetch(&vectors[3 * index], 1);
+      __builtin_prefetch(&vectors[3 * index + 2], 1);
+    }
+  }
+
   /// Writes a cell's results in the user's order and units.
   void publish(GroupId cell) {
     const Node& root = tree_.nodes()[group(cell).root];
@@ -235,6 +245,7 @@ class GraphPass final : public Pass {
                  field_unit = potential_unit / tree_.length_unit();
     double energy = 0, squared_potential = 0, squares = 0;
     for (std::uint32_t i = 0; i < root.charges.size(); ++i) {
+      fetch_results(tree_.input_index(std::min(root.charges.begin + i + 12, root.charges.end - 1)));
       const std::size_t index = tree_.input_index(root.charges.begin + i);
       const double charge = charges[i] * tree_.charge_unit(), potential = fields[0][i] * potential_unit;
       squared_potential += double{fields[0][i]} * fields[0][i];

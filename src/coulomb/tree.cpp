@@ -19,7 +19,7 @@ constexpr std::uint32_t wanted_cells = 64, least_cell = 200, largest_cell = 8192
 constexpr double radius_over_side = 0.5 * std::numbers::sqrt3;
 
 /// The most charges of a leaf, over the mean that is aimed at.
-constexpr double leaf_slack = 1.6;
+constexpr double leaf_slack = 1.35;
 
 double power_of_two_above(double size, const char* what) {
   if (size > 0 && (size <= 1e-100 || size >= 1e100)) {

@@ -29,8 +29,8 @@ class LaneSeries final : public Series<Real> {
   void expand(const Charges& charges, const Vec3d& centre, double radius, Real* multipole) override {
     clear_sums(order_);
     for (std::size_t i = 0; i < charges.count; i += L::count) {
-      set_harmonics(charges, i, centre, radius, L::relative(charges.q + i, 0));
-      for (int t = 0; t < terms_; ++t) sums_[t] += flat_[t];
+      for_harmonics(charges, i, centre, radius, L::relative(charges.q + i, 0),
+                    [&](int term, V harmonic) { sums_[term] += harmonic; });
     }
     store_sums(order_, multipole);
   }
@@ -93,15 +93,12 @@ class LaneSeries final : public Series<Real> {
       field_terms_[to][1 + axis] += minus_unit * factor * local[from];
     }
     for (std::size_t i = 0; i < charges.count; i += L::count) {
-      set_harmonics(charges, i, centre, radius, L::all(1));
       std::array<V, 4> sums{L::all(0), L::all(0), L::all(0), L::all(0)};
-      for (int t = terms_; t-- > 0;) {
-#pragma GCC unroll 4
-        for (std::size_t k = 0; k < 4; ++k)
-          sums[k] = hn::MulAdd(L::all(field_terms_[t][k]), flat_[t], sums[k]);
-      }
-#pragma GCC unroll 4
-      for (std::size_t k = 0; k < 4; ++k) L::store(L::load(fields[k] + i) + sums[k], fields[k] + i);
+      for_harmonics(charges, i, centre, radius, L::all(1), [&](int term, V harmonic) {
+        unroll<4>(
+            [&](std::size_t k) { sums[k] = hn::MulAdd(L::all(field_terms_[term][k]), harmonic, sums[k]); });
+      });
+      unroll<4>([&](std::size_t k) { L::store(L::load(fields[k] + i) + sums[k], fields[k] + i); });
     }
   }
 
@@ -176,32 +173,49 @@ class LaneSeries final : public Series<Real> {
     }
   }
 
-  /// flat_ = weight Y, at the charges from `i` on. It is zero past the last.
-  HWY_INLINE void set_harmonics(const Charges& charges, std::size_t i, const Vec3d& centre, double radius,
-                                V weight) {
+  /// Calls use(term, weight Y) at the charges from `i` on, with zero past the last. Each m climbs through its
+  /// degrees in registers. The large terms come late, which suits a sum.
+  template <class Use>
+  HWY_INLINE void for_harmonics(const Charges& charges, std::size_t i, const Vec3d& centre, double radius,
+                                V weight, const Use& use) const {
     const V unit = L::first(charges.count - i, L::all(static_cast<Real>(1 / radius)));
     const V x = unit * L::relative(charges.x + i, centre.x);
     const V y = unit * L::relative(charges.y + i, centre.y);
     const V z = unit * L::relative(charges.z + i, centre.z);
     const V squared = x * x + y * y + z * z;
-    V real = flat_[0] = L::first(charges.count - i, weight), imaginary = L::all(0);
-    for (int n = 1, order = order_; n <= order; ++n) {
-      const auto* factors = &tables_.recurrences[real_part(n, 0)];
-      V* const now = &flat_[real_part(n, 0)];
-      const V* const last = &flat_[real_part(n - 1, 0)];
-      const V* const before = &flat_[real_part(std::max(n - 2, 0), 0)];
-      for (int m = 0; m < n - 1; ++m) {
-        const V first = L::all(factors[m].first) * z, second = L::all(factors[m].second) * squared;
-        now[m] = first * last[m] - second * before[m];
-        now[-m] = first * last[-m] - second * before[-m];
-      }
-      const V rise = L::all(factors[n - 1].first) * z, diagonal = L::all(factors[n].first);
-      now[1 - n] = rise * imaginary;
-      now[n - 1] = rise * real;
-      now[n] = diagonal * (x * real - y * imaginary);
-      now[-n] = imaginary = diagonal * (y * real + x * imaginary);
-      real = now[n];
+    const auto* const factors = tables_.recurrences.data();
+    const int order = order_;
+    const auto climb = [&](int term, V& last, V& before) {
+      const V next =
+          (L::all(factors[term].first) * z) * last - (L::all(factors[term].second) * squared) * before;
+      before = std::exchange(last, next);
+    };
+
+    const V first = L::first(charges.count - i, weight);
+    std::array<std::array<V, 2>, most_order + 1> corners;  // Where n = m.
+    corners[0] = {first, L::all(0)};
+    for (int m = 1; m <= order; ++m) {
+      const V diagonal = L::all(factors[real_part(m, m)].first);
+      const auto [real, imaginary] = corners[m - 1];
+      corners[m] = {diagonal * (x * real - y * imaginary), diagonal * (y * real + x * imaginary)};
     }
+    for (int m = order; m > 0; --m) {
+      V real = corners[m][0], imaginary = corners[m][1], real_before = L::all(0),
+        imaginary_before = L::all(0);
+      for (int n = m;; ++n) {
+        use(real_part(n, m), real);
+        use(real_part(n, -m), imaginary);
+        if (n == order) break;
+        climb(real_part(n + 1, m), real, real_before);
+        climb(real_part(n + 1, m), imaginary, imaginary_before);
+      }
+    }
+    V zonal = first, zonal_before = L::all(0);
+    for (int n = 1; n <= order; ++n) {
+      climb(real_part(n, 0), zonal, zonal_before);
+      use(real_part(n, 0), zonal);
+    }
+    use(0, first);
   }
 
   HWY_INLINE void clear_sums(int order) {

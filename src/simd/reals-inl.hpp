@@ -13,6 +13,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace starling::simd::HWY_NAMESPACE {
 
+/// Calls body(i) for each i below `count`, in straight-line code, so that arrays indexed by i stay in
+/// registers.
+template <std::size_t count, std::size_t i = 0, class Body>
+HWY_INLINE HWY_FLATTEN void unroll(const Body& body) {
+  body(i);
+  if constexpr (i + 1 < count) unroll<count, i + 1>(body);
+}
+
 template <class Real>
 struct Lanes {
   using Tag = hn::CappedTag<Real, max_width>;
@@ -26,6 +34,23 @@ struct Lanes {
   HWY_INLINE static V load(const Real* from) { return hn::LoadU(Tag{}, from); }
   HWY_INLINE static void store(V value, Real* to) { hn::StoreU(value, Tag{}, to); }
   HWY_INLINE static Real sum(V value) { return hn::GetLane(hn::SumOfLanes(Tag{}, value)); }
+
+  /// Of four vectors, for little more than the price of one.
+  HWY_INLINE static std::array<Real, 4> sums(const std::array<V, 4>& v) {
+#if HWY_TARGET == HWY_SCALAR
+    return {sum(v[0]), sum(v[1]), sum(v[2]), sum(v[3])};
+#else
+    std::array<Real, 4> totals;
+    if constexpr (block == 2) {
+      store_folded(Tag{}, add_pairs(v[0], v[1]), &totals[0]);
+      store_folded(Tag{}, add_pairs(v[2], v[3]), &totals[2]);
+    } else {
+      store_folded(Tag{}, add_pairs(add_pairs(v[0], v[2]), add_pairs(v[1], v[3])), totals.data());
+    }
+    return totals;
+#endif
+  }
+
   HWY_INLINE static V first(std::size_t lanes, V value) {
     return hn::IfThenElseZero(hn::FirstN(Tag{}, lanes < count ? lanes : count), value);
   }
@@ -90,6 +115,22 @@ struct Lanes {
 
  private:
 #if HWY_TARGET != HWY_SCALAR
+  /// Interleaves two vectors, adding the halves of each of their blocks.
+  HWY_INLINE static V add_pairs(V a, V b) {
+    return hn::InterleaveLower(Tag{}, a, b) + hn::InterleaveUpper(Tag{}, a, b);
+  }
+
+  /// Stores the sum of the blocks.
+  template <class Part>
+  HWY_INLINE static void store_folded(Part part, hn::Vec<Part> value, Real* to) {
+    if constexpr (hn::MaxLanes(Part{}) == block) {
+      hn::StoreU(value, part, to);
+    } else {
+      const hn::Half<Part> half;
+      store_folded(half, hn::LowerHalf(half, value) + hn::UpperHalf(half, value), to);
+    }
+  }
+
   /// A block of every `block`-th row.
   template <class Part>
   HWY_INLINE static hn::Vec<Part> side_by_side(Part part, const Real* const* rows, std::size_t at) {
