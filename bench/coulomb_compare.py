@@ -3,7 +3,8 @@
 
 For each target, the peer gets the fastest of its settings that comes within 2.5 times of it. Starling then gets
 the loosest tolerance whose error is no larger than the peer's. Errors are against a direct sum at 1,000 charges.
-Times include the tree and leave out tables that depend only on the order.
+Times include the tree and leave out tables that depend only on the order. The two are then timed in turn again,
+and each keeps its least time.
 
 --exafmm names a folder with two programs around exafmm-t, exa_float and exa_double, built with -march=native:
 
@@ -44,6 +45,7 @@ class Run:
     seconds: float
     error: float
     setting: str
+    again: Callable[[], "Run"]
 
 
 class Sample:
@@ -80,21 +82,25 @@ class Sample:
             start = time.perf_counter()
             field = solve()
             seconds.append(time.perf_counter() - start)
-        return Run(min(seconds), self.error(field), setting)
+        return Run(min(seconds), self.error(field), setting, lambda: self.timed(solve, setting, repeats))
+
+
+def run_exafmm(folder: Path, sample: Sample, precision: str, order: int, leaf: int) -> Run:
+    with tempfile.TemporaryDirectory() as scratch:
+        np.column_stack([sample.positions, sample.charges]).tofile(f"{scratch}/in")
+        command = [f"{folder.resolve()}/exa_{precision}", "in", "out", *map(str, (order, leaf, sample.repeats))]
+        said = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=True).stdout
+        error = sample.error(np.fromfile(f"{scratch}/out").reshape(-1, 3))
+    setting = f"{precision}, P = {order}, leaf {leaf}"
+    return Run(float(said.split()[-1]), error, setting, lambda: run_exafmm(folder, sample, precision, order, leaf))
 
 
 def exafmm(folder: Path, sample: Sample, target: float) -> Run:
     runs: list[Run] = []
-    settings = SETTINGS[target] + [("float", 3, 1024)] * (len(sample.charges) <= 1024)
-    with tempfile.TemporaryDirectory() as scratch:
-        np.column_stack([sample.positions, sample.charges]).tofile(f"{scratch}/in")
-        for precision, order, leaf in settings:
-            if precision == "double" and runs and min(run.error for run in runs) <= 2.5 * target and target > 1e-9:
-                continue
-            command = [f"{folder.resolve()}/exa_{precision}", "in", "out", *map(str, (order, leaf, sample.repeats))]
-            said = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=True).stdout
-            error = sample.error(np.fromfile(f"{scratch}/out").reshape(-1, 3))
-            runs.append(Run(float(said.split()[-1]), error, f"{precision}, P = {order}, leaf {leaf}"))
+    for precision, order, leaf in SETTINGS[target] + [("float", 3, 1024)] * (len(sample.charges) <= 1024):
+        if precision == "double" and runs and min(run.error for run in runs) <= 2.5 * target and target > 1e-9:
+            continue
+        runs.append(run_exafmm(folder, sample, precision, order, leaf))
     return min(runs, key=lambda run: (max(run.error, 2.5 * target), run.seconds))
 
 
@@ -144,6 +150,7 @@ def main() -> None:
     parser.add_argument("--kinds", nargs="+", choices=("cube", "plummer"), default=["cube", "plummer"])
     parser.add_argument("--counts", nargs="+", type=float, default=[1e5, 1e6])
     parser.add_argument("--errors", nargs="+", type=float, choices=SETTINGS, default=list(SETTINGS))
+    parser.add_argument("--rounds", type=int, default=3, help="of timing the two again")
     options = parser.parse_args()
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -154,6 +161,8 @@ def main() -> None:
             for target in options.errors:
                 peer = exafmm(options.exafmm, sample, target) if options.exafmm else fmm3d(sample, target)
                 own = ours(sample, peer.error)
+                for _ in range(options.rounds):
+                    peer, own = (min(run, run.again(), key=lambda r: r.seconds) for run in (peer, own))
                 cells = (cell for r in (peer, own) for cell in (r.setting, f"{r.error:.1e}", f"{1e3 * r.seconds:.4g}"))
                 print_row(f"{kind}, {count:,}", *cells, f"{peer.seconds / own.seconds:.1f}")
     print(f"\nAt a million charges and 1e-6: {bytes_per_charge(10**6):.0f} bytes a charge.")
