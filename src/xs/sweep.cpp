@@ -24,8 +24,8 @@ using Mask = hn::Mask<RealTag>;
 
 constexpr std::size_t width = hn::MaxLanes(RealTag{});
 
-/// The intervals of a window where there are fewer of them than vectors of lookups.
-constexpr std::size_t narrow_window = 3;
+/// The intervals of a window, where each of them holds more than so many lookups.
+constexpr std::size_t narrow_window = 3, dense_lookups = 4;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 HWY_INLINE Reals load(const double* from) { return hn::LoadU(RealTag{}, from); }
@@ -208,7 +208,7 @@ void sweep_nuclides(const Tables& tables, const Material& material, tasks::Worke
     for (const int j : {1, 2}) __builtin_prefetch(start_of(grids[after_next]) + bracket.low[after_next] + j);
     const Window next = first_window(i + 1);
     const std::uint32_t n = nuclide_at(i);
-    if (top.low[n] - bracket.low[n] < energies.vectors) {
+    if (top.low[n] - bracket.low[n] < tile.queries.size() / dense_lookups) {
       Pass<narrow_window>{tables, worker, material[i], grids[n], energies, tile}.run(window, next);
     } else {
       Pass<Tables::widest_window>{tables, worker, material[i], grids[n], energies, tile}.run(window, next);
