@@ -31,10 +31,10 @@ class LanePairSum final : public PairSum<Real> {
     leaf_ = &leaf;
     own_ = fields;
     charges_ = tree_.charges(leaf.charges);
-    count_ = pieces_count_ = 0;
+    count_ = pieces_count_ = flushed_ = 0;
     nearest_ = {};
     close_ = static_cast<Real>(std::pow(std::max(method_.close * leaf.radius, least_close), 2));
-    add(leaf.charges, {}, {});
+    add(leaf.charges, {}, fields);
   }
 
   void add(Range charges, const Vec3d& shift, const fmm::Fields<Real>& fields) override {
@@ -68,9 +68,8 @@ class LanePairSum final : public PairSum<Real> {
     std::uint32_t i = 0;
     for (; i + most_sinks <= charges_.count; i += most_sinks) sum_for<most_sinks>(i);
     for (; i < charges_.count; ++i) sum_for<1>(i);
-    for (const Piece& piece : std::span(pieces_.data(), pieces_count_)) {
-      if (!piece.is_own()) deliver(piece);
-    }
+    for (const Piece& piece : std::span(pieces_.data(), pieces_count_)) deliver(piece);
+    flushed_ += count_;
     count_ = pieces_count_ = 0;
   }
 
@@ -90,9 +89,6 @@ class LanePairSum final : public PairSum<Real> {
     std::uint32_t slot, skipped;  ///< Where they start in the buffer, and in `fields`.
     Vec3d shift;
     fmm::Fields<Real> fields;
-
-    /// The leaf's own charges each take their turn, so they need no reactions.
-    [[nodiscard]] bool is_own() const { return fields[0] == nullptr; }
   };
 
   struct Place {
@@ -111,11 +107,9 @@ class LanePairSum final : public PairSum<Real> {
             L::all(static_cast<Real>(charges_.z[i] - leaf_->centre.z))};
   }
 
-  /// Where the leaf's charge i is in the buffer, or past the end.
-  HWY_INLINE std::uint32_t slot_of(std::uint32_t i) const {
-    const Piece& first = pieces_[0];
-    return first.is_own() && i - first.skipped < first.charges.size() ? i - first.skipped
-                                                                      : capacity + L::count;
+  /// The leaf's own charges enter the buffer first. Its charge i meets only those that came after it.
+  [[nodiscard]] HWY_INLINE std::uint32_t first_partner(std::uint32_t i) const {
+    return i < flushed_ ? 0 : std::min(i + 1 - flushed_, count_);
   }
 
   /// For the leaf's charges from `first` on. In two passes, whose short chains of dependent instructions let
@@ -124,26 +118,27 @@ class LanePairSum final : public PairSum<Real> {
   HWY_INLINE void sum_for(std::uint32_t first) {
     std::array<Place, sinks> places;
     unroll<sinks>([&](std::size_t s) { places[s] = place_of(first + s); });
-    find_inverses(first, places);
-    add_terms(first, places);
+    const std::size_t start = first_partner(first) / L::count * L::count;
+    find_inverses(first, start, places);
+    add_terms(first, start, places);
   }
 
   template <std::size_t sinks>
-  HWY_INLINE void find_inverses(std::uint32_t first, const std::array<Place, sinks>& places) {
+  HWY_INLINE void find_inverses(std::uint32_t first, std::size_t j, const std::array<Place, sinks>& places) {
     const typename L::Tag tag;
-    std::array<V, sinks> nearest, selves;
+    std::array<V, sinks> nearest, starts;
     unroll<sinks>([&](std::size_t s) {
       nearest[s] = L::all(nowhere);
-      selves[s] = L::all(static_cast<Real>(slot_of(first + s)));
+      starts[s] = L::all(static_cast<Real>(first_partner(first + s)));
     });
-    std::size_t j = 0;
-    const std::size_t own = pieces_[0].is_own() ? pieces_[0].charges.size() : 0, count = count_;
-    for (V slots = hn::Iota(tag, 0); j < own; j += L::count, slots += L::all(L::count)) {
+    const std::size_t ragged = first_partner(first + sinks - 1), count = count_;
+    for (; j < ragged; j += L::count) {
+      const V slots = hn::Iota(tag, 0) + L::all(static_cast<Real>(static_cast<int>(j)));
       unroll<sinks>([&](std::size_t s) {
-        const auto is_other = hn::Ne(slots, selves[s]);
-        const V r2 = hn::IfThenElse(is_other, squared(from_partners(places[s], j)), L::all(nowhere));
+        const auto is_partner = hn::Ge(slots, starts[s]);
+        const V r2 = hn::IfThenElse(is_partner, squared(from_partners(places[s], j)), L::all(nowhere));
         nearest[s] = hn::Min(nearest[s], r2);
-        L::store(hn::IfThenElseZero(is_other, L::template inverse_root<root_terms>(r2)), &inverse_[s][j]);
+        L::store(hn::IfThenElseZero(is_partner, L::template inverse_root<root_terms>(r2)), &inverse_[s][j]);
       });
     }
     for (; j < count; j += L::count) {
@@ -156,20 +151,20 @@ class LanePairSum final : public PairSum<Real> {
     unroll<sinks>([&](std::size_t s) {
       if (HWY_UNLIKELY(!hn::AllFalse(tag, hn::Lt(nearest[s], L::all(close_)))))
         take_close_pairs(first + s, inverse_[s]);
-      if (slot_of(first + s) < count)
+      if (first + s - flushed_ < count)
         note_nearest(charges_.q[first + s], hn::GetLane(hn::MinOfLanes(tag, nearest[s])));
     });
   }
 
   template <std::size_t sinks>
-  HWY_INLINE void add_terms(std::uint32_t first, const std::array<Place, sinks>& places) {
+  HWY_INLINE void add_terms(std::uint32_t first, std::size_t j, const std::array<Place, sinks>& places) {
     std::array<V, sinks> charges;
     std::array<std::array<V, 4>, sinks> sums;
     unroll<sinks>([&](std::size_t s) {
       charges[s] = L::all(static_cast<Real>(charges_.q[first + s]));
       sums[s] = {L::all(0), L::all(0), L::all(0), L::all(0)};
     });
-    for (std::size_t j = 0, count = count_; j < count; j += L::count) {
+    for (const std::size_t count = count_; j < count; j += L::count) {
       std::array<V, 4> reaction;
       unroll<4>([&](std::size_t k) { reaction[k] = L::load(&reactions_[k][j]); });
       unroll<sinks>([&](std::size_t s) {
@@ -199,9 +194,10 @@ class LanePairSum final : public PairSum<Real> {
   [[nodiscard]] Errors estimate_errors() const {
     constexpr double epsilon = std::numeric_limits<Real>::epsilon();
     constexpr std::array root_errors{4e-4, 2e-7, 1e-10, 0.0, 0.0};
+    // A pair is noted by one of its charges, and errs for both.
     return {.nearest = nearest_.field,
-            .rounding = std::pow(root_errors[root_terms] + epsilon, 2) * nearest_.field +
-                        std::pow(0.5 * epsilon * leaf_->radius, 2) * nearest_.gradient};
+            .rounding = 2 * (std::pow(root_errors[root_terms] + epsilon, 2) * nearest_.field +
+                             std::pow(0.5 * epsilon * leaf_->radius, 2) * nearest_.gradient)};
   }
 
   /// Sums them from the doubles, and takes them out of the second pass.
@@ -214,7 +210,7 @@ class LanePairSum final : public PairSum<Real> {
       std::array<Real, L::count> lanes;
       L::store(r2, lanes.data());
       for (std::uint32_t slot = j; slot < std::min<std::uint32_t>(j + L::count, count_); ++slot) {
-        if (lanes[slot - j] >= close_ || slot == slot_of(i)) continue;
+        if (lanes[slot - j] >= close_ || slot < first_partner(i)) continue;
         while (slot >= piece->slot + piece->charges.size()) ++piece;
         add_exactly(leaf_->charges.begin + i, piece->charges.begin + slot - piece->slot, piece->shift, slot);
         inverse[slot] = 0;
@@ -250,6 +246,7 @@ class LanePairSum final : public PairSum<Real> {
   alignas(64) std::array<Column, 4> reactions_{};
   std::array<Piece, capacity> pieces_{};
   std::uint32_t count_ = 0, pieces_count_ = 0;
+  std::uint32_t flushed_ = 0;  ///< Partners of this leaf that have left the buffer.
 
   const Method& method_;
   const Tree& tree_;

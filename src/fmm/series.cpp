@@ -227,7 +227,11 @@ class LaneSeries final : public Series<Real> {
   }
 
   HWY_INLINE void store_sums(int order, Real* expansion) {
-    for (int t = 0; t < terms_up_to(order); ++t) expansion[t] = L::sum(sums_[t]);
+    int t = 0;
+    for (; t + 4 <= terms_up_to(order); t += 4) {
+      std::ranges::copy(L::sums({sums_[t], sums_[t + 1], sums_[t + 2], sums_[t + 3]}), expansion + t);
+    }
+    for (; t < terms_up_to(order); ++t) expansion[t] = L::sum(sums_[t]);
     std::fill(expansion + terms_up_to(order), expansion + terms_, 0);
   }
 
