@@ -4,11 +4,12 @@
 
 namespace starling::app {
 
-double bytes_per_rank(const io::RunInfo& run, const io::TypeCounts& counts, int ranks) {
+MemoryEstimate bytes_per_rank(const io::RunInfo& run, const io::TypeCounts& counts, int ranks) {
   constexpr double program = 30e6;
   constexpr double per_gas_particle = 330;
   constexpr double per_gas_particle_for_gravity = 90;
-  constexpr double per_collisionless_particle = 190;
+  constexpr double per_collisionless_particle = 130;
+  constexpr double per_clustered_gas_particle = 490;
   constexpr double per_mesh_cell = 16;
 
   const double per_gas = per_gas_particle + (run.gravity ? per_gas_particle_for_gravity : 0);
@@ -17,7 +18,8 @@ double bytes_per_rank(const io::RunInfo& run, const io::TypeCounts& counts, int 
     shared +=
         static_cast<double>(counts.at(type)) * (type == io::gas_type ? per_gas : per_collisionless_particle);
   }
-  return program + shared / ranks;
+  const double lists = per_clustered_gas_particle * static_cast<double>(counts.at(io::gas_type));
+  return {program + shared / ranks, program + (shared + lists) / ranks};
 }
 
 }  // namespace starling::app

@@ -5,7 +5,12 @@
 
 namespace starling::app {
 
+struct MemoryEstimate {
+  double usual;
+  double clustered;  ///< With gas in dense haloes, whose kernels differ widely and whose lists are long.
+};
+
 /// The peak memory of one rank that has an even share of the particles.
-double bytes_per_rank(const io::RunInfo& run, const io::TypeCounts& counts, int ranks);
+MemoryEstimate bytes_per_rank(const io::RunInfo& run, const io::TypeCounts& counts, int ranks);
 
 }  // namespace starling::app

@@ -69,8 +69,10 @@ engine::Simulation start(const Setup& setup, const comm::World& world, tasks::Sc
 }
 
 void dry_run(const Setup& setup, const comm::World& world, Console& console) {
-  const double bytes = bytes_per_rank(setup.run, setup.origin.counts, world.size());
-  console.say(fmt::format("The run needs about {:.0f} MB on each of {} rank(s).", bytes / 1e6, world.size()));
+  const auto [usual, clustered] = bytes_per_rank(setup.run, setup.origin.counts, world.size());
+  console.say(fmt::format("The run needs about {:.0f} MB on each of {} rank(s).", usual / 1e6, world.size()));
+  if (clustered > usual)
+    console.say(fmt::format("If its gas gathers in dense haloes, allow {:.0f} MB.", clustered / 1e6));
   if (setup.resumed) {
     tasks::Scheduler scheduler;
     start(setup, world, scheduler);

@@ -16,7 +16,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace starling::simd::HWY_NAMESPACE {
 
-const char* dispatched_target() { return hwy::TargetName(HWY_TARGET); }
+const char* dispatched_target() { return name_of(HWY_TARGET); }
 
 double worst_inverse_sqrt_error() {
   test::Random random(1);
