@@ -22,7 +22,7 @@ def test_the_help_fits_two_screens_and_the_manual_has_its_flags(starling, tmp_pa
 
 def test_the_version_names_the_instruction_set_and_the_libraries(starling, tmp_path):
     text = starling(tmp_path, "--version").stdout
-    assert re.search(r"^Instruction set: \w+$", text, re.MULTILINE)
+    assert re.search(r"^Instruction set: [\w-]+$", text, re.MULTILINE)
     for name in ("Starling", "HDF5", "METIS", "hwloc", "Highway", "fftw"):
         assert re.search(rf"{name}[ -]\d+\.\d+", text), name
 
