@@ -118,7 +118,7 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension field) 
   accept_hint_flags(command);
   refuse_missing_flags(command);
 
-  options.answer = cli::parse(command, argc, argv);
+  if (auto answer = cli::parse(command, argc, argv)) options.answer = std::move(answer);
   if (field) options.external_gravity = true;
   options.field = std::move(field);
   if (steps >= 0) options.last_step = steps + 1;
