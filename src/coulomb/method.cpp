@@ -80,7 +80,7 @@ void Method::expand_to(double wanted_order, double ratio) {
 void Method::round_to(double error) {
   single = error >= 1e-6;
   root_terms = single ? (error >= 1e-3 ? 0 : 1) : (error >= 3e-10 ? 2 : 4);
-  close = single ? std::min(1e-6 / error, 0.15) : 0;
+  close = single ? std::min(1e-6 / error, 0.15) : std::min(2e-15 / error, 0.01);
 }
 
 bool Method::tighten(const Errors& errors) {

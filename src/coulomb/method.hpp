@@ -31,7 +31,7 @@ struct Method {
   bool single = false;  ///< Floats suffice.
   int root_terms = 4;   ///< Of the series that refines 1 / r.
 
-  /// In radii of a leaf. The floats of a pair that is closer would differ too little, and it is done apart.
+  /// In radii of a leaf. The rounded places of a closer pair would differ too little, and it is done apart.
   double close = 0;
 
   // An adaptive tree.

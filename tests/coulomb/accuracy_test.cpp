@@ -90,6 +90,21 @@ TEST(Coulomb, ANetChargeSitsInANeutralisingBackground) {
             1e-10);
 }
 
+TEST(Coulomb, AClosePairMeetsEveryTolerance) {
+  for (const double gap : {1e-4, 1e-6, 1e-9}) {
+    Random random(4);
+    Charges charges;
+    for (int i = 0; i < 100; ++i) charges.add(random.in_ball(1), 1);
+    charges.add({1e-3, 2e-3, 0}, 1);
+    charges.add({1e-3 + 0.6 * gap, 2e-3 + 0.8 * gap, 0}, 1);
+    const Solution exact = direct_sum(charges);
+    for (const double tolerance : {1e-6, 1e-9, 1e-12}) {
+      EXPECT_LT(relative_error(Solution(charges, {.tolerance = tolerance}).field, exact.field), tolerance)
+          << gap;
+    }
+  }
+}
+
 TEST(Coulomb, ResolvesClustersWithinClustersInAnyUnits) {
   Random random(2);
   for (const double unit : {1e-40, 1e30}) {
