@@ -55,6 +55,19 @@ def test_a_weak_study_grows_with_the_cores(campaign):
     assert int(table()["2x1"]["updates"]) == pytest.approx(2 * int(table()["1x1"]["updates"]), rel=0.15)
 
 
+def test_counts_may_be_added_but_the_problem_may_not_change(campaign, capsys):
+    case = make_case("uniform", Path("mine"))
+    (case / "ics.hdf5").rename(case / "other.hdf5")
+    (case / "flags").write_text("--hydro -P InitialConditions:file_name:other.hdf5")
+    assert campaign("sod", "--particles", 1e13) == 2
+    assert [campaign("./mine", "--threads", threads) for threads in (1, 2)] == [0, 0]
+    assert list(table()) == ["1x1", "1x2"]
+    for encoding, cause in (("utf-8", "holds another campaign"), ("utf-16", "not UTF-8")):
+        (case / "flags").write_text("--hydro --limiter", encoding=encoding)
+        assert campaign("./mine", "--threads", 3) == 2
+        assert cause in capsys.readouterr().err
+
+
 def test_a_failed_job_is_left_out_and_an_interrupted_one_is_taken_up(campaign, capsys):
     study = ["uniform", "--particles", 4000, "--threads", 1, 2, 3]
     Path("flaky").write_text('case $1 in 1) exit 7;; 2) kill $PPID; exit;; esac\nshift; "$@"\n')

@@ -4,6 +4,7 @@ The same command again takes up what was interrupted, and collects what has fini
 """
 
 import argparse
+import hashlib
 import json
 import shlex
 import shutil
@@ -14,7 +15,7 @@ import numpy as np
 
 from starling_tools.arguments import between, whole
 from starling_tools.campaign import results
-from starling_tools.campaign.job import Job
+from starling_tools.campaign.job import Job, jobs_in
 from starling_tools.campaign.runners import Local, Runner, Slurm
 from starling_tools.cases import CASES, check_size, size_for
 from starling_tools.errors import UserError
@@ -36,52 +37,64 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--retry", action="store_true", help="run failed jobs again")
 
 
-def _check(options: argparse.Namespace) -> None:
+def _size_of(job: Job, options: argparse.Namespace) -> int:
+    case = CASES[options.case]
+    return size_for(case, (options.particles or case.count(case.DEFAULT_SIZE)) * (job.cores if options.weak else 1))
+
+
+def _flags_of(case: Path) -> list[str]:
+    try:
+        return (case / "flags").read_text(encoding="utf-8-sig").split()
+    except UnicodeDecodeError:
+        raise UserError(f"{case / 'flags'} is not UTF-8 text. Save it as such.") from None
+
+
+def _check(jobs: set[Job], options: argparse.Namespace) -> None:
+    if shutil.which(options.starling) is None:
+        raise UserError(f"{options.starling} is not a program. Give its path with --starling.")
     if options.case in CASES:
-        return
-    if not all((Path(options.case) / name).is_file() for name in ("params.yml", "flags")):
+        check_size(options.case, max(_size_of(job, options) for job in jobs))
+    elif not all((Path(options.case) / name).is_file() for name in ("params.yml", "flags")):
         raise UserError(f"{options.case} is neither a directory with params.yml and flags, nor in {', '.join(CASES)}.")
-    if options.weak or options.particles:
+    elif options.weak or options.particles:
         raise UserError("--weak and --particles need a case of `ics`, since a directory's size is fixed.")
 
 
 def _open_campaign(options: argparse.Namespace) -> None:
     """Counts may be added later, but one table never mixes two problems."""
-    case = options.case if options.case in CASES else str(Path(options.case).resolve())
-    problem = {"case": case, "particles": options.particles, "weak": options.weak, "steps": options.steps}
+    problem = {"case": options.case, "particles": options.particles, "weak": options.weak, "steps": options.steps}
+    if options.case not in CASES:
+        case = Path(options.case).resolve()
+        digest = hashlib.sha256((case / "params.yml").read_bytes()).hexdigest()[:12]
+        problem |= {"case": str(case), "flags": _flags_of(case), "params.yml": digest}
     options.directory.mkdir(parents=True, exist_ok=True)
     path = options.directory / "campaign.json"
     if not path.exists():
         path.write_text(json.dumps(problem))
-    if path.read_text() != json.dumps(problem):
-        raise UserError(f"{options.directory} holds another campaign, of {path.read_text()}. Name another directory.")
+    if (held := path.read_text(errors="replace")) != json.dumps(problem):
+        raise UserError(f"{options.directory} holds another campaign, of {held:.300}. Name another directory.")
 
 
 def _case_of(job: Job, options: argparse.Namespace) -> Path:
     """Its directory, which is made if need be."""
     if options.case not in CASES:
         return Path(options.case)
-    case = CASES[options.case]
-    size = size_for(case, (options.particles or case.count(case.DEFAULT_SIZE)) * (job.cores if options.weak else 1))
+    size = _size_of(job, options)
     directory = job.campaign / f"size-{size}"
     if not (directory / "flags").exists():  # which is written last
-        check_size(options.case, size)
-        case.build(size, np.random.default_rng(1)).write(directory)
+        CASES[options.case].build(size, np.random.default_rng(1)).write(directory)
     return directory
 
 
 def _start(job: Job, runner: Runner, options: argparse.Namespace) -> None:
-    program = shutil.which(options.starling)
-    if program is None:
-        raise UserError(f"{options.starling} is not a program. Give its path with --starling.")
+    program = Path(shutil.which(options.starling) or options.starling).absolute()
     launcher = [
         word.replace("{ranks}", str(job.ranks)).replace("{threads}", str(job.threads))
         for word in (runner.launcher(job) if options.launcher is None else options.launcher)
     ]
     case = _case_of(job, options)
-    flags = (case / "flags").read_text(encoding="utf-8-sig").split()
-    flags += [] if options.steps is None else [f"--steps={options.steps}"]
-    job.write(case, [*launcher, str(Path(program).absolute())], flags)
+    flags = _flags_of(case) + ([] if options.steps is None else [f"--steps={options.steps}"])
+    job.write(case, [*launcher, str(program)], flags)
     print(f"Starting {job.name}", flush=True)
     runner.start(job)
 
@@ -89,16 +102,17 @@ def _start(job: Job, runner: Runner, options: argparse.Namespace) -> None:
 def _state(job: Job, runner: Runner) -> str:
     if runner.holds(job):
         return "queued"
-    return {None: "interrupted", 0: "done"}.get(job.status(), "failed")
+    return {None: "interrupted", True: "done", False: "failed"}[job.succeeded()]
 
 
 def run(options: argparse.Namespace) -> int:
-    _check(options)
+    asked = {Job(options.directory, ranks, threads) for ranks in options.ranks for threads in options.threads}
+    _check(asked, options)
     _open_campaign(options)
     runner: Runner = Local() if options.sbatch is None else Slurm(options.sbatch)
-    jobs = [Job(options.directory, r, t) for t in sorted(set(options.threads)) for r in sorted(set(options.ranks))]
+    jobs = sorted(asked | jobs_in(options.directory), key=lambda job: (job.threads, job.ranks))
     for job in jobs:
-        if _state(job, runner) in ("interrupted", "failed" if options.retry else None):
+        if job in asked and _state(job, runner) in ("interrupted", "failed" if options.retry else None):
             _start(job, runner, options)
 
     states, figures = {job: _state(job, runner) for job in jobs}, results.measure(jobs)

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _SECTION = re.compile(r"(\w+)\s*:")
-_INPUT_FILE = re.compile(r"""\s+(file_name|output_list|select_output)\s*:\s*("[^"]*"|'[^']*'|[^#]*)""", re.IGNORECASE)
+_FILE_KEY = "(file_name|output_list|select_output)"
+_INPUT_FILE = re.compile(rf"""\s+{_FILE_KEY}\s*:\s*("[^"]*"|'[^']*'|[^#]*)""", re.IGNORECASE)
+_RELATIVE_IN_FLAG = re.compile(rf":{_FILE_KEY}:(?!/)", re.IGNORECASE)
 
 # Both kinds of runner start it in the job's folder. An interrupted job leaves no status, and so runs again.
 _SCRIPT = """\
@@ -47,10 +49,10 @@ class Job:
     def folder(self) -> Path:
         return self.campaign / self.name
 
-    def status(self) -> int | None:
-        """The run's exit status, once it has ended by itself."""
+    def succeeded(self) -> bool | None:
+        """None unless the run has ended by itself."""
         path = self.folder / "status"
-        return int(path.read_text()) if path.exists() else None
+        return path.read_bytes().strip() == b"0" if path.exists() else None
 
     def write(self, case: Path, launch: Sequence[str], flags: Sequence[str]) -> None:
         self.folder.mkdir(exist_ok=True)
@@ -59,11 +61,16 @@ class Job:
         (self.folder / "case").symlink_to(case.resolve())
         words = [
             *launch,
-            *flags,
             *_input_paths(case / "params.yml"),
+            *(_RELATIVE_IN_FLAG.sub(r"\g<0>case/", flag) for flag in flags),
             "--param=Statistics:timestep_file_name:timesteps",
             f"--threads={self.threads}",
             "--no-io",
             "case/params.yml",
         ]
         (self.folder / "job.sh").write_text(_SCRIPT.format(command=shlex.join(words)), errors="surrogateescape")
+
+
+def jobs_in(campaign: Path) -> set[Job]:
+    names = (re.fullmatch(r"([1-9]\d*)x([1-9]\d*)", path.parent.name) for path in campaign.glob("*/job.sh"))
+    return {Job(campaign, int(name[1]), int(name[2])) for name in names if name}

@@ -37,7 +37,7 @@ class Timing:
 
 def measure(jobs: Sequence[Job]) -> dict[Job, dict[str, float]]:
     """Of the jobs that succeeded. Rates are compared, since a weak study's sizes are only near their targets."""
-    timings = {job: Timing.of(job) for job in jobs if job.status() == 0}
+    timings = {job: Timing.of(job) for job in jobs if job.succeeded()}
     if not timings:
         return {}
     base = min(timings, key=lambda job: (job.cores, job.ranks))
