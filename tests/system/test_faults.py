@@ -205,3 +205,4 @@ def test_runs_killed_at_random_finish_with_the_unbroken_bits(starling, tmp_path,
         assert_same_results(case, unbroken)
         shutil.rmtree(case)
     print(f"{in_a_write} of {len(seeds)} runs were killed during a write.")
+    assert in_a_write >= len(seeds) // 4

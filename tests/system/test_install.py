@@ -28,8 +28,8 @@ def run(*command: object, cwd: Path, **env: object) -> str:
 
 
 def follow(page: str, directory: Path, programs: Path, **env: object) -> str:
-    """Run a page's shell blocks as one script. Its mpirun is the one that keeps to this machine."""
-    script = "".join(re.findall(r"^```sh\n(.*?)^```", (REPOSITORY / "docs" / page).read_text(), re.DOTALL | re.M))
+    """Run a page's shell blocks, but for ./dev's, as one script. Its mpirun is the one that keeps to this machine."""
+    script = "".join(re.findall(r"^```sh\n(?!\./dev)(.*?)^```", (REPOSITORY / page).read_text(), re.DOTALL | re.M))
     script = f'mpirun() {{ "$LAUNCHER" "$@"; }}\n{script}'
     return run("bash", "-euc", script, cwd=directory, PATH=f"{programs}:{os.environ['PATH']}", LAUNCHER=LAUNCHER, **env)
 
@@ -67,9 +67,14 @@ def programs(tmp_path_factory, url) -> Path:
 
 
 def test_the_wheel_takes_a_user_through_the_first_run(programs, tmp_path):
-    assert "are in order" in follow("first-run.md", tmp_path, programs)
+    assert "are in order" in follow("docs/first-run.md", tmp_path, programs)
     for name in ("snap_0010.png", "snap.gif", "history.png", "timeline.png"):
         assert (tmp_path / "blast" / name).stat().st_size > 10_000
+
+
+def test_the_readme_draws_its_picture(programs, tmp_path):
+    follow("README.md", tmp_path, programs)
+    assert (tmp_path / "box/snap_0010.png").stat().st_size > 100_000
 
 
 def test_pip_installs_from_a_git_url(programs, url, tmp_path):
@@ -87,7 +92,7 @@ def test_cmake_installs_a_package_on_which_the_examples_build(programs, tmp_path
     run("cmake", "--install", BUILD, "--prefix", tmp_path / "first", cwd=tmp_path)
     prefix = (tmp_path / "first").rename(tmp_path / "moved")
     check_program(prefix / "bin/starling", tmp_path / "run")
-    output = follow("extending.md", tmp_path, programs, PREFIX=prefix)
+    output = follow("docs/extending.md", tmp_path, programs, PREFIX=prefix)
 
     peak, exact = map(float, re.search(r"peak (\S+), exact (\S+)", output).groups())
     assert peak == pytest.approx(exact, abs=1e-11)

@@ -62,7 +62,7 @@ class Snapshot:
                 self._read(file)
         except OSError:
             raise UserError(f"{path} is not a whole HDF5 file. Give a snapshot, or the directory of a run.") from None
-        except KeyError:
+        except (KeyError, IndexError):
             raise UserError(f"{path} is not a snapshot: it lacks the header or the parameters of a run.") from None
         if not self.matter:
             raise UserError(f"{path} has no particles. Give a snapshot.")
