@@ -1,5 +1,6 @@
 # Built by `./dev fuzz`, with Clang. It compiles only the sources that the parsers need.
-set(parsers faults hdf5 output_list output_times parameter_syntax parameters selection snapshot_fields text units)
+set(parsers faults hdf5 key_table keys output_list output_times parameter_syntax parameters selection
+            snapshot_fields text units)
 list(TRANSFORM parsers REPLACE ".+" ${PROJECT_SOURCE_DIR}/src/io/\\0.cpp)
 if(STARLING_SANITIZE MATCHES fuzzer)
   add_executable(fuzz_parsers parsers.cpp ${parsers} ${PROJECT_SOURCE_DIR}/src/time/cosmology.cpp)
