@@ -139,10 +139,13 @@ float Parameters::single(std::string_view key, Range range, std::optional<float>
 }
 
 int Parameters::integer(std::string_view key, Range range) {
-  const double x = real(key, range);
-  if (x == std::floor(x) && std::abs(x) <= std::numeric_limits<int>::max()) return static_cast<int>(x);
-  if (!std::isnan(x)) complain(fault_of(key, "It must be a whole number below 2^31."));
-  return static_cast<int>(to_number(default_of(key).value_or("")).value_or(std::max(range.low, 0.0)));
+  double x = real(key, range);
+  if (x != std::floor(x) || std::abs(x) > std::numeric_limits<int>::max()) {
+    if (!std::isnan(x)) complain(fault_of(key, "It must be a whole number below 2^31."));
+    x = to_number(default_of(key).value_or("")).value_or(0);
+  }
+  // What stands in for a faulty value is in range too.
+  return static_cast<int>(std::fmin(std::fmax(x, range.low), range.high));
 }
 
 bool Parameters::flag(std::string_view key) {

@@ -90,6 +90,15 @@ TEST(Parameters, AnOverrideReplacesOrAdds) {
   EXPECT_THAT([] { parse_override("Run:key=2"); }, is_refused_with("Section:name:value"));
 }
 
+TEST(Parameters, TheStandInForAFaultyIntegerIsInRange) {
+  for (const std::string value : {"0/10", "2.5", "many"}) {
+    Faults faults;
+    Parameters parameters("SPH:\n  h_min_ratio: " + value, "p.yml", &faults);
+    EXPECT_EQ(parameters.integer("SPH:h_min_ratio", {1, 9}), 1);
+    EXPECT_FALSE(faults.empty());
+  }
+}
+
 TEST(Parameters, ListsWhatWasUsedWithDefaultsAndWhatWasNot) {
   Parameters parameters = parse("run:\n  ON: yes\n  name: 'a #1'\n  spare: 3\n");
   parameters.flag("Run:on");
