@@ -99,10 +99,9 @@ def _start(job: Job, runner: Runner, options: argparse.Namespace) -> None:
     runner.start(job)
 
 
-def _state(job: Job, runner: Runner) -> str:
-    if runner.holds(job):
-        return "queued"
-    return {None: "interrupted", True: "done", False: "failed"}[job.succeeded()]
+def _states(jobs: list[Job], runner: Runner) -> dict[Job, str]:
+    held, ended = runner.held(jobs), {None: "interrupted", True: "done", False: "failed"}
+    return {job: "queued" if job in held else ended[job.succeeded()] for job in jobs}
 
 
 def run(options: argparse.Namespace) -> int:
@@ -111,11 +110,11 @@ def run(options: argparse.Namespace) -> int:
     _open_campaign(options)
     runner: Runner = Local() if options.sbatch is None else Slurm(options.sbatch)
     jobs = sorted(asked | jobs_in(options.directory), key=lambda job: (job.threads, job.ranks))
-    for job in jobs:
-        if job in asked and _state(job, runner) in ("interrupted", "failed" if options.retry else None):
+    for job, state in _states(jobs, runner).items():
+        if job in asked and (state == "interrupted" or (state == "failed" and options.retry)):
             _start(job, runner, options)
 
-    states, figures = {job: _state(job, runner) for job in jobs}, results.measure(jobs)
+    states, figures = _states(jobs, runner), results.measure(jobs)
     results.write_table(options.directory / "results.csv", states, figures)
     print(options.directory / "results.csv")
     if figures:

@@ -16,8 +16,8 @@ class Runner(Protocol):
 
     def start(self, job: Job) -> None: ...
 
-    def holds(self, job: Job) -> bool:
-        """Whether the job is queued or running."""
+    def held(self, jobs: Sequence[Job]) -> set[Job]:
+        """Those that are queued or running."""
 
 
 class Local:
@@ -27,8 +27,8 @@ class Local:
     def start(self, job: Job) -> None:
         subprocess.run(["sh", "job.sh"], cwd=job.folder, stdin=subprocess.DEVNULL, check=False)
 
-    def holds(self, job: Job) -> bool:
-        return False
+    def held(self, jobs: Sequence[Job]) -> set[Job]:
+        return set()
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,13 @@ class Slurm:
         answer = _ask(job, "sbatch", "--parsable", f"--job-name=starling-{job.name}", *size, *self.options, "job.sh")
         (job.folder / "slurm-id").write_text(answer.split(";")[0].strip())
 
-    def holds(self, job: Job) -> bool:
+    def held(self, jobs: Sequence[Job]) -> set[Job]:
         """The whole queue is asked for, since `squeue --jobs` fails on a job that Slurm has forgotten."""
-        path = job.folder / "slurm-id"
-        if not path.exists():
-            return False
-        return path.read_text() in _ask(job, "squeue", "--noheader", "--format=%A", "-u", getpass.getuser()).split()
+        ids = {job: path.read_text() for job in jobs if (path := job.folder / "slurm-id").exists()}
+        if not ids:
+            return set()
+        queue = _ask(next(iter(ids)), "squeue", "--noheader", "--format=%A", "-u", getpass.getuser()).split()
+        return {job for job, number in ids.items() if number in queue}
 
 
 def _ask(job: Job, *command: str) -> str:
