@@ -2,21 +2,10 @@
 
 #include <utility>
 
+#include "comm/message_tasks.hpp"
 #include "comm/traffic.hpp"
 
 namespace starling::comm {
-namespace {
-
-// A message's cost stands for the peer's tasks that wait for it, which this rank's critical path cannot
-// see. It draws the work that feeds a send ahead of the work that feeds nothing.
-constexpr tasks::Task send_task{.kind = "send", .cost = 20e3F, .urgent = true};
-constexpr tasks::Task sending_event{.kind = "sending", .cost = 50e3F};
-constexpr tasks::Task receiving_event{.kind = "receiving", .cost = 50e3F};
-constexpr tasks::Task receive_task{.kind = "receive", .cost = 20e3F, .urgent = true};
-constexpr tasks::Task vote_task{.kind = "vote", .cost = 100, .urgent = true};
-constexpr tasks::Task voting_event{.kind = "voting", .cost = 50e3F};
-
-}  // namespace
 
 Mailbox::Mailbox(const World& world, tasks::Graph& graph) : world_(world), graph_(&graph) {}
 

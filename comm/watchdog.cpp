@@ -25,16 +25,25 @@ std::atomic<const char*> awaited = nullptr;
 std::atomic<int> awaited_rank = -1;
 std::atomic<std::uint64_t> waits_ended = 0;
 
+int open_waits = 0;
+Watchdog::Seconds waited{};
+
 fs::path pulse_file(int rank) { return fs::path(folder) / std::to_string(rank); }
 
 }  // namespace
 
-Waiting::Waiting(const char* what, int rank) : outer_(awaited) { note(what, rank); }
+Waiting::Waiting(const char* what, int rank) : outer_(awaited) {
+  note(what, rank);
+  ++open_waits;
+}
 
 Waiting::~Waiting() {
   note(outer_, -1);
+  if (--open_waits == 0) waited += std::chrono::steady_clock::now() - start_;
   waits_ended.fetch_add(1, std::memory_order_relaxed);
 }
+
+double Waiting::seconds() { return waited.count(); }
 
 void Waiting::note(const char* what, int rank) {
   awaited.store(what, std::memory_order_relaxed);

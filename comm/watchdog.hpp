@@ -25,8 +25,12 @@ class Waiting {
   /// The same for a wait that has no scope. It holds until the next note.
   static void note(const char* what, int rank);
 
+  /// The time in scoped waits so far. All are on the main thread.
+  static double seconds();
+
  private:
   const char* outer_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 /// Ends the job when a rank stops answering.

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <map>
 #include <new>
 #include <optional>
 
@@ -31,6 +32,25 @@ void reduce(const World& world, std::span<T> values, MPI_Datatype type, MPI_Op o
     MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(count), type, operation, native(world));
     values = values.subspan(count);
   }
+}
+
+/// Sends to one rank, and receives a message of any size from another.
+Bytes pass_on(const World& world, int to, const Bytes& outgoing, int from) {
+  constexpr int tag = 0;
+  const Waiting waiting("a gather from all ranks");
+  const Extent out(outgoing.size());
+  MPI_Request sending = MPI_REQUEST_NULL;
+  MPI_Isend(outgoing.data(), out.count(), out.type(), to, tag, native(world), &sending);
+
+  MPI_Status status;
+  MPI_Probe(from, tag, native(world), &status);
+  MPI_Count size = 0;
+  MPI_Get_elements_x(&status, MPI_BYTE, &size);
+  Bytes incoming(static_cast<std::size_t>(size));
+  const Extent in(incoming.size());
+  MPI_Recv(incoming.data(), in.count(), in.type(), from, tag, native(world), MPI_STATUS_IGNORE);
+  MPI_Wait(&sending, MPI_STATUS_IGNORE);
+  return incoming;
 }
 
 std::optional<SharedError> attempt(const World& world, const std::function<void()>& work) {
@@ -86,13 +106,6 @@ void World::abort(int status) const {
   std::_Exit(status);
 }
 
-World::Sizes World::gather_sizes(std::uint64_t mine) const {
-  const Waiting waiting("a gather from all ranks");
-  Sizes sizes(size_);
-  MPI_Allgather(&mine, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, native(*this));
-  return sizes;
-}
-
 World::Sizes World::transpose_sizes(const Sizes& outgoing) const {
   const Waiting waiting("an exchange among all ranks");
   Sizes incoming(size_);
@@ -100,24 +113,27 @@ World::Sizes World::transpose_sizes(const Sizes& outgoing) const {
   return incoming;
 }
 
-void World::gather_bytes(std::span<const std::byte> mine, const Sizes& sizes,
-                         std::span<std::byte> all) const {
-  if (all.empty()) return;
-  const Waiting waiting("a gather from all ranks");
-  if (all.size() <= Extent::largest_count) {
-    const std::vector<int> counts(sizes.begin(), sizes.end());
-    std::vector<int> offsets(size_);
-    std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
-    MPI_Allgatherv(mine.data(), counts[rank_], MPI_BYTE, all.data(), counts.data(), offsets.data(), MPI_BYTE,
-                   native(*this));
-    return;
+// Bruck et al. (1997): in each round a rank doubles the run of ranks, from itself upward, whose parts it has.
+// MPI_Allgatherv would need the sizes first, which is a second collective with an entry for every rank.
+std::vector<Bytes> World::gather_bytes(std::span<const std::byte> mine) const {
+  std::map<int, Bytes> parts;
+  if (!mine.empty()) parts[rank_].assign(mine.begin(), mine.end());
+  for (int held = 1; held < size_; held *= 2) {
+    Bytes outgoing;
+    for (const auto& [origin, part] : parts) {
+      if ((origin - rank_ + size_) % size_ < size_ - held) Writer{outgoing}(origin, part);
+    }
+    const Bytes incoming = pass_on(*this, (rank_ - held + size_) % size_, outgoing, (rank_ + held) % size_);
+    for (Reader reader(incoming); !reader.empty();) {
+      int origin = 0;
+      reader(origin);
+      reader(parts[origin]);
+    }
   }
-  // MPI_Allgatherv's offsets are `int`.
-  for (int root = 0; root < size_; ++root) {
-    if (root == rank_) std::ranges::copy(mine, all.begin());
-    broadcast_bytes(all.first(sizes[root]), root);
-    all = all.subspan(sizes[root]);
-  }
+  std::vector<Bytes> all;
+  all.reserve(parts.size());
+  for (auto& [origin, part] : parts) all.push_back(std::move(part));
+  return all;
 }
 
 void World::swap_bytes(int to, std::span<const std::byte> outgoing, int from,

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <numeric>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "comm/bytes.hpp"
 
 namespace starling::comm {
 
@@ -43,7 +44,7 @@ class World {
   void sum(std::span<std::uint64_t> values) const;
   void max(std::span<double> values) const;
 
-  /// Every rank's items, in rank order.
+  /// Every rank's items, in rank order. It takes log2(ranks) rounds, and a rank with no items adds no byte.
   template <class T>
   std::vector<T> all_gather(const std::vector<T>& mine) const;
 
@@ -77,9 +78,8 @@ class World {
     return std::as_writable_bytes(std::span(items));
   }
 
-  [[nodiscard]] Sizes gather_sizes(std::uint64_t mine) const;
   [[nodiscard]] Sizes transpose_sizes(const Sizes& outgoing) const;
-  void gather_bytes(std::span<const std::byte> mine, const Sizes& sizes, std::span<std::byte> all) const;
+  [[nodiscard]] std::vector<Bytes> gather_bytes(std::span<const std::byte> mine) const;
   void swap_bytes(int to, std::span<const std::byte> outgoing, int from, std::span<std::byte> incoming) const;
   void broadcast_bytes(std::span<std::byte> bytes, int root) const;
 
@@ -89,9 +89,12 @@ class World {
 template <class T>
 std::vector<T> World::all_gather(const std::vector<T>& mine) const {
   if (size_ == 1) return mine;
-  const Sizes sizes = gather_sizes(mine.size() * sizeof(T));
+  const std::vector<Bytes> parts = gather_bytes(std::as_bytes(std::span(mine)));
+  std::uint64_t size = 0;
+  for (const Bytes& part : parts) size += part.size();
   std::vector<T> all;
-  gather_bytes(std::as_bytes(std::span(mine)), sizes, resized(all, std::reduce(sizes.begin(), sizes.end())));
+  std::byte* end = resized(all, size).data();
+  for (const Bytes& part : parts) end = std::ranges::copy(part, end).out;
   return all;
 }
 

@@ -1,4 +1,4 @@
 starling_layer(partition
-  SOURCES curve.cpp metis.cpp partition.cpp relabel.cpp
+  SOURCES curve.cpp grid.cpp metis.cpp partition.cpp recutter.cpp refine.cpp relabel.cpp
   USES starling_base
   PRIVATE metis::metis)

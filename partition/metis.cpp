@@ -57,13 +57,16 @@ Adjacency adjacency_of(const CellGraph& graph) {
   return adjacency;
 }
 
-/// Work and memory, interleaved.
+/// The work of each phase and the memory, interleaved.
 std::vector<idx_t> cell_weights(const CellGraph& graph) {
-  const std::vector<idx_t> work = integer_weights(graph.work), memory = integer_weights(graph.memory);
-  std::vector<idx_t> both;
-  both.reserve(2 * work.size());
-  for (std::size_t cell = 0; cell < work.size(); ++cell) both.insert(both.end(), {work[cell], memory[cell]});
-  return both;
+  std::vector<std::span<const double>> kinds = graph.work_by_phase();
+  kinds.emplace_back(graph.memory);
+  std::vector<idx_t> all(kinds.size() * graph.work.size());
+  for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+    for (std::size_t cell = 0; const idx_t weight : integer_weights(kinds[kind]))
+      all[cell++ * kinds.size() + kind] = weight;
+  }
+  return all;
 }
 
 /// Shields the process from a call of METIS, which draws from the global rand(), complains on standard
@@ -122,8 +125,9 @@ std::optional<std::vector<int>> cut_with_metis(const CellGraph& graph, int parts
 
   const auto call = [&] {
     auto cells = static_cast<idx_t>(owners.size());
-    idx_t constraints = 2, part_count = parts, bytes_cut = 0;
-    std::array tolerances{static_cast<real_t>(1 + work_slack), static_cast<real_t>(1 + memory_slack)};
+    idx_t constraints = static_cast<idx_t>(weights.size()) / cells, part_count = parts, bytes_cut = 0;
+    std::vector tolerances(constraints, static_cast<real_t>(1 + work_slack));
+    tolerances.back() = static_cast<real_t>(1 + memory_slack);
     const auto metis = method == Method::k_way ? METIS_PartGraphKway : METIS_PartGraphRecursive;
     const Quarantine quarantine;
     return metis(&cells, &constraints, adjacency.starts.data(), adjacency.neighbours.data(), weights.data(),

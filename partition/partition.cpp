@@ -36,7 +36,7 @@ void check(const CellGraph& graph, int parts, std::span<const int> previous) {
 
 /// The worse of the two imbalances, in units of its slack.
 double excess(const CellGraph& graph, std::span<const int> owners, int parts) {
-  return std::max((imbalance(graph.work, owners, parts) - 1) / work_slack,
+  return std::max((slowdown(graph, owners, parts) - 1) / work_slack,
                   (imbalance(graph.memory, owners, parts) - 1) / memory_slack);
 }
 
@@ -62,6 +62,17 @@ std::vector<int> best_cut(const CellGraph& graph, int parts) {
 
 }  // namespace
 
+std::vector<std::span<const double>> CellGraph::work_by_phase() const {
+  constexpr double least_share = 0.005;
+  const double total = std::reduce(work.begin(), work.end());
+  std::vector<std::span<const double>> found;
+  for (const std::vector<double>& phase : phases) {
+    if (std::reduce(phase.begin(), phase.end()) > least_share * total) found.emplace_back(phase);
+  }
+  if (found.empty()) found.emplace_back(work);
+  return found;
+}
+
 std::vector<int> cut(const CellGraph& graph, int parts, std::span<const int> previous) {
   check(graph, parts, previous);
   std::vector<int> owners = best_cut(graph, parts);
@@ -74,6 +85,16 @@ double imbalance(std::span<const double> work, std::span<const int> owners, int 
   for (std::size_t cell = 0; cell < work.size(); ++cell) loads[owners[cell]] += work[cell];
   const double total = std::reduce(loads.begin(), loads.end());
   return total > 0 ? std::ranges::max(loads) / total * parts : 1;
+}
+
+double slowdown(const CellGraph& graph, std::span<const int> owners, int parts) {
+  double taken = 0, even = 0;
+  for (const std::span<const double> phase : graph.work_by_phase()) {
+    const double total = std::reduce(phase.begin(), phase.end());
+    taken += total * imbalance(phase, owners, parts);
+    even += total;
+  }
+  return even > 0 ? taken / even : 1;
 }
 
 }  // namespace starling::partition

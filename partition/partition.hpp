@@ -15,6 +15,12 @@ struct CellGraph {
   std::vector<double> work;    ///< Per cell.
   std::vector<double> memory;  ///< Per cell.
   std::vector<Edge> edges;
+
+  /// If the work comes in phases, each of which ends for all parts together: its share in each, per cell.
+  std::vector<std::vector<double>> phases{};
+
+  /// The phases that matter, or else the work as one.
+  [[nodiscard]] std::vector<std::span<const double>> work_by_phase() const;
 };
 
 /// The part of each cell, below `parts`. Where `previous` gives each cell's present part, the new parts
@@ -26,5 +32,8 @@ std::vector<int> cut(const CellGraph& graph, int parts, std::span<const int> pre
 
 /// The busiest part's work over the mean, or 1 if there is no work.
 double imbalance(std::span<const double> work, std::span<const int> owners, int parts);
+
+/// The time of all phases in turn, over what it would be if each were even.
+double slowdown(const CellGraph& graph, std::span<const int> owners, int parts);
 
 }  // namespace starling::partition

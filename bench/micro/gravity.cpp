@@ -26,12 +26,12 @@ class Cube {
       points.push_back({body.position, id});
     }
     order_ = space::kd_order(points);
-    const space::CellTree tree(1);
+    space::CellTree tree(1);
+    tree.graft(0, {0});
     forest_.reset(tree);
     forest_.plant(0, count);
     gravity::fill_sources(settings, particles_, order_, clock_, forest_.sources(0));
     forest_.build(0, gravity::motion_of(particles_, order_, clock_, 0));
-    forest_.update_top(tree, std::vector{forest_.root_of(0)}, 0);
     far_field();
   }
 

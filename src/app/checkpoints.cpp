@@ -1,8 +1,8 @@
 #include "app/checkpoints.hpp"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
+#include <bit>
 #include <csignal>
 #include <system_error>
 
@@ -16,6 +16,9 @@ namespace {
 namespace fs = std::filesystem;
 
 std::atomic<bool> signalled = false;
+
+/// The other bits of a request are the reasons to stop, of which the highest counts.
+constexpr std::uint32_t save_is_due = 1;
 
 std::optional<std::uint64_t> salt_of(const fs::path& path) {
   try {
@@ -51,17 +54,19 @@ Checkpoints::Checkpoints(const Setup& setup, const Options& options, const comm:
   });
 }
 
-Checkpoints::Verdict Checkpoints::judge(const engine::Simulation& simulation, std::int64_t step,
-                                        bool ends) const {
+std::uint32_t Checkpoints::requests(std::int64_t step) const {
   const bool looks = world_.rank() == 0 && step > 0 && step % settings_.stop_steps == 0;
   Stop mine = age_.seconds() >= settings_.longest_run ? Stop::time_limit : Stop::no;
   if (std::error_code ignored; looks && fs::exists(settings_.stop_file, ignored)) mine = Stop::stop_file;
   if (signalled) mine = Stop::signal;
+  const std::uint32_t stop = mine == Stop::no ? 0 : 1U << static_cast<unsigned>(mine);
+  return stop | (since_saved_.seconds() >= settings_.interval ? save_is_due : 0);
+}
 
-  std::array votes{static_cast<double>(mine), since_saved_.seconds()};
-  world_.max(votes);
-  const auto stop = static_cast<Stop>(votes[0]);
-  const bool is_due = ends ? settings_.on_exit : votes[1] >= settings_.interval;
+Checkpoints::Verdict Checkpoints::judge(const engine::Simulation& simulation, std::uint32_t requests,
+                                        bool ends) const {
+  const auto stop = static_cast<Stop>(std::bit_width(requests >> 1U));
+  const bool is_due = ends ? settings_.on_exit : (requests & save_is_due) != 0;
   return {.save = !options_.no_snapshots && (is_due || stop != Stop::no || simulation.collapse()),
           .stop = ends && stop == Stop::time_limit ? Stop::no : stop};
 }

@@ -14,7 +14,8 @@ namespace starling::app {
 /// From now on, SIGUSR1 asks for a checkpoint and a stop. Call it first: until then the signal kills.
 void catch_stop_signal();
 
-/// Decides when a run is saved and when it stops, and saves it. Every member is collective.
+/// Decides when a run is saved and when it stops, and saves it. All but requests() and judge() are
+/// collective.
 class Checkpoints {
  public:
   enum class Stop : std::uint8_t { no, time_limit, stop_file, signal };
@@ -28,8 +29,11 @@ class Checkpoints {
   Checkpoints(const Setup& setup, const Options& options, const comm::World& world, const Stopwatch& age,
               Console& console);
 
-  /// After every step and its outputs. `ends` tells that it is the last in any case.
-  [[nodiscard]] Verdict judge(const engine::Simulation& simulation, std::int64_t step, bool ends) const;
+  /// What this rank asks for, to travel with the news of a step.
+  [[nodiscard]] std::uint32_t requests(std::int64_t step) const;
+
+  /// Given the `requests` of all ranks. `ends` tells that the step is the last in any case.
+  [[nodiscard]] Verdict judge(const engine::Simulation& simulation, std::uint32_t requests, bool ends) const;
 
   void save(const engine::Simulation& simulation, std::int64_t step, const Progress& progress);
 

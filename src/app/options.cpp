@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "about/versions.hpp"
+#include "app/cut_option.hpp"
 #include "base/error.hpp"
 #include "cli/parse.hpp"
 #include "cli/placement_options.hpp"
@@ -71,6 +72,7 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension field) 
   command.footer(
       "Other commands, each with its own --help:\n"
       "  starling topology   Show where threads would run\n"
+      "  starling model      Predict the time of a recorded run on other numbers of cores\n"
       "  starling coulomb    Compute the electrostatic field of point charges\n"
       "  starling xs         Look up cross sections, with XSBench's flags\n"
       "  starling-tools      Make initial conditions, plots and timelines");
@@ -108,8 +110,12 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension field) 
                   "Fail if a rank is silent for so many seconds; 0 for never")
       ->check(CLI::Range(0.0, 1e9).description(""))
       ->capture_default_str();
-  command.add_option("-v,--verbose", options.verbosity, "Above 0, print every step")->check(CLI::Range(0, 2));
+  command.add_option("-v,--verbose", options.verbosity, "1 prints every step, and 2 its balance too")
+      ->check(CLI::Range(0, 2));
   cli::add_placement_options(command, options.scheduler);
+  add_cut_option(command, options.sharing.cut);
+  command.add_flag("--record", options.sharing.keeps_workload,
+                   "Write the work of each step to workload_RANK.bin, for starling model");
   command.add_flag("--trace", options.scheduler.trace, "Write the tasks of each rank to trace_RANK.json");
   command.add_flag_callback(
       "--keys", [&] { options.answer = io::key_reference(); }, "List the keys of the parameter file");

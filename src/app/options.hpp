@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/sharing.hpp"
 #include "potentials/potential.hpp"
 #include "tasks/scheduler.hpp"
 
@@ -27,6 +28,7 @@ struct Options {
   std::optional<std::int64_t> last_step;
   int verbosity = 0;
   tasks::SchedulerOptions scheduler;
+  engine::Sharing sharing;
   Extension field;
 
   /// The help, the version or the keys, if asked for. Nothing else is then set, and nothing is to be run.

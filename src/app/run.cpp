@@ -9,12 +9,15 @@
 #include "app/checkpoints.hpp"
 #include "app/console.hpp"
 #include "app/cpu_share.hpp"
+#include "app/effort_report.hpp"
 #include "app/memory_estimate.hpp"
 #include "app/outputs.hpp"
 #include "app/setup.hpp"
 #include "app/trace.hpp"
 #include "cli/placement_report.hpp"
+#include "comm/watchdog.hpp"
 #include "engine/simulation.hpp"
+#include "engine/workload_file.hpp"
 #include "io/initial_particles.hpp"
 #include "simd/targets.hpp"
 
@@ -24,6 +27,7 @@ namespace {
 /// Wall-clock seconds on this rank.
 struct Phases {
   double input = 0, steps = 0, output = 0;
+  double in_collectives = 0;  ///< Of the steps.
 };
 
 std::string describe(const io::TypeCounts& counts) {
@@ -61,11 +65,12 @@ Particles read_initial(const Setup& setup, const comm::World& world) {
   return io::read_particles(setup.initial, setup.initial_files, setup.run, world);
 }
 
-engine::Simulation start(const Setup& setup, const comm::World& world, tasks::Scheduler& scheduler) {
-  if (!setup.resumed) return {setup.physics(), read_initial(setup, world), world, scheduler};
+engine::Simulation start(const Setup& setup, const comm::World& world, tasks::Scheduler& scheduler,
+                         const engine::Sharing& sharing) {
+  if (!setup.resumed) return {setup.physics(), read_initial(setup, world), world, scheduler, sharing};
   std::optional<io::CheckpointReader> file;
   world.together([&] { file.emplace(setup.resumed->file); });
-  return {setup.physics(), *file, world, scheduler};
+  return {setup.physics(), *file, world, scheduler, sharing};
 }
 
 void dry_run(const Setup& setup, const comm::World& world, Console& console) {
@@ -75,7 +80,7 @@ void dry_run(const Setup& setup, const comm::World& world, Console& console) {
     console.say(fmt::format("If its gas gathers in dense haloes, allow {:.0f} MB.", clustered / 1e6));
   if (setup.resumed) {
     tasks::Scheduler scheduler;
-    start(setup, world, scheduler);
+    start(setup, world, scheduler, {});
   } else {
     read_initial(setup, world);
   }
@@ -93,7 +98,7 @@ void report_times(const Phases& phases, const tasks::Scheduler& scheduler, Conso
 
   std::vector<tasks::KindTime> kinds = scheduler.times();
   std::ranges::sort(kinds, std::greater{}, &tasks::KindTime::seconds);
-  double other = phases.steps - scheduler.idle_seconds();
+  double other = phases.steps - scheduler.idle_seconds() - phases.in_collectives;
   for (const tasks::KindTime& kind : kinds) {
     const double seconds = kind.seconds / scheduler.workers();
     if (seconds < 0.01 * phases.steps) break;
@@ -101,6 +106,7 @@ void report_times(const Phases& phases, const tasks::Scheduler& scheduler, Conso
     other -= seconds;
   }
   row("  waiting for tasks", scheduler.idle_seconds());
+  if (phases.in_collectives > 0) row("  waiting for all ranks", phases.in_collectives);
   row("  other", std::max(other, 0.0));
   row("output", phases.output);
 }
@@ -123,7 +129,7 @@ void run(const Options& options, const comm::World& world) {
   numa::EnergyMeter meter;
   tasks::Scheduler scheduler(cli::for_rank(options.scheduler, world.rank()));
   Checkpoints checkpoints(setup, options, world, stopwatch, console);
-  engine::Simulation simulation = start(setup, world, scheduler);
+  engine::Simulation simulation = start(setup, world, scheduler, options.sharing);
   const auto ends_with = [&](std::int64_t step) {
     return simulation.finished() || (options.last_step && step >= *options.last_step);
   };
@@ -131,13 +137,23 @@ void run(const Options& options, const comm::World& world) {
     return console.say("The run is already at its end.");
   Outputs outputs(setup, options, simulation, world, scheduler, console);
   Trace trace(setup.run.units);
+  EffortReport effort(world.size(), options.verbosity > 1, console);
+  std::optional<engine::WorkloadWriter> workload;
+  if (options.sharing.keeps_workload) world.together([&] { workload.emplace(world.rank()); });
   Phases phases{.input = stopwatch.lap()};
 
   for (bool last = false; !last;) {
-    io::StepRecord record = options.scheduler.trace ? trace.step(simulation) : simulation.step();
+    const double waited = comm::Waiting::seconds();
+    engine::Simulation::Step step =
+        simulation.step([&](std::int64_t number) { return checkpoints.requests(number); });
+    io::StepRecord& record = step.record;
+    if (options.scheduler.trace) trace.mark(simulation, record);
     phases.steps += stopwatch.lap();
+    phases.in_collectives += comm::Waiting::seconds() - waited;
+    effort.add(step);
+    if (workload) world.together([&] { workload->append(simulation.workload()); });
     outputs.write_due(record);
-    const auto [save, stop] = checkpoints.judge(simulation, record.step, ends_with(record.step));
+    const auto [save, stop] = checkpoints.judge(simulation, step.requests, ends_with(record.step));
     last = ends_with(record.step) || stop != Checkpoints::Stop::no;
     record.wrote_checkpoint = save;
     outputs.log(record);
@@ -150,6 +166,7 @@ void run(const Options& options, const comm::World& world) {
 
   if (options.scheduler.trace) trace.write(scheduler, world);
   report_times(phases, scheduler, console);
+  effort.conclude();
   if (world.rank() == 0) {
     console.say(cli::pages_line("particles", simulation.pages()));
     console.say(cli::steals_line(scheduler.steals()));

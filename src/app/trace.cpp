@@ -2,7 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <chrono>
 #include <sstream>
 #include <string>
@@ -12,16 +11,15 @@
 
 namespace starling::app {
 
-io::StepRecord Trace::step(engine::Simulation& simulation) {
+void Trace::mark(const engine::Simulation& simulation, const io::StepRecord& record) {
   constexpr std::size_t most_bytes = 1 << 24;
-  const auto start = std::chrono::steady_clock::now();
-  const io::StepRecord record = simulation.step();
+  if (bytes_ > most_bytes) return;
   const auto end = std::chrono::steady_clock::now();
-  if (bytes_ > most_bytes) return record;
+  const auto start =
+      end - std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(record.wall_seconds));
 
   std::string details =
-      fmt::format(R"("step":{},"active":{},"ranks":{})", record.step,
-                  std::max(record.gas_updates, record.gravity_updates), comm::World().size());
+      fmt::format(R"("step":{},"active":{},"ranks":{})", record.step, record.active(), comm::World().size());
   if (marks_.empty() || record.repartitioned) {
     std::vector<std::string> cells;
     for (const auto& [low, high] : simulation.own_cells())
@@ -31,7 +29,6 @@ io::StepRecord Trace::step(engine::Simulation& simulation) {
   }
   bytes_ += sizeof(tasks::Mark) + details.size();
   marks_.push_back({fmt::format("step {}", record.step), start, end, std::move(details)});
-  return record;
 }
 
 void Trace::write(const tasks::Scheduler& scheduler, const comm::World& world) const {

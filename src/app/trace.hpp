@@ -12,8 +12,8 @@ class Trace {
  public:
   explicit Trace(const io::Units& units) : length_unit_(units.length) {}
 
-  /// Takes a step and marks it.
-  io::StepRecord step(engine::Simulation& simulation);
+  /// Call it as a step ends.
+  void mark(const engine::Simulation& simulation, const io::StepRecord& record);
 
   /// Collective: writes trace_RANK.json.
   void write(const tasks::Scheduler& scheduler, const comm::World& world) const;

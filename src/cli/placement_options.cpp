@@ -1,10 +1,6 @@
 #include "cli/placement_options.hpp"
 
-#include <algorithm>
-#include <array>
-#include <utility>
-#include <vector>
-
+#include "cli/choice.hpp"
 #include "numa/machine.hpp"
 
 namespace starling::cli {
@@ -12,11 +8,6 @@ namespace {
 
 /// Far above any host, yet it turns a slip of the finger into a message instead of exhausted memory.
 constexpr int most_threads = 4096;
-
-template <class Policy>
-using Name = std::pair<std::string_view, Policy>;
-template <class Policy, std::size_t count>
-using Names = std::array<Name<Policy>, count>;
 
 constexpr Names<numa::Pinning, 3> pinning_names{
     {{"equal", numa::Pinning::equal}, {"compact", numa::Pinning::compact}, {"none", numa::Pinning::none}}};
@@ -29,22 +20,6 @@ constexpr Names<numa::Policy, 4> memory_names{{{"local", numa::Policy::local},
                                                {"first-touch", numa::Policy::first_touch},
                                                {"interleave", numa::Policy::interleave},
                                                {"replicate", numa::Policy::replicate}}};
-
-template <class Policy, std::size_t count>
-std::string name_in(const Names<Policy, count>& names, Policy policy) {
-  return std::string(std::ranges::find(names, policy, &Name<Policy>::second)->first);
-}
-
-template <class Policy, std::size_t count>
-void add_choice(CLI::App& command, const std::string& flag, Policy& policy, const Names<Policy, count>& names,
-                const std::string& help) {
-  const auto choose = [&policy, &names](std::string_view name) {
-    policy = std::ranges::find(names, name, &Name<Policy>::first)->second;
-  };
-  command.add_option_function<std::string>(flag, choose, help)
-      ->check(CLI::IsMember(std::vector<std::pair<std::string, Policy>>(names.begin(), names.end())))
-      ->default_str(name_in(names, policy));
-}
 
 /// Such a team loses nothing by being pinned, even if other ranks share its mask.
 bool fills_several_nodes(unsigned threads) {

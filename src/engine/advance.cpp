@@ -54,7 +54,7 @@ bool wake_up(const Rank& rank, CellId id, std::span<const CellId> callers) {
   bool woke = false;
   for (const CellId caller : callers) {
     for (const sph::Wake& call : rank.cell(caller).pass.wakes) {
-      if (call.cell != id) continue;
+      if (call.cell != rank.atlas.number(id)) continue;
       GasParticle& gas = rank.cell(id).particles.gas[call.index];
       if (gas.bin <= call.bin) continue;
       time::wake(gas, call.bin, rank.now.after, rank.physics.hydro->kernel,
@@ -88,10 +88,6 @@ std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellI
   }
   report.summary = summarise(rank, cell, rank.now.after);
   cell.measured = rank.now.stamp();
-  if (cell.fault) {
-    report.fault = cell.fault->speed;
-    report.ruined = !cell.fault->curable;
-  }
   return report;
 }
 

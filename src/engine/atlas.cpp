@@ -6,40 +6,51 @@
 
 namespace starling::engine {
 
-Atlas::Atlas(space::CellTree tree, std::vector<int> owners, int rank)
-    : tree_(std::move(tree)), owners_(std::move(owners)), own_(tree_.nodes()), summaries_(tree_.nodes()) {
-  for (NodeId node = 0; node < tree_.nodes(); ++node) {
-    own_[node] = tree_.is_cell(node) ? owners_[node] == rank
-                                     : own_[tree_.children(node)[0]] || own_[tree_.children(node)[1]];
+Atlas::Atlas(space::CellTree top, std::span<const Block> blocks, int rank)
+    : tree_(std::move(top)), nodes_(tree_.nodes()) {
+  for (BlockId id = 0; id < blocks.size(); ++id) {
+    const auto [owner, cells] = blocks[id];
+    nodes_[id] = {
+        .summary = {}, .block = id, .number = cells_, .is_own = owner == rank, .is_foreign = owner != rank};
+    cells_ += cells;
+    blocks_.push_back({owner});
+    if (owner != rank && cells == 1) open(id, {0});
+  }
+  for (NodeId id = tree_.blocks(); id < tree_.nodes(); ++id) {
+    const auto [first, second] = tree_.children(id);
+    nodes_[id].is_own = is_own(first) || is_own(second);
+    nodes_[id].is_foreign = is_foreign(first) || is_foreign(second);
   }
 }
 
-void Atlas::update(std::span<const Report> reports) {
-  std::vector<CellId> changed;
-  for (const Report& report : reports) {
-    summaries_[report.cell] = report.summary;
-    changed.push_back(report.cell);
+void Atlas::open(BlockId block, const space::Shape& shape) {
+  auto& [owner, nodes, cells] = blocks_[block];
+  nodes = tree_.graft(block, shape);
+  nodes_.resize(tree_.nodes(), Node(nodes_[block]));
+  for (const NodeId id : nodes) {
+    if (!tree_.is_cell(id)) continue;
+    nodes_[id].number += static_cast<std::uint32_t>(cells.size());
+    cells.push_back(id);
   }
-  for (const NodeId node : tree_.ancestors(changed)) {
-    const auto [first, second] = tree_.children(node);
-    summaries_[node] = merge(summaries_[first], summaries_[second]);
-  }
+  if (!is_own(block)) return;
+  own_blocks_.push_back(block);
+  own_cells_.insert(own_cells_.end(), cells.begin(), cells.end());
+}
+
+void Atlas::set(NodeId node, const Summary& summary) {
+  nodes_[node].summary = summary;
+  nodes_[node].changed = edition_;
+}
+
+void Atlas::merge_children(NodeId node) {
+  const auto [first, second] = tree_.children(node);
+  set(node, merge((*this)[first], (*this)[second]));
 }
 
 std::vector<CellId> Atlas::own_among(std::span<const CellId> cells) const {
   std::vector<CellId> own;
   std::ranges::copy_if(cells, std::back_inserter(own), [&](CellId cell) { return is_own(cell); });
   return own;
-}
-
-std::vector<CellId> Atlas::active_cells(Bin active) const {
-  std::vector<CellId> cells;
-  tree_.walk([&](NodeId node) {
-    if (summaries_[node].lowest > active) return false;
-    if (tree_.is_cell(node)) cells.push_back(node);
-    return true;
-  });
-  return cells;
 }
 
 }  // namespace starling::engine

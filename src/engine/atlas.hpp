@@ -8,36 +8,80 @@
 
 namespace starling::engine {
 
-/// The top of the tree with its summaries and owners. Every rank has the same, so all agree without a word
-/// on what is active and on who needs which cell. No decision that affects a result reads the owners.
+using space::BlockId;
+using NodeId = space::CellTree::NodeId;
+
+/// The tree as this rank knows it, with its summaries and owners. All ranks have the same down to the blocks,
+/// which are the unit of ownership, so they agree without a word on what is active and on who needs whom.
+/// No decision that affects a result reads the owners, or where the blocks lie in the tree.
 class Atlas {
  public:
-  using NodeId = space::CellTree::NodeId;
+  struct Block {
+    int owner;
+    std::uint32_t cells;
+  };
 
   Atlas() = default;
-  Atlas(space::CellTree tree, std::vector<int> owners, int rank);
 
-  void update(std::span<const Report> reports);
+  /// Other ranks' blocks of one cell start open.
+  Atlas(space::CellTree top, std::span<const Block> blocks, int rank);
+
+  /// Adds a block's cells. This rank's come first, in rising order.
+  void open(BlockId block, const space::Shape& shape);
 
   [[nodiscard]] const space::CellTree& tree() const { return tree_; }
-  const Summary& operator[](NodeId node) const { return summaries_[node]; }
-  [[nodiscard]] const Summary& whole() const { return summaries_.back(); }
+  const Summary& operator[](NodeId node) const { return nodes_[node].summary; }
+  [[nodiscard]] const Summary& whole() const { return (*this)[tree_.root()]; }
 
-  [[nodiscard]] int owner(CellId cell) const { return owners_[cell]; }
+  /// Counts the rounds of changes, alike on all ranks.
+  using Edition = std::uint64_t;
+  void start_edition() { ++edition_; }
+  [[nodiscard]] Edition last_change(NodeId node) const { return nodes_[node].changed; }
 
-  /// Whether this rank owns the cell, or some cell below the node.
-  [[nodiscard]] bool is_own(NodeId node) const { return own_[node]; }
+  void set(NodeId node, const Summary& summary);
+  void merge_children(NodeId node);
+
+  /// These take a block or a node within one.
+  [[nodiscard]] BlockId block_of(NodeId node) const { return nodes_[node].block; }
+  [[nodiscard]] int owner(NodeId node) const { return blocks_[block_of(node)].owner; }
+
+  /// Its place along the tree among the cells of all ranks.
+  [[nodiscard]] std::uint32_t number(CellId cell) const { return nodes_[cell].number; }
+  [[nodiscard]] std::uint32_t cells() const { return cells_; }
+
+  /// Whether some cell at or below the node is this rank's, or is another's.
+  [[nodiscard]] bool is_own(NodeId node) const { return nodes_[node].is_own; }
+  [[nodiscard]] bool is_foreign(NodeId node) const { return nodes_[node].is_foreign; }
   [[nodiscard]] std::vector<CellId> own_among(std::span<const CellId> cells) const;
 
-  /// The cells of all ranks with a particle in a bin up to `active`, in rising order.
-  [[nodiscard]] std::vector<CellId> active_cells(Bin active) const;
-  [[nodiscard]] std::vector<CellId> all_cells() const { return active_cells(time::no_bin); }
+  /// These are in tree order. A block that is not open has no nodes.
+  [[nodiscard]] std::span<const NodeId> nodes_in(BlockId block) const { return blocks_[block].nodes; }
+  [[nodiscard]] std::span<const CellId> cells_in(BlockId block) const { return blocks_[block].cells; }
+  [[nodiscard]] std::span<const BlockId> own_blocks() const { return own_blocks_; }
+  [[nodiscard]] std::span<const CellId> own_cells() const { return own_cells_; }
 
  private:
+  struct Node {
+    Summary summary;
+    Edition changed = 0;
+    BlockId block = 0;
+    std::uint32_t number = 0;
+    bool is_own = false, is_foreign = false;
+  };
+
+  struct Contents {
+    int owner;
+    std::vector<NodeId> nodes{};
+    std::vector<CellId> cells{};
+  };
+
   space::CellTree tree_;
-  std::vector<int> owners_;
-  std::vector<bool> own_;
-  std::vector<Summary> summaries_;
+  std::vector<Node> nodes_;
+  std::vector<Contents> blocks_;
+  std::vector<BlockId> own_blocks_;
+  std::vector<CellId> own_cells_;
+  std::uint32_t cells_ = 0;
+  Edition edition_ = 0;
 };
 
 }  // namespace starling::engine

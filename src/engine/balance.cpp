@@ -1,8 +1,12 @@
 #include "engine/balance.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
-#include "partition/partition.hpp"
+#include "partition/curve.hpp"
+#include "partition/grid.hpp"
+#include "partition/metis.hpp"
 #include "space/periodic.hpp"
 
 namespace starling::engine {
@@ -10,27 +14,9 @@ namespace {
 
 using space::Regions;
 
-/// A new cut must promise this much, for it moves many particles.
-constexpr double tolerated_growth = 1.05;
-
-/// The relative cost of one update, and the bytes of one particle in a halo.
-constexpr std::uint64_t least_cost = 1, hydro_cost = 10, gravity_cost = 20;
-constexpr double halo_bytes = 80;
-
-/// In integers, so that a sum has no order.
-template <class Species>
-std::uint64_t model_work(const Rank& rank, const Species& particles) {
-  constexpr int resolved_bins = 20;
-  const Bin lowest = rank.atlas.tree().cells() == 0 ? 0 : rank.atlas.whole().lowest;
-  const auto rate = [&](const Body& body) {
-    return std::uint64_t{1} << std::max(resolved_bins - (body.bin - lowest), 0);
-  };
-  const std::uint64_t falling = rank.physics.gravity ? gravity_cost : 0;
-  std::uint64_t work = 0;
-  for (const Body& gas : particles.gas) work += (hydro_cost + falling) * rate(gas);
-  for (const Body& dark : particles.dark) work += std::max(falling, least_cost) * rate(dark);
-  return work;
-}
+/// For each of a rank's particles: new multipoles and charts for all, and the move of a few.
+constexpr double review_seconds = 2e-7;
+constexpr double most_patience = 64;
 
 void find_touching(const Regions& regions, Regions::Id id, const space::Box& box,
                    std::vector<Regions::Id>& found) {
@@ -40,50 +26,116 @@ void find_touching(const Regions& regions, Regions::Id id, const space::Box& box
   find_touching(regions, regions[id].lower + 1, box, found);
 }
 
-partition::CellGraph cell_graph(const Domain& domain, const Regions& regions,
-                                std::span<const Regions::Id> cells, const std::vector<double>& work) {
-  std::vector<CellId> cell_in(regions.size());
-  for (CellId c = 0; c < cells.size(); ++c) cell_in[cells[c]] = c;
-
-  partition::CellGraph graph{.work = work, .memory = {}, .edges = {}};
-  for (CellId c = 0; c < cells.size(); ++c) {
-    const Regions::Region& region = regions[cells[c]];
-    const space::Box around = region.box.widened(1e-3 * region.box.longest_side());
-    std::vector<Regions::Id> touching;
-    space::for_each_image(domain, around, regions[0].box, [&](const Vec3d& shift) {
-      find_touching(regions, 0, around.shifted(shift), touching);
-    });
-    const auto count = static_cast<double>(region.count);
-    graph.memory.push_back(count);
-    for (const Regions::Id other : touching) graph.edges.push_back({c, cell_in[other], halo_bytes * count});
+/// The particles of a block that lie within a few spacings of another, which touches it.
+double particles_at_border(const Regions::Node& block, const space::Box& other) {
+  constexpr double spacings = 4;
+  const auto count = static_cast<double>(block.count);
+  const double reach = spacings * block.box.longest_side() / std::cbrt(count);
+  const space::Box reached = other.widened(reach);
+  const Vec3d overlap = min(block.box.high, reached.high) - max(block.box.low, reached.low);
+  double particles = count;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (overlap[axis] < block.box.sides()[axis])
+      particles *= std::max(overlap[axis], 0.0) / block.box.sides()[axis];
   }
-  return graph;
+  return particles;
+}
+
+std::vector<int> owners_of(const Regions& regions) {
+  std::vector<int> owners;
+  for (const Regions::Id id : regions.occupied_leaves()) owners.push_back(regions[id].owner);
+  return owners;
+}
+
+double memory_imbalance(const Regions& regions, int ranks) {
+  std::vector<double> counts;
+  for (const Regions::Id id : regions.occupied_leaves())
+    counts.push_back(static_cast<double>(regions[id].count));
+  return partition::imbalance(counts, owners_of(regions), ranks);
 }
 
 }  // namespace
 
-std::uint64_t work_of(const Rank& rank, const Particles& particles) { return model_work(rank, particles); }
-std::uint64_t work_of(const Rank& rank, const Bucket& particles) { return model_work(rank, particles); }
+partition::CellGraph block_graph(const Domain& domain, const Regions& regions, std::span<const Load> loads) {
+  const std::vector<Regions::Id> blocks = regions.occupied_leaves();
+  std::vector<BlockId> block_in(regions.size());
+  for (BlockId block = 0; block < blocks.size(); ++block) block_in[blocks[block]] = block;
 
-bool Balancer::rebalance(const Rank& rank, std::span<const Regions::Id> cells,
-                         std::span<const std::uint64_t> work, Regions& regions) {
-  const int ranks = rank.world.size();
-  const std::vector<double> weights(work.begin(), work.end());
-  std::vector<int> owners;
-  owners.reserve(cells.size());
-  for (const Regions::Id id : cells) owners.push_back(regions[id].owner);
-  const double present = partition::imbalance(weights, owners, ranks);
-  achieved_ = std::min(achieved_, present);
-  if (present <= tolerated_growth * achieved_) return false;
+  partition::CellGraph graph;
+  graph.phases.resize(Work().size());
+  std::vector<Regions::Id> touching;
+  for (BlockId block = 0; block < blocks.size(); ++block) {
+    const auto& [count, work] = loads[block];
+    graph.memory.push_back(static_cast<double>(count));
+    graph.work.push_back(std::reduce(work.begin(), work.end(), 0.0));
+    for (std::size_t pace = 0; pace < work.size(); ++pace) graph.phases[pace].push_back(work[pace]);
 
-  if (rank.world.rank() == 0) {
-    owners = partition::cut(cell_graph(rank.physics.domain, regions, cells, weights), ranks, owners);
+    const Regions::Node& region = regions[blocks[block]];
+    const space::Box around = region.box.widened(1e-3 * region.box.longest_side());
+    space::for_each_image(domain, around, regions[0].box, [&](const Vec3d& shift) {
+      touching.clear();
+      find_touching(regions, 0, around.shifted(shift), touching);
+      for (const Regions::Id other : touching)
+        graph.edges.push_back(
+            {block, block_in[other], particles_at_border(region, regions[other].box.shifted(-1.0 * shift))});
+    });
   }
+  return graph;
+}
+
+std::vector<int> Dealer::deal(const Regions& regions, const partition::CellGraph& graph, int ranks) {
+  if (cut_ == Cut::metis) return recutter_.next(graph, ranks, owners_of(regions));
+  if (cut_ == Cut::curve) return partition::cut_along_curve(graph.work, ranks);
+  std::vector<Vec3d> centres;
+  for (const Regions::Id id : regions.occupied_leaves())
+    centres.push_back(regions[id].box.centre() - regions[0].box.low);
+  return partition::cut_on_grid(centres, regions[0].box.sides(), ranks);
+}
+
+void Balancer::count_loss(const Rank& rank, const Effort& effort) {
+  taken_ += effort.most_seconds;
+  lost_ += effort.most_seconds - effort.seconds / rank.world.size();
+}
+
+bool Balancer::review_pays(const Rank& rank) const {
+  const double particles = static_cast<double>(rank.atlas.whole().count) / rank.world.size();
+  return lost_ > patience_ * (review_seconds * particles + cutting_);
+}
+
+bool Balancer::is_lopsided(const Rank& rank, const Regions& regions) const {
+  if (rank.world.size() == 1) return false;
+  return dealer_.cut() == Cut::grid || memory_imbalance(regions, rank.world.size()) >
+                                           1.5 * std::max(memory_imbalance_, 1 + partition::memory_slack);
+}
+
+bool Balancer::review(const Rank& rank, std::span<const Load> loads, Regions& regions) {
+  struct Verdict {
+    double gain, seconds;
+  };
+  const int ranks = rank.world.size();
+  const std::vector<int> before = owners_of(regions);
+  std::vector<int> owners;
+  std::vector<Verdict> verdict;
+  rank.world.together([&] {
+    if (rank.world.rank() != 0) return;
+    const double start = processor_seconds();
+    const partition::CellGraph graph = block_graph(rank.physics.domain, regions, loads);
+    owners = dealer_.deal(regions, graph, ranks);
+    verdict.push_back(
+        {1 - partition::slowdown(graph, owners, ranks) / partition::slowdown(graph, before, ranks),
+         (processor_seconds() - start) * rank.scheduler.workers()});
+  });
   rank.world.broadcast(owners);
-  achieved_ = std::min(present, partition::imbalance(weights, owners, ranks));
-  if (achieved_ == present) return false;
-  for (std::size_t c = 0; c < cells.size(); ++c) regions[cells[c]].owner = owners[c];
-  return true;
+  rank.world.broadcast(verdict);
+  for (std::size_t block = 0; const Regions::Id id : regions.occupied_leaves())
+    regions[id].owner = owners[block++];
+
+  const bool has_helped = verdict[0].gain * taken_ >= 0.5 * lost_;
+  patience_ = has_helped ? std::max(patience_ / 2, 1.0) : std::min(2 * patience_, most_patience);
+  cutting_ = verdict[0].seconds;
+  taken_ = lost_ = 0;
+  memory_imbalance_ = memory_imbalance(regions, ranks);
+  return owners != before;
 }
 
 }  // namespace starling::engine

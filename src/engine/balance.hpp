@@ -3,26 +3,58 @@
 #include <span>
 #include <vector>
 
-#include "engine/bucket.hpp"
+#include "engine/effort.hpp"
 #include "engine/rank.hpp"
+#include "engine/sharing.hpp"
+#include "partition/recutter.hpp"
 #include "space/regions.hpp"
 
 namespace starling::engine {
 
-/// The modelled cost of these particles: of an update, times how often they have one.
-std::uint64_t work_of(const Rank& rank, const Particles& particles);
-std::uint64_t work_of(const Rank& rank, const Bucket& particles);
+/// The occupied leaves of `regions`, with their `loads`, joined where they touch.
+partition::CellGraph block_graph(const Domain& domain, const space::Regions& regions,
+                                 std::span<const Load> loads);
 
-/// Deals cells to ranks by their modelled cost.
-class Balancer {
+/// Chooses the owners of the blocks, time after time.
+class Dealer {
  public:
-  /// Collective. Sets new owners in `regions` if the present ones have grown unfair, and says whether it did.
-  /// `cells` are the occupied leaves, and `work` is that of each, on all ranks together.
-  bool rebalance(const Rank& rank, std::span<const space::Regions::Id> cells,
-                 std::span<const std::uint64_t> work, space::Regions& regions);
+  explicit Dealer(Cut cut) : cut_(cut) {}
+
+  [[nodiscard]] Cut cut() const { return cut_; }
+  std::vector<int> deal(const space::Regions& regions, const partition::CellGraph& graph, int ranks);
 
  private:
-  double achieved_ = 1;  ///< The imbalance of the last cut: with few cells, the next cannot do much better.
+  Cut cut_;
+  partition::Recutter recutter_;
+};
+
+/// Keeps the ranks' shares even by the measured cost of their cells. Every rank comes to the same decisions.
+class Balancer {
+ public:
+  explicit Balancer(Cut cut) : dealer_(cut) {}
+
+  /// After each step: all have waited for the busiest rank.
+  void count_loss(const Rank& rank, const Effort& effort);
+
+  /// Whether the losses since the last review exceed the price of another.
+  [[nodiscard]] bool review_pays(const Rank& rank) const;
+
+  /// Whether the particles have come to lie much less evenly than the last review left them.
+  [[nodiscard]] bool is_lopsided(const Rank& rank, const space::Regions& regions) const;
+
+  /// Collective. Sets the owners of the blocks, and says whether any has changed. `loads` are by block.
+  bool review(const Rank& rank, std::span<const Load> loads, space::Regions& regions);
+
+ private:
+  Dealer dealer_;  ///< Rank 0 alone uses it.
+
+  // Seconds in tasks on the busiest rank, and how many of them were above the mean.
+  double taken_ = 0, lost_ = 0;
+
+  double cutting_ = 0;  ///< What the last cut took, in the same measure.
+  double patience_ =
+      1;  ///< Grows while reviews gain little: one cell may outweigh a rank, and clocks are noisy.
+  double memory_imbalance_ = 1;
 };
 
 }  // namespace starling::engine

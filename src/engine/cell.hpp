@@ -5,9 +5,11 @@
 #include <vector>
 
 #include "base/particles.hpp"
+#include "engine/work.hpp"
 #include "fmm/traversal.hpp"
 #include "gravity/gravity.hpp"
 #include "mesh/long_range.hpp"
+#include "space/regions.hpp"
 #include "sph/pass.hpp"
 
 namespace starling::engine {
@@ -28,19 +30,21 @@ struct Stamp {
   double since_rebuild = 0;
 };
 
-/// The unit of tasks, ownership and messages. A copy of another rank's cell has no particles: only the parts
+/// The unit of tasks and messages. A copy of another rank's cell has no particles: only the parts
 /// of the view, and the wake-up calls, that were sent.
 struct Cell {
   /// How much a kernel may outgrow the largest predicted in its cell before the step must be tried again.
   static constexpr float usual_headroom = 1.25F;
 
+  space::Region region;
   Particles particles;               ///< The gas is in k-d order.
   std::vector<std::uint32_t> order;  ///< With gravity and both species: all particles in k-d order.
   std::vector<mesh::Field>
       held_mesh;   ///< With a mesh: its part of each particle's field, from its last solve.
   float home = 0;  ///< Its place among this rank's cells, in [0, 1).
   float headroom = usual_headroom;
-  Stamp measured, expanded;  ///< Of its summary, and of its multipoles.
+  Stamp measured;  ///< Of its summary.
+  Work work{};
 
   // Predictions, which are made again when they are needed.
   sph::View view;
@@ -53,6 +57,11 @@ struct Cell {
   std::vector<gravity::Field> field;
   std::vector<mesh::Field> mesh_field;
   std::optional<Fault> fault;
+
+  /// What goes with it to another rank, between steps.
+  void list_fields(auto& archive) {
+    archive(region, particles.gas, particles.dark, order, held_mesh, measured, work);
+  }
 };
 
 }  // namespace starling::engine

@@ -7,9 +7,6 @@ namespace {
 
 using Routes = std::span<const Halo::Route>;
 
-/// Few enough that a message leaves early, and enough that its latency does not count.
-constexpr std::size_t cells_per_message = 16;
-
 /// A task's cost beyond its updates, in updates.
 constexpr float overhead = 20;
 
@@ -34,12 +31,14 @@ void Dataflow::FieldState::set_writer(CellId cell, tasks::TaskId task) {
 void Dataflow::begin() {
   graph_.clear();
   bodies_.clear();
+  jobs_.clear();
+  is_timed_ = rank_.world.size() > 1 || rank_.logbook;
   mailbox_ = std::make_unique<comm::Mailbox>(rank_.world, graph_);
   for (FieldState& field : fields_) {
     for (const CellId cell : field.written) field.writer[cell] = no_task;
     field.written.clear();
-    field.writer.resize(rank_.atlas.tree().cells(), no_task);
-    field.exchanged = false;
+    field.writer.resize(rank_.atlas.tree().nodes(), no_task);
+    field.halo = nullptr;
   }
 }
 
@@ -47,14 +46,16 @@ std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const Cel
   for (const auto& [field, halo] : stage.reads) {
     if (halo != nullptr) exchange(state(field), *halo);
   }
-  const Body* shared_body = &bodies_.emplace_back(std::move(body));
+  bodies_.push_back(std::move(body));
   std::vector<tasks::TaskId> added;
   added.reserve(cells.size());
   for (const CellId cell : cells) {
     const auto updates = static_cast<float>(rank_.atlas[cell].expected_updates(rank_.now.before.active));
-    const tasks::TaskId task =
-        graph_.add({stage.kind, stage.cost * (updates + overhead), rank_.cell(cell).home, stage.urgent},
-                   [shared_body, cell](tasks::WorkerId worker) { (*shared_body)(cell, worker); });
+    const tasks::Task estimate{stage.kind, stage.cost * (updates + overhead), rank_.cell(cell).home,
+                               stage.urgent};
+    const tasks::TaskId task = graph_.add(
+        estimate, [this, job = jobs_.size()](tasks::WorkerId worker) { do_job(jobs_[job], worker); });
+    jobs_.push_back({&bodies_.back(), cell});
     if (stage.after) graph_.depend(*stage.after, task);
     for (const auto& [field, halo] : stage.reads) {
       for (const CellId source : halo != nullptr ? halo->sources_of(cell) : std::span(&cell, 1)) {
@@ -64,20 +65,24 @@ std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const Cel
     for (const Field field : stage.writes) wait_for(state(field), cell, task);
     added.push_back(task);
   }
-  for (const Field field : stage.writes) adopt(field, cells, added);
+  for (const Field field : stage.writes) {
+    for (std::size_t i = 0; i < cells.size(); ++i) state(field).set_writer(cells[i], added[i]);
+  }
+  if (rank_.logbook) log_stage(stage, cells, added);
   return added;
 }
 
-void Dataflow::adopt(Field field, std::span<const CellId> cells, std::span<const tasks::TaskId> writers) {
-  for (std::size_t i = 0; i < cells.size(); ++i) state(field).set_writer(cells[i], writers[i]);
+void Dataflow::adopt(Field field, std::span<const CellId> cells, tasks::TaskId writer) {
+  for (const CellId cell : cells) state(field).set_writer(cell, writer);
 }
 
 void Dataflow::exchange(FieldState& field, const Halo& halo) {
-  if (std::exchange(field.exchanged, true)) return;
+  if (std::exchange(field.halo, &halo) != nullptr) return;
   for (const Routes bundle : bundles(halo.exports())) {
-    const tasks::TaskId send = mailbox_->send(bundle[0].peer, [&field, bundle](comm::Bytes& bytes) {
+    const tasks::TaskId send = mailbox_->send(bundle[0].peer, [this, &field, bundle](comm::Bytes& bytes) {
       comm::Writer writer(bytes);
       for (const Halo::Route& route : bundle) field.pack(route.cell, writer);
+      rank_.count_message(bytes);
     });
     for (const Halo::Route& route : bundle) wait_for(field, route.cell, send);
   }
@@ -95,6 +100,65 @@ void Dataflow::wait_for(const FieldState& field, CellId cell, tasks::TaskId task
   if (field.writer[cell] != no_task) graph_.depend(field.writer[cell], task);
 }
 
-void Dataflow::run() { rank_.scheduler.run(graph_, mailbox_.get()); }
+void Dataflow::do_job(Job& job, tasks::WorkerId worker) const {
+  const double start = is_timed_ ? processor_seconds() : 0;
+  (*job.body)(job.cell, worker);
+  if (is_timed_) job.seconds = static_cast<float>(processor_seconds() - start);
+}
+
+void Dataflow::run() {
+  rank_.scheduler.run(graph_, mailbox_.get());
+  if (!is_timed_) return;
+  for (const Job& job : jobs_) {
+    rank_.cell(job.cell).work.at(static_cast<std::size_t>(rank_.now.pace)) += job.seconds;
+    rank_.effort.seconds += job.seconds;
+  }
+  rank_.effort.most_seconds = rank_.effort.seconds;
+  if (rank_.logbook) log_graph();
+}
+
+void Dataflow::log_stage(const Stage& stage, std::span<const CellId> cells,
+                         std::span<const tasks::TaskId> added) {
+  const Logbook::Pause pause(*rank_.logbook);
+  Workload::Stage& logged = rank_.logbook->step.stages.emplace_back();
+  logged.urgent = stage.urgent;
+  logged.awaits_vote = stage.after.has_value();
+  logged.writes = stage.writes;
+  const Halo* reach = nullptr;
+  for (const auto& [field, halo] : stage.reads) {
+    logged.reads.push_back({field, halo != nullptr});
+    if (halo != nullptr) reach = halo;
+  }
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const std::span<const CellId> sources =
+        reach != nullptr ? reach->sources_of(cells[i]) : std::span<const CellId>();
+    for (const CellId source : sources) logged.sources.push_back(rank_.atlas.number(source));
+    logged.tasks.push_back({rank_.atlas.number(cells[i]), static_cast<std::uint32_t>(sources.size()),
+                            graph_.task(added[i]).cost});
+  }
+}
+
+void Dataflow::log_graph() {
+  Logbook& logbook = *rank_.logbook;
+  const Logbook::Pause pause(logbook);
+  auto job = jobs_.begin();
+  for (Workload::Stage& stage : std::span(logbook.step.stages).last(bodies_.size())) {
+    for (Workload::Task& task : stage.tasks) task.seconds = (job++)->seconds;
+  }
+  logbook.step.stages.back().ends_graph = true;
+
+  comm::Bytes bytes;
+  for (std::size_t index = 0; index < fields_.size(); ++index) {
+    const auto field = static_cast<Field>(index);
+    if (state(field).halo == nullptr) continue;
+    for (const CellId id : state(field).halo->own_sources(rank_.atlas)) {
+      if (!logbook.sized.emplace(field, id).second) continue;
+      bytes.clear();
+      comm::Writer writer(bytes);
+      state(field).pack(id, writer);
+      logbook.step.parts.push_back({field, rank_.atlas.number(id), static_cast<std::uint32_t>(bytes.size())});
+    }
+  }
+}
 
 }  // namespace starling::engine

@@ -9,25 +9,12 @@
 
 #include "comm/bytes.hpp"
 #include "comm/mailbox.hpp"
+#include "engine/field.hpp"
 #include "engine/halo.hpp"
 #include "engine/rank.hpp"
 #include "tasks/graph.hpp"
 
 namespace starling::engine {
-
-/// The parts of a cell that tasks pass to each other within a step.
-enum class Field : std::uint8_t {
-  sources,
-  far_field,
-  mesh,
-  gravity,
-  drifted,
-  densities,
-  switches,
-  forces,
-  wakes,
-  count
-};
 
 /// Builds a step's graph from what each stage reads and writes. A task waits for the last writer of what it
 /// reads. Where that is a cell of another rank, the sends and receives are added for it.
@@ -65,11 +52,12 @@ class Dataflow {
   /// One task for each of `cells`, which this rank owns.
   std::vector<tasks::TaskId> add(const Stage& stage, std::span<const CellId> cells, Body body);
 
-  /// For work that adds its own tasks: adopt() then names those that write a field of `cells`.
+  /// For work that adds its own tasks: adopt() then names one that writes a field of `cells`.
   tasks::Graph& graph() { return graph_; }
   comm::Mailbox& mailbox() { return *mailbox_; }
-  void adopt(Field field, std::span<const CellId> cells, std::span<const tasks::TaskId> writers);
+  void adopt(Field field, std::span<const CellId> cells, tasks::TaskId writer);
 
+  /// Adds the time of each stage's tasks to the work of their cells.
   void run();
 
  private:
@@ -80,11 +68,21 @@ class Dataflow {
     std::function<void(CellId, comm::Reader&)> unpack;
     std::vector<tasks::TaskId> writer;  ///< By cell.
     std::vector<CellId> written;        ///< The entries of `writer` to clear, so that few are visited.
-    bool exchanged = false;             ///< A field crosses ranks once, so all who read it use one halo.
+    const Halo* halo = nullptr;         ///< A field crosses ranks once, so all who read it use the same.
 
     void set_writer(CellId cell, tasks::TaskId task);
   };
 
+  /// One task of a stage.
+  struct Job {
+    const Body* body;
+    CellId cell;
+    float seconds = 0;
+  };
+
+  void do_job(Job& job, tasks::WorkerId worker) const;
+  void log_stage(const Stage& stage, std::span<const CellId> cells, std::span<const tasks::TaskId> added);
+  void log_graph();
   FieldState& state(Field field) { return fields_[static_cast<std::size_t>(field)]; }
   void exchange(FieldState& field, const Halo& halo);
   void wait_for(const FieldState& field, CellId cell, tasks::TaskId task);
@@ -94,6 +92,9 @@ class Dataflow {
   std::unique_ptr<comm::Mailbox> mailbox_;
   std::array<FieldState, static_cast<std::size_t>(Field::count)> fields_;
   std::deque<Body> bodies_;
+
+  bool is_timed_ = false;
+  std::vector<Job> jobs_;
 };
 
 }  // namespace starling::engine

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "engine/balance.hpp"
@@ -11,35 +10,46 @@ namespace starling::engine {
 
 /// Keeps the cells fitted to the particles, and the ranks' shares to the work.
 /// A stale tree is slower but never wrong, so rebuilding is a matter of cost alone.
+///
+/// The constructors, rebuild() and rebalance() are collective. They give the rank a new atlas, in which only
+/// its own cells have summaries until those are published.
 class Decomposition {
  public:
-  /// Collective: makes the first cells from any share of the particles.
-  Decomposition(Rank& rank, Particles particles);
+  /// Makes the first cells from any share of the particles.
+  Decomposition(Rank& rank, Cut cut, Particles particles);
 
-  /// Collective: deals a checkpoint's cells to the ranks, and reads their particles.
-  Decomposition(Rank& rank, const SavedState& saved, io::CheckpointReader& file);
+  /// Reads a checkpoint's cells, and deals them to the ranks.
+  Decomposition(Rank& rank, Cut cut, const SavedState& saved, io::CheckpointReader& file);
 
   void save(SavedState& saved) const;
 
-  /// Counts what the spreading of the `active` cells costs this step, and says whether the losses since the
+  /// Counts what the spreading of the active cells costs this step, and says whether the losses since the
   /// last rebuild now exceed the price of another.
-  bool rebuild_pays(std::span<const CellId> active);
+  bool rebuild_pays();
 
-  /// Collective. Replaces the rank's atlas and cells. Returns whether cells were dealt to ranks anew.
+  void count_loss(const Effort& effort) { balancer_.count_loss(rank_, effort); }
+  [[nodiscard]] bool rebalance_pays() const { return balancer_.review_pays(rank_); }
+
+  /// Both return whether any block has changed hands. Rebalancing moves whole cells, which changes no result.
   bool rebuild();
+  bool rebalance();
 
   /// Where this rank's particles lie.
   [[nodiscard]] numa::Census pages() const;
 
  private:
-  bool make_cells(Buckets buckets);
+  /// Takes the cells from the rank.
+  Crates pack_up();
 
-  /// Makes the atlas from the regions, and this rank's cells, empty. Returns those.
-  std::vector<CellId> open_cells();
+  /// Sends what this rank holds to the owners of the blocks, who are chosen anew if the `review` is due.
+  template <class Holding>
+  bool deal(std::vector<Holding>& holdings, bool review);
+
+  void make_cells(Buckets buckets);
+  void move_in(Crates crates);
 
   Rank& rank_;
   space::Regions regions_;
-  std::vector<space::Regions::Id> region_of_cell_;
   Balancer balancer_;
   double lost_updates_ = 0;
 };

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "comm/ordered_sum.hpp"
+
 namespace starling::engine {
 namespace {
 
@@ -29,13 +31,17 @@ struct Speeds {
   }
 };
 
-struct CellSpeeds {
-  CellId cell = 0;
-  Speeds baryons{}, dark_matter{};
+struct AllSpeeds {
+  Speeds baryons, dark_matter;
+
+  void operator+=(const AllSpeeds& other) {
+    baryons.add(other.baryons);
+    dark_matter.add(other.dark_matter);
+  }
 };
 
-CellSpeeds measure(const Rank& rank, CellId id) {
-  CellSpeeds speeds{.cell = id};
+AllSpeeds measure(const Rank& rank, CellId id) {
+  AllSpeeds speeds;
   for (const Body& gas : rank.cell(id).particles.gas) speeds.baryons.add(gas);
   for (const Body& body : rank.cell(id).particles.dark) {
     if (body.type == Type::dark_matter) speeds.dark_matter.add(body);
@@ -46,17 +52,13 @@ CellSpeeds measure(const Rank& rank, CellId id) {
 }
 
 double displacement_step(const Rank& rank) {
-  const std::vector<CellId> own = rank.atlas.own_among(rank.atlas.all_cells());
-  std::vector<CellSpeeds> cells(own.size());
+  const std::span<const CellId> own = rank.atlas.own_cells();
+  std::vector<AllSpeeds> cells(own.size());
   rank.scheduler.for_each({.kind = "plan", .cost = 2e3}, own.size(),
                           [&](std::size_t i, tasks::WorkerId) { cells[i] = measure(rank, own[i]); });
-  cells = rank.world.all_gather(cells);
-  std::ranges::sort(cells, {}, &CellSpeeds::cell);
-  CellSpeeds all;
-  for (const CellSpeeds& cell : cells) {
-    all.baryons.add(cell.baryons);
-    all.dark_matter.add(cell.dark_matter);
-  }
+  comm::OrderedSum<AllSpeeds> sum;
+  for (std::size_t i = 0; i < own.size(); ++i) sum.add(rank.atlas.number(own[i]), cells[i]);
+  const AllSpeeds all = sum.total(rank.world);
 
   const Physics& physics = rank.physics;
   const CosmologySettings& cosmology = *physics.cosmology;

@@ -71,10 +71,17 @@ class Predictor {
 io::Frame make_frame(const Rank& rank, double date) {
   const time::Tick tick = rank.timeline.tick_at(date);
   const bool expands = rank.physics.cosmology.has_value();
+  const std::span<const CellId> own = rank.atlas.own_cells();
+  const auto number_of = [&rank](CellId id) { return rank.atlas.number(id); };
+  std::vector<std::uint32_t> numbers(own.size());
+  std::ranges::transform(own, numbers.begin(), number_of);
+  const auto fill = [&rank, own, number_of, predictor = Predictor(rank, tick)](std::uint32_t number,
+                                                                               io::OutputBlock& out) {
+    predictor.fill(rank.cell(*std::ranges::lower_bound(own, number, {}, number_of)).particles, out);
+  };
   return {.time = expands ? rank.timeline.time_at(tick) : date,
-          .blocks = rank.atlas.own_among(rank.atlas.all_cells()),
-          .fill = [&rank, predictor = Predictor(rank, tick)](
-                      CellId id, io::OutputBlock& out) { predictor.fill(rank.cell(id).particles, out); },
+          .blocks = std::move(numbers),
+          .fill = fill,
           .scale_factor = expands ? date : 1};
 }
 

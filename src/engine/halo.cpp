@@ -14,8 +14,10 @@ Halo::Halo(const Atlas& atlas, std::vector<Reader> readers) : readers_(std::move
     const bool reads_here = atlas.is_own(reader);
     if (reads_here) own_readers_.push_back(reader);
     for (const CellId source : sources) {
-      if (reads_here && !atlas.is_own(source)) imports_.push_back({atlas.owner(source), source});
-      if (!reads_here && atlas.is_own(source)) exports_.push_back({atlas.owner(reader), source});
+      if (reads_here && !atlas.is_own(source))
+        imports_.push_back({atlas.owner(source), atlas.number(source), source});
+      if (!reads_here && atlas.is_own(source))
+        exports_.push_back({atlas.owner(reader), atlas.number(source), source});
     }
   }
   sort_unique(imports_);
@@ -29,7 +31,10 @@ Halo Halo::reversed(const Atlas& atlas) const {
   }
   std::vector<Reader> readers;
   readers.reserve(readers_of.size());
-  for (auto& [source, its_readers] : readers_of) readers.push_back({source, std::move(its_readers)});
+  for (auto& [source, its_readers] : readers_of) {
+    std::ranges::sort(its_readers, {}, [&](CellId id) { return atlas.number(id); });
+    readers.push_back({source, std::move(its_readers)});
+  }
   return {atlas, std::move(readers)};
 }
 

@@ -18,6 +18,7 @@ class Halo {
 
   struct Route {
     int peer;
+    std::uint32_t number;  ///< The cell's, on all ranks.
     CellId cell;
     friend auto operator<=>(const Route&, const Route&) = default;
   };
@@ -27,7 +28,7 @@ class Halo {
   /// `readers` are in rising order, and may be of any rank.
   Halo(const Atlas& atlas, std::vector<Reader> readers);
 
-  /// The halo in which each source reads its readers, in rising order.
+  /// The halo in which each source reads its readers, in the order of the tree.
   [[nodiscard]] Halo reversed(const Atlas& atlas) const;
 
   [[nodiscard]] std::span<const CellId> sources_of(CellId reader) const;

@@ -7,6 +7,39 @@
 #include "space/periodic.hpp"
 
 namespace starling::engine {
+namespace {
+
+/// The gas of one node of the tree, to be tested against that of others.
+class Reach {
+ public:
+  Reach(const Rank& rank, NodeId node)
+      : rank_(rank),
+        box_(rank.atlas[node].box.at(rank.now.since_rebuild)),
+        support_(rank.atlas[node].support) {}
+
+  /// Calls `visit(shift)` for each image of `node` in which a pair could interact. Returns whether there is
+  /// one.
+  bool for_each_image(NodeId node, const auto& visit) const {
+    const Summary& other = rank_.atlas[node];
+    if (other.gas_count == 0) return false;
+    const space::Box box = other.box.at(rank_.now.since_rebuild);
+    const double reach = std::max(support_, other.support);
+    bool is_near = false;
+    space::for_each_image(rank_.physics.domain, box, box_.widened(reach), [&](const Vec3d& shift) {
+      if (squared_distance(box.shifted(shift), box_) >= reach * reach) return;
+      is_near = true;
+      visit(shift);
+    });
+    return is_near;
+  }
+
+ private:
+  const Rank& rank_;
+  space::Box box_;
+  float support_;
+};
+
+}  // namespace
 
 HydroStages::HydroStages(Rank& rank, Dataflow& flow)
     : rank_(rank), flow_(flow), scratch_(rank.scheduler.workers()) {
@@ -18,23 +51,34 @@ HydroStages::HydroStages(Rank& rank, Dataflow& flow)
   flow.share(Field::wakes, [&rank](CellId id, auto& archive) { archive(rank.cell(id).pass.wakes); });
 }
 
-std::vector<sph::Neighbour> HydroStages::find_neighbours(CellId cell) const {
+std::vector<BlockId> HydroStages::find_near(BlockId block, const fmm::Wanted& wanted) const {
+  if (rank_.atlas[block].lowest_gas > rank_.now.before.active) return {};
+  const Reach reach(rank_, block);
+  return rank_.atlas.tree().find_blocks(
+      [&](NodeId node) { return wanted(node) && reach.for_each_image(node, [](const Vec3d&) {}); });
+}
+
+void HydroStages::find_neighbours(Halo::Reader& reader) {
   const Atlas& atlas = rank_.atlas;
-  const space::Box box = atlas[cell].box.at(rank_.now.since_rebuild);
-  std::vector<sph::Neighbour> neighbours;
-  atlas.tree().walk([&](Atlas::NodeId node) {
-    if (atlas[node].gas_count == 0 || !(atlas.is_own(cell) || atlas.is_own(node))) return false;
-    const space::Box other = atlas[node].box.at(rank_.now.since_rebuild);
-    const double reach = std::max(atlas[cell].support, atlas[node].support);
-    bool is_near = false;
-    space::for_each_image(rank_.physics.domain, other, box.widened(reach), [&](const Vec3d& shift) {
-      if (squared_distance(other.shifted(shift), box) >= reach * reach) return;
-      is_near = true;
-      if (atlas.tree().is_cell(node)) neighbours.push_back({node, nullptr, shift});
-    });
-    return is_near;
+  const bool is_own = atlas.is_own(reader.cell);
+  const Reach reach(rank_, reader.cell);
+  std::vector<sph::Neighbour> images;
+  atlas.tree().walk(atlas.tree().root(), [&](NodeId node) {
+    if (!is_own && !atlas.is_own(node)) return false;
+    if (!atlas.tree().is_cell(node)) return reach.for_each_image(node, [](const Vec3d&) {});
+    const auto add = [&](const Vec3d& shift) {
+      images.push_back({atlas.number(node), &rank_.cell(node).view, shift});
+    };
+    if (reach.for_each_image(node, add)) reader.sources.push_back(node);
+    return false;
   });
-  return neighbours;
+  if (!is_own) return;
+  Cell& cell = rank_.cell(reader.cell);
+  cell.pass = {};
+  cell.pass.gas = cell.particles.gas;
+  cell.pass.view = &cell.view;
+  cell.pass.neighbours = std::move(images);
+  cell.pass.max_support = atlas[reader.cell].support;
 }
 
 void HydroStages::plan(std::span<const CellId> active) {
@@ -44,28 +88,9 @@ void HydroStages::plan(std::span<const CellId> active) {
     if (atlas[id].lowest_gas <= rank_.now.before.active) readers.push_back({id, {}});
   }
   rank_.scheduler.for_each({.kind = "plan", .cost = 4e3}, readers.size(),
-                           [&](std::size_t i, tasks::WorkerId) {
-                             auto& [id, sources] = readers[i];
-                             std::vector<sph::Neighbour> neighbours = find_neighbours(id);
-                             for (const sph::Neighbour& image : neighbours) {
-                               if (sources.empty() || sources.back() != image.cell)
-                                 sources.push_back(image.cell);
-                             }
-                             if (!atlas.is_own(id)) return;
-                             Cell& cell = rank_.cell(id);
-                             cell.pass = {};
-                             cell.pass.gas = cell.particles.gas;
-                             cell.pass.view = &cell.view;
-                             cell.pass.neighbours = std::move(neighbours);
-                             cell.pass.max_support = atlas[id].support;
-                           });
+                           [&](std::size_t i, tasks::WorkerId) { find_neighbours(readers[i]); });
   halo_ = Halo(atlas, std::move(readers));
   reached_ = halo_.reversed(atlas);
-
-  for (const Halo::Route& route : reached_.imports()) rank_.hold(route.cell);
-  for (const CellId id : halo_.own_readers()) {
-    for (sph::Neighbour& image : rank_.cell(id).pass.neighbours) image.view = &rank_.hold(image.cell).view;
-  }
 }
 
 std::vector<tasks::TaskId> HydroStages::add_density(std::span<const CellId> active) {

@@ -12,6 +12,9 @@ class HydroStages {
  public:
   HydroStages(Rank& rank, Dataflow& flow);
 
+  /// The blocks, of those `wanted`, that the gas of `block` may reach or be reached from.
+  [[nodiscard]] std::vector<BlockId> find_near(BlockId block, const fmm::Wanted& wanted) const;
+
   /// Adds the drift and the density for those of the `active` cells, of all ranks, that have active gas.
   std::vector<tasks::TaskId> add_density(std::span<const CellId> active);
 
@@ -26,7 +29,7 @@ class HydroStages {
 
  private:
   void plan(std::span<const CellId> active);
-  [[nodiscard]] std::vector<sph::Neighbour> find_neighbours(CellId cell) const;
+  void find_neighbours(Halo::Reader& reader);
 
   Rank& rank_;
   Dataflow& flow_;

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
 #include "comm/world.hpp"
 #include "engine/atlas.hpp"
 #include "engine/cell.hpp"
+#include "engine/effort.hpp"
+#include "engine/logbook.hpp"
 #include "engine/physics.hpp"
 #include "tasks/scheduler.hpp"
 #include "time/timeline.hpp"
@@ -18,9 +21,10 @@ struct Moment {
   double time = 0;
   double since_rebuild = 0;  ///< As a factor of the drift.
   Bin longest = 0;           ///< No step may be in a higher bin.
-  Bin ending_longest = 0;    ///< The same before this step. If that bin is active, so is every particle.
-  time::Clock before;        ///< For particles as the last step left them.
-  time::Clock after;         ///< For particles that this step has brought up to date.
+  Pace pace = Pace::most;
+  Bin ending_longest = 0;  ///< The same before this step. If that bin is active, so is every particle.
+  time::Clock before;      ///< For particles as the last step left them.
+  time::Clock after;       ///< For particles that this step has brought up to date.
 
   [[nodiscard]] Stamp stamp() const { return {tick, since_rebuild}; }
 };
@@ -34,8 +38,13 @@ struct Rank {
   tasks::Scheduler& scheduler;
 
   Moment now{};
+  space::Box root{};  ///< The region of the whole tree.
   Atlas atlas{};
-  std::vector<std::unique_ptr<Cell>> cells{};  ///< By number: this rank's own, and copies made so far.
+  std::vector<std::unique_ptr<Cell>>
+      cells{};           ///< By node: this rank's own, and copies of the others in the atlas.
+  fmm::Forest forest{};  ///< With gravity.
+  Effort effort{};       ///< Since it was last published.
+  std::optional<Logbook> logbook{};
 
   /// Sets the clocks and the physics as they are at the end of a step.
   void stand_at(const Stamp& stamp) {
@@ -49,13 +58,13 @@ struct Rank {
     return physics.has_mesh() && now.ending_longest <= now.before.active;
   }
 
-  [[nodiscard]] Cell& cell(CellId id) const { return *cells[id]; }
-
-  /// Makes room for a copy of a cell, unless it is there. Not from a task.
-  Cell& hold(CellId id) {
-    if (!cells[id]) cells[id] = std::make_unique<Cell>();
-    return *cells[id];
+  /// From any task.
+  void count_message(const comm::Bytes& bytes) {
+    ++std::atomic_ref(effort.most_messages);
+    std::atomic_ref(effort.bytes) += bytes.size();
   }
+
+  [[nodiscard]] Cell& cell(CellId id) const { return *cells[id]; }
 };
 
 }  // namespace starling::engine

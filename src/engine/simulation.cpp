@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "comm/watchdog.hpp"
 #include "engine/decomposition.hpp"
 #include "engine/displacement.hpp"
 #include "engine/frame.hpp"
@@ -42,22 +43,21 @@ Rank resumed_rank(const Physics& physics, const SavedState& saved, const comm::W
 }
 
 /// The message of the worst fault, on all ranks. It is thrown unless all faults are curable.
-std::optional<std::string> share_fault(const Rank& rank, std::span<const Report> reports) {
-  const auto worst = std::ranges::max_element(
-      reports, {}, [](const Report& report) { return std::pair(report.fault, report.cell); });
-  if (worst == reports.end() || !worst->fault) return std::nullopt;
-
+std::optional<std::string> share_fault(const Rank& rank, const News& news) {
+  if (!news.culprit) return std::nullopt;
   std::vector<char> text;
-  if (rank.atlas.is_own(worst->cell)) {
-    const std::string& message = rank.cell(worst->cell).fault->message;
+  if (news.culprit->owner == rank.world.rank()) {
+    const std::string& message = rank.cell(news.culprit->cell).fault->message;
     text.assign(message.begin(), message.end());
   }
-  rank.world.broadcast(text, rank.atlas.owner(worst->cell));
+  rank.world.broadcast(text, news.culprit->owner);
   std::string message(text.begin(), text.end());
-  if (std::ranges::none_of(reports, &Report::ruined)) return message;
-  const bool starts_crowded = rank.now.tick == 0 && std::isinf(*worst->fault);
+  if (!news.ruined) return message;
+  const bool starts_crowded = rank.now.tick == 0 && std::isinf(news.culprit->speed);
   throw comm::SharedError(message, starts_crowded ? 2 : 1);
 }
+
+double waited_seconds(const Rank& rank) { return rank.scheduler.idle_seconds() + comm::Waiting::seconds(); }
 
 /// In open space, a handful of particles never add up to the wanted number of neighbours. Counted by mass,
 /// neither may any number of light ones around a heavy one.
@@ -87,21 +87,24 @@ Particles to_comoving(const Rank& rank, Particles particles) {
 
 class Simulation::State {
  public:
-  State(const Physics& physics, Particles particles, const comm::World& world, tasks::Scheduler& scheduler)
+  State(const Physics& physics, Particles particles, const comm::World& world, tasks::Scheduler& scheduler,
+        const Sharing& sharing)
       : rank_(starting_rank(physics, world, scheduler)),
-        decomposition_(rank_, to_comoving(rank_, std::move(particles))),
+        decomposition_(rank_, sharing.cut, to_comoving(rank_, std::move(particles))),
         stepper_(rank_) {
+    adopt_first_cells(sharing);
     limit_kernels(largest_useful_h(rank_));
   }
 
   State(const Physics& physics, const SavedState& saved, io::CheckpointReader& file, const comm::World& world,
-        tasks::Scheduler& scheduler)
+        tasks::Scheduler& scheduler, const Sharing& sharing)
       : rank_(resumed_rank(physics, saved, world, scheduler)),
-        decomposition_(rank_, saved, file),
+        decomposition_(rank_, sharing.cut, saved, file),
         stepper_(rank_),
         steps_(saved.steps) {
     limit_kernels(saved.h_limit);
     stepper_.resume(saved);
+    adopt_first_cells(sharing);
   }
 
   void save(io::CheckpointWriter& file) const {
@@ -111,16 +114,16 @@ class Simulation::State {
     saved.time = rank_.now.time;
     saved.longest = rank_.now.longest;
     saved.h_limit = h_limit_;
-    saved.gather_cells(rank_);
     decomposition_.save(saved);
     stepper_.save(saved);
     saved.write(file);
-    write_particles(rank_, saved, file);
+    write_cells(rank_, file);
   }
 
-  io::StepRecord step() {
+  Step step(const Requests& requests) {
     const auto started = std::chrono::steady_clock::now();
-    const double idle_before = rank_.scheduler.idle_seconds();
+    const double idle_before = waited_seconds(rank_);
+    if (rank_.logbook) rank_.logbook->open(rank_);
     io::StepRecord record{.step = steps_, .rebuilt = steps_ == 0};
     if (steps_ == 0) {
       stepper_.prepare();
@@ -134,24 +137,19 @@ class Simulation::State {
     record.lowest_bin = rank_.atlas.whole().lowest;
     record.highest_bin = rank_.now.before.active;
 
-    std::vector<CellId> active = rank_.atlas.active_cells(rank_.now.before.active);
-    if (decomposition_.rebuild_pays(active)) {
-      record.rebuilt = true;
-      stepper_.forget_cells();
-      record.repartitioned = decomposition_.rebuild();
-      active = rank_.atlas.active_cells(rank_.now.before.active);
-    }
-    const std::vector<Report> reports = stepper_.step(active);
-    collapse_ = share_fault(rank_, reports);
-    for (const Report& report : reports) {
-      record.gas_updates += report.gas_updates;
-      if (rank_.physics.has_field()) record.gravity_updates += report.updates;
-    }
+    rank_.now.pace = pace_of(rank_.atlas.whole().due.updates, rank_.atlas.whole().count);
+    keep_cells_fit(record);
 
+    const News news = stepper_.step([&] { return requests(steps_); });
+    collapse_ = share_fault(rank_, news);
+    decomposition_.count_loss(news.effort);
+    record.gas_updates = news.gas_updates;
+    if (rank_.physics.has_field()) record.gravity_updates = news.updates;
     ++steps_;
     record.wall_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
-    record.idle_seconds = rank_.scheduler.idle_seconds() - idle_before;
-    return record;
+    record.idle_seconds = waited_seconds(rank_) - idle_before;
+    if (rank_.logbook) rank_.logbook->close(rank_, record);
+    return {record, news.requests, news.effort, rank_.now.pace};
   }
 
   void make_room() {
@@ -167,6 +165,26 @@ class Simulation::State {
   }
 
  private:
+  void adopt_first_cells(const Sharing& sharing) {
+    if (sharing.keeps_workload) rank_.logbook.emplace();
+    stepper_.adopt_cells();
+  }
+
+  void keep_cells_fit(io::StepRecord& record) {
+    const bool is_full = rank_.atlas.whole().highest <= rank_.now.before.active;
+    const bool rebuilds = decomposition_.rebuild_pays();
+    if (rebuilds || decomposition_.rebalance_pays()) {
+      rank_.forest = {};
+      record.rebuilt = record.rebuilt || rebuilds;
+      record.repartitioned = rebuilds ? decomposition_.rebuild() : decomposition_.rebalance();
+      stepper_.adopt_cells();
+    }
+    if (!is_full) return;
+    for (const CellId id : rank_.atlas.own_cells()) {
+      for (float& seconds : rank_.cell(id).work) seconds /= 2;
+    }
+  }
+
   void limit_kernels(float h_limit) {
     h_limit_ = h_limit;
     if (auto& hydro = rank_.given.hydro) hydro->h_max = std::min(hydro->h_max, h_limit);
@@ -199,17 +217,19 @@ class Simulation::State {
 };
 
 Simulation::Simulation(const Physics& physics, Particles particles, const comm::World& world,
-                       tasks::Scheduler& scheduler)
-    : state_(std::make_unique<State>(physics, std::move(particles), world, scheduler)) {}
+                       tasks::Scheduler& scheduler, const Sharing& sharing)
+    : state_(std::make_unique<State>(physics, std::move(particles), world, scheduler, sharing)) {}
 
 Simulation::Simulation(const Physics& physics, io::CheckpointReader& checkpoint, const comm::World& world,
-                       tasks::Scheduler& scheduler)
+                       tasks::Scheduler& scheduler, const Sharing& sharing)
     : state_(std::make_unique<State>(physics, SavedState::read(checkpoint, world), checkpoint, world,
-                                     scheduler)) {}
+                                     scheduler, sharing)) {}
 
 Simulation::~Simulation() = default;
 
-io::StepRecord Simulation::step() { return state_->step(); }
+Simulation::Step Simulation::step(const Requests& requests) { return state_->step(requests); }
+
+const Workload& Simulation::workload() const { return state_->rank().logbook->step; }
 
 const std::optional<std::string>& Simulation::collapse() const { return state_->collapse(); }
 
@@ -225,7 +245,7 @@ std::uint64_t Simulation::kernels_at_a_limit() const {
   if (!rank.physics.hydro) return count;
   constexpr float slack = 1.001F;
   const float least = rank.physics.hydro->h_min * slack, most = rank.physics.hydro->h_max / slack;
-  for (const CellId id : rank.atlas.own_among(rank.atlas.all_cells())) {
+  for (const CellId id : rank.atlas.own_cells()) {
     for (const GasParticle& gas : rank.cell(id).particles.gas)
       count += gas.h <= least || gas.h >= most ? 1 : 0;
   }
@@ -236,7 +256,7 @@ std::uint64_t Simulation::kernels_at_a_limit() const {
 std::vector<space::Box> Simulation::own_cells() const {
   const Rank& rank = state_->rank();
   std::vector<space::Box> boxes;
-  for (const CellId id : rank.atlas.own_among(rank.atlas.all_cells()))
+  for (const CellId id : rank.atlas.own_cells())
     boxes.push_back(rank.atlas[id].box.at(rank.now.since_rebuild));
   return boxes;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -7,7 +8,10 @@
 
 #include "base/particles.hpp"
 #include "comm/world.hpp"
+#include "engine/effort.hpp"
 #include "engine/physics.hpp"
+#include "engine/sharing.hpp"
+#include "engine/workload.hpp"
 #include "io/checkpoint_file.hpp"
 #include "io/output.hpp"
 #include "space/box.hpp"
@@ -21,15 +25,28 @@ class Simulation {
   /// `particles` is any share of the whole, with position, velocity, mass, id, type and energy set.
   /// As in SWIFT's initial conditions, velocities are peculiar and energies physical.
   Simulation(const Physics& physics, Particles particles, const comm::World& world,
-             tasks::Scheduler& scheduler);
+             tasks::Scheduler& scheduler, const Sharing& sharing);
 
   /// Goes on from a checkpoint, with the bits of the run that wrote it, on any number of ranks.
   Simulation(const Physics& physics, io::CheckpointReader& checkpoint, const comm::World& world,
-             tasks::Scheduler& scheduler);
+             tasks::Scheduler& scheduler, const Sharing& sharing);
   ~Simulation();
 
+  /// Bits that this rank wants all to know of, at the end of a step of this number.
+  using Requests = std::function<std::uint32_t(std::int64_t step)>;
+
+  struct Step {
+    io::StepRecord record;
+    std::uint32_t requests = 0;  ///< Of all ranks.
+    Effort effort;
+    Pace pace = Pace::most;
+  };
+
   /// The first call is step 0, which computes the initial forces and moves nothing.
-  io::StepRecord step();
+  Step step(const Requests& requests);
+
+  /// This rank's part of the last step, if the Sharing keeps that.
+  [[nodiscard]] const Workload& workload() const;
 
   /// The particle for which the last step fell below dt_min, as a message. The run is still fit to be saved,
   /// and to go on from there with a lower limit.

@@ -1,5 +1,7 @@
 #include "engine/smooth_fields.hpp"
 
+#include <utility>
+
 #include "space/periodic.hpp"
 #include "time/leapfrog.hpp"
 
@@ -15,28 +17,36 @@ SmoothFields::SmoothFields(Rank& rank, Dataflow& flow) : rank_(rank), flow_(flow
 void SmoothFields::add(std::span<const CellId> active) {
   if (!mesh_ && !rank_.physics.potential) return;
   const std::vector<CellId> own = rank_.atlas.own_among(active);
-  if (rank_.solves_mesh()) add_mesh_solve(own);
+  if (rank_.solves_mesh()) add_mesh_solve();
   flow_.add({.kind = "smooth fields", .cost = 20, .reads = {{Field::mesh}}, .writes = {Field::gravity}}, own,
             [this](CellId id, tasks::WorkerId) { complete(rank_.cell(id)); });
 }
 
 // All particles are active on such a step.
-void SmoothFields::add_mesh_solve(std::span<const CellId> own) {
+void SmoothFields::add_mesh_solve() {
   const Atlas& atlas = rank_.atlas;
   std::vector<mesh::Block> blocks;
-  for (const CellId id : atlas.all_cells()) {
+  for (BlockId id = 0; id < atlas.tree().blocks(); ++id) {
     blocks.push_back({atlas.owner(id), atlas[id].box.at(rank_.now.since_rebuild)});
   }
-  const auto fill = [this](CellId id, std::vector<mesh::Mass>& masses) {
-    rank_.cell(id).particles.for_each([&](const auto& particle) {
-      masses.push_back({time::predict_position(particle, rank_.now.before), particle.mass});
-    });
+  const auto fill = [this](BlockId block, std::vector<mesh::Mass>& masses) {
+    masses.reserve(rank_.atlas[block].count);
+    for (const CellId id : rank_.atlas.cells_in(block)) {
+      rank_.cell(id).particles.for_each([&](const auto& particle) {
+        masses.push_back({time::predict_position(particle, rank_.now.before), particle.mass});
+      });
+    }
   };
-  const auto deliver = [this](CellId id, std::span<const mesh::Field> field) {
-    rank_.cell(id).mesh_field.assign(field.begin(), field.end());
+  const auto deliver = [this](BlockId block, std::span<const mesh::Field> field) {
+    for (auto next = field.begin(); const CellId id : rank_.atlas.cells_in(block)) {
+      const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(rank_.atlas[id].count));
+      rank_.cell(id).mesh_field.assign(first, next);
+    }
   };
-  flow_.adopt(Field::mesh, own,
-              mesh_->add_tasks(flow_.graph(), flow_.mailbox(), blocks, atlas.whole().mass, fill, deliver));
+  const std::vector<tasks::TaskId> deliveries =
+      mesh_->add_tasks(flow_.graph(), flow_.mailbox(), blocks, atlas.whole().mass, fill, deliver);
+  for (std::size_t i = 0; const BlockId block : atlas.own_blocks())
+    flow_.adopt(Field::mesh, atlas.cells_in(block), deliveries[i++]);
 }
 
 void SmoothFields::complete(Cell& cell) const {

@@ -17,7 +17,7 @@ class SmoothFields {
   void add(std::span<const CellId> active);
 
  private:
-  void add_mesh_solve(std::span<const CellId> own);
+  void add_mesh_solve();
   void complete(Cell& cell) const;
 
   Rank& rank_;

@@ -9,45 +9,24 @@
 #include "sph/evolve.hpp"
 
 namespace starling::engine {
-namespace {
-
-/// All multipoles are made afresh once this share of the particles has been updated.
-constexpr double refresh_share = 0.02;
-
-std::vector<CellId> cells_of(std::span<const Report> reports) {
-  std::vector<CellId> cells;
-  for (const Report& report : reports) cells.push_back(report.cell);
-  sort_unique(cells);
-  return cells;
-}
-
-}  // namespace
-
 Stepper::Stepper(Rank& rank) : rank_(rank), flow_(rank), smooth_(rank, flow_) {
   if (rank.physics.hydro) hydro_.emplace(rank, flow_);
   if (rank.physics.gravity) gravity_.emplace(rank, flow_);
 }
 
+void Stepper::adopt_cells() {
+  charts_ = {};
+  if (rank_.logbook) rank_.logbook->note_new_cells();
+  if (gravity_) gravity_->plant();
+  publish(rank_, rank_.atlas.own_cells(), {});
+}
+
 void Stepper::save(SavedState& saved) const {
-  saved.updates_since_refresh = updates_since_refresh_;
-  for (const CellId id : kicked_) saved.cells[id].kicked = true;
+  if (gravity_) gravity_->save(saved);
 }
 
 void Stepper::resume(const SavedState& saved) {
-  updates_since_refresh_ = saved.updates_since_refresh;
-  for (const SavedCell& cell : saved.cells) {
-    if (cell.kicked) kicked_.push_back(cell.id);
-  }
-  if (!gravity_) return;
-  // Only the kicked cells have changed since their multipoles were made, and the next step renews those.
-  revisit(rank_, saved, &SavedCell::expanded,
-          [&](std::span<const CellId> cells) { gravity_->refresh(cells); });
-  has_multipoles_ = true;
-}
-
-void Stepper::forget_cells() {
-  if (gravity_) gravity_->forget_tree();
-  has_multipoles_ = false;
+  if (gravity_) gravity_->resume(saved);
 }
 
 void Stepper::forget_predictions() {
@@ -66,80 +45,81 @@ void Stepper::prepare() {
 
 void Stepper::settle_smoothing_lengths() {
   const HydroSettings& hydro = *rank_.physics.hydro;
-  const auto report_on = [&](CellId id) {
-    return Report{.summary = summarise(rank_, rank_.cell(id), rank_.now.before), .cell = id};
-  };
-  const std::vector<CellId> own = rank_.atlas.own_among(rank_.atlas.all_cells());
   const auto fallback = static_cast<float>(1e-3 * rank_.physics.domain.size.x);
   flow_.begin();
-  std::vector<Report> unsettled = finish({.kind = "start", .cost = 100}, own, [&](CellId id) {
-    sph::prepare(hydro, rank_.cell(id).particles.gas, fallback);
-    rank_.cell(id).headroom = 2;
-    return report_on(id);
+  revise({.kind = "start", .cost = 100}, rank_.atlas.own_cells(), [&](Cell& cell) {
+    sph::prepare(hydro, cell.particles.gas, fallback);
+    cell.headroom = 2;
+    return !cell.particles.gas.empty();
   });
 
-  while (!unsettled.empty()) {
-    flow_.begin();
-    hydro_->add_density(cells_of(unsettled));
-    unsettled = finish({.kind = "start", .cost = 10, .urgent = true, .reads = {{Field::densities}}},
-                       hydro_->active(), [&](CellId id) {
-                         Cell& cell = rank_.cell(id);
-                         sph::keep_density(hydro.kernel, cell.pass, cell.particles.gas);
-                         const bool overflowed = std::exchange(cell.pass, {}).overflowed;
-                         return overflowed ? std::optional(report_on(id)) : std::nullopt;
-                       });
+  while (rank_.atlas.whole().unsettled) {
+    hydro_->add_density(begin(&Summary::unsettled, true, std::nullopt));
+    revise({.kind = "start", .cost = 10, .urgent = true, .reads = {{Field::densities}}}, hydro_->active(),
+           [&](Cell& cell) {
+             sph::keep_density(hydro.kernel, cell.pass, cell.particles.gas);
+             return std::exchange(cell.pass, {}).overflowed;
+           });
   }
 
   flow_.begin();
-  finish({.kind = "start", .cost = 30}, own, [&](CellId id) {
-    sph::convert_energies(hydro, rank_.physics.starts_from_entropy, rank_.cell(id).particles.gas);
-    rank_.cell(id).headroom = Cell::usual_headroom;
-    return report_on(id);
+  revise({.kind = "start", .cost = 30}, rank_.atlas.own_cells(), [&](Cell& cell) {
+    sph::convert_energies(hydro, rank_.physics.starts_from_entropy, cell.particles.gas);
+    cell.headroom = Cell::usual_headroom;
+    return false;
   });
 }
 
 void Stepper::estimate_accelerations() {
-  const std::vector<CellId> all = rank_.atlas.all_cells();
-  gravity_->refresh(all);
-  flow_.begin();
-  gravity_->add(all, gravity::Accuracy(*rank_.physics.gravity, false));
+  const gravity::Accuracy accuracy(*rank_.physics.gravity, false);
+  const std::vector<CellId> all = begin([](const Summary&) { return true; }, false, accuracy);
+  gravity_->add(all, accuracy);
   smooth_.add(all);
-  finish({.kind = "start", .cost = 30, .urgent = true, .reads = {{Field::gravity}}},
-         rank_.atlas.own_among(all), [&](CellId id) {
-           Cell& cell = rank_.cell(id);
+  revise({.kind = "start", .cost = 30, .urgent = true, .reads = {{Field::gravity}}}, rank_.atlas.own_cells(),
+         [](Cell& cell) {
            for (std::size_t i = 0; i < cell.particles.size(); ++i)
              cell.particles[i].gravity = cell.field[i].acceleration;
            cell.field = std::vector<gravity::Field>();
-           return Report{.summary = summarise(rank_, cell, rank_.now.before), .cell = id};
+           return false;
          });
 }
 
-std::vector<Report> Stepper::step(std::span<const CellId> active) {
-  if (gravity_) refresh_sources(active);
-  std::vector<Report> reports;
-  while (!attempt(active, reports)) continue;
-  kicked_ = cells_of(reports);
-  return reports;
+void Stepper::revise(const Dataflow::Stage& stage, std::span<const CellId> cells,
+                     const std::function<bool(Cell&)>& change) {
+  const Outcome outcome = finish(stage, cells, [&](CellId id) {
+    const bool unsettled = change(rank_.cell(id));
+    Report report{.summary = summarise(rank_, rank_.cell(id), rank_.now.before), .cell = id};
+    report.summary.unsettled = unsettled;
+    return report;
+  });
+  publish(rank_, outcome.changed, {});
 }
 
-void Stepper::refresh_sources(std::span<const CellId> active) {
-  const Atlas& atlas = rank_.atlas;
-  for (const CellId id : active)
-    updates_since_refresh_ += atlas[id].expected_updates(rank_.now.before.active);
-  std::vector<CellId> stale = kicked_;
-  if (!std::exchange(has_multipoles_, true) || static_cast<double>(updates_since_refresh_) >=
-                                                   refresh_share * static_cast<double>(atlas.whole().count)) {
-    stale = atlas.all_cells();
-  } else {
-    stale.insert(stale.end(), active.begin(), active.end());
-    sort_unique(stale);
-  }
-  if (stale.size() == atlas.tree().cells()) updates_since_refresh_ = 0;
-  gravity_->refresh(stale);
-}
-
-bool Stepper::attempt(std::span<const CellId> active, std::vector<Report>& reports) {
+std::vector<CellId> Stepper::begin(const Charts::IsActive& is_active, bool with_hydro,
+                                   const std::optional<gravity::Accuracy>& accuracy) {
+  std::vector<CellId> active =
+      charts_.update(rank_, is_active, [&](BlockId block, const fmm::Wanted& wanted) {
+        std::vector<BlockId> near =
+            accuracy ? gravity_->find_near(block, *accuracy, wanted) : std::vector<BlockId>();
+        if (with_hydro) std::ranges::copy(hydro_->find_near(block, wanted), std::back_inserter(near));
+        return near;
+      });
   flow_.begin();
+  return active;
+}
+
+News Stepper::step(const std::function<std::uint32_t()>& requests) {
+  for (;;) {
+    if (const std::optional<News> news = attempt(requests)) return *news;
+  }
+}
+
+std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& requests) {
+  std::optional<gravity::Accuracy> accuracy;
+  if (gravity_) accuracy.emplace(*rank_.physics.gravity, true);
+  const std::vector<CellId> active =
+      begin([&](const Summary& node) { return node.lowest <= rank_.now.before.active; }, hydro_.has_value(),
+            accuracy);
   Dataflow::Stage kick{.kind = "kick",
                        .cost = 40,
                        .urgent = true,
@@ -148,7 +128,7 @@ bool Stepper::attempt(std::span<const CellId> active, std::vector<Report>& repor
   const Halo* callers = nullptr;
   bool overflowed = false;
 
-  if (gravity_) gravity_->add(active, gravity::Accuracy(*rank_.physics.gravity, true));
+  if (gravity_) gravity_->add(active, *accuracy);
   smooth_.add(active);
   if (hydro_) {
     // The ranks' verdict travels while the later loops run. Only the kick waits for it.
@@ -165,29 +145,47 @@ bool Stepper::attempt(std::span<const CellId> active, std::vector<Report>& repor
     sort_unique(touched);
   }
 
-  reports = finish(kick, touched, [&](CellId id) {
+  auto [changed, news] = finish(kick, touched, [&](CellId id) {
     if (overflowed) return discard(rank_, id);
     return advance(rank_, id, callers != nullptr ? callers->sources_of(id) : std::span<const CellId>());
   });
   for (const CellId id : touched) rank_.cell(id).pass.wakes = std::vector<sph::Wake>();
-  return !overflowed;
+  if (overflowed) {
+    publish(rank_, changed, {});
+    return std::nullopt;
+  }
+
+  if (gravity_) gravity_->renew(changed);
+  news.effort = std::exchange(rank_.effort, {});
+  news.requests = requests();
+  return publish(rank_, changed, news);
 }
 
-std::vector<Report> Stepper::finish(const Dataflow::Stage& stage, std::span<const CellId> cells,
-                                    const Reporter& reporter) {
-  std::vector<std::optional<Report>> found(cells.size());
-  flow_.add(stage, cells, [&](CellId id, tasks::WorkerId) {
-    found[std::ranges::lower_bound(cells, id) - cells.begin()] = reporter(id);
+Stepper::Outcome Stepper::finish(const Dataflow::Stage& stage, std::span<const CellId> cells,
+                                 const Reporter& reporter) {
+  const auto number_of = [&](CellId id) { return rank_.atlas.number(id); };
+  std::vector<CellId> in_order(cells.begin(), cells.end());
+  std::ranges::sort(in_order, {}, number_of);
+  std::vector<std::optional<Report>> reports(cells.size());
+  flow_.add(stage, in_order, [&](CellId id, tasks::WorkerId) {
+    reports[std::ranges::lower_bound(in_order, number_of(id), {}, number_of) - in_order.begin()] =
+        reporter(id);
   });
   flow_.run();
 
-  std::vector<Report> own;
-  for (const std::optional<Report>& report : found) {
-    if (report) own.push_back(*report);
+  Outcome outcome;
+  for (const std::optional<Report>& report : reports) {
+    if (!report) continue;
+    rank_.atlas.set(report->cell, report->summary);
+    outcome.changed.push_back(report->cell);
+    News news{.gas_updates = report->gas_updates, .updates = report->updates};
+    if (const std::optional<Fault>& fault = rank_.cell(report->cell).fault) {
+      news.culprit = {fault->speed, number_of(report->cell), report->cell, rank_.world.rank()};
+      news.ruined = !fault->curable;
+    }
+    outcome.news += news;
   }
-  std::vector<Report> all = rank_.world.all_gather(own);
-  rank_.atlas.update(all);
-  return all;
+  return outcome;
 }
 
 }  // namespace starling::engine

@@ -5,9 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "engine/charts.hpp"
 #include "engine/dataflow.hpp"
 #include "engine/gravity_stages.hpp"
 #include "engine/hydro_stages.hpp"
+#include "engine/news.hpp"
 #include "engine/saved_state.hpp"
 #include "engine/smooth_fields.hpp"
 
@@ -18,6 +20,9 @@ class Stepper {
  public:
   explicit Stepper(Rank& rank);
 
+  /// For the cells of a new atlas: makes their multipoles, and tells the other ranks of them.
+  void adopt_cells();
+
   /// What step 0 needs and no earlier step has left: smoothing lengths, and accelerations to set the
   /// FMM's errors against.
   void prepare();
@@ -25,39 +30,46 @@ class Stepper {
   void save(SavedState& saved) const;
   void resume(const SavedState& saved);
 
-  /// Ahead of a rebuild.
-  void forget_cells();
-
   /// Frees what the next step can predict again.
   void forget_predictions();
 
-  /// Brings the `active` cells to the present moment, and returns the reports of all cells that changed.
-  /// They may tell of faults.
-  std::vector<Report> step(std::span<const CellId> active);
+  /// Brings the active cells to the present moment. The news may tell of a fault. `requests` is asked for
+  /// this rank's near the end.
+  News step(const std::function<std::uint32_t()>& requests);
 
  private:
   using Reporter = std::function<std::optional<Report>(CellId)>;
 
   void settle_smoothing_lengths();
   void estimate_accelerations();
-  void refresh_sources(std::span<const CellId> active);
 
-  /// Returns false, with no particle changed, if some kernel outgrew the plan.
-  bool attempt(std::span<const CellId> active, std::vector<Report>& reports);
+  /// Charts what the active cells need for the stages that are on, and starts their graph. Returns those
+  /// cells.
+  std::vector<CellId> begin(const Charts::IsActive& is_active, bool with_hydro,
+                            const std::optional<gravity::Accuracy>& accuracy);
 
-  /// Runs the graph with a last stage on this rank's `cells`, and enters all ranks' reports in the atlas.
-  std::vector<Report> finish(const Dataflow::Stage& stage, std::span<const CellId> cells,
-                             const Reporter& reporter);
+  /// Returns nothing, with no particle changed, if some kernel outgrew the plan.
+  std::optional<News> attempt(const std::function<std::uint32_t()>& requests);
+
+  /// What this rank has yet to publish.
+  struct Outcome {
+    std::vector<CellId> changed;
+    News news;
+  };
+
+  /// Runs the graph with a last stage on this rank's `cells`, and enters the reports in its atlas.
+  Outcome finish(const Dataflow::Stage& stage, std::span<const CellId> cells, const Reporter& reporter);
+
+  /// The same ahead of step 0, and publishes. `change(cell)` returns whether it is still unsettled.
+  void revise(const Dataflow::Stage& stage, std::span<const CellId> cells,
+              const std::function<bool(Cell&)>& change);
 
   Rank& rank_;
   Dataflow flow_;
+  Charts charts_;
   std::optional<HydroStages> hydro_;
   std::optional<GravityStages> gravity_;
   SmoothFields smooth_;
-
-  std::vector<CellId> kicked_;  ///< Cells whose sources have the velocities of a step that has ended.
-  std::uint64_t updates_since_refresh_ = 0;
-  bool has_multipoles_ = false;
 };
 
 }  // namespace starling::engine

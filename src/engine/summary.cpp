@@ -7,6 +7,23 @@
 #include "time/leapfrog.hpp"
 
 namespace starling::engine {
+namespace {
+
+Summary::Due next_step(const Rank& rank, const Cell& cell, const Summary& summary, const time::Clock& clock) {
+  const time::Tick tick =
+      std::clamp(time::step_end(summary.lowest, clock.last), rank.now.tick, time::last_tick);
+  const std::uint64_t updates = summary.expected_updates(time::highest_active_bin(tick));
+  const double drift = rank.now.since_rebuild + rank.timeline.interval(rank.now.tick, tick).drift;
+  const double spread = summary.box.velocity.longest_side() * drift / cell.region.box.longest_side();
+  return {tick, updates, 2 * std::min(1.0, spread) * static_cast<double>(updates)};
+}
+
+Summary::Due earlier(const Summary::Due& a, const Summary::Due& b) {
+  if (a.tick != b.tick) return a.tick < b.tick ? a : b;
+  return {a.tick, a.updates + b.updates, a.loss + b.loss};
+}
+
+}  // namespace
 
 Summary summarise(const Rank& rank, const Cell& cell, const time::Clock& clock) {
   Summary summary{.box = {}, .count = cell.particles.size(), .gas_count = cell.particles.gas.size()};
@@ -34,6 +51,7 @@ Summary summarise(const Rank& rank, const Cell& cell, const time::Clock& clock) 
     summary.support = cell.headroom * sph::largest_support(cell.particles.gas, hydro->kernel, clock);
   }
   summary.least_gravity = static_cast<float>(std::sqrt(least_squared_gravity));
+  summary.due = next_step(rank, cell, summary, clock);
   return summary;
 }
 
@@ -49,7 +67,9 @@ Summary merge(const Summary& a, const Summary& b) {
                  .least_gravity = std::min(a.least_gravity, b.least_gravity),
                  .lowest = lowest,
                  .lowest_gas = std::min(a.lowest_gas, b.lowest_gas),
-                 .highest = std::max(a.highest, b.highest)};
+                 .highest = std::max(a.highest, b.highest),
+                 .unsettled = a.unsettled || b.unsettled,
+                 .due = earlier(a.due, b.due)};
   merged.box.add(b.box);
   return merged;
 }

@@ -5,39 +5,60 @@
 namespace starling::fmm {
 
 void Forest::reset(const space::CellTree& tree, std::size_t particles) {
-  nodes_.reserve(tree.nodes() + 4 * particles / leaf_size);
+  *this = {};
+  nodes_.reserve(2 * std::size_t{tree.nodes()} + 4 * particles / leaf_size);
   moments_.reserve(nodes_.capacity());
-  nodes_.assign(tree.nodes(), {});
-  moments_.assign(tree.nodes(), {});
-  links_.assign(tree.nodes(), {});
-  cells_ = std::vector<Subtree>(tree.cells());
-  for (NodeId id = tree.cells(); id < tree.nodes(); ++id)
-    links_[id] = {tree.children(id)[0], tree.children(id)[1]};
+  follow(tree);
+}
+
+void Forest::follow(const space::CellTree& tree) {
+  cells_.resize(tree.nodes());
+  if (tree.nodes() <= top_) return;
+
+  const NodeId added = 2 * tree.nodes() - top_;
+  nodes_.insert(nodes_.begin() + top_, added, {});
+  moments_.insert(moments_.begin() + top_, added, {});
+  links_.resize(nodes_.size());
+  top_ += added;
+  for (space::CellId cell = 0; cell < cells_.size(); ++cell) {
+    if (cells_[cell].end == 0) continue;
+    cells_[cell].root += added;
+    link_subtree(cell);
+  }
 }
 
 void Forest::plant(space::CellId cell, std::uint32_t count) {
   Subtree& subtree = cells_[cell];
   if (subtree.end != 0) return;
-  subtree.root = link_nodes(cell, {0, count});
-  subtree.end = static_cast<NodeId>(links_.size());
-  links_[cell] = links_[subtree.root];
+  subtree.root = static_cast<NodeId>(links_.size());
+  subtree.count = count;
+  link_subtree(cell);
   nodes_.resize(subtree.end);
   moments_.resize(subtree.end);
 }
 
-NodeId Forest::link_nodes(space::CellId cell, space::Range range) {
-  const auto id = static_cast<NodeId>(links_.size());
-  links_.push_back({cell, range.begin});
-  if (range.size() > leaf_size) {
-    const Link children{link_nodes(cell, range.lower()), link_nodes(cell, range.upper())};
-    links_[id] = children;
-  }
+void Forest::link_subtree(space::CellId cell) {
+  Subtree& subtree = cells_[cell];
+  subtree.end = subtree.root;
+  link_nodes(cell, {0, subtree.count}, subtree.end);
+  links_[cell] = links_[subtree.root];
+}
+
+NodeId Forest::link_nodes(space::CellId cell, space::Range range, NodeId& next) {
+  const NodeId id = next++;
+  if (id == links_.size()) links_.emplace_back();
+  Link link{cell, range.begin};
+  if (range.size() > leaf_size)
+    link = {link_nodes(cell, range.lower(), next), link_nodes(cell, range.upper(), next)};
+  links_[id] = link;
   return id;
 }
 
 void Forest::build(space::CellId cell, const Motion& motion) {
   const Subtree& subtree = cells_[cell];
-  build_node(subtree.sources, motion, subtree.root, {0, subtree.sources.count});
+  build_node(subtree.sources, motion, subtree.root, {0, subtree.count});
+  nodes_[cell] = nodes_[subtree.root];
+  moments_[cell] = moments_[subtree.root];
 }
 
 void Forest::build_node(const Sources& sources, const Motion& motion, NodeId id, space::Range range) {
@@ -49,33 +70,19 @@ void Forest::build_node(const Sources& sources, const Motion& motion, NodeId id,
   const auto [first, second] = links_[id];
   build_node(sources, motion, first, range.lower());
   build_node(sources, motion, second, range.upper());
-  nodes_[id] = parent_node(nodes_[first], nodes_[second], motion.time);
+  nodes_[id] = parent_node(nodes_[first], nodes_[second]);
   measure_extent(sources, range, nodes_[id]);
-  merge_children(id);
+  add_children(id, {first, second});
 }
 
-void Forest::merge_children(NodeId id) {
+void Forest::merge(NodeId id, const std::array<NodeId, 2>& children) {
+  nodes_[id] = parent_node(nodes_[children[0]], nodes_[children[1]]);
+  add_children(id, children);
+}
+
+void Forest::add_children(NodeId id, const std::array<NodeId, 2>& children) {
   moments_[id] = {};
-  for (const NodeId child : {links_[id].first, links_[id].second}) {
-    add_moments(nodes_[child], moments_[child], nodes_[id], moments_[id]);
-  }
-}
-
-Forest::Root Forest::root_of(space::CellId cell) const {
-  return {nodes_[cells_[cell].root], moments_[cells_[cell].root], cell};
-}
-
-void Forest::update_top(const space::CellTree& tree, std::span<const Root> roots, double time) {
-  std::vector<space::CellId> changed;
-  for (const Root& root : roots) {
-    nodes_[root.cell] = root.node;
-    moments_[root.cell] = root.moments;
-    changed.push_back(root.cell);
-  }
-  for (const NodeId id : tree.ancestors(changed)) {
-    nodes_[id] = parent_node(nodes_[links_[id].first], nodes_[links_[id].second], time);
-    merge_children(id);
-  }
+  for (const NodeId child : children) add_moments(nodes_[child], moments_[child], nodes_[id], moments_[id]);
 }
 
 }  // namespace starling::fmm

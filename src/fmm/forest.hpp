@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -31,13 +32,13 @@ struct Sources {
   }
 };
 
-/// How a cell's sources move on from `time`, which counts from the rebuild.
+/// How a cell's sources move, before and after `time`.
 struct Motion {
   double time = 0;
   std::vector<Vec3f> velocity;
 };
 
-/// What the opening test needs, as four quads. Between refreshes a node moves and swells, and keeps its
+/// What the opening test needs, as four quads. Away from its own time a node moves and swells, and keeps its
 /// moments.
 struct alignas(64) Node {
   Vec3f centre_high;  ///< The centre of mass is the sum of two floats, which lanes subtract separately.
@@ -81,8 +82,11 @@ class Forest {
     std::uint32_t first = 0, second = 0;
   };
 
-  /// Reserves the nodes for about this many `particles`.
+  /// Starts with the tree's nodes, and reserves those for about this many `particles`.
   void reset(const space::CellTree& tree, std::size_t particles = 0);
+
+  /// Makes room for the nodes that the tree has gained. Not while tasks use the forest.
+  void follow(const space::CellTree& tree);
 
   /// Makes room, once, for the subtree of a cell of `count` particles. Not while tasks use the forest.
   void plant(space::CellId cell, std::uint32_t count);
@@ -90,15 +94,11 @@ class Forest {
   /// P2M and M2M within a planted cell, from its sources.
   void build(space::CellId cell, const Motion& motion);
 
-  struct Root {
-    Node node;
-    Moments moments;
-    space::CellId cell;
-  };
-  [[nodiscard]] Root root_of(space::CellId cell) const;
+  /// M2M for a node of the tree, at the earlier of its children's times.
+  void merge(NodeId id, const std::array<NodeId, 2>& children);
 
-  /// Enters newly built cells, of any rank, into the top of the tree, and does M2M above them.
-  void update_top(const space::CellTree& tree, std::span<const Root> roots, double time);
+  /// One node, as another rank needs it.
+  void list_node(NodeId id, auto& archive) { archive(nodes_[id], moments_[id]); }
 
   Sources& sources(space::CellId cell) { return cells_[cell].sources; }
   [[nodiscard]] const Sources& sources(space::CellId cell) const { return cells_[cell].sources; }
@@ -107,7 +107,7 @@ class Forest {
   void list_fields(space::CellId cell, auto& archive) {
     Subtree& subtree = cells_[cell];
     subtree.sources.list_fields(archive);
-    for (NodeId id = subtree.root; id < subtree.end; ++id) archive(nodes_[id], moments_[id]);
+    for (NodeId id = subtree.root; id < subtree.end; ++id) list_node(id, archive);
   }
 
   [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
@@ -118,16 +118,19 @@ class Forest {
   struct Subtree {
     Sources sources;
     NodeId root = 0, end = 0;
+    std::uint32_t count = 0;
   };
 
-  NodeId link_nodes(space::CellId cell, space::Range range);
+  void link_subtree(space::CellId cell);
+  NodeId link_nodes(space::CellId cell, space::Range range, NodeId& next);
   void build_node(const Sources& sources, const Motion& motion, NodeId id, space::Range range);
-  void merge_children(NodeId id);
+  void add_children(NodeId id, const std::array<NodeId, 2>& children);
 
   std::vector<Node> nodes_;
   std::vector<Moments> moments_;
   std::vector<Link> links_;
-  std::vector<Subtree> cells_;
+  std::vector<Subtree> cells_;  ///< By node of the tree.
+  NodeId top_ = 0;              ///< Where the subtrees begin.
 };
 
 }  // namespace starling::fmm

@@ -19,15 +19,23 @@ HWY_INLINE Mask stays_sealed(const Seen& source, const Target& cell, const Openi
                 accepts(source, distance_to_box(source, cell), source.radius, cell.tolerance, opening));
 }
 
+/// Whether the second of those tests passes for every cell in the block's box, with a margin for rounding.
+HWY_INLINE Mask stays_sealed_for_block(Seen source, const Target& block, const Opening& opening) {
+  const Floats distance = 0.99F * distance_to_box(source, block);
+  // Within the split, the error of truncation grows with the distance: at most in proportion.
+  if (opening.truncation) source.mass *= max(2 * opening.truncation->split / distance, 1.0F);
+  return accepts(source, distance, source.radius, block.tolerance, opening);
+}
+
 }  // namespace
 
+/// For a block, it stops at the blocks.
 Frontier descend(const Forest& forest, const space::CellTree& tree, const Opening& opening,
-                 const space::Box& box, float tolerance, float softening,
-                 const std::function<bool(NodeId)>& wanted) {
-  Target cell{.place = {}, .half = (0.5 * box.sides()).as<float>(), .tolerance = tolerance};
-  cell.place.set_centre(box.centre());
+                 const Outline& sinks, const Wanted& wanted, bool for_block) {
+  Target cell{.place = {}, .half = (0.5 * sinks.box.sides()).as<float>(), .tolerance = sinks.tolerance};
+  cell.place.set_centre(sinks.box.centre());
   cell.place.radius = static_cast<float>(norm(cell.half));
-  cell.place.softening = softening;
+  cell.place.softening = forest.nodes()[sinks.node].softening;
 
   Frontier frontier;
   NodeList level, sealed, failed;
@@ -39,7 +47,8 @@ Frontier descend(const Forest& forest, const space::CellTree& tree, const Openin
     for (std::size_t i = 0; i < level.count; i += width) {
       Seen source = look_at(forest, &level.ids[i], cell, opening);
       const Mask felt = in_range(source, level.count - i, cell, opening);
-      const Mask passes = stays_sealed(source, cell, opening);
+      const Mask passes =
+          for_block ? stays_sealed_for_block(source, cell, opening) : stays_sealed(source, cell, opening);
       sealed_end = append(both(felt, passes), load(&level.ids[i]), sealed_end);
       failed_end = append(except(felt, passes), load(&level.ids[i]), failed_end);
     }
@@ -47,7 +56,7 @@ Frontier descend(const Forest& forest, const space::CellTree& tree, const Openin
 
     next.clear();
     for (const NodeId id : std::span(failed.ids.data(), failed_end)) {
-      if (tree.is_cell(id)) {
+      if (for_block ? tree.is_block(id) : tree.is_cell(id)) {
         frontier.open.push_back(id);
       } else {
         std::ranges::copy_if(tree.children(id), std::back_inserter(next), std::cref(wanted));
@@ -67,11 +76,17 @@ namespace starling::fmm {
 HWY_EXPORT(descend);
 
 Frontier find_frontier(const Forest& forest, const space::CellTree& tree, const Opening& opening,
-                       space::CellId cell, const space::Box& box, float tolerance,
-                       const std::function<bool(NodeId)>& wanted) {
+                       const Outline& cell, const Wanted& wanted) {
   if (!wanted(tree.root())) return {};
-  return HWY_DYNAMIC_DISPATCH(descend)(forest, tree, opening, box, tolerance, forest.nodes()[cell].softening,
-                                       wanted);
+  return HWY_DYNAMIC_DISPATCH(descend)(forest, tree, opening, cell, wanted, false);
+}
+
+std::vector<space::BlockId> find_open_blocks(const Forest& forest, const space::CellTree& tree,
+                                             const Opening& opening, const Outline& block,
+                                             const Wanted& wanted) {
+  if (!wanted(tree.root())) return {};
+  const Outline wider{block.node, block.box.widened(1e-5 * block.box.longest_side()), block.tolerance};
+  return HWY_DYNAMIC_DISPATCH(descend)(forest, tree, opening, wider, wanted, true).open;
 }
 
 }  // namespace starling::fmm

@@ -56,7 +56,7 @@ HWY_INLINE Seen look_at(const Forest& forest, const NodeId* ids, const Target& t
     offset += spread(centre) - high.vector();
   }
   return {.offset = offset,
-          .radius = high.d + age * motion.d,
+          .radius = high.d + abs(age) * motion.d,
           .size = low.d,
           .mass = mass,
           .softening = max(softening, target.place.softening),

@@ -29,11 +29,24 @@ struct Frontier {
   std::vector<space::CellId> open;  ///< Needed whole, from whichever rank owns them.
 };
 
-/// The frontier of a cell, given its box and its sinks' least tolerance. It needs only the top of the tree,
-/// so any rank can work it out for any cell. Subtrees that are not `wanted` are left out.
+/// The sinks under a node of the tree, as far as another rank can know them.
+struct Outline {
+  NodeId node;
+  space::Box box;
+  float tolerance;  ///< The least.
+};
+
+/// Subtrees for which it is false are left out.
+using Wanted = std::function<bool(NodeId)>;
+
+/// It reads no more of the tree than the blocks that find_open_blocks() gives for the cell's block.
 Frontier find_frontier(const Forest& forest, const space::CellTree& tree, const Opening& opening,
-                       space::CellId cell, const space::Box& box, float tolerance,
-                       const std::function<bool(NodeId)>& wanted);
+                       const Outline& cell, const Wanted& wanted);
+
+/// The blocks that some cell of `block` may need to open. It reads only the top of the tree.
+std::vector<space::BlockId> find_open_blocks(const Forest& forest, const space::CellTree& tree,
+                                             const Opening& opening, const Outline& block,
+                                             const Wanted& wanted);
 
 /// Those particles of a cell at which the field is wanted.
 struct Sinks {
@@ -68,7 +81,7 @@ struct TraversalScratch {
 };
 
 /// M2L, L2L and L2P, and M2P where a leaf of sinks is too wide for M2L. Sets the sinks' field and leaves.
-/// The sinks' own cell must have been built now, and the others' nodes drift.
+/// The sinks' own cell must have been built for the present, and the others' nodes drift.
 void compute_far_field(const Forest& forest, const Frontier& frontier, const Opening& opening, Sinks& sinks,
                        TraversalScratch& scratch);
 

@@ -108,11 +108,11 @@ Node leaf_node(const Sources& sources, const Motion& motion, space::Range range)
   return node;
 }
 
-Node parent_node(const Node& first, const Node& second, double time) {
+Node parent_node(const Node& first, const Node& second) {
   Node parent;
   parent.mass = first.mass + second.mass;
   parent.softening = std::max(first.softening, second.softening);
-  parent.time = static_cast<float>(time);
+  parent.time = std::min(first.time, second.time);
   parent.count = first.count + second.count;
   const float share = second.mass / parent.mass;
   const Vec3d start = centre_at(first, parent.time);
@@ -122,7 +122,7 @@ Node parent_node(const Node& first, const Node& second, double time) {
   double moment = 0;
   for (const Node* child : {&first, &second}) {
     const double distance = norm(centre_at(*child, parent.time) - parent.centre());
-    const float radius = child->radius + child->swelling * (parent.time - child->time);
+    const float radius = child->radius + child->swelling * std::abs(parent.time - child->time);
     parent.radius = std::max(parent.radius, static_cast<float>(distance) + radius);
     parent.swelling = std::max(parent.swelling,
                                static_cast<float>(norm(child->velocity - parent.velocity)) + child->swelling);

@@ -7,8 +7,9 @@ namespace starling::fmm {
 
 Node leaf_node(const Sources& sources, const Motion& motion, space::Range range);
 
-/// Its radius is a bound and its size an estimate: measure_extent() gives the true ones.
-Node parent_node(const Node& first, const Node& second, double time);
+/// At the earlier of their times. Its radius is a bound and its size an estimate: measure_extent() gives the
+/// true ones.
+Node parent_node(const Node& first, const Node& second);
 
 void measure_extent(const Sources& sources, space::Range range, Node& node);
 

@@ -113,7 +113,7 @@ class NearField {
   [[nodiscard]] bool is_inner(const fmm::Node& node) const {
     const double age = sinks_.time - node.time;
     const Vec3d offset = node.centre() + age * node.velocity.as<double>() - box_.centre();
-    const double room = inner_room_ - (node.radius + age * node.swelling);
+    const double room = inner_room_ - (node.radius + std::abs(age) * node.swelling);
     return room > 0 && dot(offset, offset) < room * room;
   }
 

@@ -115,15 +115,15 @@ auto CheckpointReader::guarded(const Work& work) {
 }
 
 CheckpointReader::CheckpointReader(const fs::path& path) : path_(path) {
-  const std::uint64_t stored = guarded([&] {
+  version_ = guarded([&] {
     file_ = hdf5::Node::read_file(path);
     salt_ = file_.whole_number("Salt");
     return file_.whole_number("FormatVersion");
   });
-  if (stored > checkpoint_version) {
+  if (version_ > checkpoint_version) {
     throw InputError(
         "{} has format version {}, and Starling {} reads up to {}. Resume it with a later release.",
-        path.string(), stored, version, checkpoint_version);
+        path.string(), version_, starling::version, checkpoint_version);
   }
 }
 

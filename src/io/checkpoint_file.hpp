@@ -16,7 +16,7 @@
 namespace starling::io {
 
 /// Rises when a column is removed or changes its meaning. Every earlier version must still be read.
-inline constexpr std::int32_t checkpoint_version = 1;
+inline constexpr std::int32_t checkpoint_version = 2;
 
 /// The checkpoint before the one at `path`.
 inline std::filesystem::path previous_checkpoint(const std::filesystem::path& path) {
@@ -109,6 +109,7 @@ class CheckpointReader {
   void verify(const comm::World& world);
 
   [[nodiscard]] std::uint64_t salt() const { return salt_; }
+  [[nodiscard]] std::uint64_t version() const { return version_; }
 
  private:
   template <class Work>
@@ -122,7 +123,7 @@ class CheckpointReader {
 
   std::filesystem::path path_;
   hdf5::Node file_;
-  std::uint64_t salt_ = 0;
+  std::uint64_t salt_ = 0, version_ = 0;
   std::map<std::string, hdf5::Node> columns_;
   std::map<std::string, std::uint64_t> shares_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -52,6 +53,8 @@ struct StepRecord {
   bool rebuilt = false, repartitioned = false, wrote_statistics = false, wrote_snapshot = false;
   bool solved_mesh = false, found_groups = false, wrote_spectra = false, wrote_checkpoint = false;
   double scale_factor = 1;
+
+  [[nodiscard]] std::uint64_t active() const { return std::max(gas_updates, gravity_updates); }
 };
 
 }  // namespace starling::io

@@ -5,13 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "comm/ordered_sum.hpp"
+
 namespace starling::io {
 namespace {
-
-struct BlockTotals {
-  std::uint32_t block = 0;
-  Totals totals;
-};
 
 void add_body(Totals& totals, std::size_t type, const BodyOutput& p, const Domain& domain, double a) {
   const double mass = p.mass;
@@ -56,23 +53,15 @@ Totals& Totals::operator+=(const Totals& other) {
 }
 
 Totals add_up(const Frame& frame, const RunInfo& run, const comm::World& world) {
-  std::vector<std::vector<BlockTotals>> outgoing(world.size());
+  comm::OrderedSum<Totals> sum;
   world.together([&] {
     OutputBlock particles;
     for (const std::uint32_t block : frame.blocks) {
       frame.fill(block, particles);
-      outgoing[0].push_back({block, add_block(particles, run, frame.scale_factor)});
+      sum.add(block, add_block(particles, run, frame.scale_factor));
     }
   });
-
-  std::vector<BlockTotals> blocks;
-  for (const auto& part : world.exchange(std::move(outgoing)))
-    blocks.insert(blocks.end(), part.begin(), part.end());
-  std::ranges::sort(blocks, {}, &BlockTotals::block);
-  std::vector<Totals> sum(1);
-  for (const BlockTotals& block : blocks) sum[0] += block.totals;
-  world.broadcast(sum);
-  return sum[0];
+  return sum.total(world);
 }
 
 }  // namespace starling::io

@@ -1,6 +1,7 @@
 #include <exception>
 #include <string_view>
 
+#include "app/model_command.hpp"
 #include "app/simulation_command.hpp"
 #include "cli/failure.hpp"
 #include "cli/topology_command.hpp"
@@ -12,6 +13,7 @@ int main(int argc, char** argv) {
   const std::string_view command = argc > 1 ? argv[1] : "";
   try {
     if (command == "topology") return cli::topology_command(argc - 1, argv + 1);
+    if (command == "model") return app::model_command(argc - 1, argv + 1);
     if (command == "coulomb") return coulomb::command(argc - 1, argv + 1);
     if (command == "xs") return xs::command(argc - 1, argv + 1);
     return app::simulation_command(argc, argv);

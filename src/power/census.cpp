@@ -3,41 +3,37 @@
 #include <algorithm>
 #include <vector>
 
+#include "comm/ordered_sum.hpp"
+
 namespace starling::power {
 namespace {
 
 constexpr tasks::Task count_task{.kind = "power census", .cost = 20e3F};
 
-struct BlockCensus {
-  std::uint32_t block = 0;
-  Census census;
-};
-
 }  // namespace
 
 Census Census::take(const io::Frame& frame, const comm::World& world, tasks::Scheduler& scheduler) {
-  std::vector<BlockCensus> blocks(frame.blocks.size());
+  std::vector<Census> blocks(frame.blocks.size());
   scheduler.for_each(count_task, blocks.size(), [&](std::size_t i, tasks::WorkerId) {
     io::OutputBlock particles;
     frame.fill(frame.blocks[i], particles);
-    Census census;
     for_each_body(particles, [&](std::uint8_t type, const io::BodyOutput& particle) {
-      census.masses_[type] += particle.mass;
-      census.squares_[type] += double{particle.mass} * particle.mass;
+      blocks[i].masses_[type] += particle.mass;
+      blocks[i].squares_[type] += double{particle.mass} * particle.mass;
     });
-    blocks[i] = {frame.blocks[i], census};
   });
 
-  blocks = world.all_gather(blocks);
-  std::ranges::sort(blocks, {}, &BlockCensus::block);
-  Census total;
-  for (const BlockCensus& block : blocks) {
-    for (std::size_t type = 0; type < total.masses_.size(); ++type) {
-      total.masses_[type] += block.census.masses_[type];
-      total.squares_[type] += block.census.squares_[type];
-    }
+  comm::OrderedSum<Census> sum;
+  for (std::size_t i = 0; i < blocks.size(); ++i) sum.add(frame.blocks[i], blocks[i]);
+  return sum.total(world);
+}
+
+Census& Census::operator+=(const Census& other) {
+  for (std::size_t type = 0; type < masses_.size(); ++type) {
+    masses_[type] += other.masses_[type];
+    squares_[type] += other.squares_[type];
   }
-  return total;
+  return *this;
 }
 
 double Census::mass(const Component& component) const {

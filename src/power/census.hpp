@@ -10,11 +10,13 @@
 
 namespace starling::power {
 
-/// Sums over the particles of all ranks, taken in the order of their blocks.
+/// Sums over the particles of all ranks, with the same bits on any number of those.
 class Census {
  public:
   /// Collective.
   static Census take(const io::Frame& frame, const comm::World& world, tasks::Scheduler& scheduler);
+
+  Census& operator+=(const Census& other);
 
   [[nodiscard]] double mass(const Component& component) const;
 

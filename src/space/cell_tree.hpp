@@ -7,44 +7,84 @@
 
 namespace starling::space {
 
-/// Cells are numbered along the tree, alike on all ranks, anew at every rebuild.
+/// A node of a rank's CellTree. Other ranks know the same cell under other IDs.
 using CellId = std::uint32_t;
 
-/// The top of the tree, which every rank holds. Its first nodes are the cells. Every other node has two
-/// children and comes after both, so the root is the last.
+/// Blocks are numbered along the tree, alike on all ranks. A block's number is also its node.
+using BlockId = std::uint32_t;
+
+/// A subtree, each node before its children: 1 for a node with two, and 0 for a cell.
+using Shape = std::vector<std::uint8_t>;
+
+/// The tree down to the cells, as far as one rank knows it. All ranks have the same top, which ends in the
+/// blocks. A rank grafts the subtrees of its own blocks onto it, and those of others as it comes to need
+/// them.
 class CellTree {
  public:
   using NodeId = std::uint32_t;
 
-  explicit CellTree(std::uint32_t cells = 0) : cells_(cells), parents_(cells) {}
+  explicit CellTree(std::uint32_t blocks = 0);
 
+  /// Builds the top from below, before any graft. The last node is the root.
   NodeId join(NodeId first, NodeId second);
 
-  [[nodiscard]] std::uint32_t cells() const { return cells_; }
-  [[nodiscard]] std::uint32_t nodes() const { return static_cast<std::uint32_t>(parents_.size()); }
-  [[nodiscard]] NodeId root() const { return nodes() - 1; }
-  [[nodiscard]] bool is_cell(NodeId node) const { return node < cells_; }
-  [[nodiscard]] const std::array<NodeId, 2>& children(NodeId node) const { return children_[node - cells_]; }
+  /// Returns the block's nodes in the order of `shape`. The first is the block, and the others are new.
+  std::vector<NodeId> graft(BlockId block, const Shape& shape);
 
-  /// The nodes above `cells`. Children come before their parents.
-  [[nodiscard]] std::vector<NodeId> ancestors(std::span<const CellId> cells) const;
+  [[nodiscard]] std::uint32_t blocks() const { return blocks_; }
+  [[nodiscard]] std::uint32_t nodes() const { return static_cast<std::uint32_t>(nodes_.size()); }
+  [[nodiscard]] NodeId root() const { return 2 * blocks_ - 2; }
+  [[nodiscard]] bool is_block(NodeId node) const { return node < blocks_; }
+  [[nodiscard]] bool is_cell(NodeId node) const { return nodes_[node].kind == Kind::cell; }
 
-  /// Calls `enter(node)` from the root down, in tree order, and descends where it returns true.
+  /// Throws for a block that has not been grafted.
+  [[nodiscard]] const std::array<NodeId, 2>& children(NodeId node) const {
+    if (nodes_[node].kind != Kind::parent) refuse_descent(node);
+    return nodes_[node].children;
+  }
+
+  /// Lists of nodes, each of which needs only the lists before it.
+  using Levels = std::vector<std::vector<NodeId>>;
+
+  /// The nodes above some blocks, or those above some cells as far as their blocks.
+  [[nodiscard]] Levels above_blocks(std::span<const BlockId> blocks) const { return climb(blocks, false); }
+  [[nodiscard]] Levels above_cells(std::span<const CellId> cells) const { return climb(cells, true); }
+
+  /// Calls `enter(node)` from `node` down, in tree order, and descends where it returns true.
   template <class Enter>
-  void walk(const Enter& enter) const {
-    walk_from(root(), enter);
+  void walk(NodeId node, const Enter& enter) const {
+    if (!enter(node) || is_cell(node)) return;
+    for (const NodeId child : children(node)) walk(child, enter);
+  }
+
+  /// The blocks for which, and for all of whose ancestors, `enter` is true. They are in rising order.
+  template <class Enter>
+  [[nodiscard]] std::vector<BlockId> find_blocks(const Enter& enter) const {
+    std::vector<BlockId> found;
+    walk(root(), [&](NodeId node) {
+      if (!enter(node)) return false;
+      if (is_block(node)) found.push_back(node);
+      return !is_block(node);
+    });
+    return found;
   }
 
  private:
-  template <class Enter>
-  void walk_from(NodeId node, const Enter& enter) const {
-    if (!enter(node) || is_cell(node)) return;
-    for (const NodeId child : children(node)) walk_from(child, enter);
-  }
+  enum class Kind : std::uint8_t { closed, cell, parent };
 
-  std::uint32_t cells_;
-  std::vector<NodeId> parents_;
-  std::vector<std::array<NodeId, 2>> children_;
+  struct Node {
+    std::array<NodeId, 2> children{};
+    NodeId parent = 0;
+    std::uint16_t height = 0;  ///< Above the blocks, or within one, above its cells.
+    Kind kind = Kind::closed;
+  };
+
+  [[noreturn]] static void refuse_descent(NodeId node);
+  void grow(NodeId node, const Shape& shape, std::vector<NodeId>& grown);
+  [[nodiscard]] Levels climb(std::span<const NodeId> from, bool stops_at_blocks) const;
+
+  std::uint32_t blocks_;
+  std::vector<Node> nodes_;
 };
 
 }  // namespace starling::space

@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "space/cell_tree.hpp"
 #include "space/search.hpp"
 #include "sph/view.hpp"
 
@@ -16,7 +15,7 @@ namespace starling::sph {
 
 /// One periodic image of a cell that may hold neighbours. The cell itself is among them.
 struct Neighbour {
-  space::CellId cell;
+  std::uint32_t cell;  ///< Its number, on all ranks.
   const View* view;
   Vec3d shift;
 };
@@ -35,7 +34,7 @@ struct Update {
 
 /// Asks that a particle's step be cut down to a bin.
 struct Wake {
-  space::CellId cell;
+  std::uint32_t cell;
   std::uint32_t index : 24;
   std::uint32_t bin : 8;
 };

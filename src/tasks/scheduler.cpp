@@ -47,9 +47,9 @@ struct Scheduler::State {
     if (graph.events() > 0 && poller == nullptr)
       throw std::logic_error("A graph with events needs a poller.");
 
-    const Clock::time_point start = Clock::now();
     const bool alone = pool.nodes().size() == 1 || !worth_sharing(graph);
     execution.prepare(graph, poller, alone);
+    const Clock::time_point start = Clock::now();
     if (alone) {
       execution.work(0);
     } else {

@@ -61,9 +61,9 @@ Interval Timeline::interval(Tick from, Tick to) const {
   return sum;
 }
 
-Clock Timeline::clock(Tick last, Tick now) const {
-  Clock clock{.active = highest_active_bin(now)};
-  for (Bin bin = 1; bin <= longest_bin_; ++bin) {
+Clock Timeline::clock(Tick last, Tick now, Bin lowest) const {
+  Clock clock{.active = highest_active_bin(now), .last = last};
+  for (Bin bin = std::max<Bin>(lowest, 1); bin <= longest_bin_; ++bin) {
     const Tick start = step_start(bin, last);
     const Tick half = ticks_in(bin) / 2;
     clock.elapsed[bin] = interval(start, now);

@@ -45,6 +45,7 @@ struct Clock {
   std::array<Interval, no_bin> opening{}, closing{};  ///< The step's two halves, by bin.
   Bin active = 0;                                     ///< Steps in this bin and below end at this moment.
   double scale_factor = 1, hubble_rate = 0;
+  Tick last = 0;  ///< When the particles' states were last brought up to date.
 
   [[nodiscard]] bool is_active(const Body& body) const { return body.bin <= active; }
 };
@@ -63,7 +64,8 @@ class Timeline {
   [[nodiscard]] Interval interval(Tick from, Tick to) const;
 
   /// The moment `now`, for particles whose states were last brought up to date at `last`.
-  [[nodiscard]] Clock clock(Tick last, Tick now) const;
+  /// The bins below `lowest` are left out.
+  [[nodiscard]] Clock clock(Tick last, Tick now, Bin lowest = 1) const;
 
   /// A duration from now on, in the measure of dt_min and dt_max.
   [[nodiscard]] double measure(double dt, const Clock& clock) const {

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "comm/native.hpp"
+#include "comm/ordered_sum.hpp"
 
 namespace starling::comm {
 namespace {
@@ -42,6 +43,22 @@ TEST(World, TakesTheMaximumOfEachElement) {
   std::array values{1.0 * world.rank(), -1.0 - world.rank()};
   world.max(values);
   EXPECT_THAT(values, ElementsAre(world.size() - 1, -1));
+}
+
+TEST(OrderedSum, HasTheSameBitsWhoeverHoldsTheTerms) {
+  const World world;
+  for (const std::uint32_t count : {0, 1, 2, 37, 1000}) {
+    const auto total = [count](const World& ranks, std::uint32_t run) {
+      OrderedSum<double> sum;
+      for (std::uint32_t i = 0; i < count; ++i) {
+        if (std::cmp_equal(i / run % ranks.size(), ranks.rank())) sum.add(i, 1 / ((i + 1.0) * (i + 2.0)));
+      }
+      return sum.total(ranks);
+    };
+    const double alone = total(World::alone(), 1);
+    EXPECT_NEAR(alone, count / (count + 1.0), 1e-14);
+    for (const std::uint32_t run : {1, 3, 64}) EXPECT_EQ(total(world, run), alone);
+  }
 }
 
 TEST(World, GathersInRankOrder) {

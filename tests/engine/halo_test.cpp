@@ -55,7 +55,13 @@ struct Plan {
   [[nodiscard]] Atlas atlas(int rank) const {
     space::CellTree tree(static_cast<std::uint32_t>(owners.size()));
     for (CellId cell = 1, top = 0; cell < owners.size(); ++cell) top = tree.join(top, cell);
-    return {tree, owners, rank};
+    std::vector<Atlas::Block> blocks(owners.size());
+    std::ranges::transform(owners, blocks.begin(), [](int owner) { return Atlas::Block{owner, 1}; });
+    Atlas atlas(tree, blocks, rank);
+    for (BlockId block = 0; block < owners.size(); ++block) {
+      if (owners[block] == rank) atlas.open(block, {0});
+    }
+    return atlas;
   }
 
   [[nodiscard]] std::set<Halo::Route> routes(int rank, bool imports) const {
@@ -63,7 +69,7 @@ struct Plan {
     for (const auto& [reader, sources] : readers) {
       for (const CellId source : sources) {
         const int here = owners[imports ? reader : source], there = owners[imports ? source : reader];
-        if (here == rank && there != rank) found.insert({there, source});
+        if (here == rank && there != rank) found.insert({there, source, source});
       }
     }
     return found;
@@ -91,8 +97,8 @@ TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
     const std::size_t count = plan.owners.size();
     rank.atlas = plan.atlas(world.rank());
     rank.cells.resize(count);
-    const std::vector<CellId> own = rank.atlas.own_among(rank.atlas.all_cells());
-    for (const CellId id : own) rank.hold(id);
+    const std::span<const CellId> own = rank.atlas.own_cells();
+    for (const CellId id : own) rank.cells[id] = std::make_unique<Cell>();
 
     const Halo halo(rank.atlas, plan.readers), back = halo.reversed(rank.atlas);
     EXPECT_TRUE(std::ranges::equal(halo.imports(), plan.routes(world.rank(), true)));

@@ -10,6 +10,9 @@
 
 #include "base/error.hpp"
 #include "partition/curve.hpp"
+#include "partition/grid.hpp"
+#include "partition/recutter.hpp"
+#include "partition/refine.hpp"
 #include "partition/relabel.hpp"
 
 namespace starling::partition {
@@ -176,6 +179,50 @@ TEST(Relabel, GivesSpareNumbersToPartsWithNoMatch) {
 TEST(Imbalance, CountsEmptyPartsInTheMean) {
   EXPECT_DOUBLE_EQ(imbalance(std::vector{1.0, 2.0, 3.0}, std::vector{0, 1, 0}, 3), 2);
   EXPECT_EQ(imbalance({}, {}, 3), 1);
+}
+
+TEST(Grid, GivesEachPartAnEqualBoxAsNearToACubeAsItCan) {
+  std::vector<Vec3d> points;
+  for (const double x : {0.5, 1.5, 2.5})
+    points.insert(points.end(), {{x, 0.5, 0.5}, {x, 0.5, 1.5}, {x, 1.5, 0.5}, {x, 1.5, 1.5}});
+  expect_all_parts_used(cut_on_grid(points, {3, 2, 2}, 12), 12);
+  EXPECT_THAT(cut_on_grid(points, {3, 2, 2}, 3), ElementsAre(0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2));
+}
+
+TEST(Refine, EvensOutAPhaseThatTheSumOfTheWorkHides) {
+  CellGraph graph = cube(8);
+  graph.phases.assign(2, std::vector(graph.work.size(), 0.0));
+  for (std::size_t cell = 0; cell < graph.work.size(); ++cell) graph.phases[cell < 128 ? 0 : 1][cell] = 1;
+  std::vector<int> owners = cut_along_curve(graph.work, 4);
+  EXPECT_DOUBLE_EQ(slowdown(graph, owners, 4), 2);
+  refine(graph, 4, owners);
+  EXPECT_LT(slowdown(graph, owners, 4), 1.15);
+}
+
+TEST(Refine, LeavesNoPartEmptyOnAwkwardGraphs) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    Random random(seed);
+    const CellGraph graph = awkward_graph(random);
+    const int parts = 1 + below(9, random);
+    std::vector<int> owners = cut(graph, parts);
+    refine(graph, parts, owners);
+    expect_all_parts_used(owners, parts);
+  }
+}
+
+TEST(Recutter, MovesLittleWhenTheWorkShiftsALittle) {
+  constexpr int parts = 8;
+  CellGraph graph = cube(12);
+  Recutter recutter;
+  const std::vector<int> before = recutter.next(graph, parts, std::vector(graph.work.size(), 0));
+  for (std::size_t cell = 0; cell < before.size(); ++cell) graph.work[cell] *= before[cell] == 0 ? 1.3 : 1;
+  ASSERT_GT(slowdown(graph, before, parts), 1.2);
+
+  const std::vector<int> after = recutter.next(graph, parts, before);
+  EXPECT_LT(slowdown(graph, after, parts), 1.05);
+  const int moved =
+      std::transform_reduce(before.begin(), before.end(), after.begin(), 0, std::plus(), std::not_equal_to());
+  EXPECT_LT(moved, before.size() / 10);
 }
 
 }  // namespace

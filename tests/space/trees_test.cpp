@@ -73,9 +73,12 @@ std::vector<Vec3d> clump(const Vec3d& centre, std::size_t count) {
 Regions fitted(Regions regions, const std::vector<Vec3d>& points) {
   for (Regions::Id id = 0; id < regions.size(); ++id) regions[id].count = 0;
   for (const Vec3d& point : points) ++regions[regions.leaf_holding(point)].count;
-  regions.prune(capacity);
+  const auto needs_split = [](const Regions::Node& node) {
+    return node.count > capacity && node.can_split();
+  };
+  regions.prune(needs_split);
   for (Regions::Id id = 0; id < regions.size(); ++id) {
-    if (!regions[id].is_leaf() || regions[id].count <= capacity || !regions.can_split(id)) continue;
+    if (!regions[id].is_leaf() || !needs_split(regions[id])) continue;
     regions.split(id);
     for (const Vec3d& point : points) {
       if (regions[id].box.contains(point)) ++regions[regions.half_holding(id, point)].count;
@@ -121,26 +124,41 @@ TEST(Regions, SplittingEndsOnPointsThatCoincide) {
   const Regions regions = fitted(Regions(root), std::vector<Vec3d>(1000, {1.1, 0.3, 0.7}));
   ASSERT_EQ(regions.occupied_leaves().size(), 1);
   EXPECT_EQ(regions[regions.occupied_leaves()[0]].count, 1000);
-  EXPECT_EQ(regions.cell_tree().nodes(), 1);
+  EXPECT_EQ(regions.top().nodes(), 1);
 }
 
-TEST(CellTree, AWalkMeetsTheCellsInOrderAndAncestorsAreThoseAbove) {
-  const CellTree tree = fitted(Regions(root), clump({1, 0.5, 1}, 500)).cell_tree();
-  std::vector<CellId> met, expected(tree.cells());
-  tree.walk([&](CellTree::NodeId node) {
-    if (tree.is_cell(node)) met.push_back(node);
-    return true;
-  });
-  std::iota(expected.begin(), expected.end(), 0);
-  EXPECT_EQ(met, expected);
-  EXPECT_EQ(tree.ancestors(met).size(), tree.cells() - 1);
+TEST(CellTree, BlocksAreFoundInOrderAndAllAboveOneLeadToTheRoot) {
+  const CellTree tree = fitted(Regions(root), clump({1, 0.5, 1}, 500)).top();
+  std::vector<BlockId> all(tree.blocks());
+  std::iota(all.begin(), all.end(), 0);
+  EXPECT_EQ(tree.find_blocks([](CellTree::NodeId) { return true; }), all);
 
   CellTree::NodeId below = 7;
-  for (const CellTree::NodeId node : tree.ancestors(std::vector<CellId>{7})) {
-    EXPECT_EQ(std::ranges::count(tree.children(node), below), 1);
-    below = node;
+  for (const auto& level : tree.above_blocks(std::vector<BlockId>{7})) {
+    for (const CellTree::NodeId node : level)
+      EXPECT_EQ(std::ranges::count(tree.children(node), std::exchange(below, node)), 1);
   }
   EXPECT_EQ(below, tree.root());
+}
+
+TEST(CellTree, AGraftIsWalkedInTheOrderOfItsShapeAndAClosedBlockRefusesDescent) {
+  CellTree tree(2);
+  tree.join(0, 1);
+  const Shape shape{1, 1, 0, 1, 0, 0, 0};
+  const std::vector<CellTree::NodeId> nodes = tree.graft(1, shape);
+  std::vector<CellTree::NodeId> met;
+  tree.walk(1, [&](CellTree::NodeId node) {
+    EXPECT_EQ(tree.is_cell(node), shape.at(met.size()) == 0);
+    met.push_back(node);
+    return true;
+  });
+  EXPECT_EQ(met, nodes);
+
+  std::vector<CellTree::NodeId> above;
+  for (const auto& level : tree.above_cells(std::vector{nodes[4]}))
+    above.insert(above.end(), level.begin(), level.end());
+  EXPECT_EQ(above, (std::vector{nodes[3], nodes[1], nodes[0]}));
+  EXPECT_THROW(std::ignore = tree.children(0), std::exception);
 }
 
 TEST(MovingBox, MergedBoxesOfDifferentAgesBoundTheirPointsFromThenOn) {

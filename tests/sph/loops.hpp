@@ -69,7 +69,7 @@ class Loops {
     cell.pass.view = &cell.view;
     cell.pass.max_support = scene.max_support;
     const space::Box reached = cell.view.points.whole.box.widened(scene.max_support);
-    for (space::CellId id = 0; id < cells_.size(); ++id) {
+    for (std::uint32_t id = 0; id < cells_.size(); ++id) {
       const sph::View& other = cells_[id].view;
       space::for_each_image(scene.domain, other.points.whole.box, reached,
                             [&](const Vec3d& shift) { cell.pass.neighbours.push_back({id, &other, shift}); });

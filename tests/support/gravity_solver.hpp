@@ -20,9 +20,10 @@ class GravitySolver {
   /// Builds every cell at time 0. IDs must count from 0.
   GravitySolver(const GravitySettings& settings, std::vector<Particles> cells)
       : settings_(settings), cells_(std::move(cells)), tree_(static_cast<std::uint32_t>(cells_.size())) {
-    join(0, tree_.cells());
+    join(0, tree_.blocks());
+    for (space::BlockId id = 0; id < tree_.blocks(); ++id) tree_.graft(id, {0});
     forest_.reset(tree_);
-    for (space::CellId id = 0; id < tree_.cells(); ++id) {
+    for (space::CellId id = 0; id < tree_.blocks(); ++id) {
       std::vector<space::NamedPoint> points;
       points.reserve(cells_[id].size());
       for (std::size_t i = 0; i < cells_[id].size(); ++i)
@@ -31,17 +32,17 @@ class GravitySolver {
       forest_.plant(id, static_cast<std::uint32_t>(points.size()));
       count_ += points.size();
     }
-    for (space::CellId id = 0; id < tree_.cells(); ++id) build(id, 0);
+    for (space::CellId id = 0; id < tree_.blocks(); ++id) build(id, 0);
   }
 
   /// Only the cells with active particles are built anew. The others' nodes drift.
   Solution solve(double now = 0) {
     std::vector<space::CellId> active;
-    for (space::CellId id = 0; id < tree_.cells(); ++id) {
+    for (space::CellId id = 0; id < tree_.blocks(); ++id) {
       if (std::ranges::any_of(orders_[id], [&](std::uint32_t i) { return cells_[id][i].bin == 0; }))
         active.push_back(id);
     }
-    for (space::CellId id = 0; id < tree_.cells(); ++id) {
+    for (space::CellId id = 0; id < tree_.blocks(); ++id) {
       gravity::fill_sources(settings_, cells_[id], orders_[id], clock_at(now), forest_.sources(id));
     }
     for (const space::CellId id : active) build(id, now);
@@ -66,7 +67,9 @@ class GravitySolver {
   void build(space::CellId id, double now) {
     gravity::fill_sources(settings_, cells_[id], orders_[id], clock_at(now), forest_.sources(id));
     forest_.build(id, gravity::motion_of(cells_[id], orders_[id], clock_at(now), now));
-    forest_.update_top(tree_, std::vector{forest_.root_of(id)}, now);
+    for (const auto& level : tree_.above_blocks(std::vector{id})) {
+      for (const fmm::NodeId node : level) forest_.merge(node, tree_.children(node));
+    }
   }
 
   void solve_cell(space::CellId id, double now, Solution& solution) {
@@ -78,7 +81,7 @@ class GravitySolver {
     space::Box box;
     for (std::size_t i = 0; i < cells_[id].size(); ++i) box.add(forest_.sources(id).position[i]);
     const fmm::Frontier frontier =
-        fmm::find_frontier(forest_, tree_, opening, id, box, std::ranges::min(sinks.tolerance),
+        fmm::find_frontier(forest_, tree_, opening, {id, box, std::ranges::min(sinks.tolerance)},
                            [](fmm::NodeId) { return true; });
     fmm::compute_far_field(forest_, frontier, opening, sinks, far_);
     gravity::add_near_field(forest_, std::nullopt, sinks, near_);

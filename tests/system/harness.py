@@ -29,6 +29,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Program:
     path: Path
+    launcher: Path = LAUNCHER
 
     def __call__(
         self,
@@ -43,7 +44,7 @@ class Program:
 
         A run that outlasts `timeout` seconds is taken for a hang and fails the test.
         """
-        launcher = [str(LAUNCHER), "-np", str(ranks)] if ranks > 1 else []
+        launcher = [str(self.launcher), "-np", str(ranks)] if ranks > 1 else []
         options = [] if threads is None else [f"--threads={threads}"]
         command = [*launcher, str(self.path), *arguments, *options]
         with subprocess.Popen(

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "partition/partition.hpp"
+
+namespace starling::partition {
+
+/// Moves single cells while that evens out the phases and the memory by more than it adds to the traffic.
+/// METIS starts from nothing every time; this keeps most of a cut, and mends what METIS leaves uneven.
+void refine(const CellGraph& graph, int parts, std::span<int> owners);
+
+}  // namespace starling::partition

@@ -1,0 +1,49 @@
+#include "app/effort_report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace starling::app {
+namespace {
+
+constexpr std::array pace_names{"most", "some", "few"};
+
+}  // namespace
+
+void EffortReport::Tally::add(const engine::Effort& effort, int ranks) {
+  ++steps;
+  bytes += effort.bytes;
+  most_messages = std::max(most_messages, effort.most_messages);
+  mean_seconds += effort.seconds / ranks;
+  most_seconds += effort.most_seconds;
+}
+
+std::string EffortReport::Tally::describe() const {
+  return fmt::format(
+      "work {:.4g} ms a rank, busiest {:.3f} times that; {:.4g} MB sent, at most {} messages a rank",
+      1e3 * mean_seconds / static_cast<double>(steps), most_seconds / mean_seconds,
+      static_cast<double>(bytes) / 1e6 / static_cast<double>(steps), most_messages);
+}
+
+void EffortReport::add(const engine::Simulation::Step& step) {
+  if (ranks_ == 1) return;
+  const auto pace = static_cast<std::size_t>(step.pace);
+  by_pace_.at(pace).add(step.effort, ranks_);
+  if (!every_step_) return;
+  Tally alone;
+  alone.add(step.effort, ranks_);
+  console_.say(
+      fmt::format("Step {}, {} active: {}", step.record.step, pace_names.at(pace), alone.describe()));
+}
+
+void EffortReport::conclude() const {
+  if (ranks_ == 1) return;
+  console_.say("The mean step, by how many particles are active:");
+  for (std::size_t pace = 0; pace < by_pace_.size(); ++pace) {
+    if (by_pace_[pace].steps > 0)
+      console_.say(fmt::format("  {:<5}{}", pace_names.at(pace), by_pace_[pace].describe()));
+  }
+}
+
+}  // namespace starling::app

@@ -1,0 +1,109 @@
+#include "app/model_command.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <numeric>
+
+#include "app/cut_option.hpp"
+#include "cli/parse.hpp"
+#include "io/text_file.hpp"
+#include "model/step_schedule.hpp"
+
+namespace starling::app {
+namespace {
+
+struct Question {
+  std::string folder = ".", schedule_file;
+  std::vector<int> ranks{1, 2, 4, 8, 16, 32, 64}, threads{1};
+  double microseconds = 2, gigabytes = 12.5;
+  engine::Cut cut = engine::Cut::metis;
+};
+
+/// Unlike CLI::Range, it refuses NaN.
+CLI::Validator between(double least, double most) {
+  const auto check = [least, most](const std::string& text) {
+    double value = 0;
+    const bool fits = CLI::detail::lexical_cast(text, value) && value >= least && value <= most;
+    return fits ? "" : fmt::format("{} is not between {} and {}", text, least, most);
+  };
+  return {check, ""};
+}
+
+std::optional<std::string> parse_question(int argc, char** argv, Question& question) {
+  CLI::App command("Simulates, from a run with --record, the time of its steps on other numbers of cores.",
+                   "starling model");
+  command.option_defaults()->always_capture_default();
+  command.add_option("folder", question.folder, "Where the run was");
+  command.add_option("--ranks", question.ranks, "Numbers of ranks")->delimiter(',')->check(between(1, 16384));
+  command.add_option("-t,--threads", question.threads, "Numbers of threads on each")
+      ->delimiter(',')
+      ->check(between(1, 4096));
+  command.add_option("--latency", question.microseconds, "Of a message, in microseconds")
+      ->check(between(0, 1e9));
+  command.add_option("--bandwidth", question.gigabytes, "Of each rank, in GB/s")->check(between(1e-9, 1e9));
+  add_cut_option(command, question.cut);
+  command.add_option("--schedule", question.schedule_file,
+                     "Write the tasks and messages of every step to this file");
+  return cli::parse(command, argc, argv);
+}
+
+struct Prediction {
+  std::array<double, engine::Work().size()> by_pace{};
+  double busy = 0;
+};
+
+Prediction play_all(const model::Recording& recording, const model::Layout& layout,
+                    const model::Cluster& cluster, std::optional<io::TextFile>& schedules) {
+  Prediction total;
+  for (const model::Recording::Epoch& epoch : recording.epochs) {
+    const std::vector<model::Layout::Home> homes = layout.homes(epoch);
+    for (const engine::Workload& step : epoch.steps) {
+      const model::Schedule schedule = model::schedule_step(step, epoch, homes, cluster);
+      if (schedules) schedules->append(model::to_text(schedule));
+      const auto [seconds, busy] = model::play(schedule, cluster);
+      total.by_pace.at(static_cast<std::size_t>(step.facts.pace)) += seconds;
+      total.busy += busy;
+    }
+  }
+  return total;
+}
+
+void answer(const Question& question) {
+  const model::Recording recording = model::read_recording(question.folder);
+  std::optional<io::TextFile> schedules;
+  if (!question.schedule_file.empty()) schedules.emplace(question.schedule_file);
+  fmt::print("Simulated: steps {} to {}, with {:g} us of latency and {:g} GB/s for each rank\n",
+             recording.epochs.front().steps.front().facts.step,
+             recording.epochs.back().steps.back().facts.step, question.microseconds, question.gigabytes);
+  fmt::print("  Ranks Threads     Seconds Efficiency   Idle | with most, some and few particles active\n");
+  std::optional<double> first_cost;
+  for (const int ranks : question.ranks) {
+    const model::Layout layout(recording, ranks, question.cut);
+    for (const int threads : question.threads) {
+      const auto [by_pace, busy] =
+          play_all(recording, layout,
+                   {ranks, threads, 1e-6 * question.microseconds, 1e9 * question.gigabytes}, schedules);
+      const double seconds = std::reduce(by_pace.begin(), by_pace.end()), cost = seconds * ranks * threads;
+      if (!first_cost) first_cost = cost;
+      fmt::print("{:7} {:7} {:11.5g} {:9.1f}% {:5.1f}% | {:10.4g} {:10.4g} {:10.4g}\n", ranks, threads,
+                 seconds, 100 * *first_cost / cost, 100 * std::max(1 - busy / cost, 0.0), by_pace[0],
+                 by_pace[1], by_pace[2]);
+      std::fflush(stdout);
+    }
+  }
+}
+
+}  // namespace
+
+int model_command(int argc, char** argv) {
+  Question question;
+  if (const std::optional<std::string> help = parse_question(argc, argv, question)) {
+    fmt::print("{}", *help);
+  } else {
+    answer(question);
+  }
+  return 0;
+}
+
+}  // namespace starling::app

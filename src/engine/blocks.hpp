@@ -1,0 +1,94 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "comm/world.hpp"
+#include "engine/work.hpp"
+#include "space/regions.hpp"
+
+// Fits the top of the tree to the work, and takes what lies under each block to its owner. All is collective.
+//
+// A Holding is what this rank has in one region, whoever owns that: loose particles, or whole cells. It has
+// a `load`, `pour()` to add another to it, `pack()` and `unpack()`.
+namespace starling::engine {
+
+/// A region with more particles is halved, so a cell has about half as many to as many.
+inline constexpr std::uint64_t cell_capacity = 768;
+
+inline bool holds_several_cells(const space::Region& region, std::uint64_t count) {
+  return count > cell_capacity && region.can_split();
+}
+
+/// A block weighs at most the mean rank's share over this, unless it is one cell. The particles and the work
+/// of each pace count alike. That makes about 100 blocks for each rank: the graph that METIS gets.
+inline constexpr int shares_per_rank = 64;
+
+class BlockFitter {
+ public:
+  using Id = space::Regions::Id;
+
+  /// This rank's share of a region.
+  using Held = std::function<Load(Id)>;
+
+  /// Hands what these regions hold to their new halves.
+  using Divide = std::function<void(std::span<const Id>)>;
+
+  /// The blocks are to suit so many `ranks`.
+  BlockFitter(const comm::World& world, int ranks, space::Regions& regions, Held held);
+
+  /// Returns the region that now covers each former one.
+  std::vector<Id> merge_light();
+  void split_heavy(const Divide& divide);
+
+ private:
+  [[nodiscard]] bool needs_split(const space::Regions::Node& node) const;
+  void weigh(Id first);
+
+  comm::World world_;
+  space::Regions& regions_;
+  Held held_;
+  Load total_;
+  std::uint64_t heaviest_ = 0;
+};
+
+/// The loads on all ranks together, given this rank's.
+std::vector<Load> sum_loads(const comm::World& world, std::vector<Load> loads);
+
+/// `halve(parents)` is given holdings that have room for the halves.
+template <class Holding>
+void fit_blocks(const comm::World& world, int ranks, space::Regions& regions, std::vector<Holding>& holdings,
+                const BlockFitter::Divide& halve) {
+  BlockFitter fitter(world, ranks, regions, [&](space::Regions::Id id) { return holdings[id].load; });
+  const std::vector<space::Regions::Id> covering = fitter.merge_light();
+  std::vector<Holding> merged(regions.size());
+  for (std::size_t id = 0; id < holdings.size(); ++id) merged[covering[id]].pour(std::move(holdings[id]));
+  holdings = std::move(merged);
+  fitter.split_heavy([&](std::span<const space::Regions::Id> parents) {
+    holdings.resize(regions.size());
+    halve(parents);
+  });
+}
+
+template <class Holding>
+void migrate(const comm::World& world, const space::Regions& regions, std::vector<Holding>& holdings) {
+  std::vector<comm::Bytes> outgoing(world.size());
+  for (space::Regions::Id id = 0; id < regions.size(); ++id) {
+    if (holdings[id].load.count == 0 || regions[id].owner == world.rank()) continue;
+    comm::Writer writer(outgoing[regions[id].owner]);
+    writer(id);
+    std::exchange(holdings[id], {}).pack(writer);
+  }
+  for (comm::Bytes& arrived : world.exchange(std::move(outgoing))) {
+    const comm::Bytes message = std::move(arrived);
+    for (comm::Reader reader(message); !reader.empty();) {
+      space::Regions::Id id = 0;
+      reader(id);
+      holdings[id].pour(Holding::unpack(reader));
+    }
+  }
+}
+
+}  // namespace starling::engine

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace starling::engine {
+
+/// The parts of a cell that tasks pass to each other within a step.
+enum class Field : std::uint8_t {
+  sources,
+  far_field,
+  mesh,
+  gravity,
+  drifted,
+  densities,
+  switches,
+  forces,
+  wakes,
+  count
+};
+
+/// Of one field, to one peer. Few enough that a message leaves early, and enough that its latency does not
+/// count.
+inline constexpr std::size_t cells_per_message = 16;
+
+}  // namespace starling::engine

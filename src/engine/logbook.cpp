@@ -1,0 +1,61 @@
+#include "engine/logbook.hpp"
+
+#include <algorithm>
+
+#include "engine/news.hpp"
+
+namespace starling::engine {
+
+Logbook::Times Logbook::task_times(const Rank& rank) {
+  Times times;
+  for (const tasks::KindTime& kind : rank.scheduler.times()) {
+    times.all += kind.seconds;
+    if (kind.kind == "mesh deposit" || kind.kind == "mesh forces") times.mesh_at_particles += kind.seconds;
+    if (kind.kind == "mesh transform" || kind.kind == "mesh potential") times.mesh_at_planes += kind.seconds;
+    if (kind.kind == "plan" || kind.kind == "rebuild" || kind.kind == "top of the tree")
+      times.other += kind.seconds;
+  }
+  return times;
+}
+
+void Logbook::open(const Rank& rank) {
+  paused_ = {};
+  const Pause pause(*this);
+  step = {};
+  before_ = task_times(rank);
+}
+
+void Logbook::note_new_cells() {
+  has_new_cells_ = true;
+  sized.clear();
+}
+
+void Logbook::close(Rank& rank, const io::StepRecord& record) {
+  const Times after = task_times(rank);
+  const double in_tasks = (after.all - before_.all) / rank.scheduler.workers();
+  comm::Bytes node;
+  comm::Writer writer(node);
+  pack_node(rank, rank.atlas.tree().root(), writer);
+
+  Workload::Facts& facts = step.facts;
+  facts.step = record.step;
+  facts.ranks = rank.world.size();
+  facts.domain = rank.physics.domain;
+  facts.root = rank.root;
+  facts.pace = rank.now.pace;
+  facts.mesh_side = record.solved_mesh ? rank.physics.gravity->mesh_side : 0;
+  facts.node_bytes = static_cast<std::uint32_t>(node.size());
+  facts.cells = rank.atlas.cells();
+  facts.seconds = {
+      .serial = std::max(record.wall_seconds - record.idle_seconds - in_tasks - paused_.count(), 0.0),
+      .mesh_at_particles = after.mesh_at_particles - before_.mesh_at_particles,
+      .mesh_at_planes = after.mesh_at_planes - before_.mesh_at_planes,
+      .other_tasks = after.other - before_.other};
+  facts.has_new_cells = std::exchange(has_new_cells_, false);
+  if (!facts.has_new_cells) return;
+  for (const CellId id : rank.atlas.own_cells())
+    step.places.push_back(
+        {rank.atlas.number(id), static_cast<std::uint32_t>(rank.atlas[id].count), rank.cell(id).region});
+}
+
+}  // namespace starling::engine

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <set>
+#include <utility>
+
+#include "engine/workload.hpp"
+#include "io/output.hpp"
+
+namespace starling::engine {
+
+struct Rank;
+
+/// Takes down the Workload of each step.
+class Logbook {
+ public:
+  /// While it lives, the time is the logbook's and not the step's.
+  class Pause {
+   public:
+    explicit Pause(Logbook& logbook) : logbook_(logbook) {}
+    ~Pause() { logbook_.paused_ += std::chrono::steady_clock::now() - start_; }
+
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+
+   private:
+    Logbook& logbook_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  };
+
+  /// Around each step.
+  void open(const Rank& rank);
+  void close(Rank& rank, const io::StepRecord& record);
+
+  /// For a new atlas.
+  void note_new_cells();
+
+  Workload step;
+  std::set<std::pair<Field, space::CellId>> sized;  ///< What has had its Part since the cells were new.
+
+ private:
+  struct Times {
+    double all = 0, mesh_at_particles = 0, mesh_at_planes = 0, other = 0;
+  };
+
+  static Times task_times(const Rank& rank);
+
+  Times before_;
+  std::chrono::duration<double> paused_{};
+  bool has_new_cells_ = false;
+};
+
+}  // namespace starling::engine

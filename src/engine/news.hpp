@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "engine/effort.hpp"
+#include "engine/rank.hpp"
+
+namespace starling::engine {
+
+/// What one rank, or all together, have to say of a step.
+struct News {
+  std::uint64_t gas_updates = 0, updates = 0;
+  Effort effort{};
+  std::uint32_t requests = 0;  ///< Bits of the caller's.
+
+  /// Where the fastest particle with a Fault lies. Its owner has the message.
+  struct Culprit {
+    double speed;
+    std::uint32_t number;
+    CellId cell;  ///< On its owner.
+    int owner;
+
+    friend auto operator<=>(const Culprit&, const Culprit&) = default;
+  };
+  std::optional<Culprit> culprit{};
+  bool ruined = false;  ///< By a fault that is not curable.
+
+  void operator+=(const News& other);
+};
+
+/// The collective that ends a step. This rank's `changed` cells have a new summary in its atlas, or new
+/// multipoles. It brings their blocks, and all above, up to date on every rank, and returns the news of all.
+/// A rank with no change and no request sends nothing.
+News publish(Rank& rank, std::span<const CellId> changed, const News& own);
+
+/// A node of the tree, as it goes to another rank or comes from one.
+void pack_node(Rank& rank, NodeId node, comm::Writer& writer);
+void unpack_node(Rank& rank, NodeId node, comm::Reader& reader);
+
+}  // namespace starling::engine

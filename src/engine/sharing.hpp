@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+namespace starling::engine {
+
+/// How the blocks are dealt to ranks. The last two are there to compare with.
+enum class Cut : std::uint8_t {
+  metis,
+  curve,  ///< Runs of equal work along the tree.
+  grid    ///< Equal boxes.
+};
+
+/// What changes a run's speed, and never its result.
+struct Sharing {
+  Cut cut = Cut::metis;
+  bool keeps_workload = false;
+};
+
+}  // namespace starling::engine

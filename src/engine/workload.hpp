@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/physics.hpp"
+#include "engine/field.hpp"
+#include "engine/work.hpp"
+#include "space/regions.hpp"
+
+namespace starling::engine {
+
+/// What one rank did in one step, such that it can be played again with other owners. Cells go by their
+/// numbers.
+struct Workload {
+  /// Those that are in no stage.
+  struct Seconds {
+    double serial = 0;  ///< On the main thread alone.
+    double mesh_at_particles = 0, mesh_at_planes = 0, other_tasks = 0;
+
+    void operator+=(const Seconds& more) {
+      serial += more.serial;
+      mesh_at_particles += more.mesh_at_particles;
+      mesh_at_planes += more.mesh_at_planes;
+      other_tasks += more.other_tasks;
+    }
+  };
+
+  struct Facts {
+    std::int64_t step = 0;
+    int ranks = 1;
+    std::uint32_t cells = 0;  ///< On all ranks.
+    Domain domain{};
+    space::Box root{};
+    Pace pace = Pace::most;
+    bool has_new_cells = false, moves_horizon = false;
+    int mesh_side = 0;             ///< If the step solves it.
+    std::uint32_t node_bytes = 0;  ///< Of a node of the tree, in a message.
+    Seconds seconds{};
+  };
+
+  struct Place {
+    std::uint32_t cell, count;
+    space::Region region;
+  };
+
+  /// The size of a field of a cell in a message. It is given once after new cells.
+  struct Part {
+    Field field;
+    std::uint32_t cell, bytes;
+  };
+
+  struct Read {
+    Field field;
+    bool of_sources;  ///< Or else of the task's own cell.
+  };
+
+  struct Task {
+    std::uint32_t cell, sources;
+    float estimate, seconds = 0;
+  };
+
+  struct Stage {
+    bool urgent = false, awaits_vote = false, ends_graph = false, publishes = false;
+    std::vector<Read> reads;
+    std::vector<Field> writes;
+    std::vector<Task> tasks;
+    std::vector<std::uint32_t> sources;  ///< Of one task after another.
+  };
+
+  Facts facts;
+  std::vector<Place> places;  ///< Of this rank's cells, if they are new.
+  std::vector<Part> parts;
+  std::vector<Stage> stages;
+
+  void list_fields(auto& archive) {
+    std::size_t count = stages.size();
+    archive(facts, places, parts, count);
+    stages.resize(count);
+    for (Stage& stage : stages)
+      archive(stage.urgent, stage.awaits_vote, stage.ends_graph, stage.publishes, stage.reads, stage.writes,
+              stage.tasks, stage.sources);
+  }
+};
+
+}  // namespace starling::engine

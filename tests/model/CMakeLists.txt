@@ -1,0 +1,1 @@
+starling_test(model SOURCES playback_test.cpp USES starling_model)

@@ -1,0 +1,38 @@
+"""The work is dealt anew by what it has cost, and no way of dealing it changes a result."""
+
+import re
+
+import pytest
+
+from harness import make_case
+from restart_case import assert_same_results, results, steps
+
+STEPS = "--steps=60"
+REBUILT, REPARTITIONED = 1, 4
+
+
+def blast(directory):
+    """At first all particles are alike, and then only the few around the blast are at work."""
+    return make_case("sedov", directory, 24)
+
+
+@pytest.fixture(scope="module")
+def expected(starling, tmp_path_factory):
+    case = blast(tmp_path_factory.mktemp("alone"))
+    starling.simulate(case, STEPS, "--param=Restarts:enable:0")
+    return results(case)
+
+
+@pytest.mark.parametrize("cut", ["metis", "curve", "grid"])
+def test_every_cut_gives_the_bits_of_one_rank(starling, tmp_path, expected, cut):
+    outcome = starling.simulate(
+        blast(tmp_path), STEPS, "--param=Restarts:enable:0", f"--partition={cut}", "--verbose=2", ranks=5
+    )
+    assert_same_results(tmp_path, expected)
+
+    flags = steps(tmp_path)[1:, 13].astype(int)
+    if cut != "grid":
+        assert any(flags & (REBUILT | REPARTITIONED) == REPARTITIONED), "Whole cells never changed hands."
+    busiest = [float(ratio) for ratio in re.findall(r"^Step .* busiest (\S+) times", outcome.stdout, re.MULTILINE)]
+    assert len(busiest) == len(flags) + 1
+    assert 1 <= min(busiest) <= max(busiest) <= 5.001
