@@ -34,4 +34,5 @@ endif()
 
 if(STARLING_BENCHMARKS)
   add_subdirectory(bench/micro)
+  add_subdirectory(bench/network)
 endif()
