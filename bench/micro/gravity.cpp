@@ -30,8 +30,8 @@ class Cube {
     tree.graft(0, {0});
     forest_.reset(tree);
     forest_.plant(0, count);
-    gravity::fill_sources(settings, particles_, order_, clock_, forest_.sources(0));
-    forest_.build(0, gravity::motion_of(particles_, order_, clock_, 0));
+    gravity::fill_sources(settings, particles_, order_, clock_, 0, forest_.sources(0));
+    forest_.build(0);
     far_field();
   }
 

@@ -58,8 +58,9 @@ Prediction play_all(const model::Recording& recording, const model::Layout& layo
   Prediction total;
   for (const model::Recording::Epoch& epoch : recording.epochs) {
     const std::vector<model::Layout::Home> homes = layout.homes(epoch);
+    std::vector<model::Copies> copies(homes.size());
     for (const engine::Workload& step : epoch.steps) {
-      const model::Schedule schedule = model::schedule_step(step, epoch, homes, cluster);
+      const model::Schedule schedule = model::schedule_step(step, epoch, homes, cluster, copies);
       if (schedules) schedules->append(model::to_text(schedule));
       const auto [seconds, busy] = model::play(schedule, cluster);
       total.by_pace.at(static_cast<std::size_t>(step.facts.pace)) += seconds;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,12 +44,12 @@ struct Cell {
       held_mesh;   ///< With a mesh: its part of each particle's field, from its last solve.
   float home = 0;  ///< Its place among this rank's cells, in [0, 1).
   float headroom = usual_headroom;
-  Stamp measured;  ///< Of its summary.
+  Stamp measured;                                    ///< Of its summary.
+  std::array<std::uint32_t, time::no_bin> in_bin{};  ///< Its particles.
   Work work{};
 
-  // Predictions, which are made again when they are needed.
+  // A prediction, which is made again when it is needed.
   sph::View view;
-  std::optional<time::Tick> sources_at;  ///< The time of its sources in the FMM.
 
   // What a step finds, until its end.
   sph::Pass pass;
@@ -60,7 +61,7 @@ struct Cell {
 
   /// What goes with it to another rank, between steps.
   void list_fields(auto& archive) {
-    archive(region, particles.gas, particles.dark, order, held_mesh, measured, work);
+    archive(region, particles.gas, particles.dark, order, held_mesh, measured, in_bin, work);
   }
 };
 

@@ -50,7 +50,8 @@ std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const Cel
   std::vector<tasks::TaskId> added;
   added.reserve(cells.size());
   for (const CellId cell : cells) {
-    const auto updates = static_cast<float>(rank_.atlas[cell].expected_updates(rank_.now.before.active));
+    const Summary& summary = rank_.atlas[cell];
+    const auto updates = static_cast<float>(stage.visits_all ? summary.count : summary.due.updates);
     const tasks::Task estimate{stage.kind, stage.cost * (updates + overhead), rank_.cell(cell).home,
                                stage.urgent};
     const tasks::TaskId task = graph_.add(
@@ -152,7 +153,7 @@ void Dataflow::log_graph() {
     const auto field = static_cast<Field>(index);
     if (state(field).halo == nullptr) continue;
     for (const CellId id : state(field).halo->own_sources(rank_.atlas)) {
-      if (!logbook.sized.emplace(field, id).second) continue;
+      if (field != Field::wakes && !logbook.sized.emplace(field, id).second) continue;
       bytes.clear();
       comm::Writer writer(bytes);
       state(field).pack(id, writer);

@@ -28,7 +28,8 @@ class Dataflow {
 
   struct Stage {
     const char* kind;
-    float cost;  ///< Nanoseconds for each of a cell's updates.
+    float cost;               ///< Nanoseconds for each of a cell's updates.
+    bool visits_all = false;  ///< Then the cost is for each of its particles.
     bool urgent = false;
     std::vector<Read> reads{};
     std::vector<Field> writes{};

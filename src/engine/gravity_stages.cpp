@@ -13,21 +13,10 @@ constexpr double refresh_share = 0.02;
 /// Collective.
 std::array<std::uint64_t, time::no_bin> count_by_bin(const Rank& rank) {
   std::array<std::uint64_t, time::no_bin> counts{};
-  const std::span<const BlockId> blocks = rank.atlas.own_blocks();
-  rank.scheduler.for_each({.kind = "plan", .cost = 2e3}, blocks.size(), [&](std::size_t i, tasks::WorkerId) {
-    std::array<std::uint64_t, time::no_bin> own{};
-    for (const CellId id : rank.atlas.cells_in(blocks[i])) {
-      const Summary& cell = rank.atlas[id];
-      if (cell.lowest == cell.highest) {
-        own[cell.lowest] += cell.count;
-      } else {
-        rank.cell(id).particles.for_each([&](const Body& body) { ++own[body.bin]; });
-      }
-    }
-    for (Bin bin = 0; bin < time::no_bin; ++bin) {
-      if (own[bin] > 0) std::atomic_ref(counts[bin]) += own[bin];
-    }
-  });
+  for (const CellId id : rank.atlas.own_cells()) {
+    for (Bin bin = rank.atlas[id].lowest; bin <= rank.atlas[id].highest; ++bin)
+      counts[bin] += rank.cell(id).in_bin[bin];
+  }
   rank.world.sum(counts);
   return counts;
 }
@@ -56,11 +45,12 @@ void GravityStages::resume(const SavedState& saved) {
 }
 
 void GravityStages::forget_sources() {
-  for (CellId id = 0; id < rank_.cells.size(); ++id) {
-    if (!rank_.cells[id]) continue;
-    forest_.sources(id) = {};
-    rank_.cell(id).sources_at.reset();
-  }
+  for (const CellId id : rank_.atlas.own_cells()) forest_.sources(id) = {};
+  has_forgotten_ = true;
+}
+
+void GravityStages::recall_sources() {
+  if (std::exchange(has_forgotten_, false)) expand(rank_.atlas.own_cells(), rank_.now.before);
 }
 
 void GravityStages::plant() {
@@ -68,6 +58,8 @@ void GravityStages::plant() {
   std::uint64_t particles = 0;
   for (const CellId id : atlas.own_cells()) particles += atlas[id].count;
   forest_.reset(atlas.tree(), particles);
+  copies_.clear();
+  has_forgotten_ = false;
   for (const CellId id : atlas.own_cells()) forest_.plant(id, static_cast<std::uint32_t>(atlas[id].count));
   expand(atlas.own_cells(), rank_.now.before);
 }
@@ -112,11 +104,12 @@ void GravityStages::expand(std::span<const CellId> cells, const time::Clock& clo
   }
 
   flow_.begin();
-  flow_.add({.kind = "P2M, M2M", .cost = 300}, cells, [&](CellId id, tasks::WorkerId) {
-    Cell& cell = rank_.cell(id);
-    const Target& target = targets.at(cell.sources_at.emplace(tick_for(id)));
-    gravity::fill_sources(target.gravity, cell.particles, cell.order, target.clock, forest_.sources(id));
-    forest_.build(id, gravity::motion_of(cell.particles, cell.order, target.clock, target.time));
+  flow_.add({.kind = "P2M, M2M", .cost = 70, .visits_all = true}, cells, [&](CellId id, tasks::WorkerId) {
+    const Cell& cell = rank_.cell(id);
+    const Target& target = targets.at(tick_for(id));
+    gravity::fill_sources(target.gravity, cell.particles, cell.order, target.clock, target.time,
+                          forest_.sources(id));
+    forest_.build(id);
   });
   flow_.run();
 }
@@ -126,8 +119,8 @@ fmm::Opening GravityStages::opening_now(const gravity::Accuracy& accuracy) const
 }
 
 fmm::Outline GravityStages::outline_of(NodeId node, const gravity::Accuracy& accuracy) const {
-  const Summary& sinks = rank_.atlas[node];
-  return {node, sinks.box.at(rank_.now.since_rebuild), accuracy.tolerance(sinks.least_gravity)};
+  const Summary::Due& sinks = rank_.atlas[node].due;
+  return {node, sinks.box, accuracy.tolerance(sinks.least_gravity)};
 }
 
 std::vector<BlockId> GravityStages::find_near(BlockId block, const gravity::Accuracy& accuracy,
@@ -136,27 +129,29 @@ std::vector<BlockId> GravityStages::find_near(BlockId block, const gravity::Accu
                                outline_of(block, accuracy), wanted);
 }
 
-// Finding it again for the traversal is cheaper than the memory to keep all cells' from the plan.
-fmm::Frontier GravityStages::frontier_of(CellId id, const gravity::Accuracy& accuracy,
-                                         const fmm::Opening& opening) const {
-  const Atlas& atlas = rank_.atlas;
-  return fmm::find_frontier(forest_, atlas.tree(), opening, outline_of(id, accuracy),
-                            [&](fmm::NodeId node) { return atlas.is_own(id) || atlas.is_own(node); });
-}
-
+// Only what crosses between ranks has to be waited for, but a logbook is for any number of ranks.
 void GravityStages::plan(std::span<const CellId> active, const gravity::Accuracy& accuracy,
                          const fmm::Opening& opening) {
   const Atlas& atlas = rank_.atlas;
   std::vector<Halo::Reader> readers(active.size());
-  rank_.scheduler.for_each({.kind = "plan", .cost = 10e3}, active.size(),
-                           [&](std::size_t i, tasks::WorkerId) {
-                             readers[i] = {active[i], frontier_of(active[i], accuracy, opening).open};
-                             // Sources that are here and ready need no task to wait for.
-                             if (atlas.is_own(active[i]) && !rank_.logbook)
-                               std::erase_if(readers[i].sources, [&](CellId id) { return is_placed(id); });
-                             readers[i].sources.shrink_to_fit();
-                           });
+  for (std::size_t i = 0; i < active.size(); ++i) readers[i].cell = active[i];
+  const fmm::Wanted own = [&](NodeId node) { return atlas.is_own(node); };
+  const fmm::Wanted foreign = [&](NodeId node) { return atlas.is_foreign(node) || rank_.logbook; };
+  if (foreign(atlas.tree().root())) {
+    rank_.scheduler.for_each(
+        {.kind = "plan", .cost = 5e3}, active.size(), [&](std::size_t i, tasks::WorkerId) {
+          readers[i].sources =
+              fmm::find_frontier(forest_, atlas.tree(), opening, outline_of(active[i], accuracy),
+                                 atlas.is_own(active[i]) ? foreign : own)
+                  .open;
+        });
+  }
   halo_ = Halo(atlas, std::move(readers));
+  halo_.drop_routes([&](const Halo::Route& route) {
+    const int reader = atlas.is_own(route.cell) ? route.peer : rank_.world.rank();
+    const Atlas::Edition latest = atlas.last_change(route.cell);
+    return std::exchange(copies_[{reader, route.cell}], latest) == latest;
+  });
   for (const Halo::Route& route : halo_.imports()) {
     forest_.plant(route.cell, static_cast<std::uint32_t>(atlas[route.cell].count));
   }
@@ -165,15 +160,6 @@ void GravityStages::plan(std::span<const CellId> active, const gravity::Accuracy
 void GravityStages::add(std::span<const CellId> active, const gravity::Accuracy& accuracy) {
   const fmm::Opening opening = opening_now(accuracy);
   plan(active, accuracy, opening);
-  std::vector<CellId> stale = halo_.own_sources(rank_.atlas);
-  std::erase_if(stale, [&](CellId id) { return is_placed(id); });
-  flow_.add({.kind = "drift", .cost = 200, .writes = {Field::sources}}, stale,
-            [this](CellId id, tasks::WorkerId) {
-              Cell& cell = rank_.cell(id);
-              gravity::fill_sources(*rank_.physics.gravity, cell.particles, cell.order, rank_.now.before,
-                                    forest_.sources(id));
-              cell.sources_at = rank_.now.tick;
-            });
   flow_.add({.kind = "M2L, L2L, L2P",
              .cost = 800,
              .reads = {{Field::sources, &halo_}},
@@ -182,8 +168,10 @@ void GravityStages::add(std::span<const CellId> active, const gravity::Accuracy&
               Cell& cell = rank_.cell(id);
               cell.sinks.cell = id;
               gravity::choose_sinks(accuracy, cell.particles, cell.order, rank_.now.before, cell.sinks);
-              fmm::compute_far_field(forest_, frontier_of(id, accuracy, opening), opening, cell.sinks,
-                                     scratch_[worker].far);
+              const fmm::Frontier frontier =
+                  fmm::find_frontier(forest_, rank_.atlas.tree(), opening, outline_of(id, accuracy),
+                                     [](NodeId) { return true; });
+              fmm::compute_far_field(forest_, frontier, opening, cell.sinks, scratch_[worker].far);
             });
   flow_.add(
       {.kind = "P2P", .cost = 500, .urgent = true, .reads = {{Field::far_field}}, .writes = {Field::gravity}},

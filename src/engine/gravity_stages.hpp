@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -11,9 +12,9 @@ namespace starling::engine {
 
 /// Gravity's share of a step's graph, and the source tree that it reads.
 ///
-/// A cell's multipoles are made at the end of its step, for the moment when it is next active, so they travel
-/// with the step's news. Until then they drift. None is made for later than the *horizon*, by which a few per
-/// cent of the particles will have been updated, and at which all are made again.
+/// A cell's sources and multipoles are made at the end of its step, for the moment when it is next active, so
+/// they travel with the step's news. Until then they drift. None is made for later than the *horizon*, by
+/// which a few per cent of the particles will have been updated, and at which all are made again.
 class GravityStages {
  public:
   GravityStages(Rank& rank, Dataflow& flow);
@@ -23,8 +24,9 @@ class GravityStages {
   /// Collective.
   void resume(const SavedState& saved);
 
-  /// Frees the sources, which changes no result.
+  /// Frees the sources until recall_sources(), which changes no result.
   void forget_sources();
+  void recall_sources();
 
   /// Makes the multipoles of this rank's cells, in a new atlas.
   void plant();
@@ -46,15 +48,10 @@ class GravityStages {
     gravity::NearScratch near;
   };
 
-  [[nodiscard]] bool is_placed(CellId id) const {
-    return rank_.atlas.is_own(id) && rank_.cell(id).sources_at == rank_.now.tick;
-  }
   void move_horizon();
   void expand(std::span<const CellId> cells, const time::Clock& clock);
   [[nodiscard]] fmm::Opening opening_now(const gravity::Accuracy& accuracy) const;
   [[nodiscard]] fmm::Outline outline_of(NodeId node, const gravity::Accuracy& accuracy) const;
-  [[nodiscard]] fmm::Frontier frontier_of(CellId id, const gravity::Accuracy& accuracy,
-                                          const fmm::Opening& opening) const;
   void plan(std::span<const CellId> active, const gravity::Accuracy& accuracy, const fmm::Opening& opening);
 
   Rank& rank_;
@@ -64,7 +61,10 @@ class GravityStages {
   fmm::Forest& forest_;
   time::Tick refreshed_ = 0;  ///< The last horizon, from which the forest counts its time.
   time::Tick horizon_ = 0;
+  bool has_forgotten_ = false;
   Halo halo_;
+  /// By the rank that reads it, this one included: the last change of a cell whose sources have crossed over.
+  std::map<std::pair<int, CellId>, Atlas::Edition> copies_;
   std::vector<Scratch> scratch_;
 };
 

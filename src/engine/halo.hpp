@@ -31,6 +31,12 @@ class Halo {
   /// The halo in which each source reads its readers, in the order of the tree.
   [[nodiscard]] Halo reversed(const Atlas& atlas) const;
 
+  /// For what the reader already has. Both ends must answer alike.
+  void drop_routes(const auto& is_needless) {
+    std::erase_if(imports_, is_needless);
+    std::erase_if(exports_, is_needless);
+  }
+
   [[nodiscard]] std::span<const CellId> sources_of(CellId reader) const;
   [[nodiscard]] std::span<const CellId> own_readers() const { return own_readers_; }
 

@@ -9,13 +9,14 @@
 namespace starling::engine {
 namespace {
 
-/// The gas of one node of the tree, to be tested against that of others.
+/// A smaller run takes little more memory than the program itself.
+constexpr std::uint64_t least_count_to_spare = 200'000;
+
+/// The active gas of one node of the tree, to be tested against that of others.
 class Reach {
  public:
   Reach(const Rank& rank, NodeId node)
-      : rank_(rank),
-        box_(rank.atlas[node].box.at(rank.now.since_rebuild)),
-        support_(rank.atlas[node].support) {}
+      : rank_(rank), box_(rank.atlas[node].due.box), support_(rank.atlas[node].support) {}
 
   /// Calls `visit(shift)` for each image of `node` in which a pair could interact. Returns whether there is
   /// one.
@@ -78,6 +79,7 @@ void HydroStages::find_neighbours(Halo::Reader& reader) {
   cell.pass.gas = cell.particles.gas;
   cell.pass.view = &cell.view;
   cell.pass.neighbours = std::move(images);
+  cell.pass.spares_memory = rank_.now.pace == Pace::most && atlas.whole().count > least_count_to_spare;
   cell.pass.max_support = atlas[reader.cell].support;
 }
 
@@ -95,7 +97,10 @@ void HydroStages::plan(std::span<const CellId> active) {
 
 std::vector<tasks::TaskId> HydroStages::add_density(std::span<const CellId> active) {
   plan(active);
-  flow_.add({.kind = "drift", .cost = 30, .writes = {Field::drifted, Field::densities, Field::switches}},
+  flow_.add({.kind = "drift",
+             .cost = 15,
+             .visits_all = true,
+             .writes = {Field::drifted, Field::densities, Field::switches}},
             reached_.own_readers(), [this](CellId id, tasks::WorkerId) {
               Cell& cell = rank_.cell(id);
               sph::drift(cell.particles.gas, *rank_.physics.hydro, rank_.now.before, rank_.atlas[id].support,

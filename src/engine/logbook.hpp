@@ -36,7 +36,8 @@ class Logbook {
   void note_new_cells();
 
   Workload step;
-  std::set<std::pair<Field, space::CellId>> sized;  ///< What has had its Part since the cells were new.
+  /// What has had its Part since the cells were new. Only the wake-up calls change their size.
+  std::set<std::pair<Field, space::CellId>> sized;
 
  private:
   struct Times {

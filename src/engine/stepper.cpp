@@ -109,6 +109,7 @@ std::vector<CellId> Stepper::begin(const Charts::IsActive& is_active, bool with_
 }
 
 News Stepper::step(const std::function<std::uint32_t()>& requests) {
+  if (gravity_) gravity_->recall_sources();
   for (;;) {
     if (const std::optional<News> news = attempt(requests)) return *news;
   }
@@ -121,9 +122,10 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
       begin([&](const Summary& node) { return node.lowest <= rank_.now.before.active; }, hydro_.has_value(),
             accuracy);
   Dataflow::Stage kick{.kind = "kick",
-                       .cost = 40,
+                       .cost = 15,
+                       .visits_all = true,
                        .urgent = true,
-                       .reads = {{Field::gravity}, {Field::forces}, {Field::drifted}, {Field::sources}}};
+                       .reads = {{Field::gravity}, {Field::forces}, {Field::drifted}}};
   std::vector<CellId> touched = rank_.atlas.own_among(active);
   const Halo* callers = nullptr;
   bool overflowed = false;

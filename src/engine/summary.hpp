@@ -14,30 +14,26 @@ struct Summary {
   space::MovingBox box;
   double mass = 0;
   std::uint64_t count = 0, gas_count = 0;
-  std::uint64_t count_in_lowest = 0;
   float support = 0;  ///< No kernel may be larger.
-  float least_gravity = std::numeric_limits<float>::infinity();
   Bin lowest = time::no_bin, lowest_gas = time::no_bin, highest = 0;
   bool unsettled = false;  ///< Before step 0: some smoothing length has yet to be found.
 
-  /// The next step in which any of its particles is active.
+  /// The next step in which any of its particles is active, and those particles.
   struct Due {
     time::Tick tick = std::numeric_limits<time::Tick>::max();
-    std::uint64_t updates = 0;  ///< A lower bound.
-    double loss = 0;            ///< The time that the spreading of cells will cost, in updates.
+    std::uint64_t updates = 0;
+    space::Box box{};  ///< Where they will be.
+    double loss = 0;   ///< The time that stale cells will cost, in updates.
+    float least_gravity = std::numeric_limits<float>::infinity();
   };
   Due due{};
-
-  /// A lower bound on the particles that are active with the bins up to `active`, exact at both extremes.
-  [[nodiscard]] std::uint64_t expected_updates(Bin active) const {
-    return highest <= active ? count : (lowest <= active ? count_in_lowest : 0);
-  }
 };
 
 struct Rank;
 
-/// `clock` is the rank's present moment, before or after the step as the cell's particles are.
-Summary summarise(const Rank& rank, const Cell& cell, const time::Clock& clock);
+/// `clock` is the rank's present moment, before or after the step as the cell's particles are. It also sets
+/// the cell's `in_bin`.
+Summary summarise(const Rank& rank, Cell& cell, const time::Clock& clock);
 
 Summary merge(const Summary& a, const Summary& b);
 

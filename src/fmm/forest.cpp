@@ -54,22 +54,22 @@ NodeId Forest::link_nodes(space::CellId cell, space::Range range, NodeId& next) 
   return id;
 }
 
-void Forest::build(space::CellId cell, const Motion& motion) {
+void Forest::build(space::CellId cell) {
   const Subtree& subtree = cells_[cell];
-  build_node(subtree.sources, motion, subtree.root, {0, subtree.count});
+  build_node(subtree.sources, subtree.root, {0, subtree.count});
   nodes_[cell] = nodes_[subtree.root];
   moments_[cell] = moments_[subtree.root];
 }
 
-void Forest::build_node(const Sources& sources, const Motion& motion, NodeId id, space::Range range) {
+void Forest::build_node(const Sources& sources, NodeId id, space::Range range) {
   if (range.size() <= leaf_size) {
-    nodes_[id] = leaf_node(sources, motion, range);
+    nodes_[id] = leaf_node(sources, range);
     moments_[id] = leaf_moments(sources, range, nodes_[id]);
     return;
   }
   const auto [first, second] = links_[id];
-  build_node(sources, motion, first, range.lower());
-  build_node(sources, motion, second, range.upper());
+  build_node(sources, first, range.lower());
+  build_node(sources, second, range.upper());
   nodes_[id] = parent_node(nodes_[first], nodes_[second]);
   measure_extent(sources, range, nodes_[id]);
   add_children(id, {first, second});

@@ -18,24 +18,26 @@ namespace starling::fmm {
 inline constexpr int order = 5;
 inline constexpr std::uint32_t leaf_size = 32;
 
-/// A cell's particles in k-d order, as they are now.
+/// A cell's particles in k-d order, at one time. Before and after it they move in straight lines.
 struct Sources {
   std::uint32_t count = 0;
+  double time = 0;
   space::Coordinates position;
+  struct {
+    simd::Buffer<float> x, y, z;
+  } velocity;
   simd::Column mass;
   simd::Column softening;  ///< The distance within which the force is not Newton's.
 
+  [[nodiscard]] Vec3f velocity_of(std::size_t i) const {
+    return {velocity.x[i], velocity.y[i], velocity.z[i]};
+  }
+
   void list_fields(auto& archive) {
-    archive(count, position.x, position.y, position.z);
+    archive(count, time, position.x, position.y, position.z, velocity.x, velocity.y, velocity.z);
     mass.list_fields(archive);
     softening.list_fields(archive);
   }
-};
-
-/// How a cell's sources move, before and after `time`.
-struct Motion {
-  double time = 0;
-  std::vector<Vec3f> velocity;
 };
 
 /// What the opening test needs, as four quads. Away from its own time a node moves and swells, and keeps its
@@ -92,7 +94,7 @@ class Forest {
   void plant(space::CellId cell, std::uint32_t count);
 
   /// P2M and M2M within a planted cell, from its sources.
-  void build(space::CellId cell, const Motion& motion);
+  void build(space::CellId cell);
 
   /// M2M for a node of the tree, at the earlier of its children's times.
   void merge(NodeId id, const std::array<NodeId, 2>& children);
@@ -123,7 +125,7 @@ class Forest {
 
   void link_subtree(space::CellId cell);
   NodeId link_nodes(space::CellId cell, space::Range range, NodeId& next);
-  void build_node(const Sources& sources, const Motion& motion, NodeId id, space::Range range);
+  void build_node(const Sources& sources, NodeId id, space::Range range);
   void add_children(NodeId id, const std::array<NodeId, 2>& children);
 
   std::vector<Node> nodes_;

@@ -81,7 +81,7 @@ struct TraversalScratch {
 };
 
 /// M2L, L2L and L2P, and M2P where a leaf of sinks is too wide for M2L. Sets the sinks' field and leaves.
-/// The sinks' own cell must have been built for the present, and the others' nodes drift.
+/// The sinks' own cell must have been built for the present, and the others drift.
 void compute_far_field(const Forest& forest, const Frontier& frontier, const Opening& opening, Sinks& sinks,
                        TraversalScratch& scratch);
 

@@ -80,9 +80,9 @@ Vec3d centre_at(const Node& node, float time) {
 
 }  // namespace
 
-Node leaf_node(const Sources& sources, const Motion& motion, space::Range range) {
+Node leaf_node(const Sources& sources, space::Range range) {
   Node node;
-  node.time = static_cast<float>(motion.time);
+  node.time = static_cast<float>(sources.time);
   node.count = static_cast<float>(range.size());
   double mass = 0;
   Vec3d moment, momentum;
@@ -91,7 +91,7 @@ Node leaf_node(const Sources& sources, const Motion& motion, space::Range range)
     const double weight = std::max(sources.mass[i], std::numeric_limits<float>::min());
     mass += weight;
     moment += weight * sources.position[i];
-    momentum += weight * motion.velocity[i].as<double>();
+    momentum += weight * sources.velocity_of(i).as<double>();
     node.softening = std::max(node.softening, sources.softening[i]);
   }
   node.mass = static_cast<float>(mass);
@@ -100,7 +100,7 @@ Node leaf_node(const Sources& sources, const Motion& motion, space::Range range)
 
   float fastest = 0;
   for (std::uint32_t i = range.begin; i < range.end; ++i) {
-    const Vec3f relative = motion.velocity[i] - node.velocity;
+    const Vec3f relative = sources.velocity_of(i) - node.velocity;
     fastest = std::max(fastest, dot(relative, relative));
   }
   node.swelling = std::sqrt(fastest);

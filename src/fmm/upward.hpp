@@ -5,7 +5,7 @@
 // Making one source node, from particles or from its children.
 namespace starling::fmm {
 
-Node leaf_node(const Sources& sources, const Motion& motion, space::Range range);
+Node leaf_node(const Sources& sources, space::Range range);
 
 /// At the earlier of their times. Its radius is a bound and its size an estimate: measure_extent() gives the
 /// true ones.

@@ -54,25 +54,23 @@ std::optional<fmm::Truncation> truncation(const GravitySettings& gravity, const 
 }
 
 void fill_sources(const GravitySettings& gravity, const Particles& particles, Order order,
-                  const time::Clock& clock, fmm::Sources& sources) {
+                  const time::Clock& clock, double time, fmm::Sources& sources) {
+  sources.time = time;
   sources.count = static_cast<std::uint32_t>(particles.size());
   sources.position.resize(sources.count);
+  simd::resize_padded(sources.count, sources.velocity.x, sources.velocity.y, sources.velocity.z);
   simd::Buffer<float> mass(sources.count), softening(sources.count);
   for_each_slot(particles, order, [&](std::uint32_t slot, const auto& particle) {
     sources.position.set(slot, time::predict_position(particle, clock));
+    const Vec3f velocity = time::drift_velocity(particle, clock);
+    sources.velocity.x[slot] = velocity.x;
+    sources.velocity.y[slot] = velocity.y;
+    sources.velocity.z[slot] = velocity.z;
     mass[slot] = particle.mass;
     softening[slot] = softening_support * softening_of(gravity, particle);
   });
   sources.mass.assign(mass);
   sources.softening.assign(softening);
-}
-
-fmm::Motion motion_of(const Particles& particles, Order order, const time::Clock& clock, double time) {
-  fmm::Motion motion{time, std::vector<Vec3f>(particles.size())};
-  for_each_slot(particles, order, [&](std::uint32_t slot, const auto& particle) {
-    motion.velocity[slot] = time::drift_velocity(particle, clock);
-  });
-  return motion;
 }
 
 Accuracy::Accuracy(const GravitySettings& gravity, bool has_accelerations)

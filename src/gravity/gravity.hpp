@@ -27,12 +27,9 @@ inline double split_scale(const GravitySettings& gravity, const Domain& domain) 
 /// None in an open box.
 std::optional<fmm::Truncation> truncation(const GravitySettings& gravity, const Domain& domain);
 
-/// Predicts all particles for the time of `clock`.
+/// Predicts all particles for the moment of `clock`, which the FMM counts as `time`.
 void fill_sources(const GravitySettings& gravity, const Particles& particles, Order order,
-                  const time::Clock& clock, fmm::Sources& sources);
-
-/// `time` is that of `clock`, as the FMM counts it.
-fmm::Motion motion_of(const Particles& particles, Order order, const time::Clock& clock, double time);
+                  const time::Clock& clock, double time, fmm::Sources& sources);
 
 /// How nodes are opened. Without a previous acceleration to set errors against, only the angle counts.
 class Accuracy {

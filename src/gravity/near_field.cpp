@@ -139,9 +139,15 @@ class NearField {
     return Vec3d{std::rint(boxes.x), std::rint(boxes.y), std::rint(boxes.z)} * mesh_.box;
   }
 
-  HWY_INLINE static Vectors places_at(const fmm::Sources& sources, std::uint32_t i, const Vec3d& origin) {
-    return {load_relative(&sources.position.x[i], origin.x), load_relative(&sources.position.y[i], origin.y),
-            load_relative(&sources.position.z[i], origin.z)};
+  [[nodiscard]] HWY_INLINE Vectors places_at(const fmm::Sources& sources, std::uint32_t i,
+                                             const Vec3d& origin) const {
+    Vectors place{load_relative(&sources.position.x[i], origin.x),
+                  load_relative(&sources.position.y[i], origin.y),
+                  load_relative(&sources.position.z[i], origin.z)};
+    if (sources.time == sinks_.time) return place;
+    const auto& [x, y, z] = sources.velocity;
+    return place + Floats(static_cast<float>(sinks_.time - sources.time)) *
+                       Vectors{load(&x[i]), load(&y[i]), load(&z[i])};
   }
 
   HWY_INLINE void append(const fmm::Sources& sources, space::Range range) {

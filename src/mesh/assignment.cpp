@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstring>
 #include <limits>
 
 #include "base/error.hpp"
@@ -50,30 +51,40 @@ Place locate(const Vec3d& position, const Patch& patch, double points_per_length
   return place;
 }
 
-void differentiate_line(const float* __restrict potential, const Patch& wide, int count,
-                        Field* __restrict fields) {
-  const auto plane = static_cast<std::ptrdiff_t>(wide.area());
-  const std::ptrdiff_t line = wide.size.z;
-  for (int k = 0; k < count; ++k) {
-    const auto descent = [at = potential + k](std::ptrdiff_t step) {
-      return near_difference * (at[-step] - at[step]) + far_difference * (at[-2 * step] - at[2 * step]);
-    };
-    fields[k] = {{descent(plane), descent(line), descent(1)}, potential[k]};
-  }
+/// A cloud's three points along z, and one that is not used.
+using Row [[gnu::vector_size(16)]] = float;
+
+Row row_at(const float* values) {
+  Row row;
+  std::memcpy(&row, values, sizeof(Row));
+  return row;
 }
 
-Aligned<Field> differentiate(const Patch& patch, std::span<const float> potential) {
-  const Patch wide = patch.widened(difference_reach);
-  Aligned<Field> fields(patch.volume());
-  for (int i = 0; i < patch.size.x; ++i) {
-    for (int j = 0; j < patch.size.y; ++j) {
-      const std::size_t from =
-          (i + difference_reach) * wide.area() + (j + difference_reach) * wide.size.z + difference_reach;
-      differentiate_line(&potential[from], wide, patch.size.z,
-                         fields.data() + i * patch.area() + j * patch.size.z);
+/// The descent of the potential along each axis, and the potential, summed over the cloud that starts at
+/// `corner`. Meshes are often much finer than the particles, so differences are taken only here.
+Field sum_cloud(const float* corner, const Vec3f& rest, const Patch& wide) {
+  static_assert(cloud_order == 3 && difference_reach == 2);
+  const auto plane = static_cast<std::ptrdiff_t>(wide.area());
+  const std::ptrdiff_t line = wide.size.z;
+  const auto wx = cloud_weights<cloud_order>(rest.x), wy = cloud_weights<cloud_order>(rest.y),
+             wz = cloud_weights<cloud_order>(rest.z);
+  Row x{}, y{}, z{}, potential{};
+  for (int i = 0; i < cloud_order; ++i) {
+    for (int j = 0; j < cloud_order; ++j) {
+      const float* at = corner + i * plane + j * line;
+      const auto descent = [at](std::ptrdiff_t step) {
+        return near_difference * (row_at(at - step) - row_at(at + step)) +
+               far_difference * (row_at(at - 2 * step) - row_at(at + 2 * step));
+      };
+      const float weight = wx[i] * wy[j];
+      x += weight * descent(plane);
+      y += weight * descent(line);
+      z += weight * descent(1);
+      potential += weight * row_at(at);
     }
   }
-  return fields;
+  const auto along_z = [&](Row row) { return wz[0] * row[0] + wz[1] * row[1] + wz[2] * row[2]; };
+  return {{along_z(x), along_z(y), along_z(z)}, along_z(potential)};
 }
 
 }  // namespace
@@ -114,14 +125,16 @@ std::vector<Place> deposit(std::span<const Mass> masses, const Patch& patch, dou
 
 std::vector<Field> interpolate(std::span<const Place> places, const Patch& patch,
                                std::span<const float> potential, const FieldUnits& units) {
-  const Aligned<Field> on_mesh = differentiate(patch, potential);
+  const Patch wide = patch.widened(difference_reach);
+  const float* origin =
+      potential.data() + (wide.volume() > 0 ? difference_reach * (wide.area() + wide.size.z + 1) : 0);
+  const auto area = static_cast<std::uint32_t>(patch.area()), line = static_cast<std::uint32_t>(patch.size.z);
   std::vector<Field> fields(places.size());
   for (std::size_t i = 0; i < places.size(); ++i) {
-    Field sum{};
-    for_each_point(places[i], patch, [&](std::size_t point, float weight) {
-      sum.acceleration += weight * on_mesh.data()[point].acceleration;
-      sum.potential += weight * on_mesh.data()[point].potential;
-    });
+    const std::uint32_t x = places[i].first / area, y = places[i].first % area / line,
+                        z = places[i].first % line;
+    const Field sum =
+        sum_cloud(origin + x * wide.area() + std::size_t{y} * wide.size.z + z, places[i].rest, wide);
     fields[i] = {units.acceleration * sum.acceleration,
                  units.potential * sum.potential + units.potential_offset};
   }

@@ -43,8 +43,17 @@ ByRank scaled(ByRank values, double factor) {
 class StepScheduler {
  public:
   StepScheduler(const Workload& step, const Recording::Epoch& epoch, std::span<const Layout::Home> homes,
-                const Cluster& cluster)
-      : step_(step), epoch_(epoch), homes_(homes), threads_(cluster.threads), builder_(cluster.ranks) {}
+                const Cluster& cluster, std::span<Copies> copies)
+      : step_(step),
+        epoch_(epoch),
+        homes_(homes),
+        copies_(copies),
+        part_bytes_(epoch.part_bytes),
+        threads_(cluster.threads),
+        builder_(cluster.ranks) {
+    for (const auto& [field, cell, bytes] : step.parts)
+      part_bytes_[cell].at(static_cast<std::size_t>(field)) = bytes;
+  }
 
   Schedule run() && {
     const Workload::Facts& facts = step_.facts;
@@ -125,7 +134,9 @@ class StepScheduler {
     for (std::size_t i = 0; i < stages.size(); ++i) {
       for (const auto& [field, of_sources] : stages[i].reads) {
         if (field == Field::mesh && step_.facts.mesh_side > 0) add_mesh();
-        if (of_sources && state(field).arrival.empty()) exchange(field, routes[i]);
+        if (!of_sources || !state(field).arrival.empty()) continue;
+        if (field == Field::sources) skip_copied_sources(routes[i]);
+        exchange(field, routes[i]);
       }
       if (stages[i].awaits_vote) verdicts = add_vote();
       add_stage(stages[i], verdicts);
@@ -133,12 +144,20 @@ class StepScheduler {
     builder_.end_graphs();
   }
 
-  /// As if every cell that is read had changed.
+  /// Whether the route's cell has to be sent, which it then counts as.
+  bool needs_copy(const Route& route, std::vector<int> Copies::* part) {
+    std::vector<int>& holders = copies_[route.cell].*part;
+    if (std::ranges::find(holders, route.to) != holders.end()) return false;
+    holders.push_back(route.to);
+    return true;
+  }
+
   void swap_charts(std::span<const std::vector<Route>> routes_by_stage) {
     std::vector<Route> routes;
     for (const std::vector<Route>& more : routes_by_stage)
       routes.insert(routes.end(), more.begin(), more.end());
     sort_unique(routes);
+    std::erase_if(routes, [&](const Route& route) { return !needs_copy(route, &Copies::summary); });
     const auto shares_block = [this](std::size_t a, std::size_t b) {
       return b < homes_.size() && homes_[a].block == homes_[b].block;
     };
@@ -149,6 +168,12 @@ class StepScheduler {
     }
     for (const auto& [pair, size] : bytes) builder_.add_message(pair.first, pair.second, size);
     builder_.end_graphs();
+  }
+
+  void skip_copied_sources(std::vector<Route>& routes) {
+    auto& arrival = state(Field::sources).arrival;
+    for (const Route& route : routes) arrival[{route.cell, route.to}] = no_job;
+    std::erase_if(routes, [&](const Route& route) { return !needs_copy(route, &Copies::sources); });
   }
 
   FieldState& state(Field field) {
@@ -170,7 +195,7 @@ class StepScheduler {
       for (; size < std::min(routes.size(), engine::cells_per_message) && routes[size].from == from &&
              routes[size].to == to;
            ++size)
-        bytes += epoch_.part_bytes[routes[size].cell].at(static_cast<std::size_t>(field));
+        bytes += part_bytes_[routes[size].cell].at(static_cast<std::size_t>(field));
       const auto [send, receive] = builder_.add_message(from, to, bytes);
       for (const Route& route : routes.first(size)) {
         wait_for(state(field), route.cell, from, send);
@@ -257,6 +282,7 @@ class StepScheduler {
     std::set<space::Regions::Id> changed;
     ByRank bytes(ranks());
     for (const Workload::Task& task : last.tasks) {
+      copies_[task.cell] = {};
       if (changed.insert(homes_[task.cell].block).second) bytes[owner(task.cell)] += step_.facts.node_bytes;
     }
     builder_.run_gather(bytes);
@@ -268,6 +294,8 @@ class StepScheduler {
   const Workload& step_;
   const Recording::Epoch& epoch_;
   std::span<const Layout::Home> homes_;
+  std::span<Copies> copies_;
+  decltype(Recording::Epoch::part_bytes) part_bytes_;
   int threads_;
   Builder builder_;
   std::map<Field, FieldState> fields_;
@@ -276,8 +304,9 @@ class StepScheduler {
 }  // namespace
 
 Schedule schedule_step(const Workload& step, const Recording::Epoch& epoch,
-                       std::span<const Layout::Home> homes, const Cluster& cluster) {
-  return StepScheduler(step, epoch, homes, cluster).run();
+                       std::span<const Layout::Home> homes, const Cluster& cluster,
+                       std::span<Copies> copies) {
+  return StepScheduler(step, epoch, homes, cluster, copies).run();
 }
 
 }  // namespace starling::model

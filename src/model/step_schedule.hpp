@@ -7,8 +7,14 @@
 
 namespace starling::model {
 
-/// What the engine would make of a step of `epoch` on a cluster, with its cells in these `homes`.
+/// By cell: the other ranks that have been sent its parts since it last changed.
+struct Copies {
+  std::vector<int> summary, sources;
+};
+
+/// What the engine would make of a step of `epoch` on a cluster, with its cells in these `homes`. The
+/// `copies` pass from each step to the next.
 Schedule schedule_step(const engine::Workload& step, const Recording::Epoch& epoch,
-                       std::span<const Layout::Home> homes, const Cluster& cluster);
+                       std::span<const Layout::Home> homes, const Cluster& cluster, std::span<Copies> copies);
 
 }  // namespace starling::model

@@ -127,7 +127,8 @@ class Picker {
   HWY_INLINE explicit Picker(Mask mask)
       : mask_(mask), count_(static_cast<std::uint32_t>(hn::CountTrue(FloatTag{}, mask))) {}
   HWY_INLINE void write(Indices value, std::uint32_t* to) const {
-    hn::CompressStore(value, hn::RebindMask(IndexTag{}, mask_), IndexTag{}, to);
+    // Not CompressStore: on Zen 4, packing straight into memory is microcoded and many times slower.
+    store(hn::Compress(value, hn::RebindMask(IndexTag{}, mask_)), to);
   }
   HWY_INLINE void write_numbers(Indices base, std::uint32_t* to) const {
     write(hn::Add(count_from(0), base), to);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -40,6 +41,7 @@ class Cursor {
     return {load(x_ + i), load(y_ + i), load(z_ + i)};
   }
   [[nodiscard]] HWY_INLINE Floats squared_reach(std::size_t i) const { return load(squared_reach_ + i); }
+  [[nodiscard]] HWY_INLINE Indices index(std::size_t i) const { return load(index_ + i); }
 
   /// Returns the new end.
   [[nodiscard]] HWY_INLINE std::uint32_t append(std::uint32_t end, Mask mask, const Vectors& position,
@@ -152,48 +154,47 @@ void collect_group(std::span<const Sink> sinks, const Vec3d& origin, Candidates&
   out.count = end;
 }
 
-/// Writes the numbers of the sink's neighbours among the group's candidates, and returns their end.
+/// Writes the places of the sink's neighbours among the group's candidates, and returns their end.
 HWY_INLINE std::uint32_t* list_neighbours(const Sink& sink, const Vec3d& origin, Candidates& group,
                                           std::uint32_t* end) {
   Vectors centre = spread((sink.position - origin).as<float>());
   const Floats own_reach = sink.reach * sink.reach;
   Cursor from(group);
-  Indices base = hn::Zero(IndexTag{});
   for (std::size_t i = 0, count = group.count; i < count; i += width) {
     Vectors offset = centre - from.position(i);
-    Picker picker(dot(offset, offset) < max(own_reach, from.squared_reach(i)));
-    picker.write_numbers(base, end);
-    end += picker.count();
-    base = hn::Add(base, hn::Set(IndexTag{}, width));
+    end = append(dot(offset, offset) < max(own_reach, from.squared_reach(i)), from.index(i), end);
   }
   return end;
 }
 
-/// For up to a vector of sinks.
+/// For up to a vector of sinks. Each list starts on a quad, so that four rows are gathered at a time.
 HWY_NOINLINE void append_rows(std::span<const Sink> sinks, const Tile& tile, SearchScratch& scratch,
                               Lists& lists) {
-  simd::make_room(sinks.size() * scratch.group.count, scratch.found);
-  std::array<std::span<const std::uint32_t>, width> found;
-  std::uint32_t* end = scratch.found.data();
-  std::size_t longest = 0;
-  for (std::size_t lane = 0; lane < sinks.size(); ++lane) {
-    const std::uint32_t* begin =
-        std::exchange(end, list_neighbours(sinks[lane], tile.origin, scratch.group, end));
-    found[lane] = {begin, end};
-    longest = std::max(longest, found[lane].size());
+  simd::make_room(sinks.size() * (scratch.group.count / 4 + 1), scratch.found);
+  const simd::Quad* quads = scratch.found.data();
+  std::array<std::uint32_t, width> firsts{};
+  Unpacked sizes{};
+  for (std::uint32_t lane = 0, next = 0; lane < sinks.size(); ++lane) {
+    auto* begin = reinterpret_cast<std::uint32_t*>(&scratch.found[next]);
+    const auto size =
+        static_cast<std::uint32_t>(list_neighbours(sinks[lane], tile.origin, scratch.group, begin) - begin);
+    sizes[lane] = static_cast<float>(size);
+    firsts[lane] = std::exchange(next, next + (size + 3) / 4);
   }
 
-  const std::size_t start = lists.starts.back();
-  lists.starts.push_back(static_cast<std::uint32_t>(start + longest * width));
-  simd::make_room(lists.starts.back(), lists.entries);
-  std::uint32_t* const rows = &lists.entries[start];
-  const std::uint32_t* const places = scratch.group.index.data();
-  const Indices nobody = hn::Set(IndexTag{}, tile.size());
-  for (std::size_t k = 0; k < longest; ++k) store(nobody, rows + k * width);
-  for (std::size_t lane = 0; lane < sinks.size(); ++lane) {
-    std::uint32_t* entry = rows + lane;
-#pragma GCC unroll 4
-    for (const std::uint32_t number : found[lane]) *std::exchange(entry, entry + width) = places[number];
+  Floats left = load(sizes.data());
+  const std::size_t start = lists.starts.back(),
+                    end = start + width * static_cast<std::size_t>(highest(left));
+  lists.starts.push_back(static_cast<std::uint32_t>(end));
+  simd::make_room(end + 3 * width, lists.entries);
+  auto* const rows = reinterpret_cast<float*>(lists.entries.data());
+  const Floats nobody = std::bit_cast<float>(tile.size());
+  for (std::size_t k = start; k < end; k += 4 * width, left -= 4.0F) {
+    Quads places = gather(quads++, firsts.data());
+    store(select(left > 0.0F, places.a, nobody), rows + k);
+    store(select(left > 1.0F, places.b, nobody), rows + k + width);
+    store(select(left > 2.0F, places.c, nobody), rows + k + 2 * width);
+    store(select(left > 3.0F, places.d, nobody), rows + k + 3 * width);
   }
 }
 

@@ -60,7 +60,8 @@ struct SearchScratch {
     void make_room(std::size_t size) { simd::make_room(size, x, y, z, squared_reach, index); }
   };
   Candidates batch, group;
-  simd::Buffer<std::uint32_t> chunks, found;
+  simd::Buffer<std::uint32_t> chunks;
+  simd::Buffer<simd::Quad> found;  ///< It holds integers.
 };
 
 /// Finds, for each sink, the points that are nearer than the larger of the two reaches.

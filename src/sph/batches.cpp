@@ -10,8 +10,8 @@ namespace {
 constexpr std::uint32_t batch_capacity = 256;
 
 /// In units of the smallest reach. Beyond these a tile would be mostly waste, and its floats imprecise.
-constexpr double max_batch_side = 12;
-constexpr float max_reach_ratio = 8;
+constexpr double max_batch_side = 32;
+constexpr float max_reach_ratio = 32;
 
 /// `updates` are the active particles within the k-d node `particles`.
 void divide(space::Range particles, space::Range updates, Pass& pass) {

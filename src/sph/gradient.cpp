@@ -132,6 +132,7 @@ void gradient_loop(const HydroSettings& hydro, const time::Clock& clock, Pass& p
     load_records(Loop::gradient, pass, batch.tile, scratch.records);
     for (std::uint32_t number = 0; number < groups_in(batch); ++number)
       run(hydro, clock, comoving, batch.tile, group_at(number, batch, pass, scratch), *pass.view, scratch);
+    drop_unkept_tile(batch);
   }
 }
 

@@ -74,7 +74,16 @@ inline void to_offsets(space::Lists& lists) {
     store(hn::ShiftLeft<offset_shift>(load(entries + k)), entries + k);
 }
 
-inline void keep_lists(const space::Lists& lists, Batch& batch) {
+/// Follows each loop but the last.
+inline void drop_unkept_tile(Batch& batch) {
+  if (batch.entries.empty()) batch.tile = {};
+}
+
+inline void keep_lists(const Pass& pass, const space::Lists& lists, Batch& batch) {
+  constexpr std::size_t most_bytes_per_sink = 240;
+  const std::size_t bytes =
+      sizeof(std::uint16_t) * lists.starts.back() + sizeof(std::uint32_t) * batch.tile.size();
+  if (pass.spares_memory && bytes > most_bytes_per_sink * batch.updates.size()) return;
   if (batch.tile.size() > std::numeric_limits<std::uint16_t>::max()) return;
   batch.starts = lists.starts;
   batch.entries.resize(lists.starts.back());

@@ -44,7 +44,7 @@ struct Batch {
   space::Range updates;
   space::Box box;
   space::Tile tile;
-  simd::Buffer<std::uint16_t> entries;  ///< Its lists, unless the tile is too large: each loop then searches.
+  simd::Buffer<std::uint16_t> entries;  ///< Its lists. Without them, each loop searches.
   std::vector<std::uint32_t> starts;
 };
 
@@ -53,6 +53,7 @@ struct Pass {
   View* view = nullptr;
   std::vector<Neighbour> neighbours;  ///< All that any kernel up to `max_support` can reach.
   float max_support = 0;
+  bool spares_memory = false;  ///< Then the long lists of clumpy gas are not kept.
 
   std::vector<Update> updates;
   std::vector<Batch> batches;

@@ -1,19 +1,17 @@
 #include "tasks/priorities.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstddef>
 #include <numeric>
 
 namespace starling::tasks {
 namespace {
 
-constexpr std::size_t levels = 8;
+constexpr std::uint32_t levels = 8;
 
 /// 0 for the paths nearest to the longest. A quotient that is not a number goes last.
-std::size_t level_of(float path, float longest) {
+std::uint32_t level_of(float path, float longest) {
   const float shortfall = (1 - path / longest) * levels;
-  return shortfall < levels ? static_cast<std::size_t>(shortfall) : levels - 1;
+  return shortfall < levels ? static_cast<std::uint32_t>(shortfall) : levels - 1;
 }
 
 }  // namespace
@@ -30,22 +28,33 @@ float Priorities::measure_paths(const Graph& graph, const Adjacency& successors)
   return longest;
 }
 
+std::uint32_t Priorities::find_deadlines(const Graph& graph, const Adjacency& successors) {
+  std::uint32_t awaited = 0;
+  for (TaskId id = 0; id < graph.size(); ++id) awaited += graph.task(id).awaited ? 1 : 0;
+  classes_.assign(graph.size(), awaited);
+  for (TaskId id = graph.size(), rank = awaited; awaited > 0 && id-- > 0;) {
+    if (graph.task(id).awaited) classes_[id] = --rank;
+    for (const TaskId next : successors[id]) classes_[id] = std::min(classes_[id], classes_[next]);
+  }
+  return awaited;
+}
+
 void Priorities::assign(const Graph& graph, const Adjacency& successors) {
   const float longest = measure_paths(graph, successors);
-  classes_.resize(graph.size());
+  const std::uint32_t awaited = find_deadlines(graph, successors);
   tickets_.resize(graph.size());
   tasks_.resize(graph.size());
 
   // A counting sort, which is stable.
-  std::array<Ticket, 2 * levels> next{};
+  next_.assign(awaited + 2 * levels, 0);
   for (TaskId id = 0; id < graph.size(); ++id) {
-    const std::size_t level = level_of(paths_[id], longest);
-    classes_[id] = static_cast<std::uint8_t>(graph.task(id).urgent ? level : levels + level);
-    ++next[classes_[id]];
+    if (classes_[id] == awaited)
+      classes_[id] += level_of(paths_[id], longest) + (graph.task(id).urgent ? 0 : levels);
+    ++next_[classes_[id]];
   }
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), Ticket{0});
+  std::exclusive_scan(next_.begin(), next_.end(), next_.begin(), Ticket{0});
   for (TaskId id = 0; id < graph.size(); ++id) {
-    tickets_[id] = next[classes_[id]]++;
+    tickets_[id] = next_[classes_[id]]++;
     tasks_[tickets_[id]] = id;
   }
 }

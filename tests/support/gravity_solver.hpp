@@ -35,15 +35,12 @@ class GravitySolver {
     for (space::CellId id = 0; id < tree_.blocks(); ++id) build(id, 0);
   }
 
-  /// Only the cells with active particles are built anew. The others' nodes drift.
+  /// Only the cells with active particles are built anew. The others drift.
   Solution solve(double now = 0) {
     std::vector<space::CellId> active;
     for (space::CellId id = 0; id < tree_.blocks(); ++id) {
       if (std::ranges::any_of(orders_[id], [&](std::uint32_t i) { return cells_[id][i].bin == 0; }))
         active.push_back(id);
-    }
-    for (space::CellId id = 0; id < tree_.blocks(); ++id) {
-      gravity::fill_sources(settings_, cells_[id], orders_[id], clock_at(now), forest_.sources(id));
     }
     for (const space::CellId id : active) build(id, now);
     Solution solution{.field = std::vector<gravity::Field>(count_)};
@@ -65,8 +62,8 @@ class GravitySolver {
   }
 
   void build(space::CellId id, double now) {
-    gravity::fill_sources(settings_, cells_[id], orders_[id], clock_at(now), forest_.sources(id));
-    forest_.build(id, gravity::motion_of(cells_[id], orders_[id], clock_at(now), now));
+    gravity::fill_sources(settings_, cells_[id], orders_[id], clock_at(now), now, forest_.sources(id));
+    forest_.build(id);
     for (const auto& level : tree_.above_blocks(std::vector{id})) {
       for (const fmm::NodeId node : level) forest_.merge(node, tree_.children(node));
     }

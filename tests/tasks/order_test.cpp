@@ -53,6 +53,17 @@ TEST_F(Order, AnUrgentTaskRunsAsSoonAsItIsReady) {
   EXPECT_THAT(run(), ElementsAre(first, send, second));
 }
 
+TEST_F(Order, WhatLeadsToAnAwaitedTaskGoesFirstInTheOrderOfThose) {
+  const TaskId own = add({.cost = 1000, .urgent = true});
+  const TaskId for_second = add({.cost = 1000});
+  const TaskId for_first = add({.cost = 1});
+  const TaskId first = add({.awaited = true});
+  const TaskId second = add({.awaited = true});
+  graph.depend(for_first, first);
+  graph.depend(for_second, second);
+  EXPECT_THAT(run(), ElementsAre(for_first, first, for_second, second, own));
+}
+
 TEST_F(Order, SenselessCostsLoseNoTask) {
   using Limits = std::numeric_limits<float>;
   for (const float cost : {0.F, -1.F, Limits::quiet_NaN(), Limits::infinity()}) add({.cost = cost});
