@@ -5,11 +5,6 @@
 #include <algorithm>
 
 namespace starling::app {
-namespace {
-
-constexpr std::array pace_names{"most", "some", "few"};
-
-}  // namespace
 
 void EffortReport::Tally::add(const engine::Effort& effort, int ranks) {
   ++steps;
@@ -28,13 +23,13 @@ std::string EffortReport::Tally::describe() const {
 
 void EffortReport::add(const engine::Simulation::Step& step) {
   if (ranks_ == 1) return;
-  const auto pace = static_cast<std::size_t>(step.pace);
+  const std::size_t pace = engine::pace_of(step.tier);
   by_pace_.at(pace).add(step.effort, ranks_);
   if (!every_step_) return;
   Tally alone;
   alone.add(step.effort, ranks_);
   console_.say(
-      fmt::format("Step {}, {} active: {}", step.record.step, pace_names.at(pace), alone.describe()));
+      fmt::format("Step {}, {} active: {}", step.record.step, engine::pace_names.at(pace), alone.describe()));
 }
 
 void EffortReport::conclude() const {
@@ -42,7 +37,7 @@ void EffortReport::conclude() const {
   console_.say("The mean step, by how many particles are active:");
   for (std::size_t pace = 0; pace < by_pace_.size(); ++pace) {
     if (by_pace_[pace].steps > 0)
-      console_.say(fmt::format("  {:<5}{}", pace_names.at(pace), by_pace_[pace].describe()));
+      console_.say(fmt::format("  {:<5}{}", engine::pace_names.at(pace), by_pace_[pace].describe()));
   }
 }
 

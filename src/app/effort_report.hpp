@@ -29,7 +29,7 @@ class EffortReport {
   int ranks_;
   bool every_step_;
   Console& console_;
-  std::array<Tally, engine::Work().size()> by_pace_{};
+  std::array<Tally, engine::pace_names.size()> by_pace_{};
 };
 
 }  // namespace starling::app

@@ -49,7 +49,7 @@ std::optional<std::string> parse_question(int argc, char** argv, Question& quest
 }
 
 struct Prediction {
-  std::array<double, engine::Work().size()> by_pace{};
+  std::array<double, engine::pace_names.size()> by_pace{};
   double busy = 0;
 };
 
@@ -63,7 +63,7 @@ Prediction play_all(const model::Recording& recording, const model::Layout& layo
       const model::Schedule schedule = model::schedule_step(step, epoch, homes, cluster, copies);
       if (schedules) schedules->append(model::to_text(schedule));
       const auto [seconds, busy] = model::play(schedule, cluster);
-      total.by_pace.at(static_cast<std::size_t>(step.facts.pace)) += seconds;
+      total.by_pace.at(engine::pace_of(step.facts.tier)) += seconds;
       total.busy += busy;
     }
   }

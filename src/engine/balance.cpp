@@ -68,7 +68,7 @@ partition::CellGraph block_graph(const Domain& domain, const Regions& regions, s
     const auto& [count, work] = loads[block];
     graph.memory.push_back(static_cast<double>(count));
     graph.work.push_back(std::reduce(work.begin(), work.end(), 0.0));
-    for (std::size_t pace = 0; pace < work.size(); ++pace) graph.phases[pace].push_back(work[pace]);
+    for (std::size_t tier = 0; tier < work.size(); ++tier) graph.phases[tier].push_back(work[tier]);
 
     const Regions::Node& region = regions[blocks[block]];
     const space::Box around = region.box.widened(1e-3 * region.box.longest_side());

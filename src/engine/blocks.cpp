@@ -10,8 +10,8 @@ constexpr double nanoseconds = 1e9, whole_weight = 0x1p40;
 
 std::uint64_t weight_of(const Load& load, const Load& total) {
   double shares = static_cast<double>(load.count) / static_cast<double>(total.count);
-  for (std::size_t pace = 0; pace < load.work.size(); ++pace) {
-    if (total.work[pace] > 0) shares += std::max(load.work[pace], 0.0F) / total.work[pace];
+  for (std::size_t tier = 0; tier < load.work.size(); ++tier) {
+    if (total.work[tier] > 0) shares += std::max(load.work[tier], 0.0F) / total.work[tier];
   }
   return static_cast<std::uint64_t>(whole_weight * shares);
 }

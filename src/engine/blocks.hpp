@@ -23,7 +23,7 @@ inline bool holds_several_cells(const space::Region& region, std::uint64_t count
 }
 
 /// A block weighs at most the mean rank's share over this, unless it is one cell. The particles and the work
-/// of each pace count alike. That makes about 100 blocks for each rank: the graph that METIS gets.
+/// of each tier count alike. That makes about 100 blocks for each rank: the graph that METIS gets.
 inline constexpr int shares_per_rank = 64;
 
 class BlockFitter {

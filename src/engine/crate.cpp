@@ -12,6 +12,8 @@
 namespace starling::engine {
 namespace {
 
+constexpr float rebuild_seconds = 3e-7F;  ///< For each particle.
+
 /// A region with an empty half makes no node of its own.
 void sort_below(const space::Region& region, std::span<Crate::Item> items, space::Shape& shape) {
   if (items.size() <= 1) return shape.resize(shape.size() + items.size(), 0);
@@ -95,6 +97,7 @@ class CellMaker {
     for_each_species(settle, places, bucket_, cell->particles);
     if (mixes) cell->order = space::kd_order(settled);
     cell->work = load.work;
+    cell->work[sweep_tier] += rebuild_seconds * static_cast<float>(load.count);
     const Summary summary = summarise(rank_, *cell, rank_.now.before);
     crate_.add({std::move(cell), summary});
   }
@@ -114,8 +117,11 @@ std::array<Work, time::no_bin> shares_by_bin(const Cell& cell, const Summary& su
   cell.particles.for_each([&](const Body& body) { rates += rate(body.bin); });
   std::array<Work, time::no_bin> shares{};
   for (Bin bin = summary.lowest; bin <= summary.highest; ++bin) {
-    shares[bin] = {cell.work[0] / static_cast<float>(summary.count), cell.work[1] * rate(bin) / rates,
-                   cell.work[2] * rate(bin) / rates};
+    for (std::size_t tier = 0; tier < cell.work.size(); ++tier) {
+      const bool is_even = tier == 0 || tier == sweep_tier;
+      shares[bin][tier] =
+          cell.work[tier] * (is_even ? 1 / static_cast<float>(summary.count) : rate(bin) / rates);
+    }
   }
   return shares;
 }
@@ -160,7 +166,7 @@ space::Shape Crate::sort(const space::Region& region) {
 Work modelled_work(const Physics& physics, std::size_t gas, std::size_t dark) {
   constexpr float least = 3e-8F, hydro = 3e-7F, gravity = 3e-7F;
   const float falling = physics.gravity ? gravity : least;
-  return {(hydro + falling) * static_cast<float>(gas) + falling * static_cast<float>(dark), 0, 0};
+  return {(hydro + falling) * static_cast<float>(gas) + falling * static_cast<float>(dark)};
 }
 
 Crate form_cells(const Rank& rank, const space::Region& region, const Bucket& bucket) {

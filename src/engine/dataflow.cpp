@@ -107,11 +107,11 @@ void Dataflow::do_job(Job& job, tasks::WorkerId worker) const {
   if (is_timed_) job.seconds = static_cast<float>(processor_seconds() - start);
 }
 
-void Dataflow::run() {
+void Dataflow::run(std::size_t tier) {
   rank_.scheduler.run(graph_, mailbox_.get());
   if (!is_timed_) return;
   for (const Job& job : jobs_) {
-    rank_.cell(job.cell).work.at(static_cast<std::size_t>(rank_.now.pace)) += job.seconds;
+    rank_.cell(job.cell).work.at(tier) += job.seconds;
     rank_.effort.seconds += job.seconds;
   }
   rank_.effort.most_seconds = rank_.effort.seconds;

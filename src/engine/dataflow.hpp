@@ -58,8 +58,8 @@ class Dataflow {
   comm::Mailbox& mailbox() { return *mailbox_; }
   void adopt(Field field, std::span<const CellId> cells, tasks::TaskId writer);
 
-  /// Adds the time of each stage's tasks to the work of their cells.
-  void run();
+  /// Adds the time of each stage's tasks to the work of their cells in a `tier`.
+  void run(std::size_t tier);
 
  private:
   static constexpr tasks::TaskId no_task = ~tasks::TaskId{0};

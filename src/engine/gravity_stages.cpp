@@ -111,7 +111,7 @@ void GravityStages::expand(std::span<const CellId> cells, const time::Clock& clo
                           forest_.sources(id));
     forest_.build(id);
   });
-  flow_.run();
+  flow_.run(cells.size() == rank_.atlas.own_cells().size() ? sweep_tier : rank_.now.tier);
 }
 
 fmm::Opening GravityStages::opening_now(const gravity::Accuracy& accuracy) const {

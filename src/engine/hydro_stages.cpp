@@ -79,7 +79,7 @@ void HydroStages::find_neighbours(Halo::Reader& reader) {
   cell.pass.gas = cell.particles.gas;
   cell.pass.view = &cell.view;
   cell.pass.neighbours = std::move(images);
-  cell.pass.spares_memory = rank_.now.pace == Pace::most && atlas.whole().count > least_count_to_spare;
+  cell.pass.spares_memory = pace_of(rank_.now.tier) == 0 && atlas.whole().count > least_count_to_spare;
   cell.pass.max_support = atlas[reader.cell].support;
 }
 

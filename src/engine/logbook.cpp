@@ -42,7 +42,7 @@ void Logbook::close(Rank& rank, const io::StepRecord& record) {
   facts.ranks = rank.world.size();
   facts.domain = rank.physics.domain;
   facts.root = rank.root;
-  facts.pace = rank.now.pace;
+  facts.tier = static_cast<std::uint32_t>(rank.now.tier);
   facts.mesh_side = record.solved_mesh ? rank.physics.gravity->mesh_side : 0;
   facts.node_bytes = static_cast<std::uint32_t>(node.size());
   facts.cells = rank.atlas.cells();

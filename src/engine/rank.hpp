@@ -21,7 +21,7 @@ struct Moment {
   double time = 0;
   double since_rebuild = 0;  ///< As a factor of the drift.
   Bin longest = 0;           ///< No step may be in a higher bin.
-  Pace pace = Pace::most;
+  std::size_t tier = 0;
   Bin ending_longest = 0;  ///< The same before this step. If that bin is active, so is every particle.
   time::Clock before;      ///< For particles as the last step left them.
   time::Clock after;       ///< For particles that this step has brought up to date.

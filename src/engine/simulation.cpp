@@ -137,7 +137,7 @@ class Simulation::State {
     record.lowest_bin = rank_.atlas.whole().lowest;
     record.highest_bin = rank_.now.before.active;
 
-    rank_.now.pace = pace_of(rank_.atlas.whole().due.updates, rank_.atlas.whole().count);
+    rank_.now.tier = tier_of(rank_.atlas.whole().due.updates, rank_.atlas.whole().count);
     keep_cells_fit(record);
 
     const News news = stepper_.step([&] { return requests(steps_); });
@@ -149,7 +149,7 @@ class Simulation::State {
     record.wall_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
     record.idle_seconds = waited_seconds(rank_) - idle_before;
     if (rank_.logbook) rank_.logbook->close(rank_, record);
-    return {record, news.requests, news.effort, rank_.now.pace};
+    return {record, news.requests, news.effort, rank_.now.tier};
   }
 
   void make_room() {

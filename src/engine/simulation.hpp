@@ -39,7 +39,7 @@ class Simulation {
     io::StepRecord record;
     std::uint32_t requests = 0;  ///< Of all ranks.
     Effort effort;
-    Pace pace = Pace::most;
+    std::size_t tier = 0;
   };
 
   /// The first call is step 0, which computes the initial forces and moves nothing.

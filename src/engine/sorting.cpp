@@ -37,7 +37,7 @@ void deal(std::vector<Particle>& particles, const Work& work, std::span<const Re
   for (std::size_t id = 0; id < buckets.size(); ++id) {
     (buckets[id].*species).reserve(counts[id]);
     const auto count = static_cast<float>(counts[id]);
-    buckets[id].load += {counts[id], {count * work[0], 0, 0}};
+    buckets[id].load += {counts[id], {count * work[0]}};
   }
 
   constexpr std::size_t stretch = 16384;

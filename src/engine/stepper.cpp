@@ -173,7 +173,7 @@ Stepper::Outcome Stepper::finish(const Dataflow::Stage& stage, std::span<const C
     reports[std::ranges::lower_bound(in_order, number_of(id), {}, number_of) - in_order.begin()] =
         reporter(id);
   });
-  flow_.run();
+  flow_.run(rank_.now.tier);
 
   Outcome outcome;
   for (const std::optional<Report>& report : reports) {

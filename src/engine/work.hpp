@@ -1,20 +1,31 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <ctime>
 
 namespace starling::engine {
 
-/// How many particles a step updates. Each kind has its work in other places, so each is balanced by itself.
-enum class Pace : std::uint8_t { most, some, few };
+/// Steps that update different shares of the particles have their work in different places, so each tier of
+/// them is balanced by itself. These are the least shares of all tiers but the last.
+inline constexpr std::array tier_limits{0.6, 1.0 / 4, 1.0 / 11, 1.0 / 32, 1.0 / 100};
 
-constexpr Pace pace_of(std::uint64_t updates, std::uint64_t particles) {
-  return 4 * updates >= particles ? Pace::most : (32 * updates >= particles ? Pace::some : Pace::few);
+/// One more, for work that all particles need alike: rebuilds, and making all multipoles again.
+inline constexpr std::size_t sweep_tier = tier_limits.size() + 1;
+
+constexpr std::size_t tier_of(std::uint64_t updates, std::uint64_t particles) {
+  return std::ranges::count_if(tier_limits, [&](double share) {
+    return static_cast<double>(updates) < share * static_cast<double>(particles);
+  });
 }
 
-/// Seconds in tasks, by pace. They are halved at each full step, so the distant past fades.
-using Work = std::array<float, 3>;
+/// How many particles are active, as users are told.
+inline constexpr std::array pace_names{"most", "some", "few"};
+constexpr std::size_t pace_of(std::size_t tier) { return tier / 2; }
+
+/// Seconds in tasks, by tier. They are halved at each full step, so the distant past fades.
+using Work = std::array<float, sweep_tier + 1>;
 
 /// What some particles weigh.
 struct Load {
@@ -23,12 +34,12 @@ struct Load {
 
   void operator+=(const Load& other) {
     count += other.count;
-    for (std::size_t pace = 0; pace < work.size(); ++pace) work[pace] += other.work[pace];
+    for (std::size_t tier = 0; tier < work.size(); ++tier) work[tier] += other.work[tier];
   }
 
   void operator-=(const Load& other) {
     count -= other.count;
-    for (std::size_t pace = 0; pace < work.size(); ++pace) work[pace] -= other.work[pace];
+    for (std::size_t tier = 0; tier < work.size(); ++tier) work[tier] -= other.work[tier];
   }
 };
 

@@ -32,7 +32,7 @@ struct Workload {
     std::uint32_t cells = 0;  ///< On all ranks.
     Domain domain{};
     space::Box root{};
-    Pace pace = Pace::most;
+    std::uint32_t tier = 0;
     bool has_new_cells = false, moves_horizon = false;
     int mesh_side = 0;             ///< If the step solves it.
     std::uint32_t node_bytes = 0;  ///< Of a node of the tree, in a message.

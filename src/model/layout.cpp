@@ -36,8 +36,9 @@ Pile pile_up(const Recording& recording) {
     std::vector<engine::Work> work(epoch.cells.size());
     for (const engine::Workload& step : epoch.steps) {
       for (const engine::Workload::Stage& stage : step.stages) {
+        const bool sweeps = step.facts.moves_horizon && &stage == &step.stages.back();
         for (const engine::Workload::Task& task : stage.tasks)
-          work.at(task.cell).at(static_cast<std::size_t>(step.facts.pace)) += task.seconds;
+          work.at(task.cell).at(sweeps ? engine::sweep_tier : step.facts.tier) += task.seconds;
       }
     }
     for (const auto& [cell, count, region] : epoch.cells)
