@@ -82,7 +82,9 @@ void Dataflow::exchange(FieldState& field, const Halo& halo) {
   for (const Routes bundle : bundles(halo.exports())) {
     const tasks::TaskId send = mailbox_->send(bundle[0].peer, [this, &field, bundle](comm::Bytes& bytes) {
       comm::Writer writer(bytes);
+      bytes.reserve(bundle.size() * field.bytes_per_cell);
       for (const Halo::Route& route : bundle) field.pack(route.cell, writer);
+      field.bytes_per_cell = 5 * bytes.size() / (4 * bundle.size());
       rank_.count_message(bytes);
     });
     for (const Halo::Route& route : bundle) wait_for(field, route.cell, send);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -70,6 +71,7 @@ class Dataflow {
     std::vector<tasks::TaskId> writer;  ///< By cell.
     std::vector<CellId> written;        ///< The entries of `writer` to clear, so that few are visited.
     const Halo* halo = nullptr;         ///< A field crosses ranks once, so all who read it use the same.
+    std::atomic<std::size_t> bytes_per_cell = 0;  ///< A generous guess, so that a message seldom has to grow.
 
     void set_writer(CellId cell, tasks::TaskId task);
   };

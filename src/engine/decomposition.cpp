@@ -98,7 +98,6 @@ bool Decomposition::rebuild() {
   Buckets buckets(regions_.size());
   for_own_blocks(rank_, regions_,
                  [&](Regions::Id id) { buckets[id] = dissolve_cells(rank_, std::move(crates[id])); });
-  numa::release_freed_memory();
   resort(rank_, regions_, buckets);
   const bool moved = deal(buckets, review);
   make_cells(std::move(buckets));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <map>
 #include <utility>
 
 #include "base/sort_unique.hpp"
@@ -10,14 +9,17 @@
 namespace starling::engine {
 
 Halo::Halo(const Atlas& atlas, std::vector<Reader> readers) : readers_(std::move(readers)) {
+  // Readers that follow each other share most sources, and an owner. That leaves few repeats to sort out.
+  std::vector<int> last_reader;
   for (const auto& [reader, sources] : readers_) {
     const bool reads_here = atlas.is_own(reader);
     if (reads_here) own_readers_.push_back(reader);
     for (const CellId source : sources) {
-      if (reads_here && !atlas.is_own(source))
-        imports_.push_back({atlas.owner(source), atlas.number(source), source});
-      if (!reads_here && atlas.is_own(source))
-        exports_.push_back({atlas.owner(reader), atlas.number(source), source});
+      if (atlas.is_own(source) == reads_here) continue;
+      last_reader.resize(atlas.tree().nodes(), -1);
+      if (std::exchange(last_reader[source], atlas.owner(reader)) == atlas.owner(reader)) continue;
+      (reads_here ? imports_ : exports_)
+          .push_back({atlas.owner(reads_here ? source : reader), atlas.number(source), source});
     }
   }
   sort_unique(imports_);
@@ -25,15 +27,22 @@ Halo::Halo(const Atlas& atlas, std::vector<Reader> readers) : readers_(std::move
 }
 
 Halo Halo::reversed(const Atlas& atlas) const {
-  std::map<CellId, std::vector<CellId>> readers_of;
-  for (const auto& [reader, sources] : readers_) {
-    for (const CellId source : sources) readers_of[source].push_back(reader);
+  std::vector<const Reader*> in_order(readers_.size());
+  std::ranges::transform(readers_, in_order.begin(), [](const Reader& reader) { return &reader; });
+  std::ranges::sort(in_order, {}, [&](const Reader* reader) { return atlas.number(reader->cell); });
+
+  std::vector<std::uint32_t> slots(atlas.tree().nodes());
+  for (const Reader& reader : readers_) {
+    for (const CellId source : reader.sources) ++slots[source];
   }
   std::vector<Reader> readers;
-  readers.reserve(readers_of.size());
-  for (auto& [source, its_readers] : readers_of) {
-    std::ranges::sort(its_readers, {}, [&](CellId id) { return atlas.number(id); });
-    readers.push_back({source, std::move(its_readers)});
+  for (CellId source = 0; source < slots.size(); ++source) {
+    if (slots[source] == 0) continue;
+    readers.push_back({source, {}});
+    readers.back().sources.reserve(std::exchange(slots[source], readers.size() - 1));
+  }
+  for (const Reader* reader : in_order) {
+    for (const CellId source : reader->sources) readers[slots[source]].sources.push_back(reader->cell);
   }
   return {atlas, std::move(readers)};
 }

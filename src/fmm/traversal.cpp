@@ -35,7 +35,7 @@ class Traversal {
   void run(const Frontier& frontier) {
     assign(level(0).sealed, frontier.sealed);
     assign(level(0).open, frontier.open);
-    visit({0, own_.count}, {0, static_cast<std::uint32_t>(sinks_.slot.size())}, 1, nullptr, {});
+    visit({0, own_.count}, {0, static_cast<std::uint32_t>(sinks_.slot.size())}, 1, {}, {});
   }
 
  private:
@@ -47,7 +47,7 @@ class Traversal {
   }
 
   /// The tree of sinks is the cell's k-d tree, shrunk to the sinks `range` within its node `slots`.
-  void visit(space::Range slots, space::Range range, std::size_t depth, const Node* parent,
+  void visit(space::Range slots, space::Range range, std::size_t depth, const Node& parent,
              const Local& above) {
     const auto members = std::span(sinks_.slot).subspan(range.begin, range.size());
     while (range.size() > 1 && (members.back() < slots.middle() || members.front() >= slots.middle())) {
@@ -58,14 +58,15 @@ class Traversal {
 
     Level& undecided = level(depth);
     sort_out(level(depth - 1), target, is_leaf, undecided);
-    Local local = parent != nullptr ? inherit(above, *parent, target.place) : Local{};
+    // Beside a fine mesh, often nothing is far enough for M2L and still in range.
+    Local local = above != Local{} ? inherit(above, parent, target.place) : Local{};
     add_to_local(forest_, scratch_.for_node, target, opening_, local);
     if (is_leaf) return finish_leaf(target, local, range, undecided.open);
 
     const auto lower = std::ranges::lower_bound(members, slots.middle()) - members.begin();
     const std::uint32_t middle = range.begin + static_cast<std::uint32_t>(lower);
-    visit(slots.lower(), {range.begin, middle}, depth + 1, &target.place, local);
-    visit(slots.upper(), {middle, range.end}, depth + 1, &target.place, local);
+    visit(slots.lower(), {range.begin, middle}, depth + 1, target.place, local);
+    visit(slots.upper(), {middle, range.end}, depth + 1, target.place, local);
   }
 
   [[nodiscard]] bool is_compact(const Target& target) const {

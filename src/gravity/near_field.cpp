@@ -105,6 +105,7 @@ class NearField {
     if constexpr (periodic) {
       inner_ = count_ / width * width;
       append_leaves<true>(outer, first_slot);
+      simd::make_room(count_ / width, near_.starts);
     }
     for (auto* field : {&near_.x, &near_.y, &near_.z, &near_.mass, &near_.softening})
       store(0.0F, &(*field)[count_]);
@@ -192,22 +193,49 @@ class NearField {
     const std::uint32_t self = own_start_ + sinks_.slot[sink];
     Floats potential = 0.0F;
     Vectors gradient = spread({});
-    if constexpr (periodic) add_pairs<Span::inner>(self, {0, inner_}, potential, gradient);
-    add_pairs<periodic ? Span::whole : Span::no_mesh>(self, {inner_, count_}, potential, gradient);
+    if constexpr (periodic) {
+      const std::span<const std::uint32_t> outer = outer_in_range(self);
+      add_pairs<Span::inner>(
+          self, inner_ / width, [](std::size_t n) { return n * width; }, potential, gradient);
+      add_pairs<Span::whole>(
+          self, outer.size(), [outer](std::size_t n) { return outer[n]; }, potential, gradient);
+    } else {
+      add_pairs<Span::no_mesh>(
+          self, (count_ + width - 1) / width, [](std::size_t n) { return n * width; }, potential, gradient);
+    }
     sinks_.potential[sink] += sum(potential);
     sinks_.x[sink] += sum(gradient.x);
     sinks_.y[sink] += sum(gradient.y);
     sinks_.z[sink] += sum(gradient.z);
   }
 
-  /// Few vectors hold a softened pair, so those take a branch.
+  [[nodiscard]] HWY_INLINE Vectors gathered_at(std::size_t i) const {
+    return {load(&near_.x[i]), load(&near_.y[i]), load(&near_.z[i])};
+  }
+
+  /// The starts of the vectors of outer sources that hold one in range. A branch would be mispredicted.
+  HWY_INLINE std::span<const std::uint32_t> outer_in_range(std::uint32_t self) {
+    Vectors place = spread({near_.x[self], near_.y[self], near_.z[self]});
+    const Floats limit = mesh_.whole.range * mesh_.whole.range;
+    std::uint32_t* end = near_.starts.data();
+    for (std::uint32_t i = inner_, count = count_; i < count; i += width) {
+      Vectors offset = gathered_at(i) - place;
+      *end = i;
+      end += any(dot(offset, offset) < limit) ? 1 : 0;
+    }
+    return {near_.starts.data(), end};
+  }
+
+  /// For so many `vectors` of sources, of which the n-th is at `start(n)`. Few hold a softened pair, so those
+  /// take a branch.
   template <Span span>
-  HWY_INLINE void add_pairs(std::uint32_t self, space::Range sources, Floats& potential,
+  HWY_INLINE void add_pairs(std::uint32_t self, std::size_t vectors, const auto& start, Floats& potential,
                             Vectors& gradient) const {
     Vectors place = spread({near_.x[self], near_.y[self], near_.z[self]});
     const Floats softened_within = softening_ * softening_;
-    for (std::size_t i = sources.begin; i < sources.end; i += width) {
-      Vectors offset = Vectors{load(&near_.x[i]), load(&near_.y[i]), load(&near_.z[i])} - place;
+    for (std::size_t n = 0; n < vectors; ++n) {
+      const std::size_t i = start(n);
+      Vectors offset = gathered_at(i) - place;
       const Floats squared = dot(offset, offset);
       Floats mass = load(&near_.mass[i]);
       Pull pull;

@@ -10,6 +10,7 @@ namespace starling::gravity {
 /// The particles near one leaf of sinks, as they are now, from a point within that leaf.
 struct NearScratch {
   simd::Buffer<float> x, y, z, mass, softening;
+  simd::Buffer<std::uint32_t> starts;
 };
 
 /// P2P: adds to the sinks' field what the far field left out, softened, and less the mesh's share.

@@ -15,8 +15,14 @@ void for_each_image(const Domain& domain, const Box& source, const Box& target, 
   if (!domain.periodic) return visit(Vec3d{});
   Vec3<int> from, to;
   for (int axis = 0; axis < domain.dimension; ++axis) {
-    from[axis] = static_cast<int>(std::ceil((target.low[axis] - source.high[axis]) / domain.size[axis]));
-    to[axis] = static_cast<int>(std::floor((target.high[axis] - source.low[axis]) / domain.size[axis]));
+    const double least = target.low[axis] - source.high[axis], most = target.high[axis] - source.low[axis];
+    if (least > -domain.size[axis] && most < domain.size[axis]) {
+      // The usual case needs no division.
+      if (least > 0 || most < 0) return;
+    } else {
+      from[axis] = static_cast<int>(std::ceil(least / domain.size[axis]));
+      to[axis] = static_cast<int>(std::floor(most / domain.size[axis]));
+    }
   }
   for (int i = from.x; i <= to.x; ++i) {
     for (int j = from.y; j <= to.y; ++j) {
