@@ -118,13 +118,13 @@ def fmm3d(sample: Sample, target: float) -> Run:
 
 
 def ours(sample: Sample, error: float) -> Run:
-    tolerance = min(1e-2, 60 * error)
+    tolerance = min(1e-2, max(60 * error, 1e-12))
     while True:
         solver = starling.Coulomb(tolerance=tolerance)
         result = solver.solve(sample.positions, sample.charges)
-        if sample.error(result.field) <= error:
+        if sample.error(result.field) <= error or tolerance == 1e-12:
             break
-        tolerance = max(tolerance * min(0.7, error / sample.error(result.field)), 1e-12)
+        tolerance = max(tolerance * min(0.85, error / sample.error(result.field)), 1e-12)
 
     def solve() -> Reals:
         return solver.solve(sample.positions, sample.charges, out=result).field

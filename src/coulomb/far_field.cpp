@@ -80,17 +80,20 @@ auto FarField<Real>::sources_of(NodeId id, Worker& worker) const -> std::span<co
     worker.partners.resize(2 * far.size());
     worker.sorted.resize(2 * far.size());
   }
-  std::array<std::uint32_t, fmm::most_order + 1> starts{};
-  for (Partner* next = worker.partners.data(); const Image image : far) {
-    const Node& source = tree_.nodes()[image.node()];
-    const Vec3<Real> offset = ((sink.centre - source.centre) - lists_.shift(image)).template as<Real>();
-    const int order = method_.separation > 0
-                          ? method_.order
-                          : method_.order_for(sink.radius, source.radius, dot(offset, offset));
-    *next++ = {offset, static_cast<Real>(source.radius), image.node(), order};
-    ++starts[order];
-  }
   const std::span found(worker.partners.data(), far.size());
+  std::ranges::transform(far, found.begin(), [&, centre = sink.centre, nodes = tree_.nodes()](Image image) {
+    const Node& source = nodes[image.node()];
+    return Partner{((centre - source.centre) - lists_.shift(image)).template as<Real>(),
+                   static_cast<Real>(source.radius), image.node(), method_.order};
+  });
+  if (method_.separation > 0) return found;
+
+  // Short loops, so that the roots and divisions of many sources overlap.
+  const auto radius = static_cast<float>(sink.radius);
+  for (Partner& source : found)
+    source.order = method_.order_for(radius, source.radius, dot(source.offset, source.offset));
+  std::array<std::uint32_t, fmm::most_order + 1> starts{};
+  for (const Partner& source : found) ++starts[source.order];
   if (starts[method_.order] == far.size()) return found;
   std::exclusive_scan(starts.rbegin(), starts.rend(), starts.rbegin(), 0U);
   for (const Partner& partner : found) worker.sorted[starts[partner.order]++] = partner;

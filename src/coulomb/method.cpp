@@ -27,8 +27,9 @@ constexpr double least_field = 1e-3;
 /// (0.68 ratio)^order. High orders outgrow the first-level cache, so there the ratio gives part of the
 /// digits.
 std::pair<double, double> first_guess(double digits) {
-  const double excess = std::clamp(digits - 5.5, 0.0, 3.0), ratio = usual_ratio - 0.07 * excess;
-  return {(3.85 * digits - 4.5) * std::log(0.68 * usual_ratio) / std::log(0.68 * ratio) + excess, ratio};
+  const double excess = std::clamp(digits - 5.5, 0.0, 3.0), ratio = usual_ratio - 0.05 * excess;
+  return {(3.85 * digits - 3.7) * std::log(0.68 * usual_ratio) / std::log(0.68 * ratio) + 1.3 * excess,
+          ratio};
 }
 
 }  // namespace
@@ -65,15 +66,16 @@ void Method::expand_to(double wanted_order, double ratio) {
   order = static_cast<int>(std::clamp(std::ceil(wanted_order), 2.0, std::max<double>(order, highest_usual)));
   widest_ratio = std::max(ratio * std::pow(0.55, std::max(wanted_order / order - 1, 0.0)), least_ratio);
   if (widest_ratio < 0.5 && order == highest_usual) order = fmm::most_order;
-  leaf_size = 40 + 9 * order / 2;
+  leaf_size = 20 + 15 * order / 2;
   direct_size = 1500 + 150 * order;
 
   // Distant pairs get lower orders, though not so low as to err as much, for there are more of them.
-  constexpr double taper = 0.35;
+  constexpr double taper = 0.4;
   for (std::size_t step = 0; step <= ratio_steps; ++step) {
     const double own = std::min((static_cast<double>(step) + 1) / ratio_steps, widest_ratio);
-    orders_[step] =
-        std::max(2L, std::lround(order * std::log(taper * widest_ratio) / std::log(taper * own) + 0.3));
+    const double needed =
+        std::min<double>(wanted_order, order) * std::log(taper * widest_ratio) / std::log(taper * own);
+    orders_[step] = static_cast<std::uint8_t>(std::clamp(std::ceil(needed), 2.0, static_cast<double>(order)));
   }
 }
 

@@ -75,11 +75,15 @@ class LanePairSum final : public PairSum<Real> {
 
  private:
   /// So that the buffers stay in the first-level cache.
-  static constexpr std::uint32_t capacity = 2560 / sizeof(Real);
+  static constexpr std::uint32_t capacity = 2816 / sizeof(Real);
   static constexpr Real nowhere = 1e6;
 
   /// The leaf's charges that share one sweep of the buffer: as many as the registers hold.
   static constexpr std::uint32_t most_sinks = sizeof(V) == 64 ? 3 : 1;
+
+  /// A Newton step is an instruction shorter without its half. The sums shed that as they leave.
+  static constexpr Real gain = root_terms == 1 ? 2 : 1;
+  static constexpr std::array<Real, 4> gains{gain, gain* gain* gain, gain* gain* gain, gain* gain* gain};
 
   using Column = std::array<Real, capacity + simd::max_width>;
 
@@ -99,6 +103,16 @@ class LanePairSum final : public PairSum<Real> {
     return {place.x - L::load(&x_[j]), place.y - L::load(&y_[j]), place.z - L::load(&z_[j])};
   }
   HWY_INLINE static V squared(const Place& d) { return d.x * d.x + d.y * d.y + d.z * d.z; }
+
+  /// Times `gain`.
+  HWY_INLINE static V inverse_root(V r2) {
+    if constexpr (root_terms == 1) {
+      const V rough = L::template inverse_root<0>(r2);
+      return rough * hn::NegMulAdd(r2 * rough, rough, L::all(3));
+    } else {
+      return L::template inverse_root<root_terms>(r2);
+    }
+  }
 
   /// Of the leaf's charge i.
   HWY_INLINE Place place_of(std::uint32_t i) const {
@@ -138,14 +152,14 @@ class LanePairSum final : public PairSum<Real> {
         const auto is_partner = hn::Ge(slots, starts[s]);
         const V r2 = hn::IfThenElse(is_partner, squared(from_partners(places[s], j)), L::all(nowhere));
         nearest[s] = hn::Min(nearest[s], r2);
-        L::store(hn::IfThenElseZero(is_partner, L::template inverse_root<root_terms>(r2)), &inverse_[s][j]);
+        L::store(hn::IfThenElseZero(is_partner, inverse_root(r2)), &inverse_[s][j]);
       });
     }
     for (; j < count; j += L::count) {
       unroll<sinks>([&](std::size_t s) {
         const V r2 = squared(from_partners(places[s], j));
         nearest[s] = hn::Min(nearest[s], r2);
-        L::store(L::template inverse_root<root_terms>(r2), &inverse_[s][j]);
+        L::store(inverse_root(r2), &inverse_[s][j]);
       });
     }
     unroll<sinks>([&](std::size_t s) {
@@ -180,7 +194,7 @@ class LanePairSum final : public PairSum<Real> {
     }
     unroll<sinks>([&](std::size_t s) {
       const std::array<Real, 4> totals = L::sums(sums[s]);
-      unroll<4>([&](std::size_t k) { own_[k][first + s] += totals[k]; });
+      unroll<4>([&](std::size_t k) { own_[k][first + s] += totals[k] / gains[k]; });
     });
   }
 
@@ -227,7 +241,7 @@ class LanePairSum final : public PairSum<Real> {
     const double ours = *tree_.charges({i, i}).q, theirs = *tree_.charges({j, j}).q;
     for (std::size_t k = 0; k < 4; ++k) {
       own_[k][i - leaf_->charges.begin] += static_cast<Real>(theirs * unit[k]);
-      reactions_[k][slot] += static_cast<Real>(k == 0 ? ours * unit[k] : -ours * unit[k]);
+      reactions_[k][slot] += gains[k] * static_cast<Real>(k == 0 ? ours * unit[k] : -ours * unit[k]);
     }
   }
 
@@ -236,7 +250,9 @@ class LanePairSum final : public PairSum<Real> {
 #pragma GCC unroll 4
       for (std::size_t k = 0; k < 4; ++k) {
         Real* to = piece.fields[k] + piece.skipped + i;
-        L::store(L::load(to) + L::first(size - i, L::load(&reactions_[k][piece.slot + i])), to);
+        L::store(
+            L::load(to) + L::all(1 / gains[k]) * L::first(size - i, L::load(&reactions_[k][piece.slot + i])),
+            to);
       }
     }
   }

@@ -54,6 +54,8 @@ class GraphPass final : public Pass {
     Outcome outcome{};
   };
 
+  static constexpr const char* pairs_kind = "P2P";
+
   // In nanoseconds.
   static constexpr float pair_cost = 0.1F * sizeof(Real);
   [[nodiscard]] float translation_cost() const {
@@ -63,9 +65,11 @@ class GraphPass final : public Pass {
   [[nodiscard]] const Group& group(GroupId id) const { return tree_.groups()[id]; }
   [[nodiscard]] GroupId groups() const { return static_cast<GroupId>(tree_.groups().size()); }
 
-  /// `work` has at most two words of captures, so that it takes no allocation.
+  /// `work` has at most two words of captures, so that it takes no allocation. P2P yields to all else, so
+  /// that L2P can follow it while a cell is still in the cache.
   TaskId add(const char* kind, float cost, GroupId id, std::function<void(WorkerId)> work) {
-    return graph_.add({.kind = kind, .cost = cost, .home = group(id).home}, std::move(work));
+    return graph_.add({.kind = kind, .cost = cost, .home = group(id).home, .urgent = kind != pairs_kind},
+                      std::move(work));
   }
   [[nodiscard]] float expansion_cost(GroupId id) const {
     return 0.1F * fmm::terms_up_to(method_.order) * tree_.nodes()[group(id).root].charges.size();
@@ -102,8 +106,8 @@ class GraphPass final : public Pass {
 
   void add_cell_sources(GroupId id) {
     GroupTasks& tasks = by_group_[id];
-    tasks.summed =
-        add("P2P", pair_cost * lists_.of_group(id).pairs, id, [this, id](WorkerId w) { sum_pairs(id, w); });
+    tasks.summed = add(pairs_kind, pair_cost * lists_.of_group(id).pairs, id,
+                       [this, id](WorkerId w) { sum_pairs(id, w); });
     if (!has_far_field_) return;
     const TaskId expanded =
         add("P2M", expansion_cost(id), id, [this, id](WorkerId w) { far_.expand(group(id), w); });
@@ -226,13 +230,17 @@ class GraphPass final : public Pass {
     publish(cell);
   }
 
+  /// Calls `write(i, to)` for the i-th of these charges, with its place among results of `size` values each.
   /// The user's order is random to the cache.
-  [[gnu::always_inline]] void fetch_results(std::size_t index) const {
-    if (!results_.potential.empty()) __builtin_prefetch(&results_.potential[index], 1);
-    for (const std::span<double> vectors : {results_.field, results_.force}) {
-      if (vectors.empty()) continue;
-      __builtin_prefetch(&vectors[3 * index], 1);
-      __builtin_prefetch(&vectors[3 * index + 2], 1);
+  template <std::size_t size>
+  void scatter(Range charges, std::span<double> results, const auto& write) const {
+    constexpr std::uint32_t ahead = 24;
+    if (results.empty()) return;
+    for (std::uint32_t i = charges.begin; i < charges.end; ++i) {
+      const double* soon = &results[size * tree_.input_index(std::min(i + ahead, charges.end - 1))];
+      __builtin_prefetch(soon, 1);
+      if (size > 1) __builtin_prefetch(soon + size - 1, 1);
+      write(i - charges.begin, &results[size * tree_.input_index(i)]);
     }
   }
 
@@ -241,22 +249,23 @@ class GraphPass final : public Pass {
     const Node& root = tree_.nodes()[group(cell).root];
     const fmm::Fields<Real> fields = near_.fields(root);
     const double* charges = tree_.charges(root.charges).q;
-    const double potential_unit = tree_.charge_unit() / tree_.length_unit(),
+    const double charge_unit = tree_.charge_unit(), potential_unit = charge_unit / tree_.length_unit(),
                  field_unit = potential_unit / tree_.length_unit();
+    const auto write_field = [=](std::uint32_t i, double factor, double* to) {
+      for (std::size_t axis = 0; axis < 3; ++axis) to[axis] = factor * (fields[1 + axis][i] * field_unit);
+    };
+    scatter<1>(root.charges, results_.potential,
+               [=](std::uint32_t i, double* to) { *to = fields[0][i] * potential_unit; });
+    scatter<3>(root.charges, results_.field, [=](std::uint32_t i, double* to) { write_field(i, 1, to); });
+    scatter<3>(root.charges, results_.force,
+               [=](std::uint32_t i, double* to) { write_field(i, charges[i] * charge_unit, to); });
+
     double energy = 0, squared_potential = 0, squares = 0;
     for (std::uint32_t i = 0; i < root.charges.size(); ++i) {
-      fetch_results(tree_.input_index(std::min(root.charges.begin + i + 12, root.charges.end - 1)));
-      const std::size_t index = tree_.input_index(root.charges.begin + i);
-      const double charge = charges[i] * tree_.charge_unit(), potential = fields[0][i] * potential_unit;
+      const Vec3d field{fields[1][i], fields[2][i], fields[3][i]};
+      energy += 0.5 * (charges[i] * charge_unit) * (fields[0][i] * potential_unit);
       squared_potential += double{fields[0][i]} * fields[0][i];
-      energy += 0.5 * charge * potential;
-      if (!results_.potential.empty()) results_.potential[index] = potential;
-      for (std::size_t axis = 0; axis < 3; ++axis) {
-        const double scaled = fields[1 + axis][i], field = scaled * field_unit;
-        squares += scaled * scaled;
-        if (!results_.field.empty()) results_.field[3 * index + axis] = field;
-        if (!results_.force.empty()) results_.force[3 * index + axis] = charge * field;
-      }
+      squares += dot(field, field);
     }
     by_group_[cell].outcome.energy = energy;
     by_group_[cell].outcome.errors.potential = squared_potential;

@@ -11,8 +11,8 @@
 namespace starling::coulomb {
 namespace {
 
-/// A solve has about this many cells, within these sizes.
-constexpr std::uint32_t wanted_cells = 64, least_cell = 200, largest_cell = 8192;
+/// A solve has at least this many cells, and up to eight times as many, within these sizes.
+constexpr std::uint32_t wanted_cells = 24, least_cell = 200, largest_cell = 8192;
 
 /// Expansions of a line or a sheet converge slowly towards its ends, so a node counts as a cube of its
 /// longest side.
@@ -30,7 +30,7 @@ double power_of_two_above(double size, const char* what) {
 
 }  // namespace
 
-Vec3d Tree::given_position(std::size_t index) const {
+[[gnu::always_inline]] inline Vec3d Tree::given_position(std::size_t index) const {
   Vec3d position{positions_[3 * index], positions_[3 * index + 1], positions_[3 * index + 2]};
   if (const double box = method_.box; box > 0) {
     for (double* x : {&position.x, &position.y, &position.z}) {

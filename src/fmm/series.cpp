@@ -62,9 +62,9 @@ class LaneSeries final : public Series<Real> {
         Multiply<Real>::any(&tables_.across[tables_.at(low, low, low)], order_ + 1, size, size,
                             {degree(turned_, low) + m, row_}, {degree(moved_, low) + m, row_});
       }
-      if (last_terms != nullptr) add_degree(order, -1, last_terms);
+      if (last_terms != nullptr) add_last_degrees(order, -1, last_terms);
       turn_back(order, inverse, L::all(radius) * inverse);
-      if (last_terms != nullptr) add_degree(order, 1, last_terms);
+      if (last_terms != nullptr) add_last_degrees(order, 1, last_terms);
     }
     store_sums(highest, local);
   }
@@ -222,8 +222,12 @@ class LaneSeries final : public Series<Real> {
     for (int t = 0; t < terms_up_to(order); ++t) sums_[t] = L::all(0);
   }
 
-  void add_degree(int n, Real sign, Real* expansion) const {
-    for (int t = real_part(n, -n); t < terms_up_to(n); ++t) expansion[t] += sign * L::sum(sums_[t]);
+  /// In a crystal every other degree can vanish, so the one before the last counts too, as if a degree
+  /// higher.
+  void add_last_degrees(int order, Real sign, Real* expansion) const {
+    constexpr Real decay = 0.4;
+    for (int t = order > 0 ? terms_up_to(order - 2) : 0; t < terms_up_to(order); ++t)
+      expansion[t] += (t < terms_up_to(order - 1) ? decay : 1) * sign * L::sum(sums_[t]);
   }
 
   HWY_INLINE void store_sums(int order, Real* expansion) {

@@ -73,7 +73,11 @@ struct Lanes {
     if constexpr (std::is_same_v<Real, float>) {
       rough = hn::ApproximateReciprocalSqrt(a);
     } else {
+#if HWY_TARGET <= HWY_AVX3
+      rough.raw = _mm512_rsqrt14_pd(a.raw);  // Highway has it only for floats.
+#else
       rough = hn::PromoteTo(Tag{}, hn::ApproximateReciprocalSqrt(hn::DemoteTo(hn::Rebind<float, Tag>{}, a)));
+#endif
     }
     if constexpr (terms == 0) {
       return rough;

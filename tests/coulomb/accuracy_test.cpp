@@ -28,6 +28,19 @@ TEST_P(Accuracy, MeetsTheToleranceAgainstAnEwaldSum) {
   }
 }
 
+TEST(Coulomb, ACrystalsSymmetryHidesNoErrorAtAnyOrder) {
+  for (const int side : {8, 12}) {
+    Charges charges = make_charges("lattice", side, true);
+    charges.positions[0] += 0.01;
+    const Solution exact = ewald_sum(charges);
+    for (int third = 6; third <= 21; ++third) {
+      const double tolerance = std::pow(10, -third / 3.0);
+      EXPECT_LT(relative_error(Solution(charges, {.tolerance = tolerance, .box = 1}).field, exact.field),
+                tolerance);
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Coulomb, Accuracy,
                          testing::Combine(testing::Values("uniform", "plummer", "surface", "line", "chain",
                                                           "lattice"),
