@@ -12,6 +12,9 @@
 namespace starling::engine {
 namespace {
 
+/// A step of few particles lasts as long as the chain of tasks of its busiest cell.
+constexpr std::ptrdiff_t restless_capacity = 192;
+
 constexpr float rebuild_seconds = 3e-7F;  ///< For each particle.
 
 /// A region with an empty half makes no node of its own.
@@ -26,7 +29,7 @@ void sort_below(const space::Region& region, std::span<Crate::Item> items, space
 
 class CellMaker {
  public:
-  CellMaker(const Rank& rank, const Bucket& bucket) : rank_(rank), bucket_(bucket) {}
+  CellMaker(const Rank& rank, const Bucket& bucket, Bin calm) : rank_(rank), bucket_(bucket), calm_(calm) {}
 
   Crate make(const space::Region& region) {
     struct {
@@ -52,10 +55,21 @@ class CellMaker {
     std::span<Place> gas, dark;
   };
 
+  [[nodiscard]] bool is_too_busy(const Places& places) const {
+    std::ptrdiff_t restless = 0;
+    const auto count = [&](std::span<Place> members, const auto& particles) {
+      restless += std::ranges::count_if(
+          members, [&](const Place& place) { return particles[place.index].bin < calm_; });
+    };
+    if (calm_ > 0) for_each_species(count, places, bucket_);
+    return restless > restless_capacity;
+  }
+
   void divide(const space::Region& region, Places places) {
     const std::size_t count = places.gas.size() + places.dark.size();
     if (count == 0) return;
-    if (!holds_several_cells(region, count)) return fill(region, places);
+    if (!holds_several_cells(region, count) && !(region.can_split() && is_too_busy(places)))
+      return fill(region, places);
     Places lower, upper;
     const auto halve = [middle = region.middle()](std::span<Place> all, auto& low, auto& high) {
       // Without a branch, which would be mispredicted for every other particle.
@@ -104,6 +118,7 @@ class CellMaker {
 
   const Rank& rank_;
   const Bucket& bucket_;
+  Bin calm_;
   Crate crate_;
 };
 
@@ -169,8 +184,8 @@ Work modelled_work(const Physics& physics, std::size_t gas, std::size_t dark) {
   return {(hydro + falling) * static_cast<float>(gas) + falling * static_cast<float>(dark)};
 }
 
-Crate form_cells(const Rank& rank, const space::Region& region, const Bucket& bucket) {
-  return CellMaker(rank, bucket).make(region);
+Crate form_cells(const Rank& rank, const space::Region& region, const Bucket& bucket, Bin calm) {
+  return CellMaker(rank, bucket, calm).make(region);
 }
 
 Bucket dissolve_cells(const Rank& rank, Crate crate) {

@@ -35,7 +35,8 @@ using Crates = std::vector<Crate>;
 Work modelled_work(const Physics& physics, std::size_t gas, std::size_t dark);
 
 /// Sorts a region's particles into cells. The result does not depend on the order in which they came.
-Crate form_cells(const Rank& rank, const space::Region& region, const Bucket& bucket);
+/// Few of those in bins below `calm` share a cell.
+Crate form_cells(const Rank& rank, const space::Region& region, const Bucket& bucket, Bin calm);
 
 /// Frees the cells as it goes.
 Bucket dissolve_cells(const Rank& rank, Crate crate);

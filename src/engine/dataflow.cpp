@@ -32,6 +32,7 @@ void Dataflow::begin() {
   graph_.clear();
   bodies_.clear();
   jobs_.clear();
+  last_waiter_.clear();
   is_timed_ = rank_.world.size() > 1 || rank_.logbook;
   mailbox_ = std::make_unique<comm::Mailbox>(rank_.world, graph_);
   for (FieldState& field : fields_) {
@@ -100,7 +101,10 @@ void Dataflow::exchange(FieldState& field, const Halo& halo) {
 }
 
 void Dataflow::wait_for(const FieldState& field, CellId cell, tasks::TaskId task) {
-  if (field.writer[cell] != no_task) graph_.depend(field.writer[cell], task);
+  const tasks::TaskId writer = field.writer[cell];
+  if (writer == no_task) return;
+  if (writer >= last_waiter_.size()) last_waiter_.resize(graph_.size(), no_task);
+  if (std::exchange(last_waiter_[writer], task) != task) graph_.depend(writer, task);
 }
 
 void Dataflow::do_job(Job& job, tasks::WorkerId worker) const {

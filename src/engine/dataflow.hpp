@@ -95,6 +95,7 @@ class Dataflow {
   std::unique_ptr<comm::Mailbox> mailbox_;
   std::array<FieldState, static_cast<std::size_t>(Field::count)> fields_;
   std::deque<Body> bodies_;
+  std::vector<tasks::TaskId> last_waiter_;  ///< By task. It spares the graph most repeats.
 
   bool is_timed_ = false;
   std::vector<Job> jobs_;

@@ -15,6 +15,16 @@ using space::Regions;
 /// The price of a rebuild for each particle, in updates.
 constexpr double price_with_gravity = 0.1, price_without_gravity = 0.3;
 
+/// The bins below it hold so few particles that their steps could not keep many cores busy. Collective.
+Bin lowest_calm_bin(const Rank& rank) {
+  constexpr double restless_share = 0.04;
+  const std::array counts = count_by_bin(rank);
+  auto room = static_cast<std::uint64_t>(restless_share * static_cast<double>(rank.atlas.whole().count));
+  Bin bin = 0;
+  while (counts[bin] <= room) room -= counts[bin++];
+  return bin;
+}
+
 std::vector<numa::Piece> particles_by_home(const Rank& rank) {
   std::vector<numa::Piece> pieces;
   for (const CellId id : rank.atlas.own_cells()) {
@@ -54,7 +64,7 @@ Decomposition::Decomposition(Rank& rank, Cut cut, Particles particles)
     : rank_(rank), regions_(space::box_of(rank.physics.domain)), balancer_(cut) {
   Buckets buckets = scatter(rank, std::move(particles), regions_);
   deal(buckets, true);
-  make_cells(std::move(buckets));
+  make_cells(std::move(buckets), 0);
 }
 
 Decomposition::Decomposition(Rank& rank, Cut cut, const SavedState& saved, io::CheckpointReader& file)
@@ -94,13 +104,14 @@ bool Decomposition::rebuild_pays() {
 
 bool Decomposition::rebuild() {
   const bool review = rebalance_pays();
+  const Bin calm = lowest_calm_bin(rank_);
   Crates crates = pack_up();
   Buckets buckets(regions_.size());
   for_own_blocks(rank_, regions_,
                  [&](Regions::Id id) { buckets[id] = dissolve_cells(rank_, std::move(crates[id])); });
   resort(rank_, regions_, buckets);
   const bool moved = deal(buckets, review);
-  make_cells(std::move(buckets));
+  make_cells(std::move(buckets), calm);
   return moved;
 }
 
@@ -122,11 +133,11 @@ Crates Decomposition::pack_up() {
   return crates;
 }
 
-void Decomposition::make_cells(Buckets buckets) {
+void Decomposition::make_cells(Buckets buckets, Bin calm) {
   rank_.now.since_rebuild = lost_updates_ = 0;
   Crates crates(regions_.size());
   for_own_blocks(rank_, regions_, [&](Regions::Id id) {
-    crates[id] = form_cells(rank_, regions_[id], std::exchange(buckets[id], {}));
+    crates[id] = form_cells(rank_, regions_[id], std::exchange(buckets[id], {}), calm);
   });
   numa::release_freed_memory();  // The buckets' gaps between the cells.
   move_in(std::move(crates));

@@ -45,7 +45,7 @@ class Decomposition {
   template <class Holding>
   bool deal(std::vector<Holding>& holdings, bool review);
 
-  void make_cells(Buckets buckets);
+  void make_cells(Buckets buckets, Bin calm);
   void move_in(Crates crates);
 
   Rank& rank_;

@@ -10,17 +10,6 @@ namespace {
 /// The share of the particles that are updated, at the least, from one horizon to the next.
 constexpr double refresh_share = 0.02;
 
-/// Collective.
-std::array<std::uint64_t, time::no_bin> count_by_bin(const Rank& rank) {
-  std::array<std::uint64_t, time::no_bin> counts{};
-  for (const CellId id : rank.atlas.own_cells()) {
-    for (Bin bin = rank.atlas[id].lowest; bin <= rank.atlas[id].highest; ++bin)
-      counts[bin] += rank.cell(id).in_bin[bin];
-  }
-  rank.world.sum(counts);
-  return counts;
-}
-
 }  // namespace
 
 GravityStages::GravityStages(Rank& rank, Dataflow& flow)

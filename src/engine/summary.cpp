@@ -78,4 +78,14 @@ Summary merge(const Summary& a, const Summary& b) {
   return merged;
 }
 
+std::array<std::uint64_t, time::no_bin> count_by_bin(const Rank& rank) {
+  std::array<std::uint64_t, time::no_bin> counts{};
+  for (const CellId id : rank.atlas.own_cells()) {
+    for (Bin bin = rank.atlas[id].lowest; bin <= rank.atlas[id].highest; ++bin)
+      counts[bin] += rank.cell(id).in_bin[bin];
+  }
+  rank.world.sum(counts);
+  return counts;
+}
+
 }  // namespace starling::engine

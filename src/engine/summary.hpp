@@ -44,4 +44,7 @@ struct Report {
   std::uint32_t gas_updates = 0, updates = 0;
 };
 
+/// Of all particles. Collective.
+std::array<std::uint64_t, time::no_bin> count_by_bin(const Rank& rank);
+
 }  // namespace starling::engine
