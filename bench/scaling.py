@@ -13,49 +13,16 @@ import argparse
 import os
 import re
 import subprocess
-import sys
-import tempfile
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from markdown_table import print_head, print_row
+from timed_case import ALL_ACTIVE, MILLISECONDS, Case, add_options, prepared
 
-BENCH = Path(__file__).resolve().parent
-PARTICLES_PER_CUBED_SIZE = 2
-UPDATES, MILLISECONDS = 8, 12
 EFFORT = re.compile(
     r"^Step (\d+), (\w+) active: work (\S+) ms a rank, busiest (\S+) .*; (\S+) MB sent, at most (\d+)", re.M
 )
-
-
-@dataclass(frozen=True)
-class Case:
-    starling: Path
-    folder: Path
-    steps: int
-
-    def run(self, *options: str, ranks: int = 1, threads: int = 1, preload: str = "") -> str:
-        launcher = [str(BENCH.parent / "tests" / "mpirun-local"), "-np", str(ranks), "env", f"LD_PRELOAD={preload}"]
-        flags = [
-            *(self.folder / "flags").read_text().split(),
-            "--no-io",
-            f"--steps={self.steps}",
-            f"--threads={threads}",
-        ]
-        return self._call(*launcher, str(self.starling), *flags, *options, "params.yml")
-
-    def log(self) -> NDArray[np.float64]:
-        return np.loadtxt(self.folder / "timesteps.txt")[1:].T
-
-    def predict(self, *options: str) -> list[list[str]]:
-        said = self._call(str(self.starling), "model", *options)
-        return [line.replace("|", "").split() for line in said.splitlines()[2:]]
-
-    def _call(self, *command: str) -> str:
-        return subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def cores(case: Case, options: argparse.Namespace) -> None:
@@ -82,20 +49,19 @@ def delay(case: Case, options: argparse.Namespace) -> None:
     times: dict[str, list[NDArray[np.float64]]] = {"": [], str(case.starling.with_name("libdelay.so")): []}
     for _ in range(options.repeats):
         for preload, runs in times.items():
-            case.run(ranks=2, preload=preload)
+            case.run(ALL_ACTIVE, ranks=2, preload=preload)
             runs.append(case.log()[MILLISECONDS])
-    updates = case.log()[UPDATES]
-    print_head("Steps", "ms", "With the delay, ms", "Ratio")
-    for name, chosen in {"Full": updates == updates.max(), "Others": updates < updates.max()}.items():
-        plain, delayed = (np.min(runs, axis=0)[chosen].mean() for runs in times.values())
-        print_row(name, f"{plain:.1f}", f"{delayed:.1f}", f"{delayed / plain:.3f}")
+    plain, delayed = (np.min(runs, axis=0).mean() for runs in times.values())
+    print_head("Full step, ms", "With the delay, ms", "Ratio")
+    print_row(f"{plain:.1f}", f"{delayed:.1f}", f"{delayed / plain:.3f}")
 
 
 def balance(case: Case, options: argparse.Namespace) -> None:
     """The first half of the run is left to the balancer, to learn the costs."""
     print_head("Cut", "Active", "Steps", "Busiest / mean", "MB a step", "Most messages of a rank")
     for cut in ("metis", "curve", "grid"):
-        steps = EFFORT.findall(case.run(f"--partition={cut}", "--verbose=2", ranks=options.ranks[-1]))
+        flags = [f"--partition={cut}", "--verbose=2", *([ALL_ACTIVE] if options.all_active else [])]
+        steps = EFFORT.findall(case.run(*flags, ranks=options.ranks[-1]))
         for pace in ("most", "some", "few"):
             if rows := [step[2:] for step in steps[len(steps) // 2 :] if step[1] == pace]:
                 work, busiest, megabytes, messages = np.array(rows, float).T
@@ -104,7 +70,8 @@ def balance(case: Case, options: argparse.Namespace) -> None:
 
 
 def model(case: Case, options: argparse.Namespace) -> None:
-    case.run("--record")
+    if not options.recorded:
+        case.run("--record")
     network = ["2", "12.5"]
     simgrid = ["SimGrid, s"] if options.simgrid else []
     print_head("Ranks", "Threads", "Simulated, s", "Efficiency", "Most active, s", "Some, s", "Few, s", *simgrid)
@@ -127,29 +94,19 @@ def main() -> None:
     studies = {study.__name__: study for study in (cores, delay, balance, model)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("study", choices=studies)
-    parser.add_argument("--starling", type=Path, default=BENCH.parent / "build/bin/starling")
+    add_options(parser)
     parser.add_argument("--case", choices=("uniform", "clustered"), default="clustered")
     parser.add_argument("--particles", type=float, default=5e5)
     parser.add_argument("--steps", type=int, default=32)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 8, 64], help="for model; balance takes the last")
     parser.add_argument("--threads", type=int, default=1, help="for model")
+    parser.add_argument("--recorded", action="store_true", help="for model: play the last recording in --workdir")
     parser.add_argument("--simgrid", action="store_true")
-    parser.add_argument("--workdir", type=Path, help="keep the cases here, and use them again")
+    parser.add_argument("--all-active", action="store_true", help="for balance: make every step a full one")
     options = parser.parse_args()
-    size = round((options.particles / PARTICLES_PER_CUBED_SIZE) ** (1 / 3))
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(options.workdir or scratch).resolve() / f"{options.case}-{size}"
-        if not (folder / "flags").exists():
-            maker = [
-                sys.executable,
-                str(BENCH / "workloads" / "make_case.py"),
-                options.case,
-                str(folder),
-                f"--size={size}",
-            ]
-            subprocess.run(maker, stdout=subprocess.DEVNULL, check=True)
-        studies[options.study](Case(options.starling.resolve(), folder, options.steps), options)
+    with prepared(options.case, options.particles, options.steps, options) as case:
+        studies[options.study](case, options)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,61 @@
+"""A workload that the benchmarks run without snapshots, and time from its log."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+BENCH = Path(__file__).resolve().parent
+PARTICLES_PER_CUBED_SIZE = 2  # In uniform and clustered.
+GAS_UPDATES, UPDATES, MILLISECONDS = 7, 8, 12  # Columns of the log.
+ALL_ACTIVE = "--param=TimeIntegration:dt_max:5e-8"
+
+
+@dataclass(frozen=True)
+class Case:
+    starling: Path
+    folder: Path
+    steps: int
+
+    def command(self, *options: str) -> list[str]:
+        """All but the case's own flags and its parameter file."""
+        return [str(self.starling), "--no-io", f"--steps={self.steps}", *options]
+
+    def run(self, *options: str, ranks: int = 1, threads: int = 1, preload: str = "") -> str:
+        launcher = [str(BENCH.parent / "tests" / "mpirun-local"), "-np", str(ranks), "env", f"LD_PRELOAD={preload}"]
+        flags = (self.folder / "flags").read_text().split()
+        return self._call(*launcher, *self.command(f"--threads={threads}", *options), *flags, "params.yml")
+
+    def log(self) -> NDArray[np.float64]:
+        """The columns, without step 0."""
+        return np.loadtxt(self.folder / "timesteps.txt")[1:].T
+
+    def predict(self, *options: str) -> list[list[str]]:
+        said = self._call(str(self.starling), "model", *options)
+        return [line.replace("|", "").split() for line in said.splitlines()[2:]]
+
+    def _call(self, *command: str) -> str:
+        return subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--starling", type=Path, default=BENCH.parent / "build/bin/starling")
+    parser.add_argument("--workdir", type=Path, help="keep the cases here, and use them again")
+
+
+@contextmanager
+def prepared(name: str, particles: float, steps: int, options: argparse.Namespace) -> Iterator[Case]:
+    size = round((particles / PARTICLES_PER_CUBED_SIZE) ** (1 / 3))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(options.workdir or scratch).resolve() / f"{name}-{size}"
+        if not (folder / "flags").exists():
+            maker = [sys.executable, str(BENCH / "workloads" / "make_case.py"), name, str(folder), f"--size={size}"]
+            subprocess.run(maker, stdout=subprocess.DEVNULL, check=True)
+        yield Case(options.starling.resolve(), folder, steps)
