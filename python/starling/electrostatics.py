@@ -69,10 +69,12 @@ class Coulomb:
             raise ValueError(f"The shapes are {at.shape} and {values.shape}; they must be (n, 3) and (n,).")
         shapes = (count,), (count, 3), (count, 3)
         potential, field, force = out[:3] if out is not None else map(np.empty, shapes)
+        taken = [at, values]
         for array, shape in zip((potential, field, force), shapes, strict=True):
-            fits = array.shape == shape and array.dtype == np.float64 and array.flags.carray
-            if not fits or np.may_share_memory(array, at) or np.may_share_memory(array, values):
+            fits = np.shape(array) == shape and array.dtype == np.float64 and array.flags.carray
+            if not fits or any(np.may_share_memory(array, other) for other in taken):
                 raise ValueError("out must be an earlier result for as many charges, and apart from the input.")
+            taken.append(array)
         return CoulombResult(potential, field, force, self._solver.solve(at, values, potential, field, force))
 
 

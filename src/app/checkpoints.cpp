@@ -4,6 +4,8 @@
 #include <atomic>
 #include <bit>
 #include <csignal>
+#include <functional>
+#include <numeric>
 #include <system_error>
 
 #include "app/shell.hpp"
@@ -61,6 +63,11 @@ std::uint32_t Checkpoints::requests(std::int64_t step) const {
   if (signalled) mine = Stop::signal;
   const std::uint32_t stop = mine == Stop::no ? 0 : 1U << static_cast<unsigned>(mine);
   return stop | (since_saved_.seconds() >= settings_.interval ? save_is_due : 0);
+}
+
+std::uint32_t Checkpoints::poll(std::int64_t step) const {
+  const std::vector all = world_.all_gather(std::vector{requests(step)});
+  return std::reduce(all.begin(), all.end(), 0U, std::bit_or());
 }
 
 Checkpoints::Verdict Checkpoints::judge(const engine::Simulation& simulation, std::uint32_t requests,

@@ -32,6 +32,9 @@ class Checkpoints {
   /// What this rank asks for, to travel with the news of a step.
   [[nodiscard]] std::uint32_t requests(std::int64_t step) const;
 
+  /// The same of all ranks, for after an output that may have taken long. Collective.
+  [[nodiscard]] std::uint32_t poll(std::int64_t step) const;
+
   /// Given the `requests` of all ranks. `ends` tells that the step is the last in any case.
   [[nodiscard]] Verdict judge(const engine::Simulation& simulation, std::uint32_t requests, bool ends) const;
 

@@ -6,10 +6,10 @@ namespace starling::app {
 
 MemoryEstimate bytes_per_rank(const io::RunInfo& run, const io::TypeCounts& counts, int ranks) {
   constexpr double program = 30e6;
-  constexpr double per_gas_particle = 330;
-  constexpr double per_gas_particle_for_gravity = 90;
-  constexpr double per_collisionless_particle = 130;
-  constexpr double per_clustered_gas_particle = 490;
+  constexpr double per_gas_particle = 325;
+  constexpr double per_gas_particle_for_gravity = 100;
+  constexpr double per_collisionless_particle = 145;
+  constexpr double per_clustered_gas_particle = 200;
   constexpr double per_mesh_cell = 16;
 
   const double per_gas = per_gas_particle + (run.gravity ? per_gas_particle_for_gravity : 0);

@@ -35,9 +35,13 @@ std::optional<std::string> parse_question(int argc, char** argv, Question& quest
                    "starling model");
   command.option_defaults()->always_capture_default();
   command.add_option("folder", question.folder, "Where the run was");
-  command.add_option("--ranks", question.ranks, "Numbers of ranks")->delimiter(',')->check(between(1, 16384));
+  command.add_option("--ranks", question.ranks, "Numbers of ranks")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(between(1, 16384));
   command.add_option("-t,--threads", question.threads, "Numbers of threads on each")
       ->delimiter(',')
+      ->allow_extra_args(false)
       ->check(between(1, 4096));
   command.add_option("--latency", question.microseconds, "Of a message, in microseconds")
       ->check(between(0, 1e9));

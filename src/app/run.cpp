@@ -153,6 +153,7 @@ void run(const Options& options, const comm::World& world) {
     effort.add(step);
     if (workload) world.together([&] { workload->append(simulation.workload()); });
     outputs.write_due(record);
+    if (record.wrote_snapshot || record.wrote_spectra) step.requests |= checkpoints.poll(record.step);
     const auto [save, stop] = checkpoints.judge(simulation, step.requests, ends_with(record.step));
     last = ends_with(record.step) || stop != Checkpoints::Stop::no;
     record.wrote_checkpoint = save;

@@ -138,13 +138,16 @@ double FarField<Real>::squared_field(const Node& node, Worker& worker) const {
 }
 
 /// The near images of a net charge Q give a potential of about 60 Q / L, which the others then cancel. What
-/// that loses counts against the field, or against a few times the potential if that is the smaller.
+/// that loses counts against the field, or against a few times the potential if that is the smaller. Those
+/// of a dipole D cancel likewise, from a field of several D / L^3.
 template <class Real>
 double FarField<Real>::squared_rounding(const Errors& sizes) const {
   if (!far_images_ || !(sizes.potential > 0)) return 0;
   const double error = 60 * std::numeric_limits<Real>::epsilon() * totals_.charge / tree_.box();
   const double to_field = std::max(1 / (tree_.box() * tree_.box()), 0.04 * sizes.field / sizes.potential);
-  return error * error * tree_.nodes()[0].charges.size() * to_field;
+  const double of_dipole =
+      8 * std::numeric_limits<Real>::epsilon() * norm(totals_.dipole) / std::pow(tree_.box(), 3);
+  return (error * error * to_field + of_dipole * of_dipole) * tree_.nodes()[0].charges.size();
 }
 
 template <class Real>

@@ -15,9 +15,15 @@ constexpr int most_depth = 8, most_separation = 4;
 /// Cubes of one size with one between them are just within the first.
 constexpr double usual_ratio = 0.78, least_ratio = 0.25;
 
+/// The cell of a crystal may have no moment below this degree. Its error would then go unseen.
+constexpr double least_order = 4;
+
+/// Fields that need a higher order than this cancel by more than floats can bear.
+constexpr int highest_single_order = 22;
+
 /// What the expansions drop is at most this many times their last terms. It is measured, with a margin: at
 /// high orders a few charges hold most of the error, and the sample of leaves may miss them.
-double tail_factor(int order) { return std::max(3.0, 0.45 * order); }
+double tail_factor(int order) { return std::max(3.0, 0.55 * order); }
 
 /// Where the fields cancel, as in a perfect crystal, the tolerance is of this share of the nearest
 /// neighbour's.
@@ -63,7 +69,8 @@ Method::Method(const Coulomb::Options& options) : box(options.box) {
 /// Past a certain order, a smaller ratio is the cheaper way to the same error.
 void Method::expand_to(double wanted_order, double ratio) {
   constexpr double highest_usual = 28;
-  order = static_cast<int>(std::clamp(std::ceil(wanted_order), 2.0, std::max<double>(order, highest_usual)));
+  order = static_cast<int>(
+      std::clamp(std::ceil(wanted_order), least_order, std::max<double>(order, highest_usual)));
   widest_ratio = std::max(ratio * std::pow(0.55, std::max(wanted_order / order - 1, 0.0)), least_ratio);
   if (widest_ratio < 0.5 && order == highest_usual) order = fmm::most_order;
   leaf_size = 20 + 15 * order / 2;
@@ -75,7 +82,8 @@ void Method::expand_to(double wanted_order, double ratio) {
     const double own = std::min((static_cast<double>(step) + 1) / ratio_steps, widest_ratio);
     const double needed =
         std::min<double>(wanted_order, order) * std::log(taper * widest_ratio) / std::log(taper * own);
-    orders_[step] = static_cast<std::uint8_t>(std::clamp(std::ceil(needed), 2.0, static_cast<double>(order)));
+    orders_[step] =
+        static_cast<std::uint8_t>(std::clamp(std::ceil(needed), least_order, static_cast<double>(order)));
   }
 }
 
@@ -101,6 +109,7 @@ bool Method::tighten(const Errors& errors) {
     const double gain = std::log(2 * truncation / allowed), by_ratio = std::max(0.5 * (gain - 2.5), 0.0);
     expand_to(order - (gain - by_ratio) / std::log(0.8 * widest_ratio),
               widest_ratio * std::exp(-by_ratio / (order + 2)));
+    if (single && order > highest_single_order) round_to(1e-9);
   }
   return rounds_finer || expands_further;
 }

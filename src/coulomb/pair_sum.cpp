@@ -233,7 +233,8 @@ class LanePairSum final : public PairSum<Real> {
   }
 
   void add_exactly(std::uint32_t i, std::uint32_t j, const Vec3d& shift, std::uint32_t slot) {
-    const Vec3d d = (tree_.position(i) - tree_.position(j)) - shift;
+    // The shift comes off whichever is at the far face, which is exact.
+    const Vec3d d = (tree_.position(i) - max(shift, Vec3d{})) - (tree_.position(j) + min(shift, Vec3d{}));
     const double distance = norm(d);
     if (distance < 0.5 * Tree::least_distance) tree_.refuse_pair(i, j);
     const Vec3d pull = d * (1 / (distance * distance * distance));

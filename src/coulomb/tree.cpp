@@ -55,6 +55,8 @@ space::Box Tree::survey() {
     largest = std::max(largest, std::abs(charges_[i]));
   }
   if (method_.box > 0) bounds = {{}, Vec3d::all(method_.box)};
+  if (norm(bounds.centre()) >= 1e150)
+    refuse("The charges are over 1e150 from the origin. Move them nearer to it.");
   length_unit_ = power_of_two_above(bounds.longest_side(), "extent of the charges");
   charge_unit_ = power_of_two_above(largest, "largest charge");
   return bounds;

@@ -110,7 +110,8 @@ bool Decomposition::rebuild() {
   for_own_blocks(rank_, regions_,
                  [&](Regions::Id id) { buckets[id] = dissolve_cells(rank_, std::move(crates[id])); });
   resort(rank_, regions_, buckets);
-  const bool moved = deal(buckets, review);
+  // A root that has grown starts with every block on one rank.
+  const bool moved = deal(buckets, review || regions_[0].box.high != rank_.root.high);
   make_cells(std::move(buckets), calm);
   return moved;
 }

@@ -32,7 +32,6 @@ struct News {
 
 /// The collective that ends a step. This rank's `changed` cells have a new summary in its atlas, or new
 /// multipoles. It brings their blocks, and all above, up to date on every rank, and returns the news of all.
-/// A rank with no change and no request sends nothing.
 News publish(Rank& rank, std::span<const CellId> changed, const News& own);
 
 /// A node of the tree, as it goes to another rank or comes from one.

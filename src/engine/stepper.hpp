@@ -15,7 +15,7 @@
 
 namespace starling::engine {
 
-/// Runs steps on the present cells. Every member is collective.
+/// Runs steps on the present cells. Every member is collective but save() and forget_predictions().
 class Stepper {
  public:
   explicit Stepper(Rank& rank);

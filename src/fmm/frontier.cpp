@@ -85,8 +85,11 @@ std::vector<space::BlockId> find_open_blocks(const Forest& forest, const space::
                                              const Opening& opening, const Outline& block,
                                              const Wanted& wanted) {
   if (!wanted(tree.root())) return {};
+  // No rounding may bring a source within the range of a cell and not of its block.
   const Outline wider{block.node, block.box.widened(1e-5 * block.box.longest_side()), block.tolerance};
-  return HWY_DYNAMIC_DISPATCH(descend)(forest, tree, opening, wider, wanted, true).open;
+  Opening further = opening;
+  if (further.truncation) further.truncation->cut *= 1.01F;
+  return HWY_DYNAMIC_DISPATCH(descend)(forest, tree, further, wider, wanted, true).open;
 }
 
 }  // namespace starling::fmm

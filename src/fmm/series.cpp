@@ -62,7 +62,10 @@ class LaneSeries final : public Series<Real> {
         Multiply<Real>::any(&tables_.across[tables_.at(low, low, low)], order_ + 1, size, size,
                             {degree(turned_, low) + m, row_}, {degree(moved_, low) + m, row_});
       }
-      if (last_terms != nullptr) add_last_degrees(order, -1, last_terms);
+      if (last_terms != nullptr) {
+        add_last_moments(order, batch.radius * inverse, L::all(radius) * inverse * inverse, last_terms);
+        add_last_degrees(order, -1, last_terms);
+      }
       turn_back(order, inverse, L::all(radius) * inverse);
       if (last_terms != nullptr) add_last_degrees(order, 1, last_terms);
     }
@@ -228,6 +231,21 @@ class LaneSeries final : public Series<Real> {
     constexpr Real decay = 0.4;
     for (int t = order > 0 ? terms_up_to(order - 2) : 0; t < terms_up_to(order); ++t)
       expansion[t] += (t < terms_up_to(order - 1) ? decay : 1) * sign * L::sum(sums_[t]);
+  }
+
+  /// The field at the sink's centre from the last degrees of turned_: all that tells of the error if the
+  /// source is much the larger. Symmetry can empty three degrees in a row.
+  void add_last_moments(int order, V ratio, V factor, Real* expansion) const {
+    constexpr Real decay = 0.6;
+    std::array<V, 3> along{L::all(0), L::all(0), L::all(0)}, field = along;
+    V weight = L::all(1);
+    for (int n = order; n > std::max(order - 4, 0); --n, weight = weight * ratio * L::all(decay)) {
+      for (int m = -1; m <= 1; ++m)
+        along[1 + m] +=
+            weight * L::all(tables_.across[tables_.at(std::abs(m), n, 1)]) * turned_[n * row_ + order_ + m];
+    }
+    rotation_.back(1, factor, &along[1], &field[1]);
+    for (int m = -1; m <= 1; ++m) expansion[real_part(1, m)] += L::sum(field[1 + m]);
   }
 
   HWY_INLINE void store_sums(int order, Real* expansion) {

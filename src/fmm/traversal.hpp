@@ -51,7 +51,7 @@ std::vector<space::BlockId> find_open_blocks(const Forest& forest, const space::
 /// Those particles of a cell at which the field is wanted.
 struct Sinks {
   space::CellId cell = 0;
-  double time = 0;
+  double time = 0;                  ///< Now: the far field sets it for the near one.
   std::vector<std::uint32_t> slot;  ///< Among the cell's sources, in rising order.
   std::vector<float> tolerance;     ///< The error that one interaction may add to the field, as m / r^2.
 

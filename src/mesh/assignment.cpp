@@ -40,7 +40,7 @@ Place locate(const Vec3d& position, const Patch& patch, double points_per_length
     const bool on_patch =
         at >= patch.first[axis] && at < patch.first[axis] + patch.size[axis] - cloud_order + 1;
     if (!on_patch) {
-      throw RunError("A particle at ({}, {}, {}) lies outside the box that its cell gave the mesh.",
+      throw RunError("A particle at ({}, {}, {}) lies outside the box that its block gave the mesh.",
                      position.x, position.y, position.z);
     }
     int point = static_cast<int>(at);
@@ -100,8 +100,9 @@ Patch patch_under(const Block& block, double points_per_length) {
     const bool fits =
         low > -farthest && high < farthest && volume < std::numeric_limits<std::uint32_t>::max();
     if (!fits) {
-      throw RunError("The particles of one cell reach from {} to {}, which is too far for the mesh.",
-                     block.box.low[axis], block.box.high[axis]);
+      throw RunError(
+          "The particles of one block of cells reach from {} to {}, which is too far for the mesh.",
+          block.box.low[axis], block.box.high[axis]);
     }
     patch.first[axis] = static_cast<int>(low);
     patch.size[axis] = static_cast<int>(high - low) + cloud_order;

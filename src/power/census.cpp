@@ -1,6 +1,5 @@
 #include "power/census.hpp"
 
-#include <algorithm>
 #include <vector>
 
 #include "comm/ordered_sum.hpp"

@@ -41,6 +41,38 @@ TEST(Coulomb, ACrystalsSymmetryHidesNoErrorAtAnyOrder) {
   }
 }
 
+TEST(Coulomb, MeetsTheToleranceInACrystalWithADipole) {
+  constexpr int side = 11;
+  const Charges corners = make_charges("lattice", side, false);
+  Charges charges;
+  for (std::size_t i = 0; i < corners.size(); ++i) {
+    charges.add(corners[i], 1);
+    charges.add(corners[i] + Vec3d::all(0.5 / side), -1);
+  }
+  for (int axis = 0; axis < 3; ++axis) charges.positions[axis] += 0.1 / side;
+  const Solution exact = ewald_sum(charges);
+  for (const double tolerance : {2e-4, 1.3e-4, 9e-5, 6.3e-5, 4e-5})
+    EXPECT_LT(relative_error(Solution(charges, {.tolerance = tolerance, .box = 1}).field, exact.field),
+              tolerance);
+}
+
+TEST(Coulomb, MeetsTheToleranceAtASmallCloudOfProbes) {
+  Charges charges = make_charges("lattice", 2, true);
+  Random random(1);
+  for (int i = 0; i < 7000; ++i) charges.add(Vec3d::all(0.75) + random.in_box(Vec3d::all(0.005)), 0);
+  const Solution exact = direct_sum(charges);
+  for (const double tolerance : {1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 3e-10})
+    EXPECT_LT(relative_error(Solution(charges, {.tolerance = tolerance}).field, exact.field), tolerance);
+}
+
+TEST(Coulomb, AClosePairKeepsItsDigitsAcrossAFaceOfTheBox) {
+  Charges charges;
+  charges.add({1e-12 / 3, 0.5, 0.5}, 1);
+  charges.add({1 - 2e-12 / 3, 0.5, 0.5}, 1);
+  const double gap = charges[0].x + (1 - charges[1].x);
+  EXPECT_NEAR(Solution(charges, {.tolerance = 1e-9, .box = 1}).field[0] * gap * gap, 1, 1e-9);
+}
+
 INSTANTIATE_TEST_SUITE_P(Coulomb, Accuracy,
                          testing::Combine(testing::Values("uniform", "plummer", "surface", "line", "chain",
                                                           "lattice"),

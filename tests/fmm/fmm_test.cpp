@@ -168,5 +168,41 @@ TEST(Fmm, MultipolesConvergeAtTheirOrderOnALeafTooWideForALocalExpansion) {
   });
 }
 
+TEST(Frontier, ACellOpensOnlyBlocksThatItsBlockHasAskedFor) {
+  space::CellTree tree(2);
+  tree.join(0, 1);
+  tree.graft(0, {1, 0, 0});
+  tree.graft(1, {0});
+  constexpr fmm::NodeId source = 1, own_cell = 3;
+  fmm::Forest forest;
+  forest.reset(tree);
+  const fmm::Opening opening{0.9F, 0, fmm::Truncation{1, 0.01F, 0.05F}};
+  const fmm::Wanted foreign = [&](fmm::NodeId id) { return id == source || id == tree.root(); };
+  Random random(1);
+  int opened = 0;
+  for (int trial = 0; trial < 20000; ++trial) {
+    const Vec3d corner = Vec3d::all(0.2) + random.in_box(Vec3d::all(0.2));
+    const space::Box block{corner - Vec3d::all(1e-5), corner}, cell{corner - Vec3d::all(3e-6), corner};
+    const Vec3d direction = random.in_box({1, 1, 1});
+    fmm::Node node{.centre_high = {},
+                   .radius = 0.06F,
+                   .centre_low = {},
+                   .size = 0.04F,
+                   .velocity = {},
+                   .mass = 1,
+                   .count = 5000};
+    node.set_centre(corner + direction * (random.real(0.11 - 2e-8, 0.11 + 2e-8) / norm(direction)));
+    const auto set = [&](fmm::Node& stored, fmm::Moments&) { stored = node; };
+    forest.list_node(source, set);
+    node.radius = 1;
+    forest.list_node(tree.root(), set);
+
+    if (fmm::find_frontier(forest, tree, opening, {own_cell, cell, 1e-3F}, foreign).open.empty()) continue;
+    ++opened;
+    ASSERT_FALSE(fmm::find_open_blocks(forest, tree, opening, {0, block, 1e-3F}, foreign).empty());
+  }
+  EXPECT_GT(opened, 1000);
+}
+
 }  // namespace
 }  // namespace starling::test

@@ -101,6 +101,8 @@ def test_any_array_gives_the_same_result(charges):
     for other in (np.asfortranarray(positions, ">f4"), np.repeat(positions, 2, axis=0)[::2], positions.tolist()):
         assert solver.solve(other, values.astype(np.int16)).field.tobytes() == clean.field.tobytes()
     assert solver.solve(positions, 2 * values, out=clean).force is clean.force
+    with pytest.raises(ValueError, match="out must be"):
+        solver.solve(positions, values, out=clean._replace(force=clean.field))
 
 
 @pytest.mark.parametrize(
@@ -109,6 +111,7 @@ def test_any_array_gives_the_same_result(charges):
         ((np.ones((3, 4)), np.ones(4)), {}, ValueError),
         ((np.eye(3), [1, 1j, 1]), {}, TypeError),
         ((np.eye(3), [1, np.inf, 1]), {}, ValueError),
+        (([[1e300, 0, 0], [1e300, 1e-20, 0]], [1, 1]), {}, ValueError),
         ((np.eye(3), np.ones(3)), {"order": 3}, ValueError),
         ((np.eye(3), np.ones(3)), {"order": 3, "depth": 10**12}, ValueError),
         ((np.eye(3), np.ones(3)), {"pinning": "tight"}, ValueError),

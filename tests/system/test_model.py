@@ -38,7 +38,7 @@ def test_recording_on_several_ranks_changes_no_result_and_can_be_played(starling
     starling.simulate(universe(tmp_path / "without", SIDE))
     assert_same_results(tmp_path / "with", results(tmp_path / "without"))
     assert_same_results(recorded, results(tmp_path / "without"))
-    assert (predict(starling, tmp_path, "with", "--ranks=1,4") > 0).all()
+    assert (predict(starling, tmp_path, "--ranks", "1,4", "with") > 0).all()
 
 
 def test_one_core_takes_the_sum_of_all_tasks_and_more_cores_take_less(starling, tmp_path, recorded):

@@ -125,6 +125,13 @@ def test_only_the_time_limit_resubmits(starling, case):
     assert (case / "submitted").read_text() == "swift.hdf5\n"
 
 
+def test_a_stop_during_a_snapshot_takes_no_further_step(starling, case):
+    hook = after_snapshot(case, 1, "mkdir -p restart; touch restart/stop")
+    starling.simulate(case, *hook, *settings("Restarts", stop_steps=1), ranks=2)
+    assert len(snapshots(case)) == 2
+    assert int(steps(case)[-1, 13]) & 16, "The last step is the one that wrote the snapshot."
+
+
 def test_the_previous_checkpoint_is_kept_unless_save_is_0(starling, saved_once, case):
     assert (step_of(saved_once / PREVIOUS), step_of(saved_once / CHECKPOINT)) == (SAVED_STEP - 1, SAVED_STEP)
     starling.simulate(case, "--steps=2", *EVERY_STEP, *settings("Restarts", save=0, subdir="a/b", basename="$(c)"))
