@@ -124,7 +124,7 @@ def ours(sample: Sample, error: float) -> Run:
         result = solver.solve(sample.positions, sample.charges)
         if sample.error(result.field) <= error or tolerance == 1e-12:
             break
-        tolerance = max(tolerance * min(0.85, error / sample.error(result.field)), 1e-12)
+        tolerance = max(tolerance * min(0.9, (error / sample.error(result.field)) ** 0.5), 1e-12)
 
     def solve() -> Reals:
         return solver.solve(sample.positions, sample.charges, out=result).field

@@ -132,7 +132,8 @@ bool Balancer::review(const Rank& rank, std::span<const Load> loads, Regions& re
 
   const bool has_helped = verdict[0].gain * taken_ >= 0.5 * lost_;
   patience_ = has_helped ? std::max(patience_ / 2, 1.0) : std::min(2 * patience_, most_patience);
-  cutting_ = verdict[0].seconds;
+  // A cut made before any task was timed is a guess, and its correction should not wait.
+  cutting_ = taken_ > 0 ? verdict[0].seconds : 0;
   taken_ = lost_ = 0;
   memory_imbalance_ = memory_imbalance(regions, ranks);
   return owners != before;

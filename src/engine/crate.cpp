@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/blocks.hpp"
+#include "numa/release.hpp"
 #include "space/kd_order.hpp"
 #include "time/leapfrog.hpp"
 
@@ -198,7 +199,7 @@ Bucket dissolve_cells(const Rank& rank, Crate crate) {
 
   std::array<Work, time::no_bin> shares{};
   for (Crate::Item& item : crate.items) {
-    const std::unique_ptr<const Cell> cell = std::move(item.cell);
+    const std::unique_ptr<Cell> cell = std::move(item.cell);
     if (rank.world.size() > 1) shares = shares_by_bin(*cell, item.summary);
     std::size_t i = 0;
     const auto leave = [&](const auto& particles, auto& leaving) {
@@ -208,6 +209,8 @@ Bucket dissolve_cells(const Rank& rank, Crate crate) {
       }
     };
     for_each_species(leave, cell->particles, bucket);
+    // Freed cells are pieces too small for buckets. Only without gas would that set the run's peak.
+    if (!rank.physics.hydro) numa::release_pages(std::as_writable_bytes(std::span(cell->particles.dark)));
   }
   return bucket;
 }

@@ -106,6 +106,7 @@ bool Decomposition::rebuild() {
   const bool review = rebalance_pays();
   const Bin calm = lowest_calm_bin(rank_);
   Crates crates = pack_up();
+  if (!rank_.physics.hydro) numa::release_freed_memory();  // See dissolve_cells().
   Buckets buckets(regions_.size());
   for_own_blocks(rank_, regions_,
                  [&](Regions::Id id) { buckets[id] = dissolve_cells(rank_, std::move(crates[id])); });
