@@ -209,7 +209,6 @@ Bucket dissolve_cells(const Rank& rank, Crate crate) {
       }
     };
     for_each_species(leave, cell->particles, bucket);
-    // Freed cells are pieces too small for buckets. Only without gas would that set the run's peak.
     if (!rank.physics.hydro) numa::release_pages(std::as_writable_bytes(std::span(cell->particles.dark)));
   }
   return bucket;

@@ -102,11 +102,12 @@ bool Decomposition::rebuild_pays() {
   return lost_updates_ > price * static_cast<double>(whole.count);
 }
 
+// Without gas, a step takes so little memory that this would set the peak. So it gives back all it can.
 bool Decomposition::rebuild() {
   const bool review = rebalance_pays();
   const Bin calm = lowest_calm_bin(rank_);
   Crates crates = pack_up();
-  if (!rank_.physics.hydro) numa::release_freed_memory();  // See dissolve_cells().
+  if (!rank_.physics.hydro) numa::release_freed_memory();
   Buckets buckets(regions_.size());
   for_own_blocks(rank_, regions_,
                  [&](Regions::Id id) { buckets[id] = dissolve_cells(rank_, std::move(crates[id])); });
@@ -139,7 +140,9 @@ void Decomposition::make_cells(Buckets buckets, Bin calm) {
   rank_.now.since_rebuild = lost_updates_ = 0;
   Crates crates(regions_.size());
   for_own_blocks(rank_, regions_, [&](Regions::Id id) {
-    crates[id] = form_cells(rank_, regions_[id], std::exchange(buckets[id], {}), calm);
+    Bucket bucket = std::move(buckets[id]);
+    crates[id] = form_cells(rank_, regions_[id], bucket, calm);
+    if (!rank_.physics.hydro) numa::release_pages(std::as_writable_bytes(std::span(bucket.dark)));
   });
   numa::release_freed_memory();  // The buckets' gaps between the cells.
   move_in(std::move(crates));
