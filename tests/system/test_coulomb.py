@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 
+from coulomb_study import portability
 from harness import REPOSITORY
 from small_case import all_datasets
 from starling import Coulomb, coulomb
@@ -136,3 +137,8 @@ def test_the_molten_salt_keeps_its_energy():
     simulate = runpy.run_path(str(REPOSITORY / "examples/molten_salt/melt.py"))["simulate"]
     kinetic, potential = np.transpose(list(simulate(side=6, steps=200, threads=1)))
     assert np.ptp(kinetic + potential) < 2e-3 * np.ptp(kinetic)
+
+
+def test_portability_is_the_harmonic_mean_of_each_machines_best_efficiency():
+    machines = [{"a": {"1": 4, "2": 2}, "b": {"1": 4, "2": 2}}, {"a": {"1": 4, "2": 3, "4": 2, "8": 2.5}}]
+    assert portability(machines) == pytest.approx({"a": 2 / (1 / 1 + 1 / 0.5), "b": 0})
