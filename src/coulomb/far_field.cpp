@@ -86,7 +86,7 @@ auto FarField<Real>::sources_of(NodeId id, Worker& worker) const -> std::span<co
     return Partner{((centre - source.centre) - lists_.shift(image)).template as<Real>(),
                    static_cast<Real>(source.radius), image.node(), method_.order};
   });
-  if (method_.separation > 0) return found;
+  if (!method_.tapers()) return found;
 
   // Short loops, so that the roots and divisions of many sources overlap.
   const auto radius = static_cast<float>(sink.radius);

@@ -73,7 +73,7 @@ void Method::expand_to(double wanted_order, double ratio) {
       std::clamp(std::ceil(wanted_order), least_order, std::max<double>(order, highest_usual)));
   widest_ratio = std::max(ratio * std::pow(0.55, std::max(wanted_order / order - 1, 0.0)), least_ratio);
   if (widest_ratio < 0.5 && order == highest_usual) order = fmm::most_order;
-  leaf_size = 8 + 8 * order;
+  leaf_size = 8 + 8 * std::max(order, 5);
   direct_size = 1500 + 150 * order;
 
   // Distant pairs get lower orders, though not so low as to err as much, for there are more of them.

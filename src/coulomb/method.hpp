@@ -16,6 +16,9 @@ struct Method {
   /// Throws std::invalid_argument for options outside their limits.
   explicit Method(const Coulomb::Options& options);
 
+  /// Whether distant nodes get a lower order.
+  [[nodiscard]] bool tapers() const { return separation == 0 && orders_[0] < order; }
+
   /// For two nodes of an adaptive tree.
   [[nodiscard]] int order_for(float radius, float other_radius, float squared_distance) const {
     const float ratio =

@@ -234,7 +234,7 @@ class GraphPass final : public Pass {
   /// The user's order is random to the cache.
   template <std::size_t size>
   void scatter(Range charges, std::span<double> results, const auto& write) const {
-    constexpr std::uint32_t ahead = 24;
+    constexpr std::uint32_t ahead = 48;
     if (results.empty()) return;
     for (std::uint32_t i = charges.begin; i < charges.end; ++i) {
       const double* soon = &results[size * tree_.input_index(std::min(i + ahead, charges.end - 1))];

@@ -184,14 +184,15 @@ Cube Tree::zoom_in(Range range) {
 }
 
 void Tree::fill(const Group& cell) {
-  constexpr std::uint32_t ahead = 16;
+  constexpr std::uint32_t ahead = 32;
   const Range range = nodes_[cell.root].charges;
   const double per_length = 1 / length_unit_, per_charge = 1 / charge_unit_;
   const auto column = [&](std::size_t k) { return columns_[k].span().data(); };
   double *const x = column(0), *const y = column(1), *const z = column(2), *const q = column(3);
   for (std::uint32_t i = range.begin; i < range.end; ++i) {
     const std::size_t soon = order_[std::min(i + ahead, range.end - 1)].index;
-    __builtin_prefetch(&positions_[3 * soon + 1]);
+    __builtin_prefetch(&positions_[3 * soon]);
+    __builtin_prefetch(&positions_[3 * soon + 2]);
     __builtin_prefetch(&charges_[soon]);
     const Vec3d position = given_position(order_[i].index) * per_length;
     x[i] = position.x;
