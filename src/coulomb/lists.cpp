@@ -2,11 +2,15 @@
 
 #include <cstring>
 #include <numbers>
+#include <utility>
 
 #include "coulomb/room.hpp"
 #include "fmm/far_images.hpp"
 
 namespace starling::coulomb {
+
+/// A worker takes this much of the pool at a time, so that few cache lines pass between cores.
+constexpr std::size_t pool_share = 4096;
 
 /// Finds the lists of one group. To need no other group's, it starts again from the root.
 class Lists::Walk {
@@ -34,8 +38,8 @@ class Lists::Walk {
     }
     const std::span guests(scratch_.guests.data(), guests_);
     std::ranges::sort(guests);
-    found_.guests = lists_.keep<NodeId>({guests.begin(), std::ranges::unique(guests).begin()});
-    found_.far_groups = lists_.keep<GroupId>({scratch_.far_groups.data(), far_groups});
+    found_.guests = lists_.keep<NodeId>({guests.begin(), std::ranges::unique(guests).begin()}, scratch_);
+    found_.far_groups = lists_.keep<GroupId>({scratch_.far_groups.data(), far_groups}, scratch_);
     lists_.by_group_[group_] = found_;
   }
 
@@ -130,7 +134,7 @@ class Lists::Walk {
   void record(NodeId id) {
     const std::span<const Image> far(scratch_.far.data(), far_),
         near(scratch_.near.data(), nodes_[id].is_leaf() ? near_ : 0);
-    lists_.by_node_[id] = {lists_.keep(far), lists_.keep(near)};
+    lists_.by_node_[id] = {lists_.keep(far, scratch_), lists_.keep(near, scratch_)};
     found_.translations += far.size();
     std::uint8_t* const is_far_group = scratch_.is_far_group.data();
     for (const std::span nodes = nodes_; const Image image : far) is_far_group[nodes[image.node()].group] = 1;
@@ -160,9 +164,14 @@ Lists::Lists(const Method& method, const Tree& tree, tasks::Scheduler& scheduler
 }
 
 template <class T>
-std::span<const T> Lists::keep(std::span<const T> list) {
+std::span<const T> Lists::keep(std::span<const T> list, Scratch& scratch) {
   static_assert(sizeof(T) == sizeof(std::uint32_t));
-  const std::size_t start = pool_used_.fetch_add(list.size(), std::memory_order_relaxed);
+  if (scratch.next + list.size() > scratch.end) {
+    const std::size_t size = std::max(list.size(), pool_share);
+    scratch.next = pool_used_.fetch_add(size, std::memory_order_relaxed);
+    scratch.end = scratch.next + size;
+  }
+  const std::size_t start = std::exchange(scratch.next, scratch.next + list.size());
   if (list.empty() || start + list.size() > pool_.size()) return {};
   return {static_cast<const T*>(std::memcpy(&pool_.span()[start], list.data(), list.size_bytes())),
           list.size()};
@@ -184,15 +193,17 @@ void Lists::build() {
   const float cost =
       10.0F * static_cast<float>(std::min<std::size_t>(nodes, 200) * nodes) / static_cast<float>(groups);
   constexpr std::size_t usual_entries = 500;
-  if (pool_.size() == 0) room_for(usual_entries * nodes, pool_, scheduler_.memory());
+  const std::size_t spare = pool_share * scratch_.size();
+  if (pool_.size() == 0) room_for(usual_entries * nodes + spare, pool_, scheduler_.memory());
   for (bool fits = false; !fits;) {
     pool_used_ = 0;
+    for (Scratch& scratch : scratch_) scratch.next = scratch.end = 0;
     scheduler_.for_each({.kind = "lists", .cost = cost}, groups,
                         [this](std::size_t group, tasks::WorkerId worker) {
                           Walk(*this, static_cast<GroupId>(group), scratch_[worker]).run();
                         });
     fits = pool_used_ <= pool_.size();
-    if (!fits) room_for(2 * pool_used_, pool_, scheduler_.memory());
+    if (!fits) room_for(2 * pool_used_ + spare, pool_, scheduler_.memory());
   }
 }
 

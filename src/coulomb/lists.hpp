@@ -52,11 +52,12 @@ class Lists {
     simd::Buffer<Image> queue, left, far, near;
     simd::Buffer<std::uint32_t> guests, far_groups;
     simd::Buffer<std::uint8_t> is_far_group;
+    std::size_t next = 0, end = 0;  ///< What is left of its last share of the pool.
   };
 
   /// Copies a list into the pool. If that is full, it only counts the room that it would need.
   template <class T>
-  std::span<const T> keep(std::span<const T> list);
+  std::span<const T> keep(std::span<const T> list, Scratch& scratch);
 
   const Method& method_;
   const Tree& tree_;

@@ -34,8 +34,9 @@ constexpr double least_field = 1e-3;
 /// digits.
 std::pair<double, double> first_guess(double digits) {
   const double excess = std::clamp(digits - 5.5, 0.0, 3.0), ratio = usual_ratio - 0.05 * excess;
+  const double widening = 0.12 * std::max(2.5 - digits, 0.0);  // The order can go no lower.
   return {(3.85 * digits - 3.7) * std::log(0.68 * usual_ratio) / std::log(0.68 * ratio) + 1.3 * excess,
-          ratio};
+          ratio + widening};
 }
 
 }  // namespace
