@@ -13,7 +13,7 @@ import json
 import os
 import statistics
 import time
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -30,16 +30,17 @@ POLICIES = [
 ]
 
 
-def milliseconds(threads: int, pinning: str, stealing: str) -> float:
+def milliseconds(threads: int, pinning: str, stealing: str) -> list[float]:
+    """Of a tenth of the solves."""
     rng = np.random.default_rng(1)
     positions, charges = rng.random((1000, 3)), rng.random(1000)
     solver = starling.Coulomb(order=0, depth=3, threads=threads, pinning=pinning, stealing=stealing)
     result = solver.solve(positions, charges)
     moments = [time.perf_counter()]
-    for _ in range(1000):
+    for _ in range(100):
         solver.solve(positions, charges, out=result)
         moments.append(time.perf_counter())
-    return 1e3 * float(np.percentile(np.diff(moments), 75))
+    return [1e3 * (end - start) for start, end in pairwise(moments)]
 
 
 def run(path: Path, thread_counts: list[int]) -> None:
@@ -47,8 +48,10 @@ def run(path: Path, thread_counts: list[int]) -> None:
     figure = Figure(layout="constrained")
     axes = figure.add_subplot(xlabel="Threads", ylabel="Time of a solve (ms)", xticks=thread_counts)
     print_head("Pinning, stealing", *(f"{threads} thread(s), ms" for threads in thread_counts))
-    for policy in POLICIES:
-        name, row = ", ".join(policy), [milliseconds(threads, *policy) for threads in thread_counts]
+    # In turn, so that a change in the machine's load falls on all.
+    turns = [[[milliseconds(threads, *policy) for threads in thread_counts] for policy in POLICIES] for _ in range(10)]
+    for policy, row in zip(POLICIES, np.percentile(turns, 75, axis=(0, 3)).tolist(), strict=True):
+        name = ", ".join(policy)
         times[name] = dict(zip(map(str, thread_counts), row, strict=True))
         print_row(name, *(f"{value:.3f}" for value in row))
         axes.plot(thread_counts, row, marker="o", label=name)
