@@ -85,7 +85,7 @@ def model(case: Case, options: argparse.Namespace) -> None:
         ]
         row = case.predict(*layout, *(["--schedule=jobs"] if options.simgrid else []))[0]
         if options.simgrid:
-            replay = [case.starling.with_name("simgrid_replay"), case.folder / "jobs", *row[:2], *network]
+            replay = [str(case.starling.with_name("simgrid_replay")), str(case.folder / "jobs"), *row[:2], *network]
             row.append(subprocess.check_output(replay, text=True).strip())
         print_row(*row[:3], f"{alone / (float(row[2]) * ranks * options.threads):.0%}", *row[5:])
 
