@@ -26,6 +26,7 @@ void SmoothFields::add(std::span<const CellId> active) {
 void SmoothFields::add_mesh_solve() {
   const Atlas& atlas = rank_.atlas;
   std::vector<mesh::Block> blocks;
+  blocks.reserve(atlas.tree().blocks());
   for (BlockId id = 0; id < atlas.tree().blocks(); ++id) {
     blocks.push_back({atlas.owner(id), atlas[id].box.at(rank_.now.since_rebuild)});
   }
