@@ -16,10 +16,11 @@ T* room_for(std::size_t size, numa::Array<T>& array, const numa::Memory& memory)
   return array.span().data();
 }
 
-/// Call it once a vector is filled.
+/// Call it once a vector is filled. One that has just grown is over half full, and then has no need to grow
+/// again until its contents have doubled.
 template <class T>
 void leave_room(std::vector<T>& items) {
-  if (items.capacity() < items.size() + items.size() / 4) items.reserve(4 * items.size());
+  if (items.capacity() < 2 * items.size()) items.reserve(4 * items.size());
 }
 
 }  // namespace starling::coulomb
