@@ -115,7 +115,7 @@ class Lists::Walk {
         return std::max({std::abs(d.x), std::abs(d.y), std::abs(d.z)}) > least;
       });
     }
-    if (method_.box == 0 && nodes_[0].charges.size() <= method_.direct_size) {
+    if (method_.sums_directly(nodes_[0].charges.size())) {
       return deal([](const Vec3d&, double) { return false; });
     }
     return deal([own = sink.radius, factor = 1 / method_.widest_ratio](const Vec3d& d, double radius) {

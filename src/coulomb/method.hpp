@@ -16,6 +16,8 @@ struct Method {
   /// Throws std::invalid_argument for options outside their limits.
   explicit Method(const Coulomb::Options& options);
 
+  [[nodiscard]] bool sums_directly(std::uint32_t charges) const { return box == 0 && charges <= direct_size; }
+
   /// Whether distant nodes get a lower order.
   [[nodiscard]] bool tapers() const { return separation == 0 && orders_[0] < order; }
 

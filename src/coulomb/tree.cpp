@@ -67,7 +67,7 @@ space::Box Tree::survey() {
 Cube Tree::root_cube(const space::Box& bounds) const {
   const double side = bounds.longest_side() > 0 ? bounds.longest_side() : 1;
   const Vec3d shape = bounds.sides() * (1 / side);
-  const double leaves = leaf_slack * static_cast<double>(charges_.size()) / method_.leaf_size;
+  const double leaves = leaf_slack * static_cast<double>(charges_.size()) / leaf_size_;
   const double across = std::round(std::cbrt(leaves / (shape.x * shape.y * shape.z)));
   const bool can_enlarge = method_.separation == 0 && across >= 1 && across < Cube::boxes;
   if (!can_enlarge) return {bounds.low, side};
@@ -79,6 +79,7 @@ void Tree::build(std::span<const double> positions, std::span<const double> char
   charges_ = charges;
   const space::Box bounds = survey();
   const auto count = static_cast<std::uint32_t>(charges.size());
+  leaf_size_ = method_.sums_directly(count) ? std::max(method_.leaf_size, least_cell) : method_.leaf_size;
   const Cube cube = root_cube(bounds);
   order_.resize(count);
   spare_.resize(count);
@@ -121,7 +122,7 @@ void Tree::grow(NodeId id, GroupId above, int shift, Cube cube) {
   Node& node = nodes_[id];
   const bool is_uniform = method_.separation > 0;
   const bool is_leaf =
-      is_uniform ? shift == Cube::bits - 3 * method_.depth : node.charges.size() <= method_.leaf_size;
+      is_uniform ? shift == Cube::bits - 3 * method_.depth : node.charges.size() <= leaf_size_;
   const double side = cube.side_at(shift) / length_unit_;
   if (is_uniform) {
     node.centre = cube.centre_at(order_[node.charges.begin].key, shift) * (1 / length_unit_);
@@ -153,7 +154,7 @@ void Tree::split(NodeId id, int shift, Cube cube) {
   if (method_.separation == 0) {
     if (order_[range.begin].key == order_[range.end - 1].key) cube = zoom_in(range);
     shift = std::bit_width(order_[range.begin].key ^ order_[range.end - 1].key);
-    const auto halvings = static_cast<int>(std::bit_width((range.size() - 1) / method_.leaf_size));
+    const auto halvings = static_cast<int>(std::bit_width((range.size() - 1) / leaf_size_));
     bits = std::min((shift - 1) % 3 + 1, halvings);
   }
   shift -= bits;

@@ -96,7 +96,7 @@ class Tree {
   tasks::Scheduler& scheduler_;
   std::span<const double> positions_, charges_;
   double length_unit_ = 1, charge_unit_ = 1;
-  std::uint32_t cell_size_ = 0;
+  std::uint32_t leaf_size_ = 0, cell_size_ = 0;
 
   std::vector<Keyed> order_, spare_;
   std::array<numa::Array<double>, 4> columns_;
