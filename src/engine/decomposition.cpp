@@ -65,6 +65,7 @@ Decomposition::Decomposition(Rank& rank, Cut cut, Particles particles)
   Buckets buckets = scatter(rank, std::move(particles), regions_);
   deal(buckets, true);
   make_cells(std::move(buckets), 0);
+  numa::release_freed_memory();
 }
 
 Decomposition::Decomposition(Rank& rank, Cut cut, const SavedState& saved, io::CheckpointReader& file)
@@ -107,7 +108,7 @@ bool Decomposition::rebuild() {
   const bool review = rebalance_pays();
   const Bin calm = lowest_calm_bin(rank_);
   Crates crates = pack_up();
-  if (!rank_.physics.hydro) numa::release_freed_memory();
+  if (!rank_.physics.hydro && rank_.spares_memory()) numa::release_freed_memory();
   Buckets buckets(regions_.size());
   for_own_blocks(rank_, regions_,
                  [&](Regions::Id id) { buckets[id] = dissolve_cells(rank_, std::move(crates[id])); });
@@ -115,6 +116,7 @@ bool Decomposition::rebuild() {
   // A root that has grown starts with every block on one rank.
   const bool moved = deal(buckets, review || regions_[0].box.high != rank_.root.high);
   make_cells(std::move(buckets), calm);
+  if (rank_.spares_memory()) numa::release_freed_memory();  // The buckets' gaps between the cells.
   return moved;
 }
 
@@ -144,7 +146,6 @@ void Decomposition::make_cells(Buckets buckets, Bin calm) {
     crates[id] = form_cells(rank_, regions_[id], bucket, calm);
     if (!rank_.physics.hydro) numa::release_pages(std::as_writable_bytes(std::span(bucket.dark)));
   });
-  numa::release_freed_memory();  // The buckets' gaps between the cells.
   move_in(std::move(crates));
 }
 

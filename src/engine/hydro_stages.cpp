@@ -9,9 +9,6 @@
 namespace starling::engine {
 namespace {
 
-/// A smaller run takes little more memory than the program itself.
-constexpr std::uint64_t least_count_to_spare = 200'000;
-
 /// The active gas of one node of the tree, to be tested against that of others.
 class Reach {
  public:
@@ -79,7 +76,7 @@ void HydroStages::find_neighbours(Halo::Reader& reader) {
   cell.pass.gas = cell.particles.gas;
   cell.pass.view = &cell.view;
   cell.pass.neighbours = std::move(images);
-  cell.pass.spares_memory = pace_of(rank_.now.tier) == 0 && atlas.whole().count > least_count_to_spare;
+  cell.pass.spares_memory = pace_of(rank_.now.tier) == 0 && rank_.spares_memory();
   cell.pass.max_support = atlas[reader.cell].support;
 }
 

@@ -58,6 +58,9 @@ struct Rank {
     return physics.has_mesh() && now.ending_longest <= now.before.active;
   }
 
+  /// A smaller run takes little more memory than the program itself.
+  [[nodiscard]] bool spares_memory() const { return atlas.whole().count > 200'000; }
+
   /// From any task.
   void count_message(const comm::Bytes& bytes) {
     ++std::atomic_ref(effort.most_messages);

@@ -20,15 +20,23 @@ constexpr double slack = 1e-3;
 /// In mesh spacings: the indices of anything nearer the origin fit an int.
 constexpr double farthest = 1e9;
 
-/// Calls visit(index in the patch, weight) for each point of a cloud.
-void for_each_point(const Place& place, const Patch& patch, const auto& visit) {
+/// In the patch's values.
+std::size_t index_of(const Vec3<int>& point, const Patch& patch) {
+  const Vec3<int> within = point - patch.first;
+  return within.x * patch.area() + static_cast<std::size_t>(within.y) * patch.size.z + within.z;
+}
+
+void add_cloud(const Place& place, float mass, const Patch& patch, std::int64_t* values) {
   const auto wx = cloud_weights<cloud_order>(place.rest.x);
   const auto wy = cloud_weights<cloud_order>(place.rest.y);
   const auto wz = cloud_weights<cloud_order>(place.rest.z);
+  const std::size_t plane = patch.area(), line = patch.size.z;
+  std::int64_t* corner = values + index_of(place.first, patch);
   for (int i = 0; i < cloud_order; ++i) {
     for (int j = 0; j < cloud_order; ++j) {
-      const std::size_t line = place.first + i * patch.area() + j * patch.size.z;
-      for (int k = 0; k < cloud_order; ++k) visit(line + k, wx[i] * wy[j] * wz[k]);
+      const float share = mass * wx[i] * wy[j];
+      for (int k = 0; k < cloud_order; ++k)
+        corner[i * plane + j * line + k] += static_cast<std::int64_t>(share * wz[k]);
     }
   }
 }
@@ -45,7 +53,7 @@ Place locate(const Vec3d& position, const Patch& patch, double points_per_length
     }
     int point = static_cast<int>(at);
     point -= static_cast<int>(at < point);
-    place.first = place.first * patch.size[axis] + (point - patch.first[axis]);
+    place.first[axis] = point;
     place.rest[axis] = static_cast<float>(at - point);
   }
   return place;
@@ -60,31 +68,54 @@ Row row_at(const float* values) {
   return row;
 }
 
-/// The descent of the potential along each axis, and the potential, summed over the cloud that starts at
-/// `corner`. Meshes are often much finer than the particles, so differences are taken only here.
-Field sum_cloud(const float* corner, const Vec3f& rest, const Patch& wide) {
+constexpr int stencil_size = cloud_order + 2 * difference_reach;
+
+/// The weights that give a cloud's mean descent along one axis, from two points before its first.
+std::array<float, stencil_size> descent_weights(const std::array<float, cloud_order>& w) {
   static_assert(cloud_order == 3 && difference_reach == 2);
-  const auto plane = static_cast<std::ptrdiff_t>(wide.area());
-  const std::ptrdiff_t line = wide.size.z;
-  const auto wx = cloud_weights<cloud_order>(rest.x), wy = cloud_weights<cloud_order>(rest.y),
-             wz = cloud_weights<cloud_order>(rest.z);
-  Row x{}, y{}, z{}, potential{};
-  for (int i = 0; i < cloud_order; ++i) {
+  constexpr float near = near_difference, far = far_difference;
+  return {far * w[0],           near * w[0] + far * w[1],  near * w[1] + far * w[2],
+          near * (w[2] - w[0]), -near * w[1] - far * w[0], -near * w[2] - far * w[1],
+          -far * w[2]};
+}
+
+/// A mesh is seldom in the cache, and the processor cannot foresee these lines.
+[[gnu::always_inline]] inline void prefetch_cloud(const float* corner, const Patch& patch) {
+  const auto plane = static_cast<std::ptrdiff_t>(patch.area());
+  const std::ptrdiff_t line = patch.size.z;
+  for (int i = -difference_reach; i < cloud_order + difference_reach; ++i) {
     for (int j = 0; j < cloud_order; ++j) {
-      const float* at = corner + i * plane + j * line;
-      const auto descent = [at](std::ptrdiff_t step) {
-        return near_difference * (row_at(at - step) - row_at(at + step)) +
-               far_difference * (row_at(at - 2 * step) - row_at(at + 2 * step));
-      };
-      const float weight = wx[i] * wy[j];
-      x += weight * descent(plane);
-      y += weight * descent(line);
-      z += weight * descent(1);
-      potential += weight * row_at(at);
+      __builtin_prefetch(corner + i * plane + j * line + 1);
+      __builtin_prefetch(corner + j * plane + i * line + 1);
     }
   }
-  const auto along_z = [&](Row row) { return wz[0] * row[0] + wz[1] * row[1] + wz[2] * row[2]; };
-  return {{along_z(x), along_z(y), along_z(z)}, along_z(potential)};
+}
+
+/// The descent of the potential along each axis, and the potential, summed over the cloud that starts at
+/// `corner`. Meshes are often much finer than the particles, so differences are taken only here.
+Field sum_cloud(const float* corner, const Vec3f& rest, const Patch& patch) {
+  const auto plane = static_cast<std::ptrdiff_t>(patch.area());
+  const std::ptrdiff_t line = patch.size.z;
+  const auto wx = cloud_weights<cloud_order>(rest.x), wy = cloud_weights<cloud_order>(rest.y),
+             wz = cloud_weights<cloud_order>(rest.z);
+  const auto dx = descent_weights(wx), dy = descent_weights(wy), dz = descent_weights(wz);
+  const auto blend = [](const float* at, std::ptrdiff_t step, const auto& w) {
+    return w[0] * row_at(at) + w[1] * row_at(at + step) + w[2] * row_at(at + 2 * step);
+  };
+
+  Row x{}, y{}, before{}, after{};
+  for (int i = 0; i < stencil_size; ++i) {
+    x += dx[i] * blend(corner + (i - difference_reach) * plane, line, wy);
+    y += dy[i] * blend(corner + (i - difference_reach) * line, plane, wx);
+  }
+  for (int i = 0; i < cloud_order; ++i) {
+    before += wx[i] * blend(corner + i * plane - difference_reach, line, wy);
+    after += wx[i] * blend(corner + i * plane + difference_reach, line, wy);
+  }
+  const auto weigh = [](const float* w, Row row) { return w[0] * row[0] + w[1] * row[1] + w[2] * row[2]; };
+  const float z = weigh(dz.data(), before) + dz[3] * before[3] + weigh(&dz[4], after);
+  return {{weigh(wz.data(), x), weigh(wz.data(), y), z},
+          weigh(wz.data(), Row{before[2], before[3], after[0]})};
 }
 
 }  // namespace
@@ -114,28 +145,21 @@ std::vector<Place> deposit(std::span<const Mass> masses, const Patch& patch, dou
                            double mass_scale, std::span<std::int64_t> values) {
   std::ranges::fill(values, 0);
   std::vector<Place> places(masses.size());
-  for (std::size_t i = 0; i < masses.size(); ++i) {
+  for (std::size_t i = 0; i < masses.size(); ++i)
     places[i] = locate(masses[i].position, patch, points_per_length);
-    const auto mass = static_cast<float>(masses[i].mass * mass_scale);
-    for_each_point(places[i], patch, [&](std::size_t point, float weight) {
-      values[point] += static_cast<std::int64_t>(weight * mass);
-    });
-  }
+  for (std::size_t i = 0; i < masses.size(); ++i)
+    add_cloud(places[i], static_cast<float>(masses[i].mass * mass_scale), patch, values.data());
   return places;
 }
 
 std::vector<Field> interpolate(std::span<const Place> places, const Patch& patch,
                                std::span<const float> potential, const FieldUnits& units) {
-  const Patch wide = patch.widened(difference_reach);
-  const float* origin =
-      potential.data() + (wide.volume() > 0 ? difference_reach * (wide.area() + wide.size.z + 1) : 0);
-  const auto area = static_cast<std::uint32_t>(patch.area()), line = static_cast<std::uint32_t>(patch.size.z);
+  constexpr std::size_t ahead = 4;
+  const auto corner = [&](std::size_t i) { return &potential[index_of(places[i].first, patch)]; };
   std::vector<Field> fields(places.size());
   for (std::size_t i = 0; i < places.size(); ++i) {
-    const std::uint32_t x = places[i].first / area, y = places[i].first % area / line,
-                        z = places[i].first % line;
-    const Field sum =
-        sum_cloud(origin + x * wide.area() + std::size_t{y} * wide.size.z + z, places[i].rest, wide);
+    prefetch_cloud(corner(std::min(i + ahead, places.size() - 1)), patch);
+    const Field sum = sum_cloud(corner(i), places[i].rest, patch);
     fields[i] = {units.acceleration * sum.acceleration,
                  units.potential * sum.potential + units.potential_offset};
   }

@@ -18,9 +18,9 @@ inline constexpr int cloud_order = 3;
 inline constexpr float near_difference = 2.0F / 3, far_difference = -1.0F / 12;
 inline constexpr int difference_reach = 2;
 
-/// Where a particle's cloud lies in a patch.
+/// Where a particle's cloud lies on the unwrapped mesh.
 struct Place {
-  std::uint32_t first;
+  Vec3<int> first;
   Vec3f rest;
 };
 
@@ -36,7 +36,7 @@ Patch patch_under(const Block& block, double points_per_length);
 std::vector<Place> deposit(std::span<const Mass> masses, const Patch& patch, double points_per_length,
                            double mass_scale, std::span<std::int64_t> values);
 
-/// `potential` covers the patch widened by difference_reach.
+/// The patch covers all points within difference_reach of the clouds.
 std::vector<Field> interpolate(std::span<const Place> places, const Patch& patch,
                                std::span<const float> potential, const FieldUnits& units);
 

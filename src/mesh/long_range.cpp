@@ -9,6 +9,7 @@
 #include "mesh/influence.hpp"
 #include "mesh/patches.hpp"
 #include "mesh/transform.hpp"
+#include "mesh/windows.hpp"
 
 namespace starling::mesh {
 namespace {
@@ -18,11 +19,6 @@ constexpr float block_cost = 15e3F;
 constexpr float patch_point_cost = 5;
 constexpr float plane_point_cost = 7;
 constexpr float influence_cost = 0.5F;
-
-std::vector<Patch> widened(std::vector<Patch> patches) {
-  for (Patch& patch : patches) patch = patch.widened(difference_reach);
-  return patches;
-}
 
 }  // namespace
 
@@ -61,7 +57,8 @@ class LongRange::Solve {
         deliver_(std::move(deliver)),
         masses_(std::in_place, patches, mesh.slabs),
         transform_(mesh.fft, mesh.slabs),
-        potentials_(widened(patches), mesh.slabs) {
+        windows_(patches, difference_reach),
+        potentials_(windows_.patches(), mesh.slabs) {
     for (std::uint32_t block = 0; block < patches.size(); ++block) {
       if (patches[block].owner == mesh.slabs.rank()) own_.push_back({block, patches[block], {}});
     }
@@ -121,7 +118,8 @@ class LongRange::Solve {
   }
 
   void deliver_block(OwnBlock& block) {
-    deliver_(block.number, interpolate(block.places, block.patch, potentials_.values(block.number),
+    const std::size_t window = windows_.of(block.number);
+    deliver_(block.number, interpolate(block.places, windows_.patches()[window], potentials_.values(window),
                                        mesh_.units(total_mass_)));
   }
 
@@ -132,6 +130,7 @@ class LongRange::Solve {
   std::vector<OwnBlock> own_;
   std::optional<Patches<std::int64_t>> masses_;  ///< Freed before the potentials are written.
   Transform transform_;
+  Windows windows_;
   Patches<float> potentials_;
 };
 
