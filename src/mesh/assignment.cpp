@@ -99,8 +99,11 @@ Field sum_cloud(const float* corner, const Vec3f& rest, const Patch& patch) {
   const auto wx = cloud_weights<cloud_order>(rest.x), wy = cloud_weights<cloud_order>(rest.y),
              wz = cloud_weights<cloud_order>(rest.z);
   const auto dx = descent_weights(wx), dy = descent_weights(wy), dz = descent_weights(wz);
-  const auto blend = [](const float* at, std::ptrdiff_t step, const auto& w) {
-    return w[0] * row_at(at) + w[1] * row_at(at + step) + w[2] * row_at(at + 2 * step);
+  // The potential may be far larger than its differences, which must not drown in its rounding.
+  const float level = *corner;
+  const auto blend = [level](const float* at, std::ptrdiff_t step, const auto& w) {
+    return w[0] * (row_at(at) - level) + w[1] * (row_at(at + step) - level) +
+           w[2] * (row_at(at + 2 * step) - level);
   };
 
   Row x{}, y{}, before{}, after{};
@@ -115,7 +118,7 @@ Field sum_cloud(const float* corner, const Vec3f& rest, const Patch& patch) {
   const auto weigh = [](const float* w, Row row) { return w[0] * row[0] + w[1] * row[1] + w[2] * row[2]; };
   const float z = weigh(dz.data(), before) + dz[3] * before[3] + weigh(&dz[4], after);
   return {{weigh(wz.data(), x), weigh(wz.data(), y), z},
-          weigh(wz.data(), Row{before[2], before[3], after[0]})};
+          level + weigh(wz.data(), Row{before[2], before[3], after[0]})};
 }
 
 }  // namespace
