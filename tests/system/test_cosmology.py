@@ -7,7 +7,9 @@ import direct_gravity
 from accept import misses
 from compare import REFERENCE
 from harness import load_snapshot, make_case, snapshots
+from pancake_planes import Planes
 from scores import SCORES
+from scores.diagnostics import energies
 from scores.snapshot import Run
 from starling_tools.cases import CASES
 from starling_tools.common import lattice, parameters
@@ -18,6 +20,16 @@ from starling_tools.common.setup import Particles, Setup
 def test_a_cosmological_case_scores_as_swift_does(starling, tmp_path, case):
     starling.simulate(make_case(case, tmp_path, CASES[case].DEFAULT_SIZE), threads=2)
     assert misses(SCORES[case](Run(tmp_path)), REFERENCE[case]["sphenix"]["scores"]) == []
+
+
+def test_a_shocked_pancake_ends_with_the_energies_of_a_direct_integration(starling, tmp_path):
+    """The shocked gas rings, so the phase at the end moves either energy by about 1%."""
+    gravity = ["mesh_side_length:64", "a_smooth:2", "r_cut_max:6", "epsilon_fmm:1e-5"]
+    directory = make_case("zeldovich", tmp_path, 12)
+    starling.simulate(directory, "-PSPH:scheme:gadget2", *(f"-PGravity:{setting}" for setting in gravity), threads=2)
+    final = Run(tmp_path).at_scale_factor(1.0)
+    found = np.array([energies(final).kinetic, energies(final).thermal]) / final.gas("Masses").sum()
+    np.testing.assert_allclose(found, Planes(12).final_energies(), rtol=0.025)
 
 
 @pytest.mark.parametrize(
