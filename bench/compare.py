@@ -6,7 +6,7 @@
 
 Times are whole runs, the shortest of the repeats. If the speed-up in CPU time differs, other work shared the cores.
 Memory is the peak resident set; its ratio is Starling/SWIFT.
-Only full runs at the default size can be judged by accept.py; the exit status is 1 if Starling fails one.
+Only full runs at the default size and seed can be judged by accept.py; the exit status is 1 if Starling fails one.
 """
 
 import argparse
@@ -24,6 +24,7 @@ import yaml
 WORKLOADS = Path(__file__).resolve().with_name("workloads")
 REFERENCE = json.loads((WORKLOADS / "reference.json").read_text())["cases"]
 DEFAULT_CASES = ["uniform", "sedov", "evrard", "plummer"]
+DEFAULT_SEED = 1
 INPUTS = ("ics.hdf5", "params.yml", "flags")
 
 
@@ -126,7 +127,7 @@ def verdict(name: str, directory: Path, scheme: str) -> str:
 def compare(name: str, workdir: Path, options: argparse.Namespace) -> dict[str, str]:
     """One row of the table."""
     case, size = workdir / name, size_of(name, options)
-    output_of("make_case.py", name, case, "--size", size)
+    output_of("make_case.py", name, case, "--size", size, "--seed", options.seed)
     shared = [f"--threads={options.threads}", *(["-n", str(options.steps)] if options.steps else [])]
     swift = [options.swift, *shared]
     trial = [*swift, *(["-n", str(options.tune_steps)] if options.tune_steps else [])]
@@ -140,7 +141,7 @@ def compare(name: str, workdir: Path, options: argparse.Namespace) -> dict[str, 
         starling_runs.append(measure(case, "starling", starling))
     theirs, ours = summary(swift_runs), summary(starling_runs)
 
-    can_judge = size == REFERENCE[name]["size"] and not options.steps
+    can_judge = size == REFERENCE[name]["size"] and options.seed == DEFAULT_SEED and not options.steps
     return {
         "Case": name,
         "Particles": f"{ours.particles:,}",
@@ -188,6 +189,7 @@ def parse_options() -> argparse.Namespace:
     sizes = parser.add_mutually_exclusive_group()
     sizes.add_argument("--size", type=positive, help="linear resolution, as for make_case.py")
     sizes.add_argument("--particles", type=positive, help="size each case to about this many particles")
+    add("--seed", type=positive, default=DEFAULT_SEED, help="of the cases that are random")
     add("--steps", type=positive, help="stop after this many steps")
     add("--threads", type=positive, default=1)
     add("--repeats", type=positive, default=1)
