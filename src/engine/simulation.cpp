@@ -168,6 +168,7 @@ class Simulation::State {
   void adopt_first_cells(const Sharing& sharing) {
     if (sharing.keeps_workload) rank_.logbook.emplace();
     stepper_.adopt_cells();
+    if (!rank_.spares_memory()) numa::keep_freed_memory();
   }
 
   void keep_cells_fit(io::StepRecord& record) {

@@ -17,4 +17,9 @@ void release_pages(std::span<std::byte> spent) {
 
 void release_freed_memory() { malloc_trim(0); }
 
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 }  // namespace starling::numa

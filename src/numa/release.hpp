@@ -12,4 +12,8 @@ void release_pages(std::span<std::byte> spent);
 /// What has been freed, and the allocator keeps for small requests.
 void release_freed_memory();
 
+/// The opposite, from now on: some tens of megabytes stay with the process, so that each step need not fault
+/// them in again.
+void keep_freed_memory();
+
 }  // namespace starling::numa
