@@ -53,15 +53,15 @@ void SmoothFields::add_mesh_solve() {
 void SmoothFields::complete(Cell& cell) const {
   const Physics& physics = rank_.physics;
   if (!physics.gravity) cell.field.assign(cell.particles.size(), {});
+  const std::span<const mesh::Field> mesh = rank_.solves_mesh() ? cell.mesh_field : cell.held_mesh;
   std::size_t next = 0;
   cell.particles.for_each([&](const auto& particle) {
     const std::size_t i = next++;
     if (!rank_.now.before.is_active(particle)) return;
     gravity::Field& field = cell.field[i];
     if (mesh_) {
-      const mesh::Field& mesh = (rank_.solves_mesh() ? cell.mesh_field : cell.held_mesh)[i];
-      field.acceleration += mesh.acceleration;
-      field.potential += mesh.potential;
+      field.acceleration += mesh[i].acceleration;
+      field.potential += mesh[i].potential;
     }
     if (!physics.potential) return;
     const Vec3d position = space::wrap(physics.domain, time::predict_position(particle, rank_.now.before));

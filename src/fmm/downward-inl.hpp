@@ -69,6 +69,11 @@ struct LeafOffsets {
 /// L2P. It overwrites up to a vector of sinks past the leaf, whose turn comes later.
 inline HWY_NOINLINE void evaluate_local(const Local& local, const Node& leaf, const LeafOffsets& offsets,
                                         space::Range range, Sinks& sinks) {
+  if (local == Local{}) {
+    for (auto* column : {&sinks.potential, &sinks.x, &sinks.y, &sinks.z})
+      std::fill_n(&(*column)[range.begin], range.size(), 0.0F);
+    return;
+  }
   const Floats minus_unit = -1 / leaf.scale();
   for (std::uint32_t k = 0; k < range.size(); k += width) {
     Vectors offset{load(&offsets.x[k]), load(&offsets.y[k]), load(&offsets.z[k])};
