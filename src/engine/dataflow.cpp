@@ -10,11 +10,11 @@ using Routes = std::span<const Halo::Route>;
 /// A task's cost beyond its updates, in updates.
 constexpr float overhead = 20;
 
-std::vector<Routes> bundles(Routes routes) {
+std::vector<Routes> bundles(Routes routes, std::size_t most) {
   std::vector<Routes> found;
   while (!routes.empty()) {
     std::size_t size = 1;
-    while (size < std::min(routes.size(), cells_per_message) && routes[size].peer == routes[0].peer) ++size;
+    while (size < std::min(routes.size(), most) && routes[size].peer == routes[0].peer) ++size;
     found.push_back(routes.first(size));
     routes = routes.subspan(size);
   }
@@ -45,7 +45,8 @@ void Dataflow::begin() {
 
 std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const CellId> cells, Body body) {
   for (const auto& [field, halo] : stage.reads) {
-    if (halo != nullptr) exchange(state(field), *halo);
+    if (halo != nullptr && std::exchange(state(field).halo, halo) == nullptr)
+      exchange(state(field), halo->sources(), cells_per_message);
   }
   bodies_.push_back(std::move(body));
   std::vector<tasks::TaskId> added;
@@ -58,11 +59,14 @@ std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const Cel
     const tasks::TaskId task = graph_.add(
         estimate, [this, job = jobs_.size()](tasks::WorkerId worker) { do_job(jobs_[job], worker); });
     jobs_.push_back({&bodies_.back(), cell});
-    if (stage.after) graph_.depend(*stage.after, task);
     for (const auto& [field, halo] : stage.reads) {
-      for (const CellId source : halo != nullptr ? halo->sources_of(cell) : std::span(&cell, 1)) {
-        wait_for(state(field), source, task);
+      if (halo == nullptr) {
+        wait_for(state(field), cell, task);
+        continue;
       }
+      const Halo::Reader& reader = halo->reader(cell);
+      for (const CellId source : reader.across) wait_for(state(field), source, task);
+      for (const CellId source : reader.busy) wait_for(state(field), source, task);
     }
     for (const Field field : stage.writes) wait_for(state(field), cell, task);
     added.push_back(task);
@@ -78,9 +82,18 @@ void Dataflow::adopt(Field field, std::span<const CellId> cells, tasks::TaskId w
   for (const CellId cell : cells) state(field).set_writer(cell, writer);
 }
 
-void Dataflow::exchange(FieldState& field, const Halo& halo) {
-  if (std::exchange(field.halo, &halo) != nullptr) return;
-  for (const Routes bundle : bundles(halo.exports())) {
+void Dataflow::reply(Field field, const Halo& halo) {
+  exchange(state(field), halo.replies(), rank_.atlas.cells());
+  if (rank_.logbook) rank_.logbook->step.stages.back().replies = field;
+}
+
+void Dataflow::vote(std::span<const tasks::TaskId> tasks, std::function<bool()> mine, bool& answer) {
+  mailbox_->any(tasks, std::move(mine), answer);
+  if (rank_.logbook) rank_.logbook->step.stages.back().votes = true;
+}
+
+void Dataflow::exchange(FieldState& field, const Halo::Routes& routes, std::size_t bundle_size) {
+  for (const Routes bundle : bundles(routes.exports, bundle_size)) {
     const tasks::TaskId send = mailbox_->send(bundle[0].peer, [this, &field, bundle](comm::Bytes& bytes) {
       comm::Writer writer(bytes);
       bytes.reserve(bundle.size() * field.bytes_per_cell);
@@ -90,7 +103,7 @@ void Dataflow::exchange(FieldState& field, const Halo& halo) {
     });
     for (const Halo::Route& route : bundle) wait_for(field, route.cell, send);
   }
-  for (const Routes bundle : bundles(halo.imports())) {
+  for (const Routes bundle : bundles(routes.imports, bundle_size)) {
     const tasks::TaskId receive =
         mailbox_->receive(bundle[0].peer, [&field, bundle](std::span<const std::byte> bytes) {
           comm::Reader reader(bytes);
@@ -129,7 +142,6 @@ void Dataflow::log_stage(const Stage& stage, std::span<const CellId> cells,
   const Logbook::Pause pause(*rank_.logbook);
   Workload::Stage& logged = rank_.logbook->step.stages.emplace_back();
   logged.urgent = stage.urgent;
-  logged.awaits_vote = stage.after.has_value();
   logged.writes = stage.writes;
   const Halo* reach = nullptr;
   for (const auto& [field, halo] : stage.reads) {
@@ -137,10 +149,15 @@ void Dataflow::log_stage(const Stage& stage, std::span<const CellId> cells,
     if (halo != nullptr) reach = halo;
   }
   for (std::size_t i = 0; i < cells.size(); ++i) {
-    const std::span<const CellId> sources =
-        reach != nullptr ? reach->sources_of(cells[i]) : std::span<const CellId>();
-    for (const CellId source : sources) logged.sources.push_back(rank_.atlas.number(source));
-    logged.tasks.push_back({rank_.atlas.number(cells[i]), static_cast<std::uint32_t>(sources.size()),
+    const std::size_t before = logged.sources.size();
+    if (reach != nullptr) {
+      const Halo::Reader& reader = reach->reader(cells[i]);
+      for (const auto* sources : {&reader.across, &reader.busy, &reader.idle}) {
+        for (const CellId source : *sources) logged.sources.push_back(rank_.atlas.number(source));
+      }
+    }
+    logged.tasks.push_back({rank_.atlas.number(cells[i]),
+                            static_cast<std::uint32_t>(logged.sources.size() - before),
                             graph_.task(added[i]).cost});
   }
 }
@@ -150,22 +167,28 @@ void Dataflow::log_graph() {
   const Logbook::Pause pause(logbook);
   auto job = jobs_.begin();
   for (Workload::Stage& stage : std::span(logbook.step.stages).last(bodies_.size())) {
-    for (Workload::Task& task : stage.tasks) task.seconds = (job++)->seconds;
+    for (Workload::Task& task : stage.tasks) {
+      if (stage.replies != Field::count) log_part(stage.replies, job->cell);
+      task.seconds = (job++)->seconds;
+    }
   }
   logbook.step.stages.back().ends_graph = true;
 
-  comm::Bytes bytes;
   for (std::size_t index = 0; index < fields_.size(); ++index) {
     const auto field = static_cast<Field>(index);
     if (state(field).halo == nullptr) continue;
     for (const CellId id : state(field).halo->own_sources(rank_.atlas)) {
-      if (field != Field::wakes && !logbook.sized.emplace(field, id).second) continue;
-      bytes.clear();
-      comm::Writer writer(bytes);
-      state(field).pack(id, writer);
-      logbook.step.parts.push_back({field, rank_.atlas.number(id), static_cast<std::uint32_t>(bytes.size())});
+      if (logbook.sized.emplace(field, id).second) log_part(field, id);
     }
   }
+}
+
+void Dataflow::log_part(Field field, CellId id) {
+  comm::Bytes bytes;
+  comm::Writer writer(bytes);
+  state(field).pack(id, writer);
+  rank_.logbook->step.parts.push_back(
+      {field, rank_.atlas.number(id), static_cast<std::uint32_t>(bytes.size())});
 }
 
 }  // namespace starling::engine

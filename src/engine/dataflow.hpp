@@ -4,7 +4,6 @@
 #include <atomic>
 #include <deque>
 #include <functional>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -34,7 +33,6 @@ class Dataflow {
     bool urgent = false;
     std::vector<Read> reads{};
     std::vector<Field> writes{};
-    std::optional<tasks::TaskId> after{};
   };
 
   using Body = std::function<void(CellId, tasks::WorkerId)>;
@@ -53,6 +51,13 @@ class Dataflow {
 
   /// One task for each of `cells`, which this rank owns.
   std::vector<tasks::TaskId> add(const Stage& stage, std::span<const CellId> cells, Body body);
+
+  /// Takes a field of the last stage's cells to the ranks that they read from, by the end of the graph.
+  void reply(Field field, const Halo& halo);
+
+  /// Sets `answer`, by the end of the graph, to whether `mine` holds on any rank once the `tasks` of the last
+  /// stage have ended.
+  void vote(std::span<const tasks::TaskId> tasks, std::function<bool()> mine, bool& answer);
 
   /// For work that adds its own tasks: adopt() then names one that writes a field of `cells`.
   tasks::Graph& graph() { return graph_; }
@@ -86,8 +91,9 @@ class Dataflow {
   void do_job(Job& job, tasks::WorkerId worker) const;
   void log_stage(const Stage& stage, std::span<const CellId> cells, std::span<const tasks::TaskId> added);
   void log_graph();
+  void log_part(Field field, CellId id);
   FieldState& state(Field field) { return fields_[static_cast<std::size_t>(field)]; }
-  void exchange(FieldState& field, const Halo& halo);
+  void exchange(FieldState& field, const Halo::Routes& routes, std::size_t bundle_size);
   void wait_for(const FieldState& field, CellId cell, tasks::TaskId task);
 
   Rank& rank_;

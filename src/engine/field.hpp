@@ -14,7 +14,6 @@ enum class Field : std::uint8_t {
   drifted,
   densities,
   switches,
-  forces,
   wakes,
   count
 };

@@ -129,10 +129,11 @@ void GravityStages::plan(std::span<const CellId> active, const gravity::Accuracy
   if (foreign(atlas.tree().root())) {
     rank_.scheduler.for_each(
         {.kind = "plan", .cost = 5e3}, active.size(), [&](std::size_t i, tasks::WorkerId) {
-          readers[i].sources =
-              fmm::find_frontier(forest_, atlas.tree(), opening, outline_of(active[i], accuracy),
-                                 atlas.is_own(active[i]) ? foreign : own)
-                  .open;
+          const bool is_own = atlas.is_own(active[i]);
+          const fmm::Frontier frontier = fmm::find_frontier(
+              forest_, atlas.tree(), opening, outline_of(active[i], accuracy), is_own ? foreign : own);
+          for (const CellId source : frontier.open)
+            (atlas.is_own(source) == is_own ? readers[i].idle : readers[i].across).push_back(source);
         });
   }
   halo_ = Halo(atlas, std::move(readers));
@@ -141,7 +142,7 @@ void GravityStages::plan(std::span<const CellId> active, const gravity::Accuracy
     const Atlas::Edition latest = atlas.last_change(route.cell);
     return std::exchange(copies_[{reader, route.cell}], latest) == latest;
   });
-  for (const Halo::Route& route : halo_.imports()) {
+  for (const Halo::Route& route : halo_.sources().imports) {
     forest_.plant(route.cell, static_cast<std::uint32_t>(atlas[route.cell].count));
   }
 }

@@ -11,9 +11,12 @@ namespace starling::engine {
 /// Which cells read which in one step, and from that, what crosses to and from each other rank.
 class Halo {
  public:
+  /// Tasks sort out its sources, so that the one thread that builds the graph visits few.
   struct Reader {
     CellId cell = 0;
-    std::vector<CellId> sources;  ///< For another rank's reader, only those that this rank owns.
+    std::vector<CellId> across{};  ///< On the other side of this rank's border.
+    std::vector<CellId> busy{};    ///< On this side, and written in the same graph.
+    std::vector<CellId> idle{};    ///< The rest. Only a logbook needs them.
   };
 
   struct Route {
@@ -23,34 +26,38 @@ class Halo {
     friend auto operator<=>(const Route&, const Route&) = default;
   };
 
+  /// In rising order, so that one rank's exports to another are that one's imports from it.
+  struct Routes {
+    std::vector<Route> imports, exports;
+  };
+
   Halo() = default;
 
   /// `readers` are in rising order, and may be of any rank.
   Halo(const Atlas& atlas, std::vector<Reader> readers);
 
-  /// The halo in which each source reads its readers, in the order of the tree.
-  [[nodiscard]] Halo reversed(const Atlas& atlas) const;
-
   /// For what the reader already has. Both ends must answer alike.
   void drop_routes(const auto& is_needless) {
-    std::erase_if(imports_, is_needless);
-    std::erase_if(exports_, is_needless);
+    std::erase_if(sources_.imports, is_needless);
+    std::erase_if(sources_.exports, is_needless);
   }
 
-  [[nodiscard]] std::span<const CellId> sources_of(CellId reader) const;
+  [[nodiscard]] const Reader& reader(CellId cell) const;
   [[nodiscard]] std::span<const CellId> own_readers() const { return own_readers_; }
 
   /// This rank's cells that any reader reads, in rising order.
   [[nodiscard]] std::vector<CellId> own_sources(const Atlas& atlas) const;
 
-  /// In rising order, so that one rank's exports to another are that one's imports from it.
-  [[nodiscard]] std::span<const Route> imports() const { return imports_; }
-  [[nodiscard]] std::span<const Route> exports() const { return exports_; }
+  /// Of the sources, to the ranks that read them.
+  [[nodiscard]] const Routes& sources() const { return sources_; }
+
+  /// Of the readers, to the ranks that they read from.
+  [[nodiscard]] const Routes& replies() const { return replies_; }
 
  private:
   std::vector<Reader> readers_;
   std::vector<CellId> own_readers_;
-  std::vector<Route> imports_, exports_;
+  Routes sources_, replies_;
 };
 
 }  // namespace starling::engine

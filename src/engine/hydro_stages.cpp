@@ -1,6 +1,7 @@
 #include "engine/hydro_stages.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "engine/step_choice.hpp"
@@ -50,13 +51,13 @@ HydroStages::HydroStages(Rank& rank, Dataflow& flow)
 }
 
 std::vector<BlockId> HydroStages::find_near(BlockId block, const fmm::Wanted& wanted) const {
-  if (rank_.atlas[block].lowest_gas > rank_.now.before.active) return {};
+  if (!is_active(block)) return {};
   const Reach reach(rank_, block);
   return rank_.atlas.tree().find_blocks(
       [&](NodeId node) { return wanted(node) && reach.for_each_image(node, [](const Vec3d&) {}); });
 }
 
-void HydroStages::find_neighbours(Halo::Reader& reader) {
+void HydroStages::find_neighbours(Halo::Reader& reader, std::span<std::uint8_t> is_read) {
   const Atlas& atlas = rank_.atlas;
   const bool is_own = atlas.is_own(reader.cell);
   const Reach reach(rank_, reader.cell);
@@ -67,7 +68,15 @@ void HydroStages::find_neighbours(Halo::Reader& reader) {
     const auto add = [&](const Vec3d& shift) {
       images.push_back({atlas.number(node), &rank_.cell(node).view, shift});
     };
-    if (reach.for_each_image(node, add)) reader.sources.push_back(node);
+    if (!reach.for_each_image(node, add)) return false;
+    if (const std::atomic_ref mark(is_read[node]); mark == 0) mark = 1;
+    if (atlas.is_own(node) != is_own) {
+      reader.across.push_back(node);
+    } else if (is_active(node)) {
+      reader.busy.push_back(node);
+    } else if (rank_.logbook) {
+      reader.idle.push_back(node);
+    }
     return false;
   });
   if (!is_own) return;
@@ -80,29 +89,36 @@ void HydroStages::find_neighbours(Halo::Reader& reader) {
   cell.pass.max_support = atlas[reader.cell].support;
 }
 
-void HydroStages::plan(std::span<const CellId> active) {
+std::vector<CellId> HydroStages::plan(std::span<const CellId> active) {
   const Atlas& atlas = rank_.atlas;
   std::vector<Halo::Reader> readers;
   for (const CellId id : active) {
-    if (atlas[id].lowest_gas <= rank_.now.before.active) readers.push_back({id, {}});
+    if (is_active(id)) readers.push_back({id});
   }
+  std::vector<std::uint8_t> is_read(atlas.tree().nodes());
   rank_.scheduler.for_each({.kind = "plan", .cost = 4e3}, readers.size(),
-                           [&](std::size_t i, tasks::WorkerId) { find_neighbours(readers[i]); });
+                           [&](std::size_t i, tasks::WorkerId) { find_neighbours(readers[i], is_read); });
   halo_ = Halo(atlas, std::move(readers));
-  reached_ = halo_.reversed(atlas);
+
+  std::vector<CellId> read;
+  std::ranges::copy_if(atlas.own_cells(), std::back_inserter(read),
+                       [&](CellId id) { return is_read[id] != 0; });
+  return read;
 }
 
-std::vector<tasks::TaskId> HydroStages::add_density(std::span<const CellId> active) {
-  plan(active);
-  flow_.add({.kind = "drift",
-             .cost = 15,
-             .visits_all = true,
-             .writes = {Field::drifted, Field::densities, Field::switches}},
-            reached_.own_readers(), [this](CellId id, tasks::WorkerId) {
-              Cell& cell = rank_.cell(id);
-              sph::drift(cell.particles.gas, *rank_.physics.hydro, rank_.now.before, rank_.atlas[id].support,
-                         cell.view);
-            });
+// A graph of its own spares every density an edge from each of its neighbours.
+void HydroStages::drift(std::span<const CellId> active) {
+  const std::vector<CellId> read = plan(active);
+  flow_.begin();
+  flow_.add({.kind = "drift", .cost = 15, .visits_all = true}, read, [this](CellId id, tasks::WorkerId) {
+    Cell& cell = rank_.cell(id);
+    sph::drift(cell.particles.gas, *rank_.physics.hydro, rank_.now.before, rank_.atlas[id].support,
+               cell.view);
+  });
+  flow_.run(rank_.now.tier);
+}
+
+std::vector<tasks::TaskId> HydroStages::add_density() {
   return flow_.add(
       {.kind = "density", .cost = 300, .reads = {{Field::drifted, &halo_}}, .writes = {Field::densities}},
       halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
@@ -115,8 +131,8 @@ void HydroStages::add_forces() {
   Dataflow::Stage force{.kind = "force",
                         .cost = 250,
                         .urgent = true,
-                        .reads = {{Field::densities, &halo_}, {Field::switches, &halo_}, {Field::gravity}},
-                        .writes = {Field::forces, Field::wakes}};
+                        .reads = {{Field::switches, &halo_}, {Field::gravity}},
+                        .writes = {Field::wakes}};
   if (rank_.physics.hydro->scheme == Scheme::sphenix) {
     flow_.add({.kind = "gradient",
                .cost = 130,
@@ -127,6 +143,8 @@ void HydroStages::add_forces() {
                 sph::compute_gradients(*rank_.physics.hydro, rank_.now.before, rank_.cell(id).pass,
                                        scratch_[worker]);
               });
+  } else {
+    force.reads.push_back({Field::densities, &halo_});  // Or else its own gradients have waited for those.
   }
   flow_.add(force, halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
     Cell& cell = rank_.cell(id);
@@ -136,6 +154,28 @@ void HydroStages::add_forces() {
     };
     sph::compute_forces(*rank_.physics.hydro, rank_.now.before, choose_bin, cell.pass, scratch_[worker]);
   });
+  if (rank_.physics.hydro->limiter) flow_.reply(Field::wakes, halo_);
+}
+
+Callers HydroStages::callers() const {
+  if (!rank_.physics.hydro->limiter) return {};
+  const Atlas& atlas = rank_.atlas;
+  const auto number_of = [&](CellId id) { return atlas.number(id); };
+  std::vector<CellId> holders(halo_.own_readers().begin(), halo_.own_readers().end());
+  std::ranges::transform(halo_.replies().imports, std::back_inserter(holders), &Halo::Route::cell);
+  std::erase_if(holders, [&](CellId id) { return rank_.cell(id).pass.wakes.empty(); });
+  std::ranges::sort(holders, {}, number_of);
+
+  Callers callers;
+  const std::span<const CellId> own = atlas.own_cells();
+  for (const CellId holder : holders) {
+    for (std::optional<std::uint32_t> last; const sph::Wake& call : rank_.cell(holder).pass.wakes) {
+      if (std::exchange(last, call.cell) == call.cell) continue;
+      const auto called = std::ranges::lower_bound(own, call.cell, {}, number_of);
+      if (called != own.end() && number_of(*called) == call.cell) callers[*called].push_back(holder);
+    }
+  }
+  return callers;
 }
 
 }  // namespace starling::engine

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
 #include "engine/dataflow.hpp"
 
 namespace starling::engine {
+
+/// For each of this rank's cells that has wake-up calls, the cells that hold them, in tree order.
+using Callers = std::map<CellId, std::vector<CellId>>;
 
 /// SPH's share of a step's graph.
 class HydroStages {
@@ -15,8 +19,11 @@ class HydroStages {
   /// The blocks, of those `wanted`, that the gas of `block` may reach or be reached from.
   [[nodiscard]] std::vector<BlockId> find_near(BlockId block, const fmm::Wanted& wanted) const;
 
-  /// Adds the drift and the density for those of the `active` cells, of all ranks, that have active gas.
-  std::vector<tasks::TaskId> add_density(std::span<const CellId> active);
+  /// Ahead of the step's graph: finds the neighbours of those `active` cells, of all ranks, that have active
+  /// gas, and predicts them.
+  void drift(std::span<const CellId> active);
+
+  std::vector<tasks::TaskId> add_density();
 
   /// Adds the later loops. With gravity, its stages must be in the graph.
   void add_forces();
@@ -24,16 +31,21 @@ class HydroStages {
   /// This rank's cells with active gas.
   [[nodiscard]] std::span<const CellId> active() const { return halo_.own_readers(); }
 
-  /// From each cell to the active ones that can reach it.
-  [[nodiscard]] const Halo& reached() const { return reached_; }
+  /// Once the graph has run.
+  [[nodiscard]] Callers callers() const;
 
  private:
-  void plan(std::span<const CellId> active);
-  void find_neighbours(Halo::Reader& reader);
+  [[nodiscard]] bool is_active(CellId id) const {
+    return rank_.atlas[id].lowest_gas <= rank_.now.before.active;
+  }
+
+  /// Returns the cells of this rank that are read.
+  std::vector<CellId> plan(std::span<const CellId> active);
+  void find_neighbours(Halo::Reader& reader, std::span<std::uint8_t> is_read);
 
   Rank& rank_;
   Dataflow& flow_;
-  Halo halo_, reached_;
+  Halo halo_;
   std::vector<sph::Scratch> scratch_;
 };
 

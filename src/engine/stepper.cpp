@@ -1,6 +1,7 @@
 #include "engine/stepper.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/sort_unique.hpp"
@@ -54,7 +55,8 @@ void Stepper::settle_smoothing_lengths() {
   });
 
   while (rank_.atlas.whole().unsettled) {
-    hydro_->add_density(begin(&Summary::unsettled, true, std::nullopt));
+    begin(&Summary::unsettled, true, std::nullopt);
+    hydro_->add_density();
     revise({.kind = "start", .cost = 10, .urgent = true, .reads = {{Field::densities}}}, hydro_->active(),
            [&](Cell& cell) {
              sph::keep_density(hydro.kernel, cell.pass, cell.particles.gas);
@@ -104,6 +106,7 @@ std::vector<CellId> Stepper::begin(const Charts::IsActive& is_active, bool with_
         if (with_hydro) std::ranges::copy(hydro_->find_near(block, wanted), std::back_inserter(near));
         return near;
       });
+  if (with_hydro) hydro_->drift(active);
   flow_.begin();
   return active;
 }
@@ -121,36 +124,21 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
   const std::vector<CellId> active =
       begin([&](const Summary& node) { return node.lowest <= rank_.now.before.active; }, hydro_.has_value(),
             accuracy);
-  Dataflow::Stage kick{.kind = "kick",
-                       .cost = 15,
-                       .visits_all = true,
-                       .urgent = true,
-                       .reads = {{Field::gravity}, {Field::forces}, {Field::drifted}}};
-  std::vector<CellId> touched = rank_.atlas.own_among(active);
-  const Halo* callers = nullptr;
-  bool overflowed = false;
-
   if (gravity_) gravity_->add(active, *accuracy);
   smooth_.add(active);
-  if (hydro_) {
-    // The ranks' verdict travels while the later loops run. Only the kick waits for it.
-    const auto overflowed_here = [&] {
-      return std::ranges::any_of(hydro_->active(), [&](CellId id) { return rank_.cell(id).pass.overflowed; });
-    };
-    kick.after = flow_.mailbox().any(hydro_->add_density(active), overflowed_here, overflowed);
-    hydro_->add_forces();
-  }
-  if (hydro_ && rank_.physics.hydro->limiter) {
-    callers = &hydro_->reached();
-    kick.reads.push_back({Field::wakes, callers});
-    touched.insert(touched.end(), callers->own_readers().begin(), callers->own_readers().end());
-    sort_unique(touched);
-  }
+  const bool overflowed = hydro_ && !run_hydro();
 
-  auto [changed, news] = finish(kick, touched, [&](CellId id) {
-    if (overflowed) return discard(rank_, id);
-    return advance(rank_, id, callers != nullptr ? callers->sources_of(id) : std::span<const CellId>());
-  });
+  const Callers callers = hydro_ ? hydro_->callers() : Callers();
+  std::vector<CellId> touched = rank_.atlas.own_among(active);
+  std::ranges::copy(std::views::keys(callers), std::back_inserter(touched));
+  if (!callers.empty()) sort_unique(touched);
+  auto [changed, news] =
+      finish({.kind = "kick", .cost = 15, .visits_all = true, .urgent = true, .reads = {{Field::gravity}}},
+             touched, [&](CellId id) {
+               if (overflowed) return discard(rank_, id);
+               const auto found = callers.find(id);
+               return advance(rank_, id, found != callers.end() ? found->second : std::span<const CellId>());
+             });
   for (const CellId id : touched) rank_.cell(id).pass.wakes = std::vector<sph::Wake>();
   if (overflowed) {
     publish(rank_, changed, {});
@@ -161,6 +149,19 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
   news.effort = std::exchange(rank_.effort, {});
   news.requests = requests();
   return publish(rank_, changed, news);
+}
+
+// The ranks' verdict travels while the later loops run.
+bool Stepper::run_hydro() {
+  const auto overflowed_here = [&] {
+    return std::ranges::any_of(hydro_->active(), [&](CellId id) { return rank_.cell(id).pass.overflowed; });
+  };
+  bool overflowed = false;
+  flow_.vote(hydro_->add_density(), overflowed_here, overflowed);
+  hydro_->add_forces();
+  flow_.run(rank_.now.tier);
+  flow_.begin();
+  return !overflowed;
 }
 
 Stepper::Outcome Stepper::finish(const Dataflow::Stage& stage, std::span<const CellId> cells,

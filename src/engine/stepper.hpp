@@ -43,13 +43,16 @@ class Stepper {
   void settle_smoothing_lengths();
   void estimate_accelerations();
 
-  /// Charts what the active cells need for the stages that are on, and starts their graph. Returns those
-  /// cells.
+  /// Charts and drifts what the active cells need for the stages that are on, and starts their graph. Returns
+  /// those cells.
   std::vector<CellId> begin(const Charts::IsActive& is_active, bool with_hydro,
                             const std::optional<gravity::Accuracy>& accuracy);
 
   /// Returns nothing, with no particle changed, if some kernel outgrew the plan.
   std::optional<News> attempt(const std::function<std::uint32_t()>& requests);
+
+  /// Runs the graph with the three loops, and starts another. Returns whether all kernels fitted the plan.
+  bool run_hydro();
 
   /// What this rank has yet to publish.
   struct Outcome {

@@ -61,7 +61,8 @@ struct Workload {
   };
 
   struct Stage {
-    bool urgent = false, awaits_vote = false, ends_graph = false, publishes = false;
+    bool urgent = false, votes = false, ends_graph = false, publishes = false;
+    Field replies = Field::count;  ///< What goes back to the ranks of its sources, if anything.
     std::vector<Read> reads;
     std::vector<Field> writes;
     std::vector<Task> tasks;
@@ -78,8 +79,8 @@ struct Workload {
     archive(facts, places, parts, count);
     stages.resize(count);
     for (Stage& stage : stages)
-      archive(stage.urgent, stage.awaits_vote, stage.ends_graph, stage.publishes, stage.reads, stage.writes,
-              stage.tasks, stage.sources);
+      archive(stage.urgent, stage.votes, stage.ends_graph, stage.publishes, stage.replies, stage.reads,
+              stage.writes, stage.tasks, stage.sources);
   }
 };
 

@@ -113,15 +113,28 @@ class StepScheduler {
     return scaled(reads, 1 / std::max(total, 1.0));
   }
 
-  [[nodiscard]] std::vector<Route> routes_of(const Workload::Stage& stage) const {
+  /// `route(reader, source)` for each read that crosses between ranks.
+  [[nodiscard]] std::vector<Route> crossings(const Workload::Stage& stage, const auto& route) const {
     std::vector<Route> routes;
     for_each_task(stage, [&](const Workload::Task& task, std::span<const std::uint32_t> sources) {
       for (const std::uint32_t source : sources) {
-        if (owner(source) != owner(task.cell)) routes.push_back({owner(source), owner(task.cell), source});
+        if (owner(source) != owner(task.cell)) routes.push_back(route(task.cell, source));
       }
     });
     sort_unique(routes);
     return routes;
+  }
+
+  [[nodiscard]] std::vector<Route> routes_of(const Workload::Stage& stage) const {
+    return crossings(stage, [this](std::uint32_t reader, std::uint32_t source) {
+      return Route{owner(source), owner(reader), source};
+    });
+  }
+
+  [[nodiscard]] std::vector<Route> replies_of(const Workload::Stage& stage) const {
+    return crossings(stage, [this](std::uint32_t reader, std::uint32_t source) {
+      return Route{owner(reader), owner(source), reader};
+    });
   }
 
   void run_graph(Stages stages) {
@@ -130,16 +143,17 @@ class StepScheduler {
                            [this](const Workload::Stage& stage) { return routes_of(stage); });
     swap_charts(routes);
     fields_.clear();
-    std::vector<JobId> verdicts;
     for (std::size_t i = 0; i < stages.size(); ++i) {
       for (const auto& [field, of_sources] : stages[i].reads) {
         if (field == Field::mesh && step_.facts.mesh_side > 0) add_mesh();
         if (!of_sources || !state(field).arrival.empty()) continue;
         if (field == Field::sources) skip_copied_sources(routes[i]);
-        exchange(field, routes[i]);
+        exchange(field, routes[i], engine::cells_per_message);
       }
-      if (stages[i].awaits_vote) verdicts = add_vote();
-      add_stage(stages[i], verdicts);
+      add_stage(stages[i]);
+      if (stages[i].votes) add_vote();
+      if (stages[i].replies != Field::count)
+        exchange(stages[i].replies, replies_of(stages[i]), homes_.size());
     }
     builder_.end_graphs();
   }
@@ -187,13 +201,13 @@ class StepScheduler {
     if (last != no_job) builder_.depend(last, job);
   }
 
-  void exchange(Field field, std::span<const Route> routes) {
+  void exchange(Field field, std::span<const Route> routes, std::size_t bundle_size) {
     while (!routes.empty()) {
       const auto [from, to, first] = routes[0];
       std::size_t size = 0;
       double bytes = 0;
-      for (; size < std::min(routes.size(), engine::cells_per_message) && routes[size].from == from &&
-             routes[size].to == to;
+      for (;
+           size < std::min(routes.size(), bundle_size) && routes[size].from == from && routes[size].to == to;
            ++size)
         bytes += part_bytes_[routes[size].cell].at(static_cast<std::size_t>(field));
       const auto [send, receive] = builder_.add_message(from, to, bytes);
@@ -205,12 +219,11 @@ class StepScheduler {
     }
   }
 
-  void add_stage(const Workload::Stage& stage, std::span<const JobId> verdicts) {
+  void add_stage(const Workload::Stage& stage) {
     for_each_task(stage, [&](const Workload::Task& task, std::span<const std::uint32_t> sources) {
       const int rank = owner(task.cell);
       const JobId job =
           builder_.add_task(rank, {.cost = task.estimate, .urgent = stage.urgent}, task.seconds);
-      if (stage.awaits_vote) builder_.depend(verdicts[rank], job);
       for (const auto& [field, of_sources] : stage.reads) {
         const FieldState& read = state(field);
         for (const std::uint32_t cell : of_sources ? sources : std::span(&task.cell, 1))
@@ -223,14 +236,13 @@ class StepScheduler {
     });
   }
 
-  std::vector<JobId> add_vote() {
+  void add_vote() {
     std::vector<JobId> votes(ranks());
     for (int rank = 0; rank < ranks(); ++rank) votes[rank] = builder_.add_join(rank);
     const FieldState& densities = state(Field::densities);
     for (std::uint32_t cell = 0; cell < homes_.size(); ++cell)
       wait_for(densities, cell, owner(cell), votes[owner(cell)]);
     builder_.add_gather(votes, ByRank(ranks()));
-    return votes;
   }
 
   /// Deposit, three passes over the planes, and forces. After each but the last, all ranks wait for a

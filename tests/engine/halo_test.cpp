@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -36,7 +37,7 @@ class Delay : public tasks::Poller {
 /// Cells with random owners, some of which read random others. Every rank draws the same.
 struct Plan {
   std::vector<int> owners;
-  std::vector<Halo::Reader> readers;
+  std::map<CellId, std::set<CellId>> sources_of;
 
   Plan(int ranks, std::uint64_t seed) {
     test::Random random(seed);
@@ -46,9 +47,8 @@ struct Plan {
     const std::uint32_t rarity = 1 + random.below(10);
     for (CellId cell = 0; cell < owners.size(); ++cell) {
       if (random.below(rarity) != 0) continue;
-      std::set<CellId> sources;
+      std::set<CellId>& sources = sources_of[cell];
       for (std::uint32_t n = random.below(12); n > 0; --n) sources.insert(random.below(owners.size()));
-      readers.push_back({cell, {sources.begin(), sources.end()}});
     }
   }
 
@@ -64,9 +64,24 @@ struct Plan {
     return atlas;
   }
 
+  [[nodiscard]] std::vector<Halo::Reader> readers(int rank) const {
+    std::vector<Halo::Reader> found;
+    for (const auto& [cell, sources] : sources_of) {
+      Halo::Reader& reader = found.emplace_back(Halo::Reader{cell});
+      for (const CellId source : sources) {
+        if ((owners[source] == rank) != (owners[cell] == rank)) {
+          reader.across.push_back(source);
+        } else if (owners[cell] == rank) {
+          reader.busy.push_back(source);
+        }
+      }
+    }
+    return found;
+  }
+
   [[nodiscard]] std::set<Halo::Route> routes(int rank, bool imports) const {
     std::set<Halo::Route> found;
-    for (const auto& [reader, sources] : readers) {
+    for (const auto& [reader, sources] : sources_of) {
       for (const CellId source : sources) {
         const int here = owners[imports ? reader : source], there = owners[imports ? source : reader];
         if (here == rank && there != rank) found.insert({there, source, source});
@@ -77,7 +92,7 @@ struct Plan {
 };
 
 /// It depends on every source and on their order.
-std::uint64_t digest(std::span<const CellId> sources, const Values& values) {
+std::uint64_t digest(const std::set<CellId>& sources, const Values& values) {
   std::uint64_t sum = 1;
   for (const CellId source : sources) sum = sum * 1'000'003 + values[source];
   return sum;
@@ -100,12 +115,12 @@ TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
     const std::span<const CellId> own = rank.atlas.own_cells();
     for (const CellId id : own) rank.cells[id] = std::make_unique<Cell>();
 
-    const Halo halo(rank.atlas, plan.readers), back = halo.reversed(rank.atlas);
-    EXPECT_TRUE(std::ranges::equal(halo.imports(), plan.routes(world.rank(), true)));
-    EXPECT_TRUE(std::ranges::equal(halo.exports(), plan.routes(world.rank(), false)));
+    const Halo halo(rank.atlas, plan.readers(world.rank()));
+    EXPECT_TRUE(std::ranges::equal(halo.sources().imports, plan.routes(world.rank(), true)));
+    EXPECT_TRUE(std::ranges::equal(halo.sources().exports, plan.routes(world.rank(), false)));
 
     // Values go from sources to readers, and the readers' results go back to the sources.
-    Values given(count), read(count), returned(count);
+    Values given(count), read(count);
     Dataflow flow(rank);
     flow.share(Field::drifted, [&](CellId id, auto& archive) { archive(given[id]); });
     flow.share(Field::wakes, [&](CellId id, auto& archive) { archive(read[id]); });
@@ -114,19 +129,17 @@ TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
              [&](CellId id, tasks::WorkerId) { given[id] = id + 1; });
     flow.add({.kind = "read", .cost = 1e3, .reads = {{Field::drifted, &halo}}, .writes = {Field::wakes}},
              halo.own_readers(),
-             [&](CellId id, tasks::WorkerId) { read[id] = digest(halo.sources_of(id), given); });
-    flow.add({.kind = "return", .cost = 1e3, .reads = {{Field::wakes, &back}}}, own,
-             [&](CellId id, tasks::WorkerId) { returned[id] = digest(back.sources_of(id), read); });
+             [&](CellId id, tasks::WorkerId) { read[id] = digest(plan.sources_of.at(id), given); });
+    flow.reply(Field::wakes, halo);
     Delay delay(flow.mailbox(), seed + 1000 * world.rank());
     scheduler.run(flow.graph(), &delay);
 
     std::iota(given.begin(), given.end(), 1);
-    std::vector<std::vector<CellId>> readers_of(count);
-    for (const auto& [reader, sources] : plan.readers) {
-      read[reader] = digest(sources, given);
-      for (const CellId source : sources) readers_of[source].push_back(reader);
+    const auto is_here = [&](CellId id) { return plan.owners[id] == world.rank(); };
+    for (const auto& [reader, sources] : plan.sources_of) {
+      const bool is_due = is_here(reader) || std::ranges::any_of(sources, is_here);
+      EXPECT_EQ(read[reader], is_due ? digest(sources, given) : 0) << "cell " << reader;
     }
-    for (const CellId id : own) EXPECT_EQ(returned[id], digest(readers_of[id], read)) << "cell " << id;
   }
 }
 
