@@ -34,9 +34,10 @@ int simulation_command(int argc, char** argv, const Extension& field) {
   };
 
   try {
-    const unsigned threads = CpuShare::measure(world).threads();
+    const CpuShare share = CpuShare::measure(world);
     Options options;
-    world.together([&] { options = parse_options(argc, argv, threads, field); });
+    world.together([&] { options = parse_options(argc, argv, share.threads(), field); });
+    options.sharing.shares_cores = !share.fits(options.scheduler.threads);
     if (options.answer) {
       if (world.rank() == 0) std::fputs(options.answer->c_str(), stdout);
     } else if (!options.selection_template.empty()) {

@@ -30,6 +30,7 @@ void Atlas::open(BlockId block, const space::Shape& shape) {
   for (const NodeId id : nodes) {
     if (!tree_.is_cell(id)) continue;
     nodes_[id].number += static_cast<std::uint32_t>(cells.size());
+    nodes_[id].own_number = static_cast<std::uint32_t>(own_cells_.size() + cells.size());
     cells.push_back(id);
   }
   if (!is_own(block)) return;

@@ -49,6 +49,11 @@ class Atlas {
   [[nodiscard]] std::uint32_t number(CellId cell) const { return nodes_[cell].number; }
   [[nodiscard]] std::uint32_t cells() const { return cells_; }
 
+  /// Its place among this rank's cells, in [0, 1).
+  [[nodiscard]] float home(CellId cell) const {
+    return static_cast<float>(nodes_[cell].own_number) / static_cast<float>(own_cells_.size());
+  }
+
   /// Whether some cell at or below the node is this rank's, or is another's.
   [[nodiscard]] bool is_own(NodeId node) const { return nodes_[node].is_own; }
   [[nodiscard]] bool is_foreign(NodeId node) const { return nodes_[node].is_foreign; }
@@ -65,7 +70,7 @@ class Atlas {
     Summary summary;
     Edition changed = 0;
     BlockId block = 0;
-    std::uint32_t number = 0;
+    std::uint32_t number = 0, own_number = 0;
     bool is_own = false, is_foreign = false;
   };
 

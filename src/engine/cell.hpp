@@ -41,8 +41,7 @@ struct Cell {
   Particles particles;               ///< The gas is in k-d order.
   std::vector<std::uint32_t> order;  ///< With gravity and both species: all particles in k-d order.
   std::vector<mesh::Field>
-      held_mesh;   ///< With a mesh: its part of each particle's field, from its last solve.
-  float home = 0;  ///< Its place among this rank's cells, in [0, 1).
+      held_mesh;  ///< With a mesh: its part of each particle's field, from its last solve.
   float headroom = usual_headroom;
   Stamp measured;                                    ///< Of its summary.
   std::array<std::uint32_t, time::no_bin> in_bin{};  ///< Its particles.

@@ -95,22 +95,22 @@ class CellMaker {
     if (rank_.physics.has_mesh()) cell->held_mesh.reserve(places.gas.size() + places.dark.size());
 
     Load load;
-    std::vector<space::NamedPoint> points, settled;
+    settled_.clear();
     const bool mixes = rank_.physics.gravity && !places.gas.empty() && !places.dark.empty();
     const auto settle = [&](std::span<Place> members, const auto& arrivals, auto& particles) {
-      points.clear();
-      for (const auto& [position, index] : members) points.push_back({position, arrivals[index].id});
+      points_.clear();
+      for (const auto& [position, index] : members) points_.push_back({position, arrivals[index].id});
       particles.reserve(members.size());
-      for (const std::uint32_t i : space::kd_order(points)) {
+      for (const std::uint32_t i : space::kd_order(points_)) {
         const auto& arrival = arrivals[members[i].index];
         particles.push_back(arrival);
         load += {1, arrival.work};
         if (rank_.physics.has_mesh()) cell->held_mesh.push_back(arrival.held_mesh);
-        if (mixes) settled.push_back(points[i]);
+        if (mixes) settled_.push_back(points_[i]);
       }
     };
     for_each_species(settle, places, bucket_, cell->particles);
-    if (mixes) cell->order = space::kd_order(settled);
+    if (mixes) cell->order = space::kd_order(settled_);
     cell->work = load.work;
     cell->work[sweep_tier] += rebuild_seconds * static_cast<float>(load.count);
     const Summary summary = summarise(rank_, *cell, rank_.now.before);
@@ -121,6 +121,7 @@ class CellMaker {
   const Bucket& bucket_;
   Bin calm_;
   Crate crate_;
+  std::vector<space::NamedPoint> points_, settled_;
 };
 
 /// In steps that update most particles, all count alike. In the others, each counts as often as it is

@@ -40,6 +40,7 @@ void Dataflow::begin() {
     field.written.clear();
     field.writer.resize(rank_.atlas.tree().nodes(), no_task);
     field.halo = nullptr;
+    field.is_written_here = false;
   }
 }
 
@@ -49,37 +50,52 @@ std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const Cel
       exchange(state(field), halo->sources(), cells_per_message);
   }
   bodies_.push_back(std::move(body));
+  const bool is_free = stage.reads.empty() && stage.writes.empty();
+  const std::size_t grain = is_free ? rank_.scheduler.grain(cells.size()) : 1;
   std::vector<tasks::TaskId> added;
   added.reserve(cells.size());
-  for (const CellId cell : cells) {
-    const Summary& summary = rank_.atlas[cell];
-    const auto updates = static_cast<float>(stage.visits_all ? summary.count : summary.due.updates);
-    const tasks::Task estimate{stage.kind, stage.cost * (updates + overhead), rank_.cell(cell).home,
-                               stage.urgent};
-    const tasks::TaskId task = graph_.add(
-        estimate, [this, job = jobs_.size()](tasks::WorkerId worker) { do_job(jobs_[job], worker); });
-    jobs_.push_back({&bodies_.back(), cell});
-    for (const auto& [field, halo] : stage.reads) {
-      if (halo == nullptr) {
-        wait_for(state(field), cell, task);
-        continue;
-      }
-      const Halo::Reader& reader = halo->reader(cell);
-      for (const CellId source : reader.across) wait_for(state(field), source, task);
-      for (const CellId source : reader.busy) wait_for(state(field), source, task);
-    }
-    for (const Field field : stage.writes) wait_for(state(field), cell, task);
-    added.push_back(task);
+  for (std::size_t i = 0; i < cells.size(); i += grain) {
+    const auto first = static_cast<std::uint32_t>(jobs_.size());
+    const auto count = static_cast<std::uint32_t>(std::min(grain, cells.size() - i));
+    for (const CellId cell : cells.subspan(i, count)) jobs_.push_back({&bodies_.back(), cell});
+    const tasks::Task estimate{stage.kind, cost_of(stage, cells[i]) * static_cast<float>(count),
+                               rank_.atlas.home(cells[i]), stage.urgent};
+    added.push_back(graph_.add(estimate, [this, first, count](tasks::WorkerId worker) {
+      do_jobs(std::span(jobs_).subspan(first, count), worker);
+    }));
+    wait_for_fields(stage, cells[i], added.back());
   }
   for (const Field field : stage.writes) {
     for (std::size_t i = 0; i < cells.size(); ++i) state(field).set_writer(cells[i], added[i]);
+    state(field).is_written_here = true;
   }
-  if (rank_.logbook) log_stage(stage, cells, added);
+  if (rank_.logbook) log_stage(stage, cells);
   return added;
+}
+
+float Dataflow::cost_of(const Stage& stage, CellId cell) const {
+  const Summary& summary = rank_.atlas[cell];
+  return stage.cost * (static_cast<float>(stage.visits_all ? summary.count : summary.due.updates) + overhead);
+}
+
+void Dataflow::wait_for_fields(const Stage& stage, CellId cell, tasks::TaskId task) {
+  for (const auto& [field, halo] : stage.reads) {
+    if (halo == nullptr) {
+      wait_for(state(field), cell, task);
+      continue;
+    }
+    const Halo::Reader& reader = halo->reader(cell);
+    for (const CellId source : reader.across) wait_for(state(field), source, task);
+    if (state(field).is_written_here) {
+      for (const CellId source : reader.busy) wait_for(state(field), source, task);
+    }
+  }
+  for (const Field field : stage.writes) wait_for(state(field), cell, task);
 }
 
 void Dataflow::adopt(Field field, std::span<const CellId> cells, tasks::TaskId writer) {
   for (const CellId cell : cells) state(field).set_writer(cell, writer);
+  state(field).is_written_here = true;
 }
 
 void Dataflow::reply(Field field, const Halo& halo) {
@@ -120,25 +136,28 @@ void Dataflow::wait_for(const FieldState& field, CellId cell, tasks::TaskId task
   if (std::exchange(last_waiter_[writer], task) != task) graph_.depend(writer, task);
 }
 
-void Dataflow::do_job(Job& job, tasks::WorkerId worker) const {
-  const double start = is_timed_ ? processor_seconds() : 0;
-  (*job.body)(job.cell, worker);
-  if (is_timed_) job.seconds = static_cast<float>(processor_seconds() - start);
+void Dataflow::do_jobs(std::span<Job> jobs, tasks::WorkerId worker) const {
+  const auto now = rank_.shares_cores ? processor_seconds : wall_seconds;
+  double last = is_timed_ ? now() : 0;
+  for (Job& job : jobs) {
+    (*job.body)(job.cell, worker);
+    if (!is_timed_) continue;
+    const double start = std::exchange(last, now());
+    job.seconds = static_cast<float>(last - start);
+    std::atomic_ref(rank_.cell(job.cell).work.at(tier_)) += job.seconds;
+  }
 }
 
 void Dataflow::run(std::size_t tier) {
+  tier_ = tier;
   rank_.scheduler.run(graph_, mailbox_.get());
   if (!is_timed_) return;
-  for (const Job& job : jobs_) {
-    rank_.cell(job.cell).work.at(tier) += job.seconds;
-    rank_.effort.seconds += job.seconds;
-  }
+  for (const Job& job : jobs_) rank_.effort.seconds += job.seconds;
   rank_.effort.most_seconds = rank_.effort.seconds;
   if (rank_.logbook) log_graph();
 }
 
-void Dataflow::log_stage(const Stage& stage, std::span<const CellId> cells,
-                         std::span<const tasks::TaskId> added) {
+void Dataflow::log_stage(const Stage& stage, std::span<const CellId> cells) {
   const Logbook::Pause pause(*rank_.logbook);
   Workload::Stage& logged = rank_.logbook->step.stages.emplace_back();
   logged.urgent = stage.urgent;
@@ -148,17 +167,17 @@ void Dataflow::log_stage(const Stage& stage, std::span<const CellId> cells,
     logged.reads.push_back({field, halo != nullptr});
     if (halo != nullptr) reach = halo;
   }
-  for (std::size_t i = 0; i < cells.size(); ++i) {
+  for (const CellId cell : cells) {
     const std::size_t before = logged.sources.size();
     if (reach != nullptr) {
-      const Halo::Reader& reader = reach->reader(cells[i]);
+      const Halo::Reader& reader = reach->reader(cell);
       for (const auto* sources : {&reader.across, &reader.busy, &reader.idle}) {
         for (const CellId source : *sources) logged.sources.push_back(rank_.atlas.number(source));
       }
     }
-    logged.tasks.push_back({rank_.atlas.number(cells[i]),
+    logged.tasks.push_back({rank_.atlas.number(cell),
                             static_cast<std::uint32_t>(logged.sources.size() - before),
-                            graph_.task(added[i]).cost});
+                            cost_of(stage, cell)});
   }
 }
 

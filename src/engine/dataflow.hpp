@@ -49,7 +49,7 @@ class Dataflow {
   /// Starts an empty graph.
   void begin();
 
-  /// One task for each of `cells`, which this rank owns.
+  /// One task for each of `cells`, which this rank owns. If it names no fields, a task may take several.
   std::vector<tasks::TaskId> add(const Stage& stage, std::span<const CellId> cells, Body body);
 
   /// Takes a field of the last stage's cells to the ranks that they read from, by the end of the graph.
@@ -76,20 +76,23 @@ class Dataflow {
     std::vector<tasks::TaskId> writer;  ///< By cell.
     std::vector<CellId> written;        ///< The entries of `writer` to clear, so that few are visited.
     const Halo* halo = nullptr;         ///< A field crosses ranks once, so all who read it use the same.
+    bool is_written_here = false;
     std::atomic<std::size_t> bytes_per_cell = 0;  ///< A generous guess, so that a message seldom has to grow.
 
     void set_writer(CellId cell, tasks::TaskId task);
   };
 
-  /// One task of a stage.
+  /// A stage's work on one cell.
   struct Job {
     const Body* body;
     CellId cell;
     float seconds = 0;
   };
 
-  void do_job(Job& job, tasks::WorkerId worker) const;
-  void log_stage(const Stage& stage, std::span<const CellId> cells, std::span<const tasks::TaskId> added);
+  [[nodiscard]] float cost_of(const Stage& stage, CellId cell) const;
+  void wait_for_fields(const Stage& stage, CellId cell, tasks::TaskId task);
+  void do_jobs(std::span<Job> jobs, tasks::WorkerId worker) const;
+  void log_stage(const Stage& stage, std::span<const CellId> cells);
   void log_graph();
   void log_part(Field field, CellId id);
   FieldState& state(Field field) { return fields_[static_cast<std::size_t>(field)]; }
@@ -104,6 +107,7 @@ class Dataflow {
   std::vector<tasks::TaskId> last_waiter_;  ///< By task. It spares the graph most repeats.
 
   bool is_timed_ = false;
+  std::size_t tier_ = 0;
   std::vector<Job> jobs_;
 };
 

@@ -28,11 +28,11 @@ Bin lowest_calm_bin(const Rank& rank) {
 std::vector<numa::Piece> particles_by_home(const Rank& rank) {
   std::vector<numa::Piece> pieces;
   for (const CellId id : rank.atlas.own_cells()) {
-    const Cell& cell = rank.cell(id);
+    const float home = rank.atlas.home(id);
     const auto add = [&](const auto& particles) {
-      pieces.push_back({std::as_bytes(std::span(particles)), cell.home, cell.home});
+      pieces.push_back({std::as_bytes(std::span(particles)), home, home});
     };
-    for_each_species(add, cell.particles);
+    for_each_species(add, rank.cell(id).particles);
   }
   return pieces;
 }
@@ -171,9 +171,6 @@ void Decomposition::move_in(Crates crates) {
       atlas.set(id, item.summary);
     }
   }
-  const std::span<const CellId> own = atlas.own_cells();
-  for (std::size_t i = 0; i < own.size(); ++i)
-    rank_.cell(own[i]).home = static_cast<float>(i) / static_cast<float>(own.size());
   rank_.scheduler.memory().settle(particles_by_home(rank_));
 }
 

@@ -34,7 +34,9 @@ void GravityStages::resume(const SavedState& saved) {
 }
 
 void GravityStages::forget_sources() {
-  for (const CellId id : rank_.atlas.own_cells()) forest_.sources(id) = {};
+  const std::span<const CellId> own = rank_.atlas.own_cells();
+  rank_.scheduler.for_each({.kind = "rebuild", .cost = 1e3}, own.size(),
+                           [&](std::size_t i, tasks::WorkerId) { forest_.sources(own[i]) = {}; });
   has_forgotten_ = true;
 }
 

@@ -61,7 +61,10 @@ void HydroStages::find_neighbours(Halo::Reader& reader, std::span<std::uint8_t> 
   const Atlas& atlas = rank_.atlas;
   const bool is_own = atlas.is_own(reader.cell);
   const Reach reach(rank_, reader.cell);
+  constexpr std::size_t usual_neighbours = 32;
   std::vector<sph::Neighbour> images;
+  images.reserve(usual_neighbours);
+  if (is_own) reader.busy.reserve(usual_neighbours);
   atlas.tree().walk(atlas.tree().root(), [&](NodeId node) {
     if (!is_own && !atlas.is_own(node)) return false;
     if (!atlas.tree().is_cell(node)) return reach.for_each_image(node, [](const Vec3d&) {});

@@ -44,6 +44,7 @@ struct Rank {
       cells{};           ///< By node: this rank's own, and copies of the others in the atlas.
   fmm::Forest forest{};  ///< With gravity.
   Effort effort{};       ///< Since it was last published.
+  bool shares_cores = true;
   std::optional<Logbook> logbook{};
 
   /// Sets the clocks and the physics as they are at the end of a step.

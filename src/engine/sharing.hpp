@@ -15,6 +15,7 @@ enum class Cut : std::uint8_t {
 struct Sharing {
   Cut cut = Cut::metis;
   bool keeps_workload = false;
+  bool shares_cores = true;  ///< Whether a thread may lose its core to another in the middle of a task.
 };
 
 }  // namespace starling::engine

@@ -166,6 +166,7 @@ class Simulation::State {
 
  private:
   void adopt_first_cells(const Sharing& sharing) {
+    rank_.shares_cores = sharing.shares_cores;
     if (sharing.keeps_workload) rank_.logbook.emplace();
     stepper_.adopt_cells();
     if (!rank_.spares_memory()) numa::keep_freed_memory();
@@ -175,7 +176,7 @@ class Simulation::State {
     const bool is_full = rank_.atlas.whole().highest <= rank_.now.before.active;
     const bool rebuilds = decomposition_.rebuild_pays();
     if (rebuilds || decomposition_.rebalance_pays()) {
-      rank_.forest = {};
+      stepper_.forget_cells();
       record.rebuilt = record.rebuilt || rebuilds;
       record.repartitioned = rebuilds ? decomposition_.rebuild() : decomposition_.rebalance();
       stepper_.adopt_cells();

@@ -37,6 +37,11 @@ void Stepper::forget_predictions() {
   }
 }
 
+void Stepper::forget_cells() {
+  if (gravity_) gravity_->forget_sources();
+  rank_.forest = {};
+}
+
 void Stepper::prepare() {
   check_extent(rank_);
   if (hydro_) settle_smoothing_lengths();
@@ -132,14 +137,13 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
   std::vector<CellId> touched = rank_.atlas.own_among(active);
   std::ranges::copy(std::views::keys(callers), std::back_inserter(touched));
   if (!callers.empty()) sort_unique(touched);
-  auto [changed, news] =
-      finish({.kind = "kick", .cost = 15, .visits_all = true, .urgent = true, .reads = {{Field::gravity}}},
-             touched, [&](CellId id) {
-               if (overflowed) return discard(rank_, id);
-               const auto found = callers.find(id);
-               return advance(rank_, id, found != callers.end() ? found->second : std::span<const CellId>());
-             });
-  for (const CellId id : touched) rank_.cell(id).pass.wakes = std::vector<sph::Wake>();
+  Dataflow::Stage kick{.kind = "kick", .cost = 15, .visits_all = true, .urgent = true};
+  if (!hydro_) kick.reads.push_back({Field::gravity});
+  auto [changed, news] = finish(kick, touched, [&](CellId id) {
+    if (overflowed) return discard(rank_, id);
+    const auto found = callers.find(id);
+    return advance(rank_, id, found != callers.end() ? found->second : std::span<const CellId>());
+  });
   if (overflowed) {
     publish(rank_, changed, {});
     return std::nullopt;

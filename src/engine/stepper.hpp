@@ -15,7 +15,7 @@
 
 namespace starling::engine {
 
-/// Runs steps on the present cells. Every member is collective but save() and forget_predictions().
+/// Runs steps on the present cells. Every member is collective but save() and those that forget.
 class Stepper {
  public:
   explicit Stepper(Rank& rank);
@@ -32,6 +32,9 @@ class Stepper {
 
   /// Frees what the next step can predict again.
   void forget_predictions();
+
+  /// Frees what adopt_cells() makes.
+  void forget_cells();
 
   /// Brings the active cells to the present moment. The news may tell of a fault. `requests` is asked for
   /// this rank's near the end.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <ctime>
 
@@ -43,7 +44,12 @@ struct Load {
   }
 };
 
-/// The calling thread's time on a processor, which does not run while another has the core.
+inline double wall_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+/// The calling thread's time on a processor, which does not run while another has the core. It takes a system
+/// call.
 inline double processor_seconds() {
   timespec now{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);

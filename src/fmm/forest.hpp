@@ -70,7 +70,7 @@ struct alignas(64) Node {
 };
 
 struct alignas(16) Moments {
-  Expansion<float, order> terms{};
+  Expansion<float, order> terms;
 };
 
 using NodeId = space::CellTree::NodeId;
@@ -129,7 +129,7 @@ class Forest {
   void add_children(NodeId id, const std::array<NodeId, 2>& children);
 
   std::vector<Node> nodes_;
-  std::vector<Moments> moments_;
+  simd::Buffer<Moments> moments_;  ///< A subtree's are first touched by the task that builds it.
   std::vector<Link> links_;
   std::vector<Subtree> cells_;  ///< By node of the tree.
   NodeId top_ = 0;              ///< Where the subtrees begin.

@@ -39,7 +39,12 @@ Frontier descend(const Forest& forest, const space::CellTree& tree, const Openin
 
   Frontier frontier;
   NodeList level, sealed, failed;
-  for (std::vector<NodeId> next{tree.root()}; !next.empty();) {
+  std::vector<NodeId> next;
+  constexpr std::size_t usual_count = 120;
+  simd::make_room(usual_count, level.ids, sealed.ids, failed.ids);
+  next.reserve(2 * usual_count);
+  frontier.open.reserve(2 * usual_count);
+  for (next.push_back(tree.root()); !next.empty();) {
     assign(level, next);
     failed.count = 0;
     NodeId* sealed_end = extend(sealed, level.count);

@@ -35,7 +35,11 @@ class Traversal {
   void run(const Frontier& frontier) {
     assign(level(0).sealed, frontier.sealed);
     assign(level(0).open, frontier.open);
+    scratch_.leaves.clear();
+    scratch_.near.clear();
     visit({0, own_.count}, {0, static_cast<std::uint32_t>(sinks_.slot.size())}, 1, {}, {});
+    sinks_.leaves = scratch_.leaves;
+    sinks_.near = scratch_.near;
   }
 
  private:
@@ -183,9 +187,9 @@ class Traversal {
                                                                              target, opening_, offsets, range,
                                                                              sinks_);
 
-    const auto start = static_cast<std::uint32_t>(sinks_.near.size());
-    sinks_.near.insert(sinks_.near.end(), near.ids.data(), near.ids.data() + near.count);
-    sinks_.leaves.push_back({range, {start, static_cast<std::uint32_t>(sinks_.near.size())}});
+    const auto start = static_cast<std::uint32_t>(scratch_.near.size());
+    scratch_.near.insert(scratch_.near.end(), near.ids.data(), near.ids.data() + near.count);
+    scratch_.leaves.push_back({range, {start, static_cast<std::uint32_t>(scratch_.near.size())}});
   }
 
   const Forest& forest_;

@@ -78,6 +78,8 @@ struct TraversalScratch {
   };
   std::deque<Level> levels;  ///< What each depth of sinks hands down.
   NodeList queue, to_split, for_node, for_particles;
+  std::vector<Sinks::Leaf> leaves;
+  std::vector<NodeId> near;
 };
 
 /// M2L, L2L and L2P, and M2P where a leaf of sinks is too wide for M2L. Sets the sinks' field and leaves.

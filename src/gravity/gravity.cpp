@@ -90,6 +90,8 @@ void choose_sinks(const Accuracy& accuracy, const Particles& particles, Order or
     tolerances[slot] =
         clock.is_active(body) ? accuracy.tolerance(static_cast<float>(norm(body.gravity))) : inactive;
   });
+  sinks.slot.reserve(tolerances.size() - std::ranges::count(tolerances, inactive));
+  sinks.tolerance.reserve(sinks.slot.capacity());
   for (std::uint32_t slot = 0; slot < tolerances.size(); ++slot) {
     if (tolerances[slot] == inactive) continue;
     sinks.slot.push_back(slot);

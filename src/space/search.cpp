@@ -124,15 +124,16 @@ void collect_tile(std::span<const Source> sources, std::span<const Sink> sinks, 
   const Points::Bounds batch = bounds_of(sinks);
   tile.origin = batch.box.centre();
   tile.radius = static_cast<float>(0.5 * norm(batch.box.sides())) + batch.reach;
-  tile.segments.clear();
+  scratch.segments.clear();
   out.count = 0;
   out.make_room(0);
   for (std::uint32_t s = 0; s < sources.size(); ++s) {
     const std::uint32_t before = out.count;
     collect_source(sources[s], batch, tile.origin, scratch);
-    if (out.count > before) tile.segments.push_back({s, out.count});
+    if (out.count > before) scratch.segments.push_back({s, out.count});
   }
   Cursor(out).close(out.count);
+  tile.segments = scratch.segments;
   tile.index.assign(out.index.begin(), out.index.begin() + out.count);
 }
 

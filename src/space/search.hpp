@@ -60,6 +60,7 @@ struct SearchScratch {
     void make_room(std::size_t size) { simd::make_room(size, x, y, z, squared_reach, index); }
   };
   Candidates batch, group;
+  std::vector<Tile::Segment> segments;
   simd::Buffer<std::uint32_t> chunks;
   simd::Buffer<simd::Quad> found;  ///< It holds integers.
 };

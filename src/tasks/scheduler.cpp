@@ -91,15 +91,25 @@ void Scheduler::leave_room_for(Graph& graph) {
   state.execution.reserve(state.roomy_tasks, state.roomy_links);
 }
 
+std::size_t Scheduler::grain(std::size_t count) const {
+  constexpr std::size_t least_tasks_per_worker = 32;
+  return std::max<std::size_t>(count / (least_tasks_per_worker * workers()), 1);
+}
+
 void Scheduler::for_each(const Task& each, std::size_t count,
                          const std::function<void(std::size_t, WorkerId)>& body) {
   const Claim claim(state_->in_use);
   Graph& loop = state_->loop;
   loop.clear();
+  const std::size_t step = grain(count);
+  const auto run_from = [&](std::size_t first, WorkerId worker) {
+    for (std::size_t i = first; i < std::min(first + step, count); ++i) body(i, worker);
+  };
   Task task = each;
-  for (std::size_t i = 0; i < count; ++i) {
-    task.home = (static_cast<float>(i) + 0.5F) / static_cast<float>(count);
-    loop.add(task, [&body, i](WorkerId worker) { body(i, worker); });
+  task.cost *= static_cast<float>(step);
+  for (std::size_t first = 0; first < count; first += step) {
+    task.home = (static_cast<float>(first) + 0.5F) / static_cast<float>(count);
+    loop.add(task, [&run_from, first](WorkerId worker) { run_from(first, worker); });
   }
   state_->run(loop, nullptr);
 }

@@ -76,7 +76,10 @@ class Scheduler {
   /// run.
   void leave_room_for(Graph& graph);
 
-  /// Runs body(i, worker) for every i below count, as independent tasks that each cost `each.cost`.
+  /// How many of `count` independent jobs to put in one task. Tasks are added on one thread.
+  [[nodiscard]] std::size_t grain(std::size_t count) const;
+
+  /// Runs body(i, worker) for every i below count, as independent jobs that each cost `each.cost`.
   /// Their homes are spread evenly, in order.
   void for_each(const Task& each, std::size_t count, const std::function<void(std::size_t, WorkerId)>& body);
 
