@@ -43,6 +43,14 @@ struct GasParticle : Body {
   float laplacian = 0;  ///< Of the thermal energy.
 };
 
+/// For a loop over particles that have left the cache. The processor's own prefetching stops at each page.
+template <class Particle>
+[[gnu::always_inline]] inline void prefetch_ahead(const Particle& particle) {
+  constexpr std::size_t distance = 2048, cache_line = 64;
+  for (std::size_t offset = 0; offset < sizeof(Particle); offset += cache_line)
+    __builtin_prefetch(reinterpret_cast<const char*>(&particle) + distance + offset);
+}
+
 struct Particles {
   std::vector<GasParticle> gas;
   std::vector<Body> dark;  ///< All that is collisionless, stars included.
@@ -55,8 +63,14 @@ struct Particles {
   /// In that order, each as its own type.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    for (const GasParticle& particle : gas) visit(particle);
-    for (const Body& body : dark) visit(body);
+    const auto visit_all = [&](const auto& species) {
+      for (const auto& particle : species) {
+        prefetch_ahead(particle);
+        visit(particle);
+      }
+    };
+    visit_all(gas);
+    visit_all(dark);
   }
 };
 

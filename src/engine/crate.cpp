@@ -38,8 +38,10 @@ class CellMaker {
     } places;
     const auto list = [&](const auto& particles, std::vector<Place>& listed) {
       listed.reserve(particles.size());
-      for (const auto& particle : particles)
+      for (const auto& particle : particles) {
+        prefetch_ahead(particle);
         listed.push_back({time::predict_position(particle, rank_.now.before), listed.size()});
+      }
     };
     for_each_species(list, bucket_, places);
     divide(region, {places.gas, places.dark});
@@ -205,6 +207,7 @@ Bucket dissolve_cells(const Rank& rank, Crate crate) {
     std::size_t i = 0;
     const auto leave = [&](const auto& particles, auto& leaving) {
       for (const auto& particle : particles) {
+        prefetch_ahead(particle);
         leaving.push_back(
             {particle, cell->held_mesh.empty() ? mesh::Field{} : cell->held_mesh[i++], shares[particle.bin]});
       }

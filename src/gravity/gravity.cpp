@@ -59,6 +59,8 @@ void fill_sources(const GravitySettings& gravity, const Particles& particles, Or
   sources.count = static_cast<std::uint32_t>(particles.size());
   sources.position.resize(sources.count);
   simd::resize_padded(sources.count, sources.velocity.x, sources.velocity.y, sources.velocity.z);
+  simd::prefetch(sources.position.x, sources.position.y, sources.position.z, sources.velocity.x,
+                 sources.velocity.y, sources.velocity.z, order);
   simd::Buffer<float> mass(sources.count), softening(sources.count);
   for_each_slot(particles, order, [&](std::uint32_t slot, const auto& particle) {
     sources.position.set(slot, time::predict_position(particle, clock));

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -43,6 +44,15 @@ inline float* aligned_start(Buffer<float>& buffer) {
   void* start = buffer.data();
   std::size_t bytes = buffer.size() * sizeof(float);
   return static_cast<float*>(std::align(max_width * sizeof(float), sizeof(float), start, bytes));
+}
+
+/// Asks for all of some short arrays at once. They would end before the processor saw a pattern.
+template <class... Arrays>
+[[gnu::always_inline]] inline void prefetch(const Arrays&... arrays) {
+  constexpr std::size_t cache_line = 64;
+  for (const std::span<const std::byte> bytes : {std::as_bytes(std::span(arrays))...}) {
+    for (std::size_t i = 0; i < bytes.size(); i += cache_line) __builtin_prefetch(&bytes[i], 0, 2);
+  }
 }
 
 /// Sizes arrays for `count` elements, followed by a vector of zeros.

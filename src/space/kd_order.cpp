@@ -9,13 +9,31 @@
 namespace starling::space {
 namespace {
 
+/// A radix sort over the bytes in which the IDs differ. Comparisons would mostly be mispredicted.
+std::vector<std::uint32_t> order_by_id(std::span<const NamedPoint> points) {
+  std::vector<std::uint32_t> order(points.size()), next(points.size());
+  std::iota(order.begin(), order.end(), 0U);
+  std::uint64_t differing = 0;
+  for (const NamedPoint& point : points) differing |= point.id ^ points[0].id;
+  for (unsigned shift = 0; shift < 64; shift += 8) {
+    if (static_cast<std::uint8_t>(differing >> shift) == 0) continue;
+    const auto digit = [shift](const NamedPoint& point) {
+      return static_cast<std::uint8_t>(point.id >> shift);
+    };
+    std::array<std::uint32_t, 256> starts{};
+    for (const NamedPoint& point : points) ++starts[digit(point)];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+    for (const std::uint32_t i : order) next[starts[digit(points[i])]++] = i;
+    order.swap(next);
+  }
+  return order;
+}
+
 /// Sorts by keys that hold a point's quantised coordinate above its rank by ID. They are all different,
 /// and plain integers, so they can be partitioned without branches.
 class Sorter {
  public:
-  explicit Sorter(std::span<const NamedPoint> points) : by_id_(points.size()), keys_(points.size()) {
-    std::iota(by_id_.begin(), by_id_.end(), 0U);
-    std::ranges::sort(by_id_, {}, [&](std::uint32_t i) { return points[i].id; });
+  explicit Sorter(std::span<const NamedPoint> points) : by_id_(order_by_id(points)), keys_(points.size()) {
     positions_.reserve(points.size());
     for (const std::uint32_t i : by_id_) {
       positions_.push_back({points[i].position.x, points[i].position.y, points[i].position.z});

@@ -29,6 +29,7 @@ void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const t
   const float most = std::min(support_ratio * hydro.h_max, max_support);
   for (std::size_t i = 0; i < gas.size(); ++i) {
     const GasParticle& particle = gas[i];
+    prefetch_ahead(particle);
     const auto now = time::predict_gas(particle, hydro.kernel, clock.elapsed[particle.bin].drift);
     const float support = std::min(std::max(support_ratio * now.h, least), most);
     const float energy = thermal_energy(hydro, now.energy, now.density);
