@@ -1,9 +1,11 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "base/particles.hpp"
 #include "comm/bytes.hpp"
+#include "engine/crate.hpp"
 #include "engine/work.hpp"
 #include "mesh/long_range.hpp"
 
@@ -23,38 +25,27 @@ void for_each_species(const Visit& visit, Sets&... sets) {
   visit(sets.dark...);
 }
 
-/// The particles of one region during a rebuild, in any order: a Holding.
+/// The particles of one region during a rebuild, in any order: a Holding. Most stay in their old cells until
+/// the region's turn comes, so that no more than a few regions are ever held twice.
 struct Bucket {
+  Crate cells;  ///< Only their particles, the mesh's field and their work still hold.
   std::vector<Travelling<GasParticle>> gas;
   std::vector<Travelling<Body>> dark;
   Load load;
 
+  /// Takes all particles out of the cells.
+  void loosen();
+
   /// Sets the load from the particles.
-  void weigh() {
-    load = {};
-    const auto add = [&](const auto& particles) {
-      for (const auto& particle : particles) load += {1, particle.work};
-    };
-    for_each_species(add, *this);
-  }
+  void weigh();
 
-  void pour(Bucket from) {
-    if (from.load.count > load.count) std::swap(*this, from);
-    const auto append = [](auto& source, auto& sink) {
-      sink.insert(sink.end(), source.begin(), source.end());
-    };
-    for_each_species(append, from, *this);
-    load += from.load;
-  }
-
-  void pack(comm::Writer& writer) const { writer(gas, dark, load); }
-
-  static Bucket unpack(comm::Reader& reader) {
-    Bucket bucket;
-    reader(bucket.gas, bucket.dark, bucket.load);
-    return bucket;
-  }
+  void pour(Bucket from);
+  void pack(comm::Writer& writer) const;
+  static Bucket unpack(comm::Reader& reader);
 };
+
+/// Moves the particles at some `indices` of a cell, in rising order, to `to`.
+void take_out(Cell& cell, std::span<const std::uint32_t> indices, Bucket& to);
 
 /// By region.
 using Buckets = std::vector<Bucket>;

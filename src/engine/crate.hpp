@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "comm/bytes.hpp"
-#include "engine/bucket.hpp"
-#include "engine/rank.hpp"
+#include "engine/cell.hpp"
+#include "engine/physics.hpp"
+#include "engine/summary.hpp"
 
 namespace starling::engine {
 
@@ -33,12 +34,5 @@ using Crates = std::vector<Crate>;
 
 /// A guess, until the tasks have been timed.
 Work modelled_work(const Physics& physics, std::size_t gas, std::size_t dark);
-
-/// Sorts a region's particles into cells. The result does not depend on the order in which they came.
-/// Few of those in bins below `calm` share a cell.
-Crate form_cells(const Rank& rank, const space::Region& region, const Bucket& bucket, Bin calm);
-
-/// Frees the cells as it goes.
-Bucket dissolve_cells(const Rank& rank, Crate crate);
 
 }  // namespace starling::engine

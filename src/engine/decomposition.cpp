@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/blocks.hpp"
+#include "engine/cell_maker.hpp"
 #include "numa/release.hpp"
 #include "space/periodic.hpp"
 
@@ -103,20 +104,19 @@ bool Decomposition::rebuild_pays() {
   return lost_updates_ > price * static_cast<double>(whole.count);
 }
 
-// Without gas, a step takes so little memory that this would set the peak. So it gives back all it can.
 bool Decomposition::rebuild() {
   const bool review = rebalance_pays();
   const Bin calm = lowest_calm_bin(rank_);
-  Crates crates = pack_up();
-  if (!rank_.physics.hydro && rank_.spares_memory()) numa::release_freed_memory();
-  Buckets buckets(regions_.size());
-  for_own_blocks(rank_, regions_,
-                 [&](Regions::Id id) { buckets[id] = dissolve_cells(rank_, std::move(crates[id])); });
+  Buckets buckets;
+  for (Crate& crate : pack_up()) {
+    Bucket& bucket = buckets.emplace_back();
+    bucket.load = crate.load;
+    bucket.cells = std::move(crate);
+  }
   resort(rank_, regions_, buckets);
   // A root that has grown starts with every block on one rank.
   const bool moved = deal(buckets, review || regions_[0].box.high != rank_.root.high);
   make_cells(std::move(buckets), calm);
-  if (rank_.spares_memory()) numa::release_freed_memory();  // The buckets' gaps between the cells.
   return moved;
 }
 
@@ -142,9 +142,7 @@ void Decomposition::make_cells(Buckets buckets, Bin calm) {
   rank_.now.since_rebuild = lost_updates_ = 0;
   Crates crates(regions_.size());
   for_own_blocks(rank_, regions_, [&](Regions::Id id) {
-    Bucket bucket = std::move(buckets[id]);
-    crates[id] = form_cells(rank_, regions_[id], bucket, calm);
-    if (!rank_.physics.hydro) numa::release_pages(std::as_writable_bytes(std::span(bucket.dark)));
+    crates[id] = form_cells(rank_, regions_[id], std::move(buckets[id]), calm);
   });
   move_in(std::move(crates));
 }

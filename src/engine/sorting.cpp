@@ -51,22 +51,27 @@ void deal(std::vector<Particle>& particles, const Work& work, std::span<const Re
 
 /// Removes those outside the region, after wrapping, and adds all to `extent`.
 Bucket take_leavers(const Rank& rank, const space::Box& region, Bucket& bucket, space::Box& extent) {
-  const Domain& domain = rank.physics.domain;
   Bucket leavers;
-  const auto sift = [&](auto& particles, auto& leaving) {
-    for (std::size_t i = particles.size(); i-- > 0;) {
-      const Vec3d position = time::predict_position(particles[i], rank.now.before);
+  std::vector<std::uint32_t> outside;
+  for (const Crate::Item& item : bucket.cells.items) {
+    outside.clear();
+    std::uint32_t index = 0;
+    item.cell->particles.for_each([&](const auto& particle) {
+      const Vec3d position = time::predict_position(particle, rank.now.before);
       extent.add(position);
-      if (region.contains(position)) continue;
-      if (domain.periodic) particles[i].position += space::shift_into_box(domain, position);
-      leaving.push_back(particles[i]);
-      particles[i] = particles.back();
-      particles.pop_back();
-    }
-  };
-  for_each_species(sift, bucket, leavers);
-  leavers.weigh();
+      if (!region.contains(position)) outside.push_back(index);
+      ++index;
+    });
+    take_out(*item.cell, outside, leavers);
+  }
   bucket.load -= leavers.load;
+
+  const auto wrap = [&](auto& particles) {
+    for (auto& particle : particles)
+      particle.position +=
+          space::shift_into_box(rank.physics.domain, time::predict_position(particle, rank.now.before));
+  };
+  if (rank.physics.domain.periodic) for_each_species(wrap, leavers);
   return leavers;
 }
 
@@ -85,9 +90,10 @@ void relocate(const Rank& rank, Regions& regions, Buckets& buckets) {
   space::Box extent;
   for (const space::Box& part : extents) extent.add(part);
   if (const space::Box root = root_box(rank, extent); root.high != regions[0].box.high) {
-    for (const Regions::Id id : held) leavers.push_back(std::move(buckets[id]));
+    Buckets all(1);
+    for (const Regions::Id id : held) all[0].pour(std::move(buckets[id]));
     regions = Regions(root);
-    buckets = Buckets(1);
+    buckets = std::move(all);
   }
   const auto admit = [&](const auto& particles, auto species) {
     for (const auto& particle : particles) {
@@ -105,6 +111,7 @@ void relocate(const Rank& rank, Regions& regions, Buckets& buckets) {
 
 void halve(const Rank& rank, const Regions& regions, Regions::Id parent, Buckets& buckets) {
   const Regions::Id lower = regions[parent].lower;
+  buckets[parent].loosen();
   const auto divide = [&](auto& whole, auto& low, auto& high) {
     const auto middle = std::partition(whole.begin(), whole.end(), [&](const auto& particle) {
       return regions.half_holding(parent, time::predict_position(particle, rank.now.before)) == lower;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "engine/bucket.hpp"
-#include "engine/crate.hpp"
 #include "engine/rank.hpp"
 #include "space/regions.hpp"
 
@@ -12,7 +11,7 @@ namespace starling::engine {
 /// Makes the first regions.
 Buckets scatter(const Rank& rank, Particles particles, space::Regions& regions);
 
-/// For particles that may have left their regions.
+/// For cells whose particles may have left their regions.
 void resort(const Rank& rank, space::Regions& regions, Buckets& buckets);
 
 /// For whole cells.
