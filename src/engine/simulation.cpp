@@ -176,7 +176,7 @@ class Simulation::State {
     const bool is_full = rank_.atlas.whole().highest <= rank_.now.before.active;
     const bool rebuilds = decomposition_.rebuild_pays();
     if (rebuilds || decomposition_.rebalance_pays()) {
-      stepper_.forget_cells();
+      stepper_.forget_sources();
       record.rebuilt = record.rebuilt || rebuilds;
       record.repartitioned = rebuilds ? decomposition_.rebuild() : decomposition_.rebalance();
       stepper_.adopt_cells();

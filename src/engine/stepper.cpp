@@ -31,15 +31,14 @@ void Stepper::resume(const SavedState& saved) {
 }
 
 void Stepper::forget_predictions() {
-  if (gravity_) gravity_->forget_sources();
+  forget_sources();
   for (const std::unique_ptr<Cell>& cell : rank_.cells) {
     if (cell) cell->view = {};
   }
 }
 
-void Stepper::forget_cells() {
+void Stepper::forget_sources() {
   if (gravity_) gravity_->forget_sources();
-  rank_.forest = {};
 }
 
 void Stepper::prepare() {

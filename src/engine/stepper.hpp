@@ -33,8 +33,8 @@ class Stepper {
   /// Frees what the next step can predict again.
   void forget_predictions();
 
-  /// Frees what adopt_cells() makes.
-  void forget_cells();
+  /// Only gravity's part of that.
+  void forget_sources();
 
   /// Brings the active cells to the present moment. The news may tell of a fault. `requests` is asked for
   /// this rank's near the end.

@@ -5,8 +5,13 @@
 namespace starling::fmm {
 
 void Forest::reset(const space::CellTree& tree, std::size_t particles) {
-  *this = {};
-  nodes_.reserve(2 * std::size_t{tree.nodes()} + 4 * particles / leaf_size);
+  nodes_.clear();
+  moments_.clear();
+  links_.clear();
+  cells_.clear();
+  top_ = 0;
+  // Rounded up, so that the next tree seldom needs other memory. What is not touched costs nothing.
+  nodes_.reserve(std::bit_ceil(2 * std::size_t{tree.nodes()} + 4 * particles / leaf_size));
   moments_.reserve(nodes_.capacity());
   follow(tree);
 }
