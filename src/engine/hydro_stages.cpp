@@ -14,7 +14,7 @@ namespace {
 class Reach {
  public:
   Reach(const Rank& rank, NodeId node)
-      : rank_(rank), box_(rank.atlas[node].due.box), support_(rank.atlas[node].support) {}
+      : rank_(rank), box_(rank.atlas[node].due.box), support_(rank.atlas[node].due.support) {}
 
   /// Calls `visit(shift)` for each image of `node` in which a pair could interact. Returns whether there is
   /// one.
@@ -25,7 +25,10 @@ class Reach {
     const double reach = std::max(support_, other.support);
     bool is_near = false;
     space::for_each_image(rank_.physics.domain, box, box_.widened(reach), [&](const Vec3d& shift) {
-      if (squared_distance(box.shifted(shift), box_) >= reach * reach) return;
+      const space::Box sinks = box_.shifted(Vec3d{} - shift);
+      const double squared = squared_distance(box, sinks);
+      if (squared >= reach * reach) return;
+      if (squared >= double{support_} * support_ && !is_reached(sinks, other)) return;
       is_near = true;
       visit(shift);
     });
@@ -33,6 +36,14 @@ class Reach {
   }
 
  private:
+  /// The kernels of inactive gas are as predicted. Only the others may grow.
+  [[nodiscard]] bool is_reached(const space::Box& sinks, const Summary& by) const {
+    const space::MovingBox kernels{by.kernels, by.box.velocity};
+    if (squared_distance(kernels.at(rank_.now.since_rebuild), sinks) == 0) return true;
+    return by.lowest_gas <= rank_.now.before.active &&
+           squared_distance(by.due.box, sinks) < double{by.due.support} * by.due.support;
+  }
+
   const Rank& rank_;
   space::Box box_;
   float support_;
@@ -89,7 +100,7 @@ void HydroStages::find_neighbours(Halo::Reader& reader, std::span<std::uint8_t> 
   cell.pass.view = &cell.view;
   cell.pass.neighbours = std::move(images);
   cell.pass.spares_memory = pace_of(rank_.now.tier) == 0 && rank_.spares_memory();
-  cell.pass.max_support = atlas[reader.cell].support;
+  cell.pass.max_support = atlas[reader.cell].due.support;
 }
 
 std::vector<CellId> HydroStages::plan(std::span<const CellId> active) {

@@ -31,8 +31,12 @@ Summary::Due next_step(const Rank& rank, const Cell& cell, const Summary& summar
 
 Summary::Due earlier(const Summary::Due& a, const Summary::Due& b) {
   if (a.tick != b.tick) return a.tick < b.tick ? a : b;
-  Summary::Due both{a.tick, a.updates + b.updates, a.box, a.loss + b.loss,
-                    std::min(a.least_gravity, b.least_gravity)};
+  Summary::Due both{a.tick,
+                    a.updates + b.updates,
+                    a.box,
+                    a.loss + b.loss,
+                    std::min(a.least_gravity, b.least_gravity),
+                    std::max(a.support, b.support)};
   both.box.add(b.box);
   return both;
 }
@@ -44,27 +48,40 @@ Summary summarise(const Rank& rank, Cell& cell, const time::Clock& clock) {
   space::Box positions, velocities;
   cell.in_bin = {};
   const auto add = [&](const auto& particle) {
-    positions.add(time::predict_position(particle, clock));
+    const Vec3d position = time::predict_position(particle, clock);
+    positions.add(position);
     velocities.add(time::drift_velocity(particle, clock).template as<double>());
     summary.lowest = std::min(summary.lowest, particle.bin);
     summary.highest = std::max(summary.highest, particle.bin);
     summary.mass += particle.mass;
     ++cell.in_bin[particle.bin];
+    return position;
   };
-  std::ranges::for_each(cell.particles.gas, add);
+  space::Box kernels;
+  std::array<float, time::no_bin> supports{};
+  for (const GasParticle& gas : cell.particles.gas) {
+    const Vec3d position = add(gas);
+    if (!rank.physics.hydro) continue;
+    const float support = sph::largest_support(gas, *rank.physics.hydro, clock);
+    kernels.add(space::Box{position, position}.widened(support));
+    supports[gas.bin] = std::max(supports[gas.bin], support);
+  }
   summary.lowest_gas = summary.lowest;
   std::ranges::for_each(cell.particles.dark, add);
 
   summary.box = space::MovingBox::measured(positions, velocities, rank.now.since_rebuild);
-  if (const auto& hydro = rank.physics.hydro) {
-    summary.support = cell.headroom * sph::largest_support(cell.particles.gas, hydro->kernel, clock);
-  }
+  summary.kernels = space::MovingBox::measured(kernels, velocities, rank.now.since_rebuild).at_epoch;
   summary.due = next_step(rank, cell, summary, clock);
+  const std::size_t due_bins =
+      std::min<std::size_t>(time::highest_active_bin(summary.due.tick) + 1, supports.size());
+  summary.due.support = cell.headroom * std::ranges::max(std::span(supports).first(due_bins));
+  summary.support = std::max(summary.due.support, std::ranges::max(supports));
   return summary;
 }
 
 Summary merge(const Summary& a, const Summary& b) {
   Summary merged{.box = a.box,
+                 .kernels = a.kernels,
                  .mass = a.mass + b.mass,
                  .count = a.count + b.count,
                  .gas_count = a.gas_count + b.gas_count,
@@ -75,6 +92,7 @@ Summary merge(const Summary& a, const Summary& b) {
                  .unsettled = a.unsettled || b.unsettled,
                  .due = earlier(a.due, b.due)};
   merged.box.add(b.box);
+  merged.kernels.add(b.kernels);
   return merged;
 }
 

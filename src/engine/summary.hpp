@@ -12,6 +12,7 @@ namespace starling::engine {
 /// What other ranks know of a cell, or of all cells below a node. It holds until one of them changes.
 struct Summary {
   space::MovingBox box;
+  space::Box kernels{};  ///< Covers the predicted kernels at the epoch, and moves as `box` does.
   double mass = 0;
   std::uint64_t count = 0, gas_count = 0;
   float support = 0;  ///< No kernel may be larger.
@@ -25,6 +26,7 @@ struct Summary {
     space::Box box{};  ///< Where they will be.
     double loss = 0;   ///< The time that stale cells will cost, in updates.
     float least_gravity = std::numeric_limits<float>::infinity();
+    float support = 0;  ///< None of their kernels may grow larger.
   };
   Due due{};
 };

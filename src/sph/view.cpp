@@ -51,13 +51,4 @@ void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const t
   view.points.measure();
 }
 
-float largest_support(std::span<const GasParticle> gas, const Kernel& kernel, const time::Clock& clock) {
-  float largest = 0;
-  for (const GasParticle& particle : gas) {
-    const double whole_step = clock.opening[particle.bin].drift + clock.closing[particle.bin].drift;
-    largest = std::max({largest, particle.h, time::predict_gas(particle, kernel, whole_step).h});
-  }
-  return kernel.support_ratio * largest;
-}
-
 }  // namespace starling::sph

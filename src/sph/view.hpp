@@ -1,12 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "base/particles.hpp"
 #include "base/physics.hpp"
 #include "simd/buffer.hpp"
 #include "space/points.hpp"
-#include "time/timeline.hpp"
+#include "time/leapfrog.hpp"
 
 namespace starling::sph {
 
@@ -56,7 +57,11 @@ struct View {
 void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
            float max_support, View& view);
 
-/// The largest support that drift() can predict before these particles' steps end.
-float largest_support(std::span<const GasParticle> gas, const Kernel& kernel, const time::Clock& clock);
+/// The largest support that drift() can predict before the particle's step ends.
+inline float largest_support(const GasParticle& gas, const HydroSettings& hydro, const time::Clock& clock) {
+  const double whole_step = clock.opening[gas.bin].drift + clock.closing[gas.bin].drift;
+  return hydro.kernel.support_ratio *
+         std::max({hydro.h_min, gas.h, time::predict_gas(gas, hydro.kernel, whole_step).h});
+}
 
 }  // namespace starling::sph
