@@ -2,6 +2,7 @@
 """Measure how Starling scales, and print Markdown tables.
 
   cores    Threads and ranks against one core, beside what `starling model` predicts from a run on one core.
+  swift    The same for SWIFT, with its best cell settings.
   delay    Full steps on 2 ranks, with and without 1 ms on every message.
   balance  The three cuts on many ranks, which may share cores: work is counted in each thread's own time.
   model    Simulated scaling from a run on one core and, with --simgrid, SimGrid's replay of the same schedules.
@@ -10,24 +11,39 @@ Times are of the steps after step 0. Runs are made in turn, and each step keeps 
 """
 
 import argparse
-import os
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from compare import tuned_cells
 from markdown_table import print_head, print_row
-from timed_case import ALL_ACTIVE, MILLISECONDS, Case, add_options, prepared
+from timed_case import ALL_ACTIVE, CORES, MILLISECONDS, Case, add_options, prepared
 
 EFFORT = re.compile(
     r"^Step (\d+), (\w+) active: work (\S+) ms a rank, busiest (\S+) .*; (\S+) MB sent, at most (\d+)", re.M
 )
 
 
+def layouts_of(options: argparse.Namespace) -> list[tuple[int, int]]:
+    """Ranks and threads."""
+    return [(1, 1), *((ranks, CORES // ranks) for ranks in options.splits or (1, CORES))]
+
+
+def side_by_side(case: Case) -> float:
+    """The seconds of a run on one core while every other core runs a copy: what the machine itself loses."""
+    twins = [case.twin(f"copy-{core}") for core in range(CORES)]
+    with ThreadPoolExecutor(CORES) as pool:
+        list(pool.map(Case.run, twins))
+    return float(np.mean([twin.log()[MILLISECONDS].sum() for twin in twins])) / 1e3
+
+
 def cores(case: Case, options: argparse.Namespace) -> None:
-    count = len(os.sched_getaffinity(0))
-    layouts = [(1, 1), (1, count), (count, 1)]
+    layouts = layouts_of(options)
     times: dict[tuple[int, int], list[NDArray[np.float64]]] = {layout: [] for layout in layouts}
     predictions: dict[tuple[int, int], list[float]] = {layout: [] for layout in layouts}
     for _ in range(options.repeats):
@@ -43,9 +59,24 @@ def cores(case: Case, options: argparse.Namespace) -> None:
         efficiency = seconds[1, 1] / (taken * ranks * threads)
         whole, predicted = min(map(sum, times[ranks, threads])), min(predictions[ranks, threads])
         print_row(ranks, threads, f"{taken:.2f}", f"{efficiency:.0%}", f"{whole:.2f}", f"{predicted:.2f}")
+    print(f"\n{CORES} separate runs at once are {min(map(sum, times[1, 1])) / side_by_side(case):.0%} efficient.")
+
+
+def swift(case: Case, options: argparse.Namespace) -> None:
+    plain, with_mpi = options.swift
+    cells = tuned_cells(case.folder, [str(plain.resolve()), f"--threads={CORES}", "--pin", "--no-io", "--steps=4"])
+    print_head("Ranks", "Threads", "SWIFT, s", "Efficiency")
+    alone = 0.0
+    for ranks, threads in layouts_of(options):
+        peer = replace(case, starling=(plain if ranks == 1 else with_mpi).resolve())
+        peer.run(*cells.options(), *(["--pin"] if ranks == 1 else []), ranks=ranks, threads=threads)
+        taken = peer.log()[MILLISECONDS].sum() / 1e3
+        alone = alone or taken
+        print_row(ranks, threads, f"{taken:.2f}", f"{alone / (taken * ranks * threads):.0%}")
 
 
 def delay(case: Case, options: argparse.Namespace) -> None:
+    case = replace(case, as_on_a_network=True)
     times: dict[str, list[NDArray[np.float64]]] = {"": [], str(case.starling.with_name("libdelay.so")): []}
     for _ in range(options.repeats):
         for preload, runs in times.items():
@@ -91,7 +122,7 @@ def model(case: Case, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    studies = {study.__name__: study for study in (cores, delay, balance, model)}
+    studies = {study.__name__: study for study in (cores, swift, delay, balance, model)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("study", choices=studies)
     add_options(parser)
@@ -99,12 +130,16 @@ def main() -> None:
     parser.add_argument("--particles", type=float, default=5e5)
     parser.add_argument("--steps", type=int, default=32)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--splits", type=int, nargs="+", help="for cores and swift: the ranks that share all cores")
+    parser.add_argument("--swift", type=Path, nargs=2, metavar=("PATH", "MPI_PATH"), help="for swift: its two programs")
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 8, 64], help="for model; balance takes the last")
     parser.add_argument("--threads", type=int, default=1, help="for model")
     parser.add_argument("--recorded", action="store_true", help="for model: play the last recording in --workdir")
     parser.add_argument("--simgrid", action="store_true")
     parser.add_argument("--all-active", action="store_true", help="for balance: make every step a full one")
     options = parser.parse_args()
+    if options.study == "swift" and not options.swift:
+        parser.error("swift needs --swift")
     with prepared(options.case, options.particles, options.steps, options) as case:
         studies[options.study](case, options)
 

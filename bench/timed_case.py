@@ -1,12 +1,13 @@
 """A workload that the benchmarks run without snapshots, and time from its log."""
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,9 @@ BENCH = Path(__file__).resolve().parent
 PARTICLES_PER_CUBED_SIZE = 2  # In uniform and clustered.
 GAS_UPDATES, UPDATES, MILLISECONDS = 7, 8, 12  # Columns of the log.
 ALL_ACTIVE = "--param=TimeIntegration:dt_max:5e-8"
+CORES = len(os.sched_getaffinity(0))
+# Open MPI's defaults, which the tests' launcher gives up so that ranks can share cores.
+USUAL_MPI = ("OMPI_MCA_mpi_yield_when_idle=0", "OMPI_MCA_btl_vader_single_copy_mechanism=cma")
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Case:
     starling: Path
     folder: Path
     steps: int
+    as_on_a_network: bool = False  # Large messages then move only while both sides call MPI.
 
     def command(self, *options: str) -> list[str]:
         """All but the case's own flags and its parameter file."""
@@ -31,7 +36,19 @@ class Case:
     def run(self, *options: str, ranks: int = 1, threads: int = 1, preload: str = "") -> str:
         launcher = [str(BENCH.parent / "tests" / "mpirun-local"), "-np", str(ranks), "env", f"LD_PRELOAD={preload}"]
         flags = (self.folder / "flags").read_text().split()
-        return self._call(*launcher, *self.command(f"--threads={threads}", *options), *flags, "params.yml")
+        command = [*launcher, *self.command(f"--threads={threads}", *options), *flags, "params.yml"]
+        return self._call(
+            "env", *(USUAL_MPI if ranks * threads <= CORES and not self.as_on_a_network else ()), *command
+        )
+
+    def twin(self, name: str) -> "Case":
+        """The same inputs in a folder of their own."""
+        folder = self.folder / name
+        if not folder.exists():
+            folder.mkdir()
+            for file in ("ics.hdf5", "params.yml", "flags"):
+                (folder / file).symlink_to(self.folder / file)
+        return replace(self, folder=folder)
 
     def log(self) -> NDArray[np.float64]:
         """The columns, without step 0."""
