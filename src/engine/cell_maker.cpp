@@ -11,9 +11,6 @@
 namespace starling::engine {
 namespace {
 
-/// A step of few particles lasts as long as the chain of tasks of its busiest cell.
-constexpr std::ptrdiff_t restless_capacity = 192;
-
 constexpr float rebuild_seconds = 3e-7F;  ///< For each particle.
 
 class CellMaker {

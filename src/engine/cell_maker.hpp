@@ -5,8 +5,11 @@
 
 namespace starling::engine {
 
+/// A step of few particles lasts as long as the chain of tasks of its busiest cell.
+inline constexpr std::ptrdiff_t restless_capacity = 192;
+
 /// Sorts a region's particles into cells. The result does not depend on the order in which they came.
-/// Few of those in bins below `calm` share a cell.
+/// The restless are those in bins below `calm`.
 Crate form_cells(const Rank& rank, const space::Region& region, Bucket bucket, Bin calm);
 
 }  // namespace starling::engine

@@ -1,6 +1,7 @@
 #include "engine/decomposition.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "engine/blocks.hpp"
@@ -102,6 +103,16 @@ bool Decomposition::rebuild_pays() {
   lost_updates_ += whole.due.loss;
   const double price = rank_.physics.gravity ? price_with_gravity : price_without_gravity;
   return lost_updates_ > price * static_cast<double>(whole.count);
+}
+
+bool Decomposition::has_restless_cell() const {
+  const Bin calm = lowest_calm_bin(rank_);
+  std::uint64_t cells = std::ranges::count_if(rank_.atlas.own_cells(), [&](CellId id) {
+    const auto& in_bin = rank_.cell(id).in_bin;
+    return std::reduce(in_bin.begin(), in_bin.begin() + calm) > restless_capacity;
+  });
+  rank_.world.sum({&cells, 1});
+  return cells > 0;
 }
 
 bool Decomposition::rebuild() {

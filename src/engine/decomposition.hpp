@@ -27,6 +27,9 @@ class Decomposition {
   /// last rebuild now exceed the price of another.
   bool rebuild_pays();
 
+  /// Collective. Whether a rebuild would split some cell for its many short steps.
+  [[nodiscard]] bool has_restless_cell() const;
+
   void count_loss(const Effort& effort) { balancer_.count_loss(rank_, effort); }
   [[nodiscard]] bool rebalance_pays() const { return balancer_.review_pays(rank_); }
 

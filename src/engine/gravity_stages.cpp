@@ -124,21 +124,23 @@ std::vector<BlockId> GravityStages::find_near(BlockId block, const gravity::Accu
 void GravityStages::plan(std::span<const CellId> active, const gravity::Accuracy& accuracy,
                          const fmm::Opening& opening) {
   const Atlas& atlas = rank_.atlas;
-  std::vector<Halo::Reader> readers(active.size());
-  for (std::size_t i = 0; i < active.size(); ++i) readers[i].cell = active[i];
+  halo_.begin(atlas);
   const fmm::Wanted own = [&](NodeId node) { return atlas.is_own(node); };
   const fmm::Wanted foreign = [&](NodeId node) { return atlas.is_foreign(node) || rank_.logbook; };
   if (foreign(atlas.tree().root())) {
     rank_.scheduler.for_each(
         {.kind = "plan", .cost = 5e3}, active.size(), [&](std::size_t i, tasks::WorkerId) {
+          Halo::Reader& reader = halo_.enter(active[i]);
           const bool is_own = atlas.is_own(active[i]);
           const fmm::Frontier frontier = fmm::find_frontier(
               forest_, atlas.tree(), opening, outline_of(active[i], accuracy), is_own ? foreign : own);
           for (const CellId source : frontier.open)
-            (atlas.is_own(source) == is_own ? readers[i].idle : readers[i].across).push_back(source);
+            (atlas.is_own(source) == is_own ? reader.idle : reader.across).push_back(source);
         });
+  } else {
+    for (const CellId id : active) halo_.enter(id);
   }
-  halo_ = Halo(atlas, std::move(readers));
+  halo_.connect(atlas, {active.begin(), active.end()});
   halo_.drop_routes([&](const Halo::Route& route) {
     const int reader = atlas.is_own(route.cell) ? route.peer : rank_.world.rank();
     const Atlas::Edition latest = atlas.last_change(route.cell);

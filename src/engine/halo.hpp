@@ -13,10 +13,9 @@ class Halo {
  public:
   /// Tasks sort out its sources, so that the one thread that builds the graph visits few.
   struct Reader {
-    CellId cell = 0;
-    std::vector<CellId> across{};  ///< On the other side of this rank's border.
-    std::vector<CellId> busy{};    ///< On this side, and written in the same graph.
-    std::vector<CellId> idle{};    ///< The rest. Only a logbook needs them.
+    std::vector<CellId> across;  ///< On the other side of this rank's border.
+    std::vector<CellId> busy;    ///< On this side, and written in the same graph.
+    std::vector<CellId> idle;    ///< The rest. Only a logbook needs them.
   };
 
   struct Route {
@@ -31,10 +30,14 @@ class Halo {
     std::vector<Route> imports, exports;
   };
 
-  Halo() = default;
+  /// Forgets the last step, and makes room for all cells of the atlas.
+  void begin(const Atlas& atlas);
 
-  /// `readers` are in rising order, and may be of any rank.
-  Halo(const Atlas& atlas, std::vector<Reader> readers);
+  /// Empties a cell's lists, for any task to fill. They keep their memory from step to step.
+  Reader& enter(CellId cell);
+
+  /// Ends the plan. `readers` have been entered, and may be of any rank.
+  void connect(const Atlas& atlas, std::vector<CellId> readers);
 
   /// For what the reader already has. Both ends must answer alike.
   void drop_routes(const auto& is_needless) {
@@ -42,7 +45,7 @@ class Halo {
     std::erase_if(sources_.exports, is_needless);
   }
 
-  [[nodiscard]] const Reader& reader(CellId cell) const;
+  [[nodiscard]] const Reader& reader(CellId cell) const { return by_cell_[cell]; }
   [[nodiscard]] std::span<const CellId> own_readers() const { return own_readers_; }
 
   /// This rank's cells that any reader reads, in rising order.
@@ -55,8 +58,8 @@ class Halo {
   [[nodiscard]] const Routes& replies() const { return replies_; }
 
  private:
-  std::vector<Reader> readers_;
-  std::vector<CellId> own_readers_;
+  std::vector<Reader> by_cell_;
+  std::vector<CellId> readers_, own_readers_;
   Routes sources_, replies_;
 };
 

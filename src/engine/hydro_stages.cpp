@@ -68,14 +68,14 @@ std::vector<BlockId> HydroStages::find_near(BlockId block, const fmm::Wanted& wa
       [&](NodeId node) { return wanted(node) && reach.for_each_image(node, [](const Vec3d&) {}); });
 }
 
-void HydroStages::find_neighbours(Halo::Reader& reader, std::span<std::uint8_t> is_read) {
+void HydroStages::find_neighbours(CellId id, std::span<std::uint8_t> is_read) {
+  Halo::Reader& reader = halo_.enter(id);
   const Atlas& atlas = rank_.atlas;
-  const bool is_own = atlas.is_own(reader.cell);
-  const Reach reach(rank_, reader.cell);
-  constexpr std::size_t usual_neighbours = 32;
+  const bool is_own = atlas.is_own(id);
+  const Reach reach(rank_, id);
+  constexpr std::size_t usual_neighbours = 48;
   std::vector<sph::Neighbour> images;
   images.reserve(usual_neighbours);
-  if (is_own) reader.busy.reserve(usual_neighbours);
   atlas.tree().walk(atlas.tree().root(), [&](NodeId node) {
     if (!is_own && !atlas.is_own(node)) return false;
     if (!atlas.tree().is_cell(node)) return reach.for_each_image(node, [](const Vec3d&) {});
@@ -94,25 +94,24 @@ void HydroStages::find_neighbours(Halo::Reader& reader, std::span<std::uint8_t> 
     return false;
   });
   if (!is_own) return;
-  Cell& cell = rank_.cell(reader.cell);
+  Cell& cell = rank_.cell(id);
   cell.pass = {};
   cell.pass.gas = cell.particles.gas;
   cell.pass.view = &cell.view;
   cell.pass.neighbours = std::move(images);
   cell.pass.spares_memory = pace_of(rank_.now.tier) == 0 && rank_.spares_memory();
-  cell.pass.max_support = atlas[reader.cell].due.support;
+  cell.pass.max_support = atlas[id].due.support;
 }
 
 std::vector<CellId> HydroStages::plan(std::span<const CellId> active) {
   const Atlas& atlas = rank_.atlas;
-  std::vector<Halo::Reader> readers;
-  for (const CellId id : active) {
-    if (is_active(id)) readers.push_back({id});
-  }
+  std::vector<CellId> readers;
+  std::ranges::copy_if(active, std::back_inserter(readers), [this](CellId id) { return is_active(id); });
+  halo_.begin(atlas);
   std::vector<std::uint8_t> is_read(atlas.tree().nodes());
   rank_.scheduler.for_each({.kind = "plan", .cost = 4e3}, readers.size(),
                            [&](std::size_t i, tasks::WorkerId) { find_neighbours(readers[i], is_read); });
-  halo_ = Halo(atlas, std::move(readers));
+  halo_.connect(atlas, std::move(readers));
 
   std::vector<CellId> read;
   std::ranges::copy_if(atlas.own_cells(), std::back_inserter(read),

@@ -41,7 +41,7 @@ class HydroStages {
 
   /// Returns the cells of this rank that are read.
   std::vector<CellId> plan(std::span<const CellId> active);
-  void find_neighbours(Halo::Reader& reader, std::span<std::uint8_t> is_read);
+  void find_neighbours(CellId id, std::span<std::uint8_t> is_read);
 
   Rank& rank_;
   Dataflow& flow_;

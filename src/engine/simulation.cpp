@@ -174,7 +174,9 @@ class Simulation::State {
 
   void keep_cells_fit(io::StepRecord& record) {
     const bool is_full = rank_.atlas.whole().highest <= rank_.now.before.active;
-    const bool rebuilds = decomposition_.rebuild_pays();
+    // The first cells were made before any particle had a step.
+    const bool rebuilds =
+        decomposition_.rebuild_pays() || (steps_ == 1 && decomposition_.has_restless_cell());
     if (rebuilds || decomposition_.rebalance_pays()) {
       stepper_.forget_sources();
       record.rebuilt = record.rebuilt || rebuilds;

@@ -46,6 +46,7 @@ void Stepper::prepare() {
   if (hydro_) settle_smoothing_lengths();
   check_kernels(rank_);
   if (gravity_ && !rank_.physics.gravity->geometric) estimate_accelerations();
+  for (const CellId id : rank_.atlas.own_cells()) rank_.cell(id).work = {};  // No step will be like this.
 }
 
 void Stepper::settle_smoothing_lengths() {

@@ -64,10 +64,11 @@ struct Plan {
     return atlas;
   }
 
-  [[nodiscard]] std::vector<Halo::Reader> readers(int rank) const {
-    std::vector<Halo::Reader> found;
+  void fill(Halo& halo, const Atlas& atlas, int rank) const {
+    halo.begin(atlas);
+    std::vector<CellId> readers;
     for (const auto& [cell, sources] : sources_of) {
-      Halo::Reader& reader = found.emplace_back(Halo::Reader{cell});
+      Halo::Reader& reader = halo.enter(readers.emplace_back(cell));
       for (const CellId source : sources) {
         if ((owners[source] == rank) != (owners[cell] == rank)) {
           reader.across.push_back(source);
@@ -76,7 +77,7 @@ struct Plan {
         }
       }
     }
-    return found;
+    halo.connect(atlas, readers);
   }
 
   [[nodiscard]] std::set<Halo::Route> routes(int rank, bool imports) const {
@@ -106,6 +107,7 @@ TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
             .timeline = time::Timeline({0, 1, 0, 1}),
             .world = world,
             .scheduler = scheduler};
+  Halo halo;
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(seed);
     const Plan plan(world.size(), seed);
@@ -115,7 +117,7 @@ TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
     const std::span<const CellId> own = rank.atlas.own_cells();
     for (const CellId id : own) rank.cells[id] = std::make_unique<Cell>();
 
-    const Halo halo(rank.atlas, plan.readers(world.rank()));
+    plan.fill(halo, rank.atlas, world.rank());
     EXPECT_TRUE(std::ranges::equal(halo.sources().imports, plan.routes(world.rank(), true)));
     EXPECT_TRUE(std::ranges::equal(halo.sources().exports, plan.routes(world.rank(), false)));
 
