@@ -1,11 +1,9 @@
 #include "engine/cell_maker.hpp"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "engine/blocks.hpp"
-#include "space/kd_order.hpp"
 #include "time/leapfrog.hpp"
 
 namespace starling::engine {
@@ -13,109 +11,87 @@ namespace {
 
 constexpr float rebuild_seconds = 3e-7F;  ///< For each particle.
 
-class CellMaker {
- public:
-  CellMaker(const Rank& rank, const Bucket& bucket, Bin calm) : rank_(rank), bucket_(bucket), calm_(calm) {}
-
-  Crate make(const space::Region& region) {
-    struct {
-      std::vector<Place> gas, dark;
-    } places;
-    const auto list = [&](const auto& particles, std::vector<Place>& listed) {
-      listed.reserve(particles.size());
-      for (const auto& particle : particles) {
-        prefetch_ahead(particle);
-        listed.push_back({time::predict_position(particle, rank_.now.before), listed.size()});
-      }
-    };
-    for_each_species(list, bucket_, places);
-    divide(region, {places.gas, places.dark});
-    return std::move(crate_);
-  }
-
- private:
-  struct Place {
-    Vec3d position;
-    std::size_t index;  ///< In the bucket.
-  };
-
-  struct Places {
-    std::span<Place> gas, dark;
-  };
-
-  [[nodiscard]] bool is_too_busy(const Places& places) const {
-    std::ptrdiff_t restless = 0;
-    const auto count = [&](std::span<Place> members, const auto& particles) {
-      restless += std::ranges::count_if(
-          members, [&](const Place& place) { return particles[place.index].bin < calm_; });
-    };
-    if (calm_ > 0) for_each_species(count, places, bucket_);
-    return restless > restless_capacity;
-  }
-
-  void divide(const space::Region& region, Places places) {
-    const std::size_t count = places.gas.size() + places.dark.size();
-    if (count == 0) return;
-    if (!holds_several_cells(region, count) && !(region.can_split() && is_too_busy(places)))
-      return fill(region, places);
-    Places lower, upper;
-    const auto halve = [middle = region.middle()](std::span<Place> all, auto& low, auto& high) {
-      // Without a branch, which would be mispredicted for every other particle.
-      std::size_t below = 0;
-      for (Place& place : all) {
-        const bool is_below = middle.is_above(place.position);
-        std::swap(place, all[below]);
-        below += is_below ? 1 : 0;
-      }
-      low = all.first(below);
-      high = all.subspan(below);
-    };
-    for_each_species(halve, places, lower, upper);
-    divide(region.halves()[0], lower);
-    divide(region.halves()[1], upper);
-  }
-
-  void fill(const space::Region& region, Places places) {
-    auto cell = std::make_unique<Cell>();
-    cell->region = region;
-    cell->measured = rank_.now.stamp();
-    if (rank_.physics.has_mesh()) cell->held_mesh.reserve(places.gas.size() + places.dark.size());
-
-    Load load;
-    settled_.clear();
-    const bool mixes = rank_.physics.gravity && !places.gas.empty() && !places.dark.empty();
-    const auto settle = [&](std::span<Place> members, const auto& arrivals, auto& particles) {
-      points_.clear();
-      for (const auto& [position, index] : members) points_.push_back({position, arrivals[index].id});
-      particles.reserve(members.size());
-      for (const std::uint32_t i : space::kd_order(points_)) {
-        const auto& arrival = arrivals[members[i].index];
-        particles.push_back(arrival);
-        load += {1, arrival.work};
-        if (rank_.physics.has_mesh()) cell->held_mesh.push_back(arrival.held_mesh);
-        if (mixes) settled_.push_back(points_[i]);
-      }
-    };
-    for_each_species(settle, places, bucket_, cell->particles);
-    if (mixes) cell->order = space::kd_order(settled_);
-    cell->work = load.work;
-    cell->work[sweep_tier] += rebuild_seconds * static_cast<float>(load.count);
-    const Summary summary = summarise(rank_, *cell, rank_.now.before);
-    crate_.add({std::move(cell), summary});
-  }
-
-  const Rank& rank_;
-  const Bucket& bucket_;
-  Bin calm_;
-  Crate crate_;
-  std::vector<space::NamedPoint> points_, settled_;
-};
-
 }  // namespace
 
-Crate form_cells(const Rank& rank, const space::Region& region, Bucket bucket, Bin calm) {
-  bucket.loosen();
-  return CellMaker(rank, bucket, calm).make(region);
+Crate CellMaker::make(const space::Region& region, Bucket bucket) {
+  for_each_species([](const auto& loose, auto& kept) { kept = loose; }, bucket, bucket_);
+  bucket_.cells = std::move(bucket.cells);
+  bucket_.load = bucket.load;
+  bucket = {};
+  bucket_.loosen();
+
+  const auto list = [&](const auto& particles, std::vector<Place>& listed) {
+    listed.clear();
+    listed.reserve(particles.size());
+    for (const auto& particle : particles) {
+      prefetch_ahead(particle);
+      listed.push_back({time::predict_position(particle, rank_.now.before), listed.size()});
+    }
+  };
+  for_each_species(list, bucket_, places_);
+  divide(region, {places_.gas, places_.dark});
+  return std::exchange(crate_, {});
+}
+
+bool CellMaker::is_too_busy(const Places& places) const {
+  std::ptrdiff_t restless = 0;
+  const auto count = [&](std::span<Place> members, const auto& particles) {
+    restless += std::ranges::count_if(members,
+                                      [&](const Place& place) { return particles[place.index].bin < calm_; });
+  };
+  if (calm_ > 0) for_each_species(count, places, bucket_);
+  return restless > restless_capacity;
+}
+
+void CellMaker::divide(const space::Region& region, Places places) {
+  const std::size_t count = places.gas.size() + places.dark.size();
+  if (count == 0) return;
+  if (!holds_several_cells(region, count) && !(region.can_split() && is_too_busy(places)))
+    return fill(region, places);
+  Places lower, upper;
+  const auto halve = [middle = region.middle()](std::span<Place> all, auto& low, auto& high) {
+    // Without a branch, which would be mispredicted for every other particle.
+    std::size_t below = 0;
+    for (Place& place : all) {
+      const bool is_below = middle.is_above(place.position);
+      std::swap(place, all[below]);
+      below += is_below ? 1 : 0;
+    }
+    low = all.first(below);
+    high = all.subspan(below);
+  };
+  for_each_species(halve, places, lower, upper);
+  divide(region.halves()[0], lower);
+  divide(region.halves()[1], upper);
+}
+
+void CellMaker::fill(const space::Region& region, Places places) {
+  auto cell = std::make_unique<Cell>();
+  cell->region = region;
+  cell->measured = rank_.now.stamp();
+  if (rank_.physics.has_mesh()) cell->held_mesh.reserve(places.gas.size() + places.dark.size());
+
+  Load load;
+  settled_.clear();
+  const bool mixes = rank_.physics.gravity && !places.gas.empty() && !places.dark.empty();
+  const auto settle = [&](std::span<Place> members, const auto& arrivals, auto& particles) {
+    points_.clear();
+    for (const auto& [position, index] : members) points_.push_back({position, arrivals[index].id});
+    particles.reserve(members.size());
+    for (const std::uint32_t i : space::kd_order(points_)) {
+      const auto& arrival = arrivals[members[i].index];
+      particles.push_back(arrival);
+      load += {1, arrival.work};
+      if (rank_.physics.has_mesh()) cell->held_mesh.push_back(arrival.held_mesh);
+      if (mixes) settled_.push_back(points_[i]);
+    }
+  };
+  for_each_species(settle, places, bucket_, cell->particles);
+  if (mixes) cell->order = space::kd_order(settled_);
+  cell->work = load.work;
+  cell->work[sweep_tier] += rebuild_seconds * static_cast<float>(load.count);
+  const Summary summary = summarise(rank_, *cell, rank_.now.before);
+  crate_.add({std::move(cell), summary});
 }
 
 }  // namespace starling::engine

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "engine/blocks.hpp"
@@ -37,14 +38,6 @@ std::vector<numa::Piece> particles_by_home(const Rank& rank) {
     for_each_species(add, rank.cell(id).particles);
   }
   return pieces;
-}
-
-/// Runs `work(id)` as a task for each block of this rank.
-void for_own_blocks(const Rank& rank, const Regions& regions, const auto& work) {
-  std::vector<Regions::Id> own = regions.occupied_leaves();
-  std::erase_if(own, [&](Regions::Id id) { return regions[id].owner != rank.world.rank(); });
-  rank.scheduler.for_each({.kind = "rebuild", .cost = 50e3}, own.size(),
-                          [&](std::size_t i, tasks::WorkerId) { work(own[i]); });
 }
 
 }  // namespace
@@ -152,9 +145,14 @@ Crates Decomposition::pack_up() {
 void Decomposition::make_cells(Buckets buckets, Bin calm) {
   rank_.now.since_rebuild = lost_updates_ = 0;
   Crates crates(regions_.size());
-  for_own_blocks(rank_, regions_, [&](Regions::Id id) {
-    crates[id] = form_cells(rank_, regions_[id], std::move(buckets[id]), calm);
-  });
+  std::vector<Regions::Id> own = regions_.occupied_leaves();
+  std::erase_if(own, [&](Regions::Id id) { return regions_[id].owner != rank_.world.rank(); });
+  std::vector<std::optional<CellMaker>> makers(rank_.scheduler.workers());
+  rank_.scheduler.for_each(
+      {.kind = "rebuild", .cost = 50e3}, own.size(), [&](std::size_t i, tasks::WorkerId worker) {
+        if (!makers[worker]) makers[worker].emplace(rank_, calm);
+        crates[own[i]] = makers[worker]->make(regions_[own[i]], std::move(buckets[own[i]]));
+      });
   move_in(std::move(crates));
 }
 
