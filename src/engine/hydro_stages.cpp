@@ -4,52 +4,10 @@
 #include <atomic>
 #include <utility>
 
+#include "engine/reach.hpp"
 #include "engine/step_choice.hpp"
-#include "space/periodic.hpp"
 
 namespace starling::engine {
-namespace {
-
-/// The active gas of one node of the tree, to be tested against that of others.
-class Reach {
- public:
-  Reach(const Rank& rank, NodeId node)
-      : rank_(rank), box_(rank.atlas[node].due.box), support_(rank.atlas[node].due.support) {}
-
-  /// Calls `visit(shift)` for each image of `node` in which a pair could interact. Returns whether there is
-  /// one.
-  bool for_each_image(NodeId node, const auto& visit) const {
-    const Summary& other = rank_.atlas[node];
-    if (other.gas_count == 0) return false;
-    const space::Box box = other.box.at(rank_.now.since_rebuild);
-    const double reach = std::max(support_, other.support);
-    bool is_near = false;
-    space::for_each_image(rank_.physics.domain, box, box_.widened(reach), [&](const Vec3d& shift) {
-      const space::Box sinks = box_.shifted(Vec3d{} - shift);
-      const double squared = squared_distance(box, sinks);
-      if (squared >= reach * reach) return;
-      if (squared >= double{support_} * support_ && !is_reached(sinks, other)) return;
-      is_near = true;
-      visit(shift);
-    });
-    return is_near;
-  }
-
- private:
-  /// The kernels of inactive gas are as predicted. Only the others may grow.
-  [[nodiscard]] bool is_reached(const space::Box& sinks, const Summary& by) const {
-    const space::MovingBox kernels{by.kernels, by.box.velocity};
-    if (squared_distance(kernels.at(rank_.now.since_rebuild), sinks) == 0) return true;
-    return by.lowest_gas <= rank_.now.before.active &&
-           squared_distance(by.due.box, sinks) < double{by.due.support} * by.due.support;
-  }
-
-  const Rank& rank_;
-  space::Box box_;
-  float support_;
-};
-
-}  // namespace
 
 HydroStages::HydroStages(Rank& rank, Dataflow& flow)
     : rank_(rank), flow_(flow), scratch_(rank.scheduler.workers()) {
@@ -63,26 +21,26 @@ HydroStages::HydroStages(Rank& rank, Dataflow& flow)
 
 std::vector<BlockId> HydroStages::find_near(BlockId block, const fmm::Wanted& wanted) const {
   if (!is_active(block)) return {};
-  const Reach reach(rank_, block);
+  const Reach reach(rank_, rank_.atlas[block]);
   return rank_.atlas.tree().find_blocks(
-      [&](NodeId node) { return wanted(node) && reach.for_each_image(node, [](const Vec3d&) {}); });
+      [&](NodeId node) { return wanted(node) && reach.meets(rank_.atlas[node]); });
 }
 
 void HydroStages::find_neighbours(CellId id, std::span<std::uint8_t> is_read) {
   Halo::Reader& reader = halo_.enter(id);
   const Atlas& atlas = rank_.atlas;
   const bool is_own = atlas.is_own(id);
-  const Reach reach(rank_, id);
+  const Reach reach(rank_, atlas[id]);
   constexpr std::size_t usual_neighbours = 48;
   std::vector<sph::Neighbour> images;
   images.reserve(usual_neighbours);
   atlas.tree().walk(atlas.tree().root(), [&](NodeId node) {
     if (!is_own && !atlas.is_own(node)) return false;
-    if (!atlas.tree().is_cell(node)) return reach.for_each_image(node, [](const Vec3d&) {});
+    if (!atlas.tree().is_cell(node)) return reach.meets(atlas[node]);
     const auto add = [&](const Vec3d& shift) {
       images.push_back({atlas.number(node), &rank_.cell(node).view, shift});
     };
-    if (!reach.for_each_image(node, add)) return false;
+    if (!reach.for_each_image(atlas[node], add)) return false;
     if (const std::atomic_ref mark(is_read[node]); mark == 0) mark = 1;
     if (atlas.is_own(node) != is_own) {
       reader.across.push_back(node);

@@ -1,0 +1,107 @@
+#include "engine/reach.hpp"
+
+#include <gtest/gtest.h>
+
+#include <vector>
+
+#include "support/random.hpp"
+
+namespace starling::engine {
+namespace {
+
+constexpr Bin short_bin = 50;
+constexpr time::Tick now = time::ticks_in(short_bin);
+
+/// A clump of moving gas whose kernels differ tenfold and change, as it is when the shortest step ends.
+struct Clump {
+  Cell cell;
+  Summary summary;
+
+  /// `rank` stands at the start of the step.
+  Clump(const Rank& rank, test::Random& random) {
+    const Vec3d centre = random.in_box({1, 1, 1});
+    cell.region.box = {{}, {1, 1, 1}};
+    cell.particles.gas.resize(1 + random.below(6));
+    for (GasParticle& gas : cell.particles.gas) {
+      gas.position = centre + random.in_ball(0.1);
+      gas.velocity = random.in_ball(3).as<float>();
+      gas.bin = static_cast<Bin>(short_bin + random.below(3));
+      gas.h = random.single(0.02, 0.2);
+      gas.h_rate = random.single(-10, 10);
+      gas.mass = gas.density = gas.energy = 1;
+    }
+    summary = summarise(rank, cell, rank.now.after);
+  }
+
+  void drift(const Rank& rank) {
+    sph::drift(cell.particles.gas, *rank.physics.hydro, rank.now.before, summary.support, cell.view);
+  }
+
+  [[nodiscard]] bool is_active(std::size_t i) const { return cell.particles.gas[i].bin == short_bin; }
+
+  /// The most that the density loop may make of it.
+  [[nodiscard]] float support(std::size_t i) const {
+    return is_active(i) ? summary.due.support : cell.view.support[i];
+  }
+};
+
+bool may_interact(const Clump& sinks, const Clump& sources, const Vec3d& shift) {
+  for (std::size_t i = 0; i < sinks.cell.particles.size(); ++i) {
+    for (std::size_t j = 0; sinks.is_active(i) && j < sources.cell.particles.size(); ++j) {
+      const Vec3d offset =
+          sinks.cell.view.points.position[i] - (sources.cell.view.points.position[j] + shift);
+      if (norm(offset) < std::max(sinks.support(i), sources.support(j))) return true;
+    }
+  }
+  return false;
+}
+
+std::vector<Vec3d> images_met(const Reach& reach, const Summary& other) {
+  std::vector<Vec3d> shifts;
+  reach.for_each_image(other, [&](const Vec3d& shift) { shifts.push_back(shift); });
+  return shifts;
+}
+
+TEST(Reach, MeetsEveryImageInWhichAPairMayInteractAndFewOthers) {
+  tasks::Scheduler scheduler;
+  const Physics physics{.domain = {.size = {1, 1, 1}, .periodic = true},
+                        .time = {0, 1, 0, 1},
+                        .hydro = HydroSettings{},
+                        .gravity = {}};
+  Rank rank{.given = physics,
+            .physics = physics,
+            .timeline = time::Timeline(physics.time),
+            .world = comm::World::alone(),
+            .scheduler = scheduler};
+  rank.stand_at({});
+  test::Random random(1);
+  std::vector<Clump> clumps;
+  while (clumps.size() < 100) clumps.emplace_back(rank, random);
+
+  rank.stand_at({now, rank.timeline.interval(0, now).drift});
+  rank.now.before = rank.timeline.clock(0, now);
+  for (Clump& clump : clumps) clump.drift(rank);
+
+  std::size_t needed = 0, met = 0;
+  for (const Clump& sinks : clumps) {
+    if (sinks.summary.lowest_gas != short_bin) continue;
+    for (const Clump& sources : clumps) {
+      const std::vector<Vec3d> of_cell = images_met({rank, sinks.summary}, sources.summary);
+      const std::vector<Vec3d> of_parents = images_met({rank, merge(sinks.summary, clumps[0].summary)},
+                                                       merge(sources.summary, clumps[1].summary));
+      met += of_cell.size();
+      for (const Vec3d& shift : of_cell) ASSERT_EQ(std::ranges::count(of_parents, shift), 1);
+      for (int image = 0; image < 27; ++image) {
+        const Vec3d shift = Vec3<int>{image % 3 - 1, image / 3 % 3 - 1, image / 9 - 1}.as<double>();
+        if (!may_interact(sinks, sources, shift)) continue;
+        ++needed;
+        ASSERT_EQ(std::ranges::count(of_cell, shift), 1);
+      }
+    }
+  }
+  EXPECT_GT(needed, 1000);
+  EXPECT_LT(met, 2 * needed);
+}
+
+}  // namespace
+}  // namespace starling::engine
