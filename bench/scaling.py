@@ -4,7 +4,7 @@
   cores    Threads and ranks against one core, beside what `starling model` predicts from a run on one core.
   swift    The same for SWIFT, with its best cell settings.
   delay    Full steps on 2 ranks, with and without 1 ms on every message.
-  balance  The three cuts on many ranks, which may share cores: work is counted in each thread's own time.
+  balance  The three cuts on many ranks, which may share cores: work is then counted in each thread's own time.
   model    Simulated scaling from a run on one core and, with --simgrid, SimGrid's replay of the same schedules.
 
 Times are of the steps after step 0. Runs are made in turn, and each step keeps its least time over the repeats.
@@ -59,20 +59,24 @@ def cores(case: Case, options: argparse.Namespace) -> None:
         efficiency = seconds[1, 1] / (taken * ranks * threads)
         whole, predicted = min(map(sum, times[ranks, threads])), min(predictions[ranks, threads])
         print_row(ranks, threads, f"{taken:.2f}", f"{efficiency:.0%}", f"{whole:.2f}", f"{predicted:.2f}")
-    print(f"\n{CORES} separate runs at once are {min(map(sum, times[1, 1])) / side_by_side(case):.0%} efficient.")
+    together = min(side_by_side(case) for _ in range(options.repeats))
+    print(f"\n{CORES} separate runs at once are {min(map(sum, times[1, 1])) / together:.0%} efficient.")
 
 
 def swift(case: Case, options: argparse.Namespace) -> None:
     plain, with_mpi = options.swift
     cells = tuned_cells(case.folder, [str(plain.resolve()), f"--threads={CORES}", "--pin", "--no-io", "--steps=4"])
+    times: dict[tuple[int, int], list[NDArray[np.float64]]] = {layout: [] for layout in layouts_of(options)}
+    for _ in range(options.repeats):
+        for (ranks, threads), runs in times.items():
+            peer = replace(case, starling=(plain if ranks == 1 else with_mpi).resolve())
+            peer.run(*cells.options(), *(["--pin"] if ranks == 1 else []), ranks=ranks, threads=threads)
+            runs.append(peer.log()[MILLISECONDS] / 1e3)
+
+    seconds = {layout: np.min(runs, axis=0).sum() for layout, runs in times.items()}
     print_head("Ranks", "Threads", "SWIFT, s", "Efficiency")
-    alone = 0.0
-    for ranks, threads in layouts_of(options):
-        peer = replace(case, starling=(plain if ranks == 1 else with_mpi).resolve())
-        peer.run(*cells.options(), *(["--pin"] if ranks == 1 else []), ranks=ranks, threads=threads)
-        taken = peer.log()[MILLISECONDS].sum() / 1e3
-        alone = alone or taken
-        print_row(ranks, threads, f"{taken:.2f}", f"{alone / (taken * ranks * threads):.0%}")
+    for (ranks, threads), taken in seconds.items():
+        print_row(ranks, threads, f"{taken:.2f}", f"{seconds[1, 1] / (taken * ranks * threads):.0%}")
 
 
 def delay(case: Case, options: argparse.Namespace) -> None:
@@ -140,6 +144,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.study == "swift" and not options.swift:
         parser.error("swift needs --swift")
+    if any(ranks < 1 or CORES % ranks for ranks in options.splits or ()):
+        parser.error(f"each of --splits must divide the {CORES} cores")
     with prepared(options.case, options.particles, options.steps, options) as case:
         studies[options.study](case, options)
 

@@ -19,7 +19,7 @@ GAS_UPDATES, UPDATES, MILLISECONDS = 7, 8, 12  # Columns of the log.
 ALL_ACTIVE = "--param=TimeIntegration:dt_max:5e-8"
 CORES = len(os.sched_getaffinity(0))
 # Open MPI's defaults, which the tests' launcher gives up so that ranks can share cores.
-USUAL_MPI = ("OMPI_MCA_mpi_yield_when_idle=0", "OMPI_MCA_btl_vader_single_copy_mechanism=cma")
+USUAL_MPI = {"OMPI_MCA_mpi_yield_when_idle": "0", "OMPI_MCA_btl_vader_single_copy_mechanism": "cma"}
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,8 @@ class Case:
         launcher = [str(BENCH.parent / "tests" / "mpirun-local"), "-np", str(ranks), "env", f"LD_PRELOAD={preload}"]
         flags = (self.folder / "flags").read_text().split()
         command = [*launcher, *self.command(f"--threads={threads}", *options), *flags, "params.yml"]
-        return self._call(
-            "env", *(USUAL_MPI if ranks * threads <= CORES and not self.as_on_a_network else ()), *command
-        )
+        usual = USUAL_MPI if ranks * threads <= CORES and not self.as_on_a_network else {}
+        return self._call("env", *(f"{key}={value}" for key, value in usual.items() if key not in os.environ), *command)
 
     def twin(self, name: str) -> "Case":
         """The same inputs in a folder of their own."""

@@ -42,14 +42,15 @@ CpuShare CpuShare::measure(const comm::World& world) {
 unsigned CpuShare::threads() const { return std::max(1U, static_cast<unsigned>(cpus + 1e-6)); }
 
 std::optional<std::string> CpuShare::crowding(const tasks::SchedulerOptions& options) const {
-  if (masks_overlap && (!fits(options.threads) || options.pinning != numa::Pinning::none)) {
+  const bool fits = options.threads <= cpus + 1e-6;
+  if (masks_overlap && (!fits || options.pinning != numa::Pinning::none)) {
     return fmt::format(
         "Ranks have overlapping affinity masks, and their threads share CPUs: each has {:.3g} for {} "
         "thread(s). "
         "Give mpirun `--map-by slot:PE={}`, or srun `--cpus-per-task={} --cpu-bind=cores`.",
         cpus, options.threads, options.threads, options.threads);
   }
-  if (fits(options.threads)) return std::nullopt;
+  if (fits) return std::nullopt;
   return fmt::format(
       "{0} threads share {1:.3g} CPU(s). Use fewer threads, or give mpirun `--map-by slot:PE={0}` or "
       "`--bind-to none`.",

@@ -20,8 +20,6 @@ struct CpuShare {
   /// As many as fit, and at least one.
   [[nodiscard]] unsigned threads() const;
 
-  [[nodiscard]] bool fits(unsigned threads) const { return threads <= cpus + 1e-6; }
-
   /// A warning if threads would take turns on a CPU.
   [[nodiscard]] std::optional<std::string> crowding(const tasks::SchedulerOptions& options) const;
 };

@@ -37,7 +37,7 @@ int simulation_command(int argc, char** argv, const Extension& field) {
     const CpuShare share = CpuShare::measure(world);
     Options options;
     world.together([&] { options = parse_options(argc, argv, share.threads(), field); });
-    options.sharing.shares_cores = !share.fits(options.scheduler.threads);
+    options.sharing.shares_cores = share.crowding(options.scheduler).has_value();
     if (options.answer) {
       if (world.rank() == 0) std::fputs(options.answer->c_str(), stdout);
     } else if (!options.selection_template.empty()) {

@@ -63,7 +63,6 @@ void Bucket::loosen() {
 
 void Bucket::weigh() {
   load = {};
-  for (const Crate::Item& item : cells.items) load += {item.cell->particles.size(), item.cell->work};
   const auto add = [&](const auto& particles) {
     for (const auto& particle : particles) load += {1, particle.work};
   };

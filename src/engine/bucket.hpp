@@ -28,7 +28,7 @@ void for_each_species(const Visit& visit, Sets&... sets) {
 /// The particles of one region during a rebuild, in any order: a Holding. Most stay in their old cells until
 /// the region's turn comes, so that no more than a few regions are ever held twice.
 struct Bucket {
-  Crate cells;  ///< Only their particles, the mesh's field and their work still hold.
+  Crate cells;  ///< Their summaries and their order no longer hold.
   std::vector<Travelling<GasParticle>> gas;
   std::vector<Travelling<Body>> dark;
   Load load;
@@ -36,7 +36,7 @@ struct Bucket {
   /// Takes all particles out of the cells.
   void loosen();
 
-  /// Sets the load from the particles.
+  /// Sets the load of a bucket without cells.
   void weigh();
 
   void pour(Bucket from);

@@ -34,7 +34,7 @@ struct Stamp {
 /// The unit of tasks and messages. A copy of another rank's cell has no particles: only the parts
 /// of the view, and the wake-up calls, that were sent.
 struct Cell {
-  /// How much a kernel may outgrow the largest predicted in its cell before the step must be tried again.
+  /// How far a kernel may outgrow the largest predicted for its cell's active gas, without a second attempt.
   static constexpr float usual_headroom = 1.25F;
 
   space::Region region;

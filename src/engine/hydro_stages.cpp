@@ -128,18 +128,26 @@ void HydroStages::add_forces() {
   if (rank_.physics.hydro->limiter) flow_.reply(Field::wakes, halo_);
 }
 
-Callers HydroStages::callers() const {
+std::vector<CellId> HydroStages::holders() const {
   if (!rank_.physics.hydro->limiter) return {};
-  const Atlas& atlas = rank_.atlas;
-  const auto number_of = [&](CellId id) { return atlas.number(id); };
-  std::vector<CellId> holders(halo_.own_readers().begin(), halo_.own_readers().end());
-  std::ranges::transform(halo_.replies().imports, std::back_inserter(holders), &Halo::Route::cell);
-  std::erase_if(holders, [&](CellId id) { return rank_.cell(id).pass.wakes.empty(); });
-  std::ranges::sort(holders, {}, number_of);
+  std::vector<CellId> cells(halo_.own_readers().begin(), halo_.own_readers().end());
+  std::ranges::transform(halo_.replies().imports, std::back_inserter(cells), &Halo::Route::cell);
+  std::erase_if(cells, [&](CellId id) { return rank_.cell(id).pass.wakes.empty(); });
+  return cells;
+}
+
+void HydroStages::forget_calls() {
+  for (const CellId id : holders()) rank_.cell(id).pass.wakes = std::vector<sph::Wake>();
+}
+
+Callers HydroStages::callers() const {
+  const auto number_of = [&](CellId id) { return rank_.atlas.number(id); };
+  std::vector<CellId> in_order = holders();
+  std::ranges::sort(in_order, {}, number_of);
 
   Callers callers;
-  const std::span<const CellId> own = atlas.own_cells();
-  for (const CellId holder : holders) {
+  const std::span<const CellId> own = rank_.atlas.own_cells();
+  for (const CellId holder : in_order) {
     for (std::optional<std::uint32_t> last; const sph::Wake& call : rank_.cell(holder).pass.wakes) {
       if (std::exchange(last, call.cell) == call.cell) continue;
       const auto called = std::ranges::lower_bound(own, call.cell, {}, number_of);

@@ -33,11 +33,15 @@ class HydroStages {
 
   /// Once the graph has run.
   [[nodiscard]] Callers callers() const;
+  void forget_calls();
 
  private:
   [[nodiscard]] bool is_active(CellId id) const {
     return rank_.atlas[id].lowest_gas <= rank_.now.before.active;
   }
+
+  /// The cells, of any rank, that hold wake-up calls.
+  [[nodiscard]] std::vector<CellId> holders() const;
 
   /// Returns the cells of this rank that are read.
   std::vector<CellId> plan(std::span<const CellId> active);

@@ -144,6 +144,7 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
     const auto found = callers.find(id);
     return advance(rank_, id, found != callers.end() ? found->second : std::span<const CellId>());
   });
+  if (hydro_) hydro_->forget_calls();
   if (overflowed) {
     publish(rank_, changed, {});
     return std::nullopt;
