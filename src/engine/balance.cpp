@@ -83,6 +83,23 @@ partition::CellGraph block_graph(const Domain& domain, const Regions& regions, s
   return graph;
 }
 
+void foresee_work(const Rank& rank) {
+  constexpr float steps_foreseen = 2;  // Of each bin. Few, so that measurements soon outweigh them.
+  const Summary& whole = rank.atlas.whole();
+  std::array active = count_by_bin(rank);
+  std::partial_sum(active.begin(), active.end(), active.begin());
+  for (const CellId id : rank.atlas.own_cells()) {
+    Cell& cell = rank.cell(id);
+    const float each = steps_foreseen * cell.work[0] / static_cast<float>(cell.particles.size());
+    std::uint32_t updates = 0;
+    for (Bin bin = whole.lowest; bin < whole.highest; ++bin) {
+      updates += cell.in_bin[bin];
+      if (const std::size_t tier = tier_of(active[bin], whole.count); tier > 0)
+        cell.work[tier] += each * static_cast<float>(updates);
+    }
+  }
+}
+
 std::vector<int> Dealer::deal(const Regions& regions, const partition::CellGraph& graph, int ranks) {
   if (cut_ == Cut::metis) return recutter_.next(graph, ranks, owners_of(regions));
   if (cut_ == Cut::curve) return partition::cut_along_curve(graph.work, ranks);

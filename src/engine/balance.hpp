@@ -15,6 +15,10 @@ namespace starling::engine {
 partition::CellGraph block_graph(const Domain& domain, const space::Regions& regions,
                                  std::span<const Load> loads);
 
+/// Collective. Gives the cells work in the tiers that have yet to run, from their bins and a full step's
+/// cost.
+void foresee_work(const Rank& rank);
+
 /// Chooses the owners of the blocks, time after time.
 class Dealer {
  public:

@@ -174,6 +174,7 @@ class Simulation::State {
 
   void keep_cells_fit(io::StepRecord& record) {
     const bool is_full = rank_.atlas.whole().highest <= rank_.now.before.active;
+    if (steps_ > 0 && !std::exchange(has_foreseen_, true)) foresee_work(rank_);
     // The first cells were made before any particle had a step.
     const bool rebuilds =
         decomposition_.rebuild_pays() || (steps_ == 1 && decomposition_.has_restless_cell());
@@ -216,6 +217,7 @@ class Simulation::State {
   Decomposition decomposition_;
   Stepper stepper_;
   std::int64_t steps_ = 0;
+  bool has_foreseen_ = false;
   float h_limit_ = 0;
   std::optional<std::string> collapse_;
 };
