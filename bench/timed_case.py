@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from compare import INPUTS
+
 BENCH = Path(__file__).resolve().parent
 PARTICLES_PER_CUBED_SIZE = 2  # In uniform and clustered.
 GAS_UPDATES, UPDATES, MILLISECONDS = 7, 8, 12  # Columns of the log.
@@ -45,7 +47,7 @@ class Case:
         folder = self.folder / name
         if not folder.exists():
             folder.mkdir()
-            for file in ("ics.hdf5", "params.yml", "flags"):
+            for file in INPUTS:
                 (folder / file).symlink_to(self.folder / file)
         return replace(self, folder=folder)
 

@@ -39,7 +39,8 @@ std::string describe(const io::TypeCounts& counts) {
   return fmt::format("{} particles", fmt::join(parts, " + "));
 }
 
-Setup prepare(const Options& options, const comm::World& world, Console& console) {
+Setup prepare(const Options& options, const std::optional<std::string>& crowding, const comm::World& world,
+              Console& console) {
   Setup setup;
   world.together([&] {
     setup = read_setup(options);
@@ -53,7 +54,7 @@ Setup prepare(const Options& options, const comm::World& world, Console& console
                           describe(setup.origin.counts), setup.run.domain.dimension, world.size(),
                           options.scheduler.threads, simd::target_name()));
   for (const std::string& warning : setup.warnings) console.warn(warning);
-  if (const auto warning = CpuShare::measure(world).crowding(options.scheduler)) console.warn(*warning);
+  if (crowding) console.warn(*crowding);
   if (const auto& resumed = setup.resumed) {
     console.say(fmt::format("Restarting after step {}, from {}", resumed->run.step, resumed->file.string()));
     for (const std::string& edit : resumed->edits) console.say(edit);
@@ -123,13 +124,16 @@ void report_snapshots(const Outputs& outputs, Console& console) {
 void run(const Options& options, const comm::World& world) {
   Stopwatch stopwatch;
   Console console(world.rank() == 0, options.verbosity > 0);
-  const Setup setup = prepare(options, world, console);
+  const std::optional<std::string> crowding = CpuShare::measure(world).crowding(options.scheduler);
+  const Setup setup = prepare(options, crowding, world, console);
   if (options.dry_run) return dry_run(setup, world, console);
 
   numa::EnergyMeter meter;
   tasks::Scheduler scheduler(cli::for_rank(options.scheduler, world.rank()));
   Checkpoints checkpoints(setup, options, world, stopwatch, console);
-  engine::Simulation simulation = start(setup, world, scheduler, options.sharing);
+  engine::Sharing sharing = options.sharing;
+  sharing.shares_cores = crowding.has_value();
+  engine::Simulation simulation = start(setup, world, scheduler, sharing);
   const auto ends_with = [&](std::int64_t step) {
     return simulation.finished() || (options.last_step && step >= *options.last_step);
   };

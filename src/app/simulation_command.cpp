@@ -34,10 +34,9 @@ int simulation_command(int argc, char** argv, const Extension& field) {
   };
 
   try {
-    const CpuShare share = CpuShare::measure(world);
+    const unsigned threads = CpuShare::measure(world).threads();
     Options options;
-    world.together([&] { options = parse_options(argc, argv, share.threads(), field); });
-    options.sharing.shares_cores = share.crowding(options.scheduler).has_value();
+    world.together([&] { options = parse_options(argc, argv, threads, field); });
     if (options.answer) {
       if (world.rank() == 0) std::fputs(options.answer->c_str(), stdout);
     } else if (!options.selection_template.empty()) {

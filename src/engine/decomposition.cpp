@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <optional>
 #include <utility>
 
 #include "engine/blocks.hpp"
@@ -147,11 +146,11 @@ void Decomposition::make_cells(Buckets buckets, Bin calm) {
   Crates crates(regions_.size());
   std::vector<Regions::Id> own = regions_.occupied_leaves();
   std::erase_if(own, [&](Regions::Id id) { return regions_[id].owner != rank_.world.rank(); });
-  std::vector<std::optional<CellMaker>> makers(rank_.scheduler.workers());
+  std::vector<CellMaker> makers;
+  while (makers.size() < rank_.scheduler.workers()) makers.emplace_back(rank_, calm);
   rank_.scheduler.for_each(
       {.kind = "rebuild", .cost = 50e3}, own.size(), [&](std::size_t i, tasks::WorkerId worker) {
-        if (!makers[worker]) makers[worker].emplace(rank_, calm);
-        crates[own[i]] = makers[worker]->make(regions_[own[i]], std::move(buckets[own[i]]));
+        crates[own[i]] = makers[worker].make(regions_[own[i]], std::move(buckets[own[i]]));
       });
   move_in(std::move(crates));
 }

@@ -1,7 +1,6 @@
 #include "engine/simulation.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -121,7 +120,7 @@ class Simulation::State {
   }
 
   Step step(const Requests& requests) {
-    const auto started = std::chrono::steady_clock::now();
+    const double started = wall_seconds();
     const double idle_before = waited_seconds(rank_);
     if (rank_.logbook) rank_.logbook->open(rank_);
     io::StepRecord record{.step = steps_, .rebuilt = steps_ == 0};
@@ -146,7 +145,7 @@ class Simulation::State {
     record.gas_updates = news.gas_updates;
     if (rank_.physics.has_field()) record.gravity_updates = news.updates;
     ++steps_;
-    record.wall_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    record.wall_seconds = wall_seconds() - started;
     record.idle_seconds = waited_seconds(rank_) - idle_before;
     if (rank_.logbook) rank_.logbook->close(rank_, record);
     return {record, news.requests, news.effort, rank_.now.tier};

@@ -131,7 +131,7 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
             accuracy);
   if (gravity_) gravity_->add(active, *accuracy);
   smooth_.add(active);
-  const bool overflowed = hydro_ && !run_hydro();
+  const bool overflowed = hydro_ && run_hydro();
 
   const Callers callers = hydro_ ? hydro_->callers() : Callers();
   std::vector<CellId> touched = rank_.atlas.own_among(active);
@@ -166,7 +166,7 @@ bool Stepper::run_hydro() {
   hydro_->add_forces();
   flow_.run(rank_.now.tier);
   flow_.begin();
-  return !overflowed;
+  return overflowed;
 }
 
 Stepper::Outcome Stepper::finish(const Dataflow::Stage& stage, std::span<const CellId> cells,

@@ -54,7 +54,7 @@ class Stepper {
   /// Returns nothing, with no particle changed, if some kernel outgrew the plan.
   std::optional<News> attempt(const std::function<std::uint32_t()>& requests);
 
-  /// Runs the graph with the three loops, and starts another. Returns whether all kernels fitted the plan.
+  /// Runs the graph with the three loops, and starts another. Returns whether a kernel outgrew the plan.
   bool run_hydro();
 
   /// What this rank has yet to publish.
