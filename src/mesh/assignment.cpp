@@ -41,7 +41,7 @@ void add_cloud(const Place& place, float mass, const Patch& patch, std::int64_t*
   }
 }
 
-Place locate(const Vec3d& position, const Patch& patch, double points_per_length) {
+Place place_of(const Vec3d& position, const Patch& patch, double points_per_length) {
   Place place{};
   for (int axis = 0; axis < 3; ++axis) {
     const double at = position[axis] * points_per_length + shift;
@@ -144,15 +144,18 @@ Patch patch_under(const Block& block, double points_per_length) {
   return patch;
 }
 
-std::vector<Place> deposit(std::span<const Mass> masses, const Patch& patch, double points_per_length,
-                           double mass_scale, std::span<std::int64_t> values) {
-  std::ranges::fill(values, 0);
+std::vector<Place> locate(std::span<const Mass> masses, const Patch& patch, double points_per_length) {
   std::vector<Place> places(masses.size());
   for (std::size_t i = 0; i < masses.size(); ++i)
-    places[i] = locate(masses[i].position, patch, points_per_length);
+    places[i] = place_of(masses[i].position, patch, points_per_length);
+  return places;
+}
+
+void deposit(std::span<const Mass> masses, std::span<const Place> places, const Patch& patch,
+             double mass_scale, std::span<std::int64_t> values) {
+  std::ranges::fill(values, 0);
   for (std::size_t i = 0; i < masses.size(); ++i)
     add_cloud(places[i], static_cast<float>(masses[i].mass * mass_scale), patch, values.data());
-  return places;
 }
 
 std::vector<Field> interpolate(std::span<const Place> places, const Patch& patch,

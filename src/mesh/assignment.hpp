@@ -32,9 +32,12 @@ struct FieldUnits {
 /// The points that the clouds of a block's particles can touch.
 Patch patch_under(const Block& block, double points_per_length);
 
-/// Sets `values` to the masses on the patch, times `mass_scale`. A particle off the patch is a RunError.
-std::vector<Place> deposit(std::span<const Mass> masses, const Patch& patch, double points_per_length,
-                           double mass_scale, std::span<std::int64_t> values);
+/// A particle off the patch is a RunError.
+std::vector<Place> locate(std::span<const Mass> masses, const Patch& patch, double points_per_length);
+
+/// Sets `values` to the masses on the patch, times `mass_scale`.
+void deposit(std::span<const Mass> masses, std::span<const Place> places, const Patch& patch,
+             double mass_scale, std::span<std::int64_t> values);
 
 /// The patch covers all points within difference_reach of the clouds.
 std::vector<Field> interpolate(std::span<const Place> places, const Patch& patch,

@@ -1,5 +1,6 @@
 #include "mesh/long_range.hpp"
 
+#include <atomic>
 #include <cmath>
 #include <numbers>
 #include <optional>
@@ -19,6 +20,9 @@ constexpr float block_cost = 15e3F;
 constexpr float patch_point_cost = 5;
 constexpr float plane_point_cost = 7;
 constexpr float influence_cost = 0.5F;
+
+/// The other particles are located twice, which is cheaper than their share of the peak memory.
+constexpr std::size_t most_kept_places = 150'000;
 
 }  // namespace
 
@@ -88,7 +92,7 @@ class LongRange::Solve {
   struct OwnBlock {
     std::uint32_t number;
     Patch patch;
-    std::vector<Place> places;
+    std::vector<Place> places;  ///< Kept from the deposit, if memory allows.
   };
 
   std::vector<tasks::TaskId> add_over_blocks(Phases& phases, const char* kind,
@@ -103,12 +107,18 @@ class LongRange::Solve {
     return added;
   }
 
-  void deposit_block(OwnBlock& block) {
+  [[nodiscard]] std::vector<Mass> masses_in(const OwnBlock& block) const {
     std::vector<Mass> masses;
     fill_(block.number, masses);
+    return masses;
+  }
+
+  void deposit_block(OwnBlock& block) {
+    const std::vector<Mass> masses = masses_in(block);
     const double mass_scale = total_mass_ > 0 ? whole_mass / total_mass_ : 0;
-    block.places =
-        deposit(masses, block.patch, mesh_.points_per_length(), mass_scale, masses_->values(block.number));
+    std::vector<Place> places = locate(masses, block.patch, mesh_.points_per_length());
+    deposit(masses, places, block.patch, mass_scale, masses_->values(block.number));
+    if (kept_places_.fetch_add(places.size()) < most_kept_places) block.places = std::move(places);
   }
 
   void convolve(int y) {
@@ -118,8 +128,10 @@ class LongRange::Solve {
   }
 
   void deliver_block(OwnBlock& block) {
+    std::vector<Place> places = std::move(block.places);
+    if (places.empty()) places = locate(masses_in(block), block.patch, mesh_.points_per_length());
     const std::size_t window = windows_.of(block.number);
-    deliver_(block.number, interpolate(block.places, windows_.patches()[window], potentials_.values(window),
+    deliver_(block.number, interpolate(places, windows_.patches()[window], potentials_.values(window),
                                        mesh_.units(total_mass_)));
   }
 
@@ -128,6 +140,7 @@ class LongRange::Solve {
   Fill fill_;
   Deliver deliver_;
   std::vector<OwnBlock> own_;
+  std::atomic<std::size_t> kept_places_ = 0;
   std::optional<Patches<std::int64_t>> masses_;  ///< Freed before the potentials are written.
   Transform transform_;
   Windows windows_;

@@ -50,8 +50,8 @@ class LongRange {
   /// Adds a whole solve to the graph, which may then run once. All ranks call this with the same blocks
   /// and total mass, at the same point among their messages.
   ///
-  /// `fill` and `deliver` are called once for each of this rank's blocks, from any thread. The tasks that
-  /// fill wait for nothing. Those that deliver are returned, in the order of their blocks.
+  /// `fill` and `deliver` are called for each of this rank's blocks, from any thread. The tasks that fill
+  /// wait for nothing. Those that deliver may fill again, and are returned in the order of their blocks.
   std::vector<tasks::TaskId> add_tasks(tasks::Graph& graph, comm::Mailbox& mailbox,
                                        const std::vector<Block>& blocks, double total_mass, Fill fill,
                                        Deliver deliver);

@@ -166,6 +166,19 @@ TEST(LongRange, DoesNotDependOnBlocksOwnersOrThreads) {
   EXPECT_TRUE(same_bits(solve(given, {.block_size = 40, .owners = (ranks + 1) / 2, .threads = 3}), expected));
 }
 
+TEST(LongRange, PlacesThatAreNotKeptGiveTheSameField) {
+  const Case few = clumpy(16, 200);
+  Case many{few.side, {}};
+  while (many.masses.size() < 200'000)
+    many.masses.insert(many.masses.end(), few.masses.begin(), few.masses.end());
+  const std::vector<Field> fields = solve(many, {.block_size = 5000}, comm::World::alone());
+  const std::vector<Field> first(fields.begin(), fields.begin() + std::ssize(few.masses));
+  std::vector<Field> expected;
+  while (expected.size() < fields.size()) expected.insert(expected.end(), first.begin(), first.end());
+  EXPECT_GT(norm(first[0].acceleration), 0);
+  EXPECT_TRUE(same_bits(fields, expected));
+}
+
 // With 5 ranks, the smallest mesh leaves one without a plane.
 TEST(LongRange, DoesNotDependOnTheNumberOfRanks) {
   for (const int side : {4, 18}) {
