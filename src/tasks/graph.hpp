@@ -17,11 +17,12 @@ using Resource = std::uint32_t;
 using WorkerId = unsigned;
 
 struct Task {
-  const char* kind = "";  ///< A string literal: the name in traces and time tables.
-  float cost = 1;         ///< Estimated nanoseconds.
-  float home = 0;         ///< Where its data lives, in [0, 1): workers divide that range, in NUMA order.
-  bool urgent = false;    ///< Once ready it runs ahead of the critical path: it frees memory, say.
-  bool awaited = false;   ///< By another rank. It and all that leads to it go first.
+  const char* kind = "";   ///< A string literal: the name in traces and time tables.
+  float cost = 1;          ///< Estimated nanoseconds.
+  float home = 0;          ///< Where its data lives, in [0, 1): workers divide that range, in NUMA order.
+  bool urgent = false;     ///< Once ready it runs ahead of the critical path: it frees memory, say.
+  bool awaited = false;    ///< By another rank. It and all that leads to it go first.
+  std::uint32_t turn = 0;  ///< Any other value puts it last, by turn and not by path, unless it is urgent.
 };
 
 /// Ties a task to a task that waits for it, or to a resource that it needs.

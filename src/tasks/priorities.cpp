@@ -45,11 +45,17 @@ void Priorities::assign(const Graph& graph, const Adjacency& successors) {
   tickets_.resize(graph.size());
   tasks_.resize(graph.size());
 
+  const auto class_of = [&](TaskId id) {
+    const Task& task = graph.task(id);
+    if (task.urgent) return level_of(paths_[id], longest);
+    return task.turn == 0 ? levels + level_of(paths_[id], longest) : 2 * levels - 1 + task.turn;
+  };
+
   // A counting sort, which is stable.
   next_.assign(awaited + 2 * levels, 0);
   for (TaskId id = 0; id < graph.size(); ++id) {
-    if (classes_[id] == awaited)
-      classes_[id] += level_of(paths_[id], longest) + (graph.task(id).urgent ? 0 : levels);
+    if (classes_[id] == awaited) classes_[id] += class_of(id);
+    if (classes_[id] >= next_.size()) next_.resize(classes_[id] + 1);
     ++next_[classes_[id]];
   }
   std::exclusive_scan(next_.begin(), next_.end(), next_.begin(), Ticket{0});

@@ -13,7 +13,7 @@ using Ticket = std::uint32_t;
 
 /// Orders a graph's tasks. First come those that lead to an awaited task, the earliest of those first, which
 /// leaves the others to fill this rank's own waits. Then come the urgent, and then the rest, each by the
-/// costliest path from the task to the graph's end.
+/// costliest path from the task to the graph's end. Last come those with a turn.
 /// Paths are compared coarsely and ties go to the lower TaskId, so that tasks added together, which
 /// share data, also run together.
 class Priorities {

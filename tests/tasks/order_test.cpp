@@ -64,6 +64,16 @@ TEST_F(Order, WhatLeadsToAnAwaitedTaskGoesFirstInTheOrderOfThose) {
   EXPECT_THAT(run(), ElementsAre(for_first, first, for_second, second, own));
 }
 
+TEST_F(Order, TurnsGoLastAndIgnoreThePath) {
+  const TaskId third = add({.cost = 1000, .turn = 70});
+  const TaskId first = add({.cost = 1, .turn = 1});
+  const TaskId second = add({.cost = 1000, .turn = 2});
+  const TaskId plain = add({.cost = 1});
+  const TaskId sequel = add({.cost = 1, .urgent = true, .turn = 99});
+  graph.depend(first, sequel);
+  EXPECT_THAT(run(), ElementsAre(plain, first, sequel, second, third));
+}
+
 TEST_F(Order, SenselessCostsLoseNoTask) {
   using Limits = std::numeric_limits<float>;
   for (const float cost : {0.F, -1.F, Limits::quiet_NaN(), Limits::infinity()}) add({.cost = cost});
