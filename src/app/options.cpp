@@ -114,6 +114,10 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension field) 
       ->check(CLI::Range(0, 2));
   cli::add_placement_options(command, options.scheduler);
   add_cut_option(command, options.sharing.cut);
+  command
+      .add_option("--sweep-above", options.sharing.sweep_above,
+                  "Save memory in steps with more particles a thread than this. No result depends on it")
+      ->capture_default_str();
   command.add_flag("--record", options.sharing.keeps_workload,
                    "Write the work of each step to workload_RANK.bin, for starling model");
   command.add_flag("--trace", options.scheduler.trace, "Write the tasks of each rank to trace_RANK.json");

@@ -63,6 +63,7 @@ void Outputs::write_due(io::StepRecord& record) {
   for (; snapshots_ && is_due(snapshot_times_); snapshot_times_.advance()) {
     simulation_.make_room();
     write_snapshot(simulation_.frame(snapshot_times_.date()));
+    simulation_.make_room();  // Or else the writer's buffers stay beside the next step's.
     record.wrote_snapshot = true;
     record.found_groups = setup_.groups.has_value();
   }

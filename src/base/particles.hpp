@@ -25,6 +25,7 @@ struct Body {
   float potential = 0;  ///< Without that of an external field.
   Bin bin = 0;
   Type type = Type::dark_matter;  ///< Not read for gas.
+  Bin last_bin = 0;  ///< Only from its kick to the end of that step, which may have to be repeated.
 };
 
 struct GasParticle : Body {

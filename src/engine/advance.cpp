@@ -30,7 +30,7 @@ std::uint32_t advance_gas(const Rank& rank, Cell& cell) {
     sph::apply(*rank.physics.hydro, clock, cell.view, update, gas);
     if (rank.physics.has_field()) take_field(rank, cell, update.index, gas);
     time::kick(gas, clock);
-    gas.bin = update.bin;
+    gas.last_bin = std::exchange(gas.bin, update.bin);
   }
   return static_cast<std::uint32_t>(updates.size());
 }
@@ -44,7 +44,7 @@ std::uint32_t advance_dark(const Rank& rank, Cell& cell) {
     time::drift_to_step_end(body, clock);
     take_field(rank, cell, cell.particles.gas.size() + i, body);
     time::kick(body, clock);
-    body.bin = choose_dark_bin(rank, cell, body);
+    body.last_bin = std::exchange(body.bin, choose_dark_bin(rank, cell, body));
     ++updates;
   }
   return updates;
@@ -67,16 +67,23 @@ bool wake_up(const Rank& rank, CellId id, std::span<const CellId> callers) {
 
 }  // namespace
 
-std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellId> callers) {
+void kick(const Rank& rank, CellId id) {
   Cell& cell = rank.cell(id);
-  Report report{.summary = {}, .cell = id};
-  if (rank.atlas[id].lowest <= rank.now.before.active) {
-    report.gas_updates = advance_gas(rank, cell);
-    report.updates = report.gas_updates + advance_dark(rank, cell);
-    cell.field = std::vector<gravity::Field>();
-    if (rank.solves_mesh()) cell.held_mesh = std::exchange(cell.mesh_field, {});
-    cell.headroom = Cell::usual_headroom;
-  }
+  if (cell.kicked > 0 || rank.atlas[id].lowest > rank.now.before.active) return;
+  cell.kicked_gas = advance_gas(rank, cell);
+  cell.kicked = cell.kicked_gas + advance_dark(rank, cell);
+  cell.field = std::vector<gravity::Field>();
+  if (rank.solves_mesh()) cell.held_mesh = std::exchange(cell.mesh_field, {});
+  cell.headroom = Cell::usual_headroom;
+}
+
+std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellId> callers) {
+  kick(rank, id);
+  Cell& cell = rank.cell(id);
+  Report report{.summary = {},
+                .cell = id,
+                .gas_updates = std::exchange(cell.kicked_gas, 0),
+                .updates = std::exchange(cell.kicked, 0)};
   if (!wake_up(rank, id, callers) && report.updates == 0) return std::nullopt;
 
   if (cell.pass.crowded) {
@@ -91,11 +98,22 @@ std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellI
   return report;
 }
 
-std::optional<Report> discard(const Rank& rank, CellId id) {
+// No particle is given a bin above the active ones, so those that were kicked still look active.
+std::optional<Report> retreat(const Rank& rank, CellId id) {
+  kick(rank, id);
   Cell& cell = rank.cell(id);
+  cell.kicked_gas = 0;
+  if (std::exchange(cell.kicked, 0) == 0) return std::nullopt;
+
+  const time::Clock& clock = rank.now.before;
+  for (GasParticle& gas : cell.particles.gas) {
+    if (clock.is_active(gas)) sph::rewind(clock, gas);
+  }
+  for (Body& body : cell.particles.dark) {
+    if (clock.is_active(body)) time::rewind(body, clock);
+  }
   cell.fault.reset();
-  if (!std::exchange(cell.pass.overflowed, false)) return std::nullopt;
-  cell.headroom *= 2;
+  if (std::exchange(cell.pass.overflowed, false)) cell.headroom *= 2;
   return Report{.summary = summarise(rank, cell, rank.now.before), .cell = id};
 }
 

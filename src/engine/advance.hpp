@@ -8,11 +8,14 @@
 // The only place where a step changes particles.
 namespace starling::engine {
 
-/// Ends the steps of a cell's active particles and starts their next, then heeds the wake-up calls of the
-/// cells `callers`. Reports nothing if nothing changed.
+/// Ends the steps of a cell's active particles and starts their next. Does nothing if it has been done.
+void kick(const Rank& rank, CellId id);
+
+/// Kicks, then heeds the wake-up calls of the cells `callers`. Reports nothing if nothing changed.
 std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellId> callers);
 
-/// Discards a cell's results. If its kernels needed more room than the plan gave, it reports more.
-std::optional<Report> discard(const Rank& rank, CellId id);
+/// Kicks, then rewinds for a repeat. If the cell's kernels needed more room than the plan gave, it reports
+/// more. Some cells are kicked before that need is known, so all are, and no result depends on which.
+std::optional<Report> retreat(const Rank& rank, CellId id);
 
 }  // namespace starling::engine

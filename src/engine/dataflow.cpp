@@ -38,6 +38,7 @@ void Dataflow::begin() {
   for (FieldState& field : fields_) {
     for (const CellId cell : field.written) field.writer[cell] = no_task;
     field.written.clear();
+    field.sends.clear();
     field.writer.resize(rank_.atlas.tree().nodes(), no_task);
     field.halo = nullptr;
     field.is_written_here = false;
@@ -58,8 +59,11 @@ std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const Cel
     const auto first = static_cast<std::uint32_t>(jobs_.size());
     const auto count = static_cast<std::uint32_t>(std::min(grain, cells.size() - i));
     for (const CellId cell : cells.subspan(i, count)) jobs_.push_back({&bodies_.back(), cell});
-    const tasks::Task estimate{stage.kind, cost_of(stage, cells[i]) * static_cast<float>(count),
-                               rank_.atlas.home(cells[i]), stage.urgent};
+    const tasks::Task estimate{.kind = stage.kind,
+                               .cost = cost_of(stage, cells[i]) * static_cast<float>(count),
+                               .home = rank_.atlas.home(cells[i]),
+                               .urgent = stage.urgent,
+                               .turn = stage.turns.empty() ? 0 : stage.turns[cells[i]]};
     added.push_back(graph_.add(estimate, [this, first, count](tasks::WorkerId worker) {
       do_jobs(std::span(jobs_).subspan(first, count), worker);
     }));
@@ -98,6 +102,14 @@ void Dataflow::adopt(Field field, std::span<const CellId> cells, tasks::TaskId w
   state(field).is_written_here = true;
 }
 
+void Dataflow::add_release(Field field, std::span<const tasks::TaskId> readers,
+                           std::function<void()> release) {
+  const tasks::TaskId last = graph_.add({.kind = "release", .urgent = true},
+                                        [release = std::move(release)](tasks::WorkerId) { release(); });
+  for (const tasks::TaskId reader : readers) graph_.depend(reader, last);
+  for (const tasks::TaskId send : state(field).sends) graph_.depend(send, last);
+}
+
 void Dataflow::reply(Field field, const Halo& halo) {
   exchange(state(field), halo.replies(), rank_.atlas.cells());
   if (rank_.logbook) rank_.logbook->step.stages.back().replies = field;
@@ -118,6 +130,7 @@ void Dataflow::exchange(FieldState& field, const Halo::Routes& routes, std::size
       rank_.count_message(bytes);
     });
     for (const Halo::Route& route : bundle) wait_for(field, route.cell, send);
+    field.sends.push_back(send);
   }
   for (const Routes bundle : bundles(routes.imports, bundle_size)) {
     const tasks::TaskId receive =
@@ -137,7 +150,7 @@ void Dataflow::wait_for(const FieldState& field, CellId cell, tasks::TaskId task
 }
 
 void Dataflow::do_jobs(std::span<Job> jobs, tasks::WorkerId worker) const {
-  const auto now = rank_.shares_cores ? processor_seconds : wall_seconds;
+  const auto now = rank_.sharing.shares_cores ? processor_seconds : wall_seconds;
   double last = is_timed_ ? now() : 0;
   for (Job& job : jobs) {
     (*job.body)(job.cell, worker);

@@ -33,6 +33,7 @@ class Dataflow {
     bool urgent = false;
     std::vector<Read> reads{};
     std::vector<Field> writes{};
+    std::span<const std::uint32_t> turns{};  ///< By cell, if its tasks take turns.
   };
 
   using Body = std::function<void(CellId, tasks::WorkerId)>;
@@ -51,6 +52,9 @@ class Dataflow {
 
   /// One task for each of `cells`, which this rank owns. If it names no fields, a task may take several.
   std::vector<tasks::TaskId> add(const Stage& stage, std::span<const CellId> cells, Body body);
+
+  /// Calls `release` as soon as a field has been sent and its `readers` have ended.
+  void add_release(Field field, std::span<const tasks::TaskId> readers, std::function<void()> release);
 
   /// Takes a field of the last stage's cells to the ranks that they read from, by the end of the graph.
   void reply(Field field, const Halo& halo);
@@ -77,6 +81,7 @@ class Dataflow {
     std::vector<CellId> written;        ///< The entries of `writer` to clear, so that few are visited.
     const Halo* halo = nullptr;         ///< A field crosses ranks once, so all who read it use the same.
     bool is_written_here = false;
+    std::vector<tasks::TaskId> sends;
     std::atomic<std::size_t> bytes_per_cell = 0;  ///< A generous guess, so that a message seldom has to grow.
 
     void set_writer(CellId cell, tasks::TaskId task);

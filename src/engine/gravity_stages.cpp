@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "numa/release.hpp"
+
 namespace starling::engine {
 namespace {
 
@@ -151,7 +153,8 @@ void GravityStages::plan(std::span<const CellId> active, const gravity::Accuracy
   }
 }
 
-void GravityStages::add(std::span<const CellId> active, const gravity::Accuracy& accuracy) {
+std::vector<tasks::TaskId> GravityStages::add(std::span<const CellId> active,
+                                              const gravity::Accuracy& accuracy) {
   const fmm::Opening opening = opening_now(accuracy);
   plan(active, accuracy, opening);
   flow_.add({.kind = "M2L, L2L, L2P",
@@ -167,7 +170,7 @@ void GravityStages::add(std::span<const CellId> active, const gravity::Accuracy&
                                      [](NodeId) { return true; });
               fmm::compute_far_field(forest_, frontier, opening, cell.sinks, scratch_[worker].far);
             });
-  flow_.add(
+  return flow_.add(
       {.kind = "P2P", .cost = 500, .urgent = true, .reads = {{Field::far_field}}, .writes = {Field::gravity}},
       halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
         Cell& cell = rank_.cell(id);
@@ -175,6 +178,11 @@ void GravityStages::add(std::span<const CellId> active, const gravity::Accuracy&
         cell.field = gravity::collect_field(*rank_.physics.gravity, std::exchange(cell.sinks, {}), cell.order,
                                             cell.particles.size());
       });
+}
+
+void GravityStages::release_sources_after(std::span<const tasks::TaskId> readers) {
+  flow_.add_release(Field::sources, readers,
+                    [this] { forest_.discard(halo_.own_readers(), numa::release_pages); });
 }
 
 }  // namespace starling::engine

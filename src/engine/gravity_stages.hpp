@@ -31,6 +31,9 @@ class GravityStages {
   /// Makes the multipoles of this rank's cells, in a new atlas.
   void plant();
 
+  /// Makes the sources and multipoles of `cells`, whose particles are as `clock` has them.
+  void expand(std::span<const CellId> cells, const time::Clock& clock);
+
   /// After a step, makes the multipoles of the `changed` cells again. At the horizon it is collective, and
   /// adds all of this rank's cells to those.
   void renew(std::vector<CellId>& changed);
@@ -39,8 +42,12 @@ class GravityStages {
   [[nodiscard]] std::vector<BlockId> find_near(BlockId block, const gravity::Accuracy& accuracy,
                                                const fmm::Wanted& wanted) const;
 
-  /// Adds the tasks that set the field of the `active` cells, of any rank.
-  void add(std::span<const CellId> active, const gravity::Accuracy& accuracy);
+  /// Adds the tasks that set the field of the `active` cells, of any rank. Returns the last for each of this
+  /// rank's.
+  std::vector<tasks::TaskId> add(std::span<const CellId> active, const gravity::Accuracy& accuracy);
+
+  /// Has the graph free the sources and subtrees of those cells, which the step is about to outdate.
+  void release_sources_after(std::span<const tasks::TaskId> readers);
 
  private:
   struct Scratch {
@@ -49,7 +56,6 @@ class GravityStages {
   };
 
   void move_horizon();
-  void expand(std::span<const CellId> cells, const time::Clock& clock);
   [[nodiscard]] fmm::Opening opening_now(const gravity::Accuracy& accuracy) const;
   [[nodiscard]] fmm::Outline outline_of(NodeId node, const gravity::Accuracy& accuracy) const;
   void plan(std::span<const CellId> active, const gravity::Accuracy& accuracy, const fmm::Opening& opening);

@@ -15,7 +15,7 @@ class Halo {
   struct Reader {
     std::vector<CellId> across;  ///< On the other side of this rank's border.
     std::vector<CellId> busy;    ///< On this side, and written in the same graph.
-    std::vector<CellId> idle;    ///< The rest. Only a logbook needs them.
+    std::vector<CellId> idle;    ///< The rest. Only a logbook or a sweep needs them.
   };
 
   struct Route {
@@ -47,6 +47,12 @@ class Halo {
 
   [[nodiscard]] const Reader& reader(CellId cell) const { return by_cell_[cell]; }
   [[nodiscard]] std::span<const CellId> own_readers() const { return own_readers_; }
+
+  /// For a reader of this rank.
+  void for_each_own_source(CellId cell, const auto& visit) const {
+    for (const CellId source : by_cell_[cell].busy) visit(source);
+    for (const CellId source : by_cell_[cell].idle) visit(source);
+  }
 
   /// This rank's cells that any reader reads, in rising order.
   [[nodiscard]] std::vector<CellId> own_sources(const Atlas& atlas) const;

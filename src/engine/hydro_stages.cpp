@@ -4,8 +4,11 @@
 #include <atomic>
 #include <utility>
 
+#include "base/sort_unique.hpp"
+#include "engine/advance.hpp"
 #include "engine/reach.hpp"
 #include "engine/step_choice.hpp"
+#include "sph/evolve.hpp"
 
 namespace starling::engine {
 
@@ -30,6 +33,7 @@ void HydroStages::find_neighbours(CellId id, std::span<std::uint8_t> is_read) {
   Halo::Reader& reader = halo_.enter(id);
   const Atlas& atlas = rank_.atlas;
   const bool is_own = atlas.is_own(id);
+  const bool may_sweep = rank_.sweeps(atlas.whole().gas_count);
   const Reach reach(rank_, atlas[id]);
   constexpr std::size_t usual_neighbours = 48;
   std::vector<sph::Neighbour> images;
@@ -46,7 +50,7 @@ void HydroStages::find_neighbours(CellId id, std::span<std::uint8_t> is_read) {
       reader.across.push_back(node);
     } else if (is_active(node)) {
       reader.busy.push_back(node);
-    } else if (rank_.logbook) {
+    } else if (rank_.logbook || may_sweep) {
       reader.idle.push_back(node);
     }
     return false;
@@ -57,7 +61,9 @@ void HydroStages::find_neighbours(CellId id, std::span<std::uint8_t> is_read) {
   cell.pass.gas = cell.particles.gas;
   cell.pass.view = &cell.view;
   cell.pass.neighbours = std::move(images);
+  if (may_sweep) cell.pass.neighbours.shrink_to_fit();
   cell.pass.spares_memory = pace_of(rank_.now.tier) == 0 && rank_.spares_memory();
+  cell.pass.is_repeat = rank_.now.is_repeat;
   cell.pass.max_support = atlas[id].due.support;
 }
 
@@ -77,24 +83,55 @@ std::vector<CellId> HydroStages::plan(std::span<const CellId> active) {
   return read;
 }
 
+void HydroStages::predict(CellId id) const {
+  Cell& cell = rank_.cell(id);
+  sph::drift(cell.particles.gas, *rank_.physics.hydro, rank_.now.before, rank_.atlas[id].support, cell.view);
+}
+
 // A graph of its own spares every density an edge from each of its neighbours.
 void HydroStages::drift(std::span<const CellId> active) {
-  const std::vector<CellId> read = plan(active);
+  std::vector<CellId> read = plan(active);
+  std::uint64_t gas = 0;
+  for (const CellId id : read) gas += rank_.atlas[id].gas_count;
+  sweep_.reset();
+  if (rank_.sweeps(gas)) {
+    sweep_.emplace(rank_, halo_);
+    for (const CellId id : rank_.atlas.own_cells()) rank_.cell(id).view = {};
+    read.clear();
+    std::ranges::transform(halo_.sources().exports, std::back_inserter(read), &Halo::Route::cell);
+    sort_unique(read);
+  }
   flow_.begin();
   flow_.add({.kind = "drift", .cost = 15, .visits_all = true}, read, [this](CellId id, tasks::WorkerId) {
-    Cell& cell = rank_.cell(id);
-    sph::drift(cell.particles.gas, *rank_.physics.hydro, rank_.now.before, rank_.atlas[id].support,
-               cell.view);
+    if (!sweep_) return predict(id);
+    sweep_->hold(id, [this](CellId held) { predict(held); });
   });
   flow_.run(rank_.now.tier);
 }
 
-std::vector<tasks::TaskId> HydroStages::add_density() {
+std::vector<tasks::TaskId> HydroStages::add_density_and(std::function<void(CellId)> then) {
+  Dataflow::Stage density{
+      .kind = "density", .cost = 300, .reads = {{Field::drifted, &halo_}}, .writes = {Field::densities}};
+  if (sweep_) density.turns = sweep_->turns();
   return flow_.add(
-      {.kind = "density", .cost = 300, .reads = {{Field::drifted, &halo_}}, .writes = {Field::densities}},
-      halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
+      density, halo_.own_readers(), [this, then = std::move(then)](CellId id, tasks::WorkerId worker) {
+        if (sweep_) sweep_->open(id, [this](CellId source) { predict(source); });
         sph::compute_density(*rank_.physics.hydro, rank_.now.before, rank_.cell(id).pass, scratch_[worker]);
+        then(id);
       });
+}
+
+void HydroStages::add_settling() {
+  add_density_and([this](CellId id) {
+    Cell& cell = rank_.cell(id);
+    sph::keep_density(rank_.physics.hydro->kernel, cell.pass, cell.particles.gas);
+    cell.pass.overflowed = std::exchange(cell.pass, {}).overflowed;
+    if (sweep_) sweep_->close(id);
+  });
+}
+
+std::vector<tasks::TaskId> HydroStages::add_density() {
+  return add_density_and([](CellId) {});
 }
 
 // These are urgent because a cell's neighbour lists take memory until its forces are done.
@@ -124,6 +161,9 @@ void HydroStages::add_forces() {
       return choose_gas_bin(rank_, comoving, cell, update);
     };
     sph::compute_forces(*rank_.physics.hydro, rank_.now.before, choose_bin, cell.pass, scratch_[worker]);
+    if (!sweep_) return;
+    kick(rank_, id);
+    sweep_->close(id);
   });
   if (rank_.physics.hydro->limiter) flow_.reply(Field::wakes, halo_);
 }

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "engine/dataflow.hpp"
+#include "engine/sweep.hpp"
 
 namespace starling::engine {
 
@@ -20,8 +23,13 @@ class HydroStages {
   [[nodiscard]] std::vector<BlockId> find_near(BlockId block, const fmm::Wanted& wanted) const;
 
   /// Ahead of the step's graph: finds the neighbours of those `active` cells, of all ranks, that have active
-  /// gas, and predicts them.
+  /// gas, and predicts them, or in a sweep only those that other ranks read.
   void drift(std::span<const CellId> active);
+
+  [[nodiscard]] bool is_sweeping() const { return sweep_.has_value(); }
+
+  /// Ahead of step 0: the density loop alone, whose results go to the particles.
+  void add_settling();
 
   std::vector<tasks::TaskId> add_density();
 
@@ -30,6 +38,9 @@ class HydroStages {
 
   /// This rank's cells with active gas.
   [[nodiscard]] std::span<const CellId> active() const { return halo_.own_readers(); }
+
+  /// Frees the workers' memory, which the first guesses of h may have blown up.
+  void forget_scratch() { scratch_ = std::vector<sph::Scratch>(scratch_.size()); }
 
   /// Once the graph has run.
   [[nodiscard]] Callers callers() const;
@@ -46,10 +57,15 @@ class HydroStages {
   /// Returns the cells of this rank that are read.
   std::vector<CellId> plan(std::span<const CellId> active);
   void find_neighbours(CellId id, std::span<std::uint8_t> is_read);
+  void predict(CellId id) const;
+
+  /// `then(cell)` ends each task.
+  std::vector<tasks::TaskId> add_density_and(std::function<void(CellId)> then);
 
   Rank& rank_;
   Dataflow& flow_;
   Halo halo_;
+  std::optional<Sweep> sweep_;
   std::vector<sph::Scratch> scratch_;
 };
 

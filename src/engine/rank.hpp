@@ -10,6 +10,7 @@
 #include "engine/effort.hpp"
 #include "engine/logbook.hpp"
 #include "engine/physics.hpp"
+#include "engine/sharing.hpp"
 #include "tasks/scheduler.hpp"
 #include "time/timeline.hpp"
 
@@ -23,6 +24,7 @@ struct Moment {
   Bin longest = 0;           ///< No step may be in a higher bin.
   std::size_t tier = 0;
   Bin ending_longest = 0;  ///< The same before this step. If that bin is active, so is every particle.
+  bool is_repeat = false;  ///< Of a step in which some kernel outgrew the plan.
   time::Clock before;      ///< For particles as the last step left them.
   time::Clock after;       ///< For particles that this step has brought up to date.
 
@@ -44,7 +46,7 @@ struct Rank {
       cells{};           ///< By node: this rank's own, and copies of the others in the atlas.
   fmm::Forest forest{};  ///< With gravity.
   Effort effort{};       ///< Since it was last published.
-  bool shares_cores = true;
+  Sharing sharing{};
   std::optional<Logbook> logbook{};
 
   /// Sets the clocks and the physics as they are at the end of a step.
@@ -61,6 +63,12 @@ struct Rank {
 
   /// A smaller run takes little more memory than the program itself.
   [[nodiscard]] bool spares_memory() const { return atlas.whole().count > 200'000; }
+
+  /// Whether a step that involves so many of this rank's particles frees what it can as it goes. A logbook
+  /// measures the cells' parts afterwards.
+  [[nodiscard]] bool sweeps(std::uint64_t particles) const {
+    return !logbook && particles > std::uint64_t{sharing.sweep_above} * scheduler.workers();
+  }
 
   /// From any task.
   void count_message(const comm::Bytes& bytes) {

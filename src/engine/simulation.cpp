@@ -165,7 +165,7 @@ class Simulation::State {
 
  private:
   void adopt_first_cells(const Sharing& sharing) {
-    rank_.shares_cores = sharing.shares_cores;
+    rank_.sharing = sharing;
     if (sharing.keeps_workload) rank_.logbook.emplace();
     stepper_.adopt_cells();
     if (!rank_.spares_memory()) numa::keep_freed_memory();

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "numa/release.hpp"
 #include "space/periodic.hpp"
 #include "time/leapfrog.hpp"
 
@@ -25,6 +26,8 @@ void SmoothFields::add(std::span<const CellId> active) {
 // All particles are active on such a step.
 void SmoothFields::add_mesh_solve() {
   const Atlas& atlas = rank_.atlas;
+  // The mesh's arrays are too large for the gaps that the last step has left.
+  if (rank_.sweeps(atlas.whole().count / rank_.world.size())) numa::release_freed_memory();
   std::vector<mesh::Block> blocks;
   blocks.reserve(atlas.tree().blocks());
   for (BlockId id = 0; id < atlas.tree().blocks(); ++id) {

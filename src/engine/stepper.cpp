@@ -61,13 +61,11 @@ void Stepper::settle_smoothing_lengths() {
 
   while (rank_.atlas.whole().unsettled) {
     begin(&Summary::unsettled, true, std::nullopt);
-    hydro_->add_density();
-    revise({.kind = "start", .cost = 10, .urgent = true, .reads = {{Field::densities}}}, hydro_->active(),
-           [&](Cell& cell) {
-             sph::keep_density(hydro.kernel, cell.pass, cell.particles.gas);
-             return std::exchange(cell.pass, {}).overflowed;
-           });
+    hydro_->add_settling();
+    revise({.kind = "start", .cost = 10, .reads = {{Field::densities}}}, hydro_->active(),
+           [](Cell& cell) { return std::exchange(cell.pass.overflowed, false); });
   }
+  hydro_->forget_scratch();
 
   flow_.begin();
   revise({.kind = "start", .cost = 30}, rank_.atlas.own_cells(), [&](Cell& cell) {
@@ -120,6 +118,7 @@ News Stepper::step(const std::function<std::uint32_t()>& requests) {
   if (gravity_) gravity_->recall_sources();
   for (;;) {
     if (const std::optional<News> news = attempt(requests)) return *news;
+    rank_.now.is_repeat = true;
   }
 }
 
@@ -129,7 +128,10 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
   const std::vector<CellId> active =
       begin([&](const Summary& node) { return node.lowest <= rank_.now.before.active; }, hydro_.has_value(),
             accuracy);
-  if (gravity_) gravity_->add(active, *accuracy);
+  if (gravity_) {
+    const std::vector<tasks::TaskId> readers = gravity_->add(active, *accuracy);
+    if (hydro_ && hydro_->is_sweeping()) gravity_->release_sources_after(readers);
+  }
   smooth_.add(active);
   const bool overflowed = hydro_ && run_hydro();
 
@@ -140,12 +142,13 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
   Dataflow::Stage kick{.kind = "kick", .cost = 15, .visits_all = true, .urgent = true};
   if (!hydro_) kick.reads.push_back({Field::gravity});
   auto [changed, news] = finish(kick, touched, [&](CellId id) {
-    if (overflowed) return discard(rank_, id);
+    if (overflowed) return retreat(rank_, id);
     const auto found = callers.find(id);
     return advance(rank_, id, found != callers.end() ? found->second : std::span<const CellId>());
   });
   if (hydro_) hydro_->forget_calls();
   if (overflowed) {
+    if (gravity_) gravity_->expand(changed, rank_.now.before);
     publish(rank_, changed, {});
     return std::nullopt;
   }

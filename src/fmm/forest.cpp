@@ -80,6 +80,20 @@ void Forest::build_node(const Sources& sources, NodeId id, space::Range range) {
   add_children(id, {first, second});
 }
 
+void Forest::discard(std::span<const space::CellId> cells, void (*release)(std::span<std::byte>)) {
+  std::vector<space::Range> runs;  // One subtree seldom covers a page.
+  for (const space::CellId cell : cells) {
+    Subtree& subtree = cells_[cell];
+    subtree.sources = {};
+    if (runs.empty() || runs.back().end != subtree.root) runs.push_back({subtree.root, subtree.root});
+    runs.back().end = subtree.end;
+  }
+  for (const space::Range run : runs) {
+    release(std::as_writable_bytes(std::span(nodes_).subspan(run.begin, run.size())));
+    release(std::as_writable_bytes(std::span(moments_).subspan(run.begin, run.size())));
+  }
+}
+
 void Forest::merge(NodeId id, const std::array<NodeId, 2>& children) {
   nodes_[id] = parent_node(nodes_[children[0]], nodes_[children[1]]);
   add_children(id, children);

@@ -96,6 +96,10 @@ class Forest {
   /// P2M and M2M within a planted cell, from its sources.
   void build(space::CellId cell);
 
+  /// Frees the sources of some cells, and hands the memory of their subtrees to `release`, which may wipe it.
+  /// They must be built again before they are opened.
+  void discard(std::span<const space::CellId> cells, void (*release)(std::span<std::byte>));
+
   /// M2M for a node of the tree, at the earlier of its children's times.
   void merge(NodeId id, const std::array<NodeId, 2>& children);
 

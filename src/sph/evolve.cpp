@@ -92,4 +92,12 @@ void apply(const HydroSettings& hydro, const time::Clock& clock, const View& vie
   time::kick_energy(gas, clock.closing[gas.bin], energy_floor(hydro, gas));
 }
 
+void rewind(const time::Clock& clock, GasParticle& gas) {
+  time::rewind(gas, clock);
+  time::unkick_energy(gas, clock.closing[gas.bin]);
+  time::unkick_energy(gas, clock.opening[gas.bin]);
+  gas.divergence -= gas.divergence_rate * static_cast<float>(clock.elapsed[gas.bin].time);
+  gas.h_rate = 0;
+}
+
 }  // namespace starling::sph

@@ -30,4 +30,7 @@ float energy_floor(const HydroSettings& hydro, const GasParticle& gas);
 void apply(const HydroSettings& hydro, const time::Clock& clock, const View& view, const Update& update,
            GasParticle& gas);
 
+/// Undoes a step as time::rewind() does. The switches stay as they are, so the next pass must be a repeat.
+void rewind(const time::Clock& clock, GasParticle& gas);
+
 }  // namespace starling::sph

@@ -93,7 +93,8 @@ HWY_INLINE Floats next_conduction(const HydroSettings& hydro, const Own& own, co
 
 template <class Shape>
 void run_group(const HydroSettings& hydro, const time::Clock& clock, const Comoving& comoving,
-               const space::Tile& tile, const Group& group, View& view, Scratch& scratch) {
+               const space::Tile& tile, const Group& group, Pass& pass, Scratch& scratch) {
+  View& view = *pass.view;
   const Pairs pairs(group, group.places(tile, view), scratch);
   Own own = own_fields(group, view);
   Gradients gradients = sum_neighbours<Shape>(hydro.kernel, comoving, scratch.records, pairs, own);
@@ -107,6 +108,7 @@ void run_group(const HydroSettings& hydro, const time::Clock& clock, const Comov
   std::ranges::transform(group.updates, divergences.begin(), &Update::divergence);
   const Floats divergence = load(divergences.data());
   const Floats rate = keep(step.dt > 0.0F, (divergence - own.divergence) / step.dt);
+  if (pass.is_repeat) step.dt = 0.0F;
 
   const Unpacked signal_speed = unpack(gradients.signal_speed);
   const Unpacked laplacian = unpack(gradients.laplacian);
@@ -131,7 +133,7 @@ void gradient_loop(const HydroSettings& hydro, const time::Clock& clock, Pass& p
     recall_lists(Loop::gradient, pass, batch, scratch);
     load_records(Loop::gradient, pass, batch.tile, scratch.records);
     for (std::uint32_t number = 0; number < groups_in(batch); ++number)
-      run(hydro, clock, comoving, batch.tile, group_at(number, batch, pass, scratch), *pass.view, scratch);
+      run(hydro, clock, comoving, batch.tile, group_at(number, batch, pass, scratch), pass, scratch);
     drop_unkept_tile(batch);
   }
 }

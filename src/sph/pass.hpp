@@ -9,8 +9,7 @@
 #include "space/search.hpp"
 #include "sph/view.hpp"
 
-// The three loops over a cell's active gas. They write to the cell's view and pass and never to a particle,
-// so a step can be tried again.
+// The three loops over a cell's active gas. They write to the cell's view and pass and never to a particle.
 namespace starling::sph {
 
 /// One periodic image of a cell that may hold neighbours. The cell itself is among them.
@@ -54,12 +53,13 @@ struct Pass {
   std::vector<Neighbour> neighbours;  ///< All that any kernel up to `max_support` can reach.
   float max_support = 0;
   bool spares_memory = false;  ///< Then the long lists of clumpy gas are not kept.
+  bool is_repeat = false;      ///< Then the switches have already had the time of this step.
 
   std::vector<Update> updates;
   std::vector<Batch> batches;
   std::vector<Wake> wakes;
 
-  /// Some particle needs more than `max_support`, so the results are void.
+  /// Some particle needs more than `max_support`, so the step must be repeated.
   bool overflowed = false;
   /// The ID of a particle that shares its position with so many that no h is small enough.
   std::optional<std::uint64_t> crowded;

@@ -82,6 +82,21 @@ inline void kick_energy(GasParticle& gas, const Interval& over, float floor) {
   }
 }
 
+/// The inverse of kick_energy(), short of its floor.
+inline void unkick_energy(GasParticle& gas, const Interval& over) {
+  gas.energy = std::min(gas.energy - gas.energy_rate * static_cast<float>(over.drift), 2 * gas.energy);
+}
+
+/// Takes a particle that has been kicked back to the start of its step, as if it had had its new rates all
+/// along. Its path and its opening kick then end as they did, so only the closing kick is open again.
+template <class Particle>
+void rewind(Particle& particle, const Clock& clock) {
+  particle.bin = particle.last_bin;
+  particle.velocity = kicked(particle, Interval{} - clock.elapsed[particle.bin]);
+  particle.position -=
+      drift_velocity(particle, clock).template as<double>() * clock.elapsed[particle.bin].drift;
+}
+
 /// Cuts a step short by moving the particle to the lower `bin` (Durier & Dalla Vecchia 2012). Its state is
 /// carried to the start of that bin's step such that every prediction for the present stays as it was.
 /// `clock` is the present, with all states up to date.

@@ -38,7 +38,12 @@ def plane(directory):
 RUNS = {
     "cosmology": (
         lambda directory: with_stars_and_background(universe(directory, 8)),
-        ["--stars", *settings("Gravity", softening_ratio_background=0.04), *settings("Snapshots", compression=1)],
+        [
+            "--stars",
+            "--sweep-above=0",
+            *settings("Gravity", softening_ratio_background=0.04),
+            *settings("Snapshots", compression=1),
+        ],
     ),
     "given_field": (
         lambda directory: blast(directory, 8),

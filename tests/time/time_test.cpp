@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "support/random.hpp"
 #include "time/leapfrog.hpp"
@@ -121,6 +122,30 @@ TEST(Leapfrog, AKickAtMostHalvesTheEnergyAndRespectsTheFloor) {
   kick_energy(gas, clock.opening[gas.bin], 0.5);
   EXPECT_EQ(gas.energy, 0.5);
   EXPECT_EQ(gas.energy_rate, 0);
+}
+
+TEST(Leapfrog, ARewoundStepEndsAsIfItsFirstRatesHadNeverBeen) {
+  const Clock clock = unit_run().clock(0, ticks_in(54));
+  const auto step = [&](GasParticle& gas, float rate) {
+    drift_to_step_end(gas, clock);
+    kick_energy(gas, clock.opening[gas.bin], 0);
+    gas.gravity = {rate, 1, -rate};
+    gas.acceleration = {2, rate, rate};
+    gas.energy_rate = rate;
+    kick_energy(gas, clock.closing[gas.bin], 0);
+    kick(gas, clock);
+    gas.last_bin = std::exchange(gas.bin, 50);
+  };
+  GasParticle direct = moving_gas(54), repeated = direct;
+  step(direct, 3);
+  step(repeated, -4);
+  rewind(repeated, clock);
+  unkick_energy(repeated, clock.closing[54]);
+  unkick_energy(repeated, clock.opening[54]);
+  step(repeated, 3);
+  EXPECT_LT(norm(repeated.position - direct.position), 1e-14);
+  EXPECT_LT(norm(repeated.velocity - direct.velocity), 1e-6);
+  EXPECT_NEAR(repeated.energy, direct.energy, 1e-6);
 }
 
 TEST(Leapfrog, WakingLeavesThePresentAsPredicted) {

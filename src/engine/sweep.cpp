@@ -1,0 +1,45 @@
+#include "engine/sweep.hpp"
+
+#include <algorithm>
+
+namespace starling::engine {
+namespace {
+
+/// The front is some cells deep, so it should move where they are thinnest. Threads split the first axis
+/// first, and can share one front along any other.
+int best_axis(const Rank& rank, std::span<const CellId> cells) {
+  space::Box whole;
+  Vec3d depths;
+  for (const CellId id : cells) {
+    const space::Box& region = rank.cell(id).region.box;
+    whole.add(region);
+    depths += region.sides();
+  }
+  const auto share = [&](int axis) { return depths[axis] / whole.sides()[axis]; };
+  int best = 0;
+  for (int axis = 1; axis < rank.physics.domain.dimension; ++axis) {
+    if (share(axis) < 1.1 * share(best)) best = axis;
+  }
+  return best;
+}
+
+}  // namespace
+
+Sweep::Sweep(const Rank& rank, const Halo& halo)
+    : rank_(rank), halo_(halo), turns_(rank.atlas.tree().nodes()), uses_(turns_.size()) {
+  std::vector<CellId> order(halo.own_readers().begin(), halo.own_readers().end());
+  const int axis = best_axis(rank, order);
+  std::ranges::stable_sort(order, {}, [&](CellId id) { return rank.cell(id).region.box.low[axis]; });
+  for (std::uint32_t turn = 0; const CellId reader : order) {
+    turns_[reader] = ++turn;
+    halo.for_each_own_source(reader, [&](CellId id) { ++uses_[id].readers; });
+  }
+}
+
+void Sweep::close(CellId reader) {
+  halo_.for_each_own_source(reader, [&](CellId id) {
+    if (--uses_[id].readers == 0) rank_.cell(id).view = {};
+  });
+}
+
+}  // namespace starling::engine

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "engine/halo.hpp"
+#include "engine/rank.hpp"
+
+namespace starling::engine {
+
+/// Takes a large step's cells from one side of the rank to the other, so that only those near the front have
+/// predictions and lists. It changes no result.
+class Sweep {
+ public:
+  /// `halo` must list the idle sources too.
+  Sweep(const Rank& rank, const Halo& halo);
+
+  /// By cell: when its tasks should run, from 1 on.
+  [[nodiscard]] std::span<const std::uint32_t> turns() const { return turns_; }
+
+  /// Calls `predict(cell)` for those sources of a reader that no task has asked for yet.
+  void open(CellId reader, const auto& predict) {
+    halo_.for_each_own_source(reader, [&](CellId id) { std::call_once(uses_[id].predicted, predict, id); });
+  }
+
+  /// Frees the predictions of which this was the last reader.
+  void close(CellId reader);
+
+  /// For a cell that other ranks read. It is predicted at once, and stays so.
+  void hold(CellId id, const auto& predict) {
+    ++uses_[id].readers;
+    std::call_once(uses_[id].predicted, predict, id);
+  }
+
+ private:
+  struct Use {
+    std::once_flag predicted;
+    std::atomic<std::uint32_t> readers = 0;
+  };
+
+  const Rank& rank_;
+  const Halo& halo_;
+  std::vector<std::uint32_t> turns_;
+  std::vector<Use> uses_;
+};
+
+}  // namespace starling::engine
