@@ -116,7 +116,7 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension field) 
   add_cut_option(command, options.sharing.cut);
   command
       .add_option("--sweep-above", options.sharing.sweep_above,
-                  "Save memory in steps with more particles a thread than this. No result depends on it")
+                  "Save memory in steps that update more particles a thread. No result depends on it")
       ->capture_default_str();
   command.add_flag("--record", options.sharing.keeps_workload,
                    "Write the work of each step to workload_RANK.bin, for starling model");

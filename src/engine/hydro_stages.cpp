@@ -33,7 +33,6 @@ void HydroStages::find_neighbours(CellId id, std::span<std::uint8_t> is_read) {
   Halo::Reader& reader = halo_.enter(id);
   const Atlas& atlas = rank_.atlas;
   const bool is_own = atlas.is_own(id);
-  const bool may_sweep = rank_.sweeps(atlas.whole().gas_count);
   const Reach reach(rank_, atlas[id]);
   constexpr std::size_t usual_neighbours = 48;
   std::vector<sph::Neighbour> images;
@@ -50,7 +49,7 @@ void HydroStages::find_neighbours(CellId id, std::span<std::uint8_t> is_read) {
       reader.across.push_back(node);
     } else if (is_active(node)) {
       reader.busy.push_back(node);
-    } else if (rank_.logbook || may_sweep) {
+    } else if (rank_.logbook || is_sweeping_) {
       reader.idle.push_back(node);
     }
     return false;
@@ -61,7 +60,7 @@ void HydroStages::find_neighbours(CellId id, std::span<std::uint8_t> is_read) {
   cell.pass.gas = cell.particles.gas;
   cell.pass.view = &cell.view;
   cell.pass.neighbours = std::move(images);
-  if (may_sweep) cell.pass.neighbours.shrink_to_fit();
+  if (is_sweeping_) cell.pass.neighbours.shrink_to_fit();
   cell.pass.spares_memory = pace_of(rank_.now.tier) == 0 && rank_.spares_memory();
   cell.pass.is_repeat = rank_.now.is_repeat;
   cell.pass.max_support = atlas[id].due.support;
@@ -90,11 +89,12 @@ void HydroStages::predict(CellId id) const {
 
 // A graph of its own spares every density an edge from each of its neighbours.
 void HydroStages::drift(std::span<const CellId> active) {
+  std::uint64_t updates = 0;
+  for (const CellId id : active) updates += rank_.atlas.is_own(id) ? rank_.atlas[id].due.updates : 0;
+  is_sweeping_ = rank_.sweeps(updates);
   std::vector<CellId> read = plan(active);
-  std::uint64_t gas = 0;
-  for (const CellId id : read) gas += rank_.atlas[id].gas_count;
   sweep_.reset();
-  if (rank_.sweeps(gas)) {
+  if (is_sweeping_) {
     sweep_.emplace(rank_, halo_);
     for (const CellId id : rank_.atlas.own_cells()) rank_.cell(id).view = {};
     read.clear();
@@ -113,12 +113,14 @@ std::vector<tasks::TaskId> HydroStages::add_density_and(std::function<void(CellI
   Dataflow::Stage density{
       .kind = "density", .cost = 300, .reads = {{Field::drifted, &halo_}}, .writes = {Field::densities}};
   if (sweep_) density.turns = sweep_->turns();
-  return flow_.add(
-      density, halo_.own_readers(), [this, then = std::move(then)](CellId id, tasks::WorkerId worker) {
-        if (sweep_) sweep_->open(id, [this](CellId source) { predict(source); });
-        sph::compute_density(*rank_.physics.hydro, rank_.now.before, rank_.cell(id).pass, scratch_[worker]);
-        then(id);
-      });
+  return flow_.add(density, halo_.own_readers(),
+                   [this, then = std::move(then)](CellId id, tasks::WorkerId worker) {
+                     if (sweep_) sweep_->open(id, [this](CellId source) { predict(source); });
+                     sph::Pass& pass = rank_.cell(id).pass;
+                     pass.waits_long = sweep_ && sweep_->waits_long(id);
+                     sph::compute_density(*rank_.physics.hydro, rank_.now.before, pass, scratch_[worker]);
+                     then(id);
+                   });
 }
 
 void HydroStages::add_settling() {

@@ -26,7 +26,7 @@ class HydroStages {
   /// gas, and predicts them, or in a sweep only those that other ranks read.
   void drift(std::span<const CellId> active);
 
-  [[nodiscard]] bool is_sweeping() const { return sweep_.has_value(); }
+  [[nodiscard]] bool is_sweeping() const { return is_sweeping_; }
 
   /// Ahead of step 0: the density loop alone, whose results go to the particles.
   void add_settling();
@@ -65,7 +65,8 @@ class HydroStages {
   Rank& rank_;
   Dataflow& flow_;
   Halo halo_;
-  std::optional<Sweep> sweep_;
+  bool is_sweeping_ = false;
+  std::optional<Sweep> sweep_;  ///< Once the plan is made.
   std::vector<sph::Scratch> scratch_;
 };
 

@@ -64,7 +64,7 @@ struct Rank {
   /// A smaller run takes little more memory than the program itself.
   [[nodiscard]] bool spares_memory() const { return atlas.whole().count > 200'000; }
 
-  /// Whether a step that involves so many of this rank's particles frees what it can as it goes. A logbook
+  /// Whether a step that updates so many of this rank's particles frees what it can as it goes. A logbook
   /// measures the cells' parts afterwards.
   [[nodiscard]] bool sweeps(std::uint64_t particles) const {
     return !logbook && particles > std::uint64_t{sharing.sweep_above} * scheduler.workers();

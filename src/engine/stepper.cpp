@@ -7,6 +7,7 @@
 #include "base/sort_unique.hpp"
 #include "engine/advance.hpp"
 #include "engine/float_range.hpp"
+#include "numa/release.hpp"
 #include "sph/evolve.hpp"
 
 namespace starling::engine {
@@ -168,6 +169,8 @@ bool Stepper::run_hydro() {
   flow_.vote(hydro_->add_density(), overflowed_here, overflowed);
   hydro_->add_forces();
   flow_.run(rank_.now.tier);
+  // The subtrees are about to take their pages back, and cannot use those that the loops have freed.
+  if (gravity_ && hydro_->is_sweeping()) numa::release_freed_memory();
   flow_.begin();
   return overflowed;
 }

@@ -34,6 +34,21 @@ Sweep::Sweep(const Rank& rank, const Halo& halo)
     turns_[reader] = ++turn;
     halo.for_each_own_source(reader, [&](CellId id) { ++uses_[id].readers; });
   }
+  forces_ = after_sources(after_sources(turns_));
+}
+
+std::vector<std::uint32_t> Sweep::after_sources(std::span<const std::uint32_t> turns) const {
+  std::vector<std::uint32_t> latest(turns.size());
+  for (const CellId reader : halo_.own_readers()) {
+    for (const CellId source : halo_.reader(reader).busy)
+      latest[reader] = std::max(latest[reader], turns[source]);
+  }
+  return latest;
+}
+
+bool Sweep::waits_long(CellId reader) const {
+  constexpr double long_wait = 0.4;  // Of the sweep.
+  return forces_[reader] > turns_[reader] + long_wait * static_cast<double>(halo_.own_readers().size());
 }
 
 void Sweep::close(CellId reader) {

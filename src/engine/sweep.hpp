@@ -21,6 +21,9 @@ class Sweep {
   /// By cell: when its tasks should run, from 1 on.
   [[nodiscard]] std::span<const std::uint32_t> turns() const { return turns_; }
 
+  /// Whether a cell's forces come long after its density: at the seam of a periodic box, or beside a void.
+  [[nodiscard]] bool waits_long(CellId reader) const;
+
   /// Calls `predict(cell)` for those sources of a reader that no task has asked for yet.
   void open(CellId reader, const auto& predict) {
     halo_.for_each_own_source(reader, [&](CellId id) { std::call_once(uses_[id].predicted, predict, id); });
@@ -41,9 +44,13 @@ class Sweep {
     std::atomic<std::uint32_t> readers = 0;
   };
 
+  /// By reader: the latest of the `turns` of its active sources.
+  [[nodiscard]] std::vector<std::uint32_t> after_sources(std::span<const std::uint32_t> turns) const;
+
   const Rank& rank_;
   const Halo& halo_;
   std::vector<std::uint32_t> turns_;
+  std::vector<std::uint32_t> forces_;  ///< The turn after which a cell's last loop can run.
   std::vector<Use> uses_;
 };
 

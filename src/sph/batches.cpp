@@ -101,6 +101,13 @@ void search(const Pass& pass, Batch& batch, Scratch& scratch) {
   space::find_neighbours(scratch.sources, scratch.sinks, scratch.search, batch.tile, scratch.lists);
 }
 
+void search_as_before(const Pass& pass, Batch& batch, Scratch& scratch) {
+  scratch.sinks.clear();
+  for (std::uint32_t k = batch.updates.begin; const float reach : batch.reaches)
+    scratch.sinks.push_back({pass.view->points.position[pass.updates[k++].index], reach});
+  search(pass, batch, scratch);
+}
+
 void search_by_supports(const Pass& pass, Batch& batch, Scratch& scratch) {
   scratch.sources.clear();
   for (const auto& [cell, view, shift] : pass.neighbours) {
@@ -115,8 +122,9 @@ void search_by_supports(const Pass& pass, Batch& batch, Scratch& scratch) {
 }
 
 bool kept_lists_suffice(Loop loop, const Pass& pass, const Batch& batch) {
+  if (batch.entries.empty() && batch.reaches.empty()) return false;
   // Only the force reaches a particle from within its neighbour's kernel.
-  return !batch.entries.empty() && (loop != Loop::force || !meets_outgrown_kernel(pass, batch));
+  return loop != Loop::force || !meets_outgrown_kernel(pass, batch);
 }
 
 void load_records(Loop loop, const Pass& pass, const space::Tile& tile, Records& records) {

@@ -13,10 +13,14 @@ void make_batches(const time::Clock& clock, Pass& pass);
 /// Searches with the reaches that the caller has put in `scratch.sinks`.
 void search(const Pass& pass, Batch& batch, Scratch& scratch);
 
+/// Searches with the reaches that the batch has kept.
+void search_as_before(const Pass& pass, Batch& batch, Scratch& scratch);
+
 /// Searches with the supports that the density loop has found.
 void search_by_supports(const Pass& pass, Batch& batch, Scratch& scratch);
 
-/// Whether the batch has kept lists from the density loop that hold every pair of this one.
+/// Whether the batch has kept lists from the density loop, or their reaches, that hold every pair of this
+/// one.
 bool kept_lists_suffice(Loop loop, const Pass& pass, const Batch& batch);
 
 /// Packs the fields that the loop reads.

@@ -163,7 +163,7 @@ class DensityLoop {
       load_records(Loop::density, pass_, batch.tile, scratch_.records);
       for (std::uint32_t number = 0; number < groups_in(batch); ++number) solve_group(batch, number);
     } while (widen_lists());
-    keep_lists(pass_, scratch_.lists, batch);
+    keep_lists(pass_, scratch_, batch);
     drop_unkept_tile(batch);
   }
 

@@ -79,12 +79,18 @@ inline void drop_unkept_tile(Batch& batch) {
   if (batch.entries.empty()) batch.tile = {};
 }
 
-inline void keep_lists(const Pass& pass, const space::Lists& lists, Batch& batch) {
+inline void keep_lists(const Pass& pass, const Scratch& scratch, Batch& batch) {
+  const space::Lists& lists = scratch.lists;
   constexpr std::size_t most_bytes_per_sink = 240;
   const std::size_t bytes =
       sizeof(std::uint16_t) * lists.starts.back() + sizeof(std::uint32_t) * batch.tile.size();
   if (pass.spares_memory && bytes > most_bytes_per_sink * batch.updates.size()) return;
   if (batch.tile.size() > std::numeric_limits<std::uint16_t>::max()) return;
+  if (pass.waits_long) {
+    batch.reaches.resize(scratch.sinks.size());
+    std::ranges::transform(scratch.sinks, batch.reaches.begin(), &space::Sink::reach);
+    return;
+  }
   batch.starts = lists.starts;
   batch.entries.resize(lists.starts.back());
   const std::uint32_t* from = lists.entries.data();
@@ -98,8 +104,8 @@ inline void keep_lists(const Pass& pass, const space::Lists& lists, Batch& batch
 
 /// Restores the kept lists, or searches again where they may be incomplete.
 inline void recall_lists(Loop loop, const Pass& pass, Batch& batch, Scratch& scratch) {
-  if (!kept_lists_suffice(loop, pass, batch)) {
-    search_by_supports(pass, batch, scratch);
+  if (const bool suffice = kept_lists_suffice(loop, pass, batch); !suffice || batch.entries.empty()) {
+    (suffice ? search_as_before : search_by_supports)(pass, batch, scratch);
     to_offsets(scratch.lists);
     return;
   }

@@ -45,6 +45,7 @@ struct Batch {
   space::Tile tile;
   simd::Buffer<std::uint16_t> entries;  ///< Its lists. Without them, each loop searches.
   std::vector<std::uint32_t> starts;
+  std::vector<float> reaches;  ///< In place of those: with these, a search gives the very same lists.
 };
 
 struct Pass {
@@ -53,6 +54,7 @@ struct Pass {
   std::vector<Neighbour> neighbours;  ///< All that any kernel up to `max_support` can reach.
   float max_support = 0;
   bool spares_memory = false;  ///< Then the long lists of clumpy gas are not kept.
+  bool waits_long = false;     ///< For its later loops. Then it keeps only the means to find its lists again.
   bool is_repeat = false;      ///< Then the switches have already had the time of this step.
 
   std::vector<Update> updates;
