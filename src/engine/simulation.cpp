@@ -152,6 +152,7 @@ class Simulation::State {
   }
 
   void make_room() {
+    if (!rank_.spares_memory()) return;
     stepper_.forget_predictions();
     numa::release_freed_memory();
   }

@@ -37,7 +37,7 @@ struct Sample {
 /// Turns one type of particle in a frame into the columns of a snapshot.
 ///
 /// A frame is never held whole. It is made once to fix the order, and again for each batch of fields, so
-/// the extra memory is a batch and a slot number: 28 bytes a particle.
+/// the extra memory is a batch and a slot number: 28 bytes a particle in a large run.
 template <class Particle>
 class ParticleColumns {
  public:
@@ -81,7 +81,8 @@ class ParticleColumns {
   CellIndex finish() && { return std::move(index_); }
 
  private:
-  static constexpr std::size_t batch_bytes = 24;
+  static constexpr std::uint64_t batch_bytes = 24;         ///< For each particle.
+  static constexpr std::uint64_t small_batch = 8'000'000;  ///< Bytes in all, which any run can spare.
 
   using Column = std::variant<std::vector<Vec3d>, std::vector<std::uint64_t>, std::vector<std::int64_t>,
                               std::vector<Vec3f>, std::vector<float>>;
@@ -107,11 +108,11 @@ class ParticleColumns {
     return {scaled(v.x, factor), scaled(v.y, factor), scaled(v.z, factor)};
   }
 
-  static std::span<const Field<Particle>> first_batch(std::span<const Field<Particle>> fields) {
+  [[nodiscard]] std::span<const Field<Particle>> first_batch(std::span<const Field<Particle>> fields) const {
     std::size_t count = 0;
     for (std::size_t bytes = 0; count < fields.size(); ++count) {
       bytes += std::visit([]<class Source>(Source) { return sizeof(Value<Source>); }, fields[count].source);
-      if (bytes > batch_bytes) break;
+      if (bytes > batch_bytes && bytes * index_.total() > small_batch) break;
     }
     return fields.first(count);
   }
