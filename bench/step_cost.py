@@ -35,9 +35,12 @@ def active(options: argparse.Namespace) -> None:
     with prepared("clustered", 1e6, 64, options) as case:
         replace(case, steps=2).run(ALL_ACTIVE)
         full = case.log()[MILLISECONDS].min()
-        case.run()
-        updates, milliseconds = case.log()[[UPDATES, MILLISECONDS]]
-    decades = np.floor(np.log10(updates))
+        logs = []
+        for courant in (0.1, 0.095, 0.09):  # Each puts another number of particles on the shortest step.
+            case.run(f"--param=SPH:CFL_condition:{courant}")
+            logs.append(case.log())
+    updates, milliseconds = np.hstack(logs)[[UPDATES, MILLISECONDS]]
+    decades = np.round(np.log10(updates))
     print_head("Active", "Steps", "Median ms", f"Share of a full step of {full:.0f} ms")
     for decade in np.unique(decades):
         chosen = decades == decade

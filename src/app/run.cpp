@@ -74,8 +74,9 @@ engine::Simulation start(const Setup& setup, const comm::World& world, tasks::Sc
   return {setup.physics(), *file, world, scheduler, sharing};
 }
 
-void dry_run(const Setup& setup, const comm::World& world, Console& console) {
-  const auto [usual, clustered] = bytes_per_rank(setup.run, setup.origin.counts, world.size());
+void dry_run(const Options& options, const Setup& setup, const comm::World& world, Console& console) {
+  const double unswept = static_cast<double>(options.sharing.sweep_above) * options.scheduler.threads;
+  const auto [usual, clustered] = bytes_per_rank(setup.run, setup.origin.counts, world.size(), unswept);
   console.say(fmt::format("The run needs about {:.0f} MB on each of {} rank(s).", usual / 1e6, world.size()));
   if (clustered > usual)
     console.say(fmt::format("If its gas gathers in dense haloes, allow {:.0f} MB.", clustered / 1e6));
@@ -126,7 +127,7 @@ void run(const Options& options, const comm::World& world) {
   Console console(world.rank() == 0, options.verbosity > 0);
   const std::optional<std::string> crowding = CpuShare::measure(world).crowding(options.scheduler);
   const Setup setup = prepare(options, crowding, world, console);
-  if (options.dry_run) return dry_run(setup, world, console);
+  if (options.dry_run) return dry_run(options, setup, world, console);
 
   numa::EnergyMeter meter;
   tasks::Scheduler scheduler(cli::for_rank(options.scheduler, world.rank()));

@@ -106,6 +106,9 @@ std::optional<Report> retreat(const Rank& rank, CellId id) {
   if (std::exchange(cell.kicked, 0) == 0) return std::nullopt;
 
   const time::Clock& clock = rank.now.before;
+  // Such a particle may hold a NaN, which no rewinding takes back.
+  if (cell.fault && !cell.fault->curable)
+    return Report{.summary = summarise(rank, cell, rank.now.after), .cell = id};
   for (GasParticle& gas : cell.particles.gas) {
     if (clock.is_active(gas)) sph::rewind(clock, gas);
   }
@@ -113,7 +116,8 @@ std::optional<Report> retreat(const Rank& rank, CellId id) {
     if (clock.is_active(body)) time::rewind(body, clock);
   }
   cell.fault.reset();
-  if (std::exchange(cell.pass.overflowed, false)) cell.headroom *= 2;
+  // The kernels keep the size that they have reached, so each attempt goes further.
+  if (std::exchange(cell.pass.overflowed, false)) cell.headroom = 2 * Cell::usual_headroom;
   return Report{.summary = summarise(rank, cell, rank.now.before), .cell = id};
 }
 

@@ -15,7 +15,8 @@ void kick(const Rank& rank, CellId id);
 std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellId> callers);
 
 /// Kicks, then rewinds for a repeat. If the cell's kernels needed more room than the plan gave, it reports
-/// more. Some cells are kicked before that need is known, so all are, and no result depends on which.
+/// more. Some cells are kicked before that need is known, so all are, and no result depends on which. A fault
+/// that is not curable stays.
 std::optional<Report> retreat(const Rank& rank, CellId id);
 
 }  // namespace starling::engine

@@ -57,7 +57,7 @@ struct Cell {
   std::vector<gravity::Field> field;
   std::vector<mesh::Field> mesh_field;
   std::optional<Fault> fault;
-  std::uint32_t kicked_gas = 0, kicked = 0;
+  std::uint32_t kicked_gas = 0, kicked = 0;  ///< Particles. 0 until the cell's kick.
 
   /// What goes with it to another rank, between steps.
   void list_fields(auto& archive) {

@@ -46,7 +46,8 @@ class GravityStages {
   /// rank's.
   std::vector<tasks::TaskId> add(std::span<const CellId> active, const gravity::Accuracy& accuracy);
 
-  /// Has the graph free the sources and subtrees of those cells, which the step is about to outdate.
+  /// Frees the active cells' sources and subtrees, which the step outdates, after the tasks that add()
+  /// returned.
   void release_sources_after(std::span<const tasks::TaskId> readers);
 
  private:

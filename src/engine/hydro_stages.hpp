@@ -33,7 +33,7 @@ class HydroStages {
 
   std::vector<tasks::TaskId> add_density();
 
-  /// Adds the later loops. With gravity, its stages must be in the graph.
+  /// Adds the later loops, which in a sweep end with the kick. With gravity, its stages must be in the graph.
   void add_forces();
 
   /// This rank's cells with active gas.

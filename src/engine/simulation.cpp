@@ -152,7 +152,7 @@ class Simulation::State {
   }
 
   void make_room() {
-    if (!rank_.spares_memory()) return;
+    if (!rank_.spares_memory() && !rank_.sweeps(rank_.atlas.whole().count)) return;
     stepper_.forget_predictions();
     numa::release_freed_memory();
   }

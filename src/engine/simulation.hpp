@@ -67,7 +67,7 @@ class Simulation {
   /// The particles at a date that is due and not before date(). Looking does not change the run.
   [[nodiscard]] io::Frame frame(double date) const;
 
-  /// Frees what the next step can work out again, ahead of a large output. It does not change the run either.
+  /// Around an output of a large run: frees what the next step can work out again. It changes no result.
   void make_room() const;
 
   /// The bounds of the particles in each of this rank's cells.

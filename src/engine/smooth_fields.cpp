@@ -26,7 +26,7 @@ void SmoothFields::add(std::span<const CellId> active) {
 // All particles are active on such a step.
 void SmoothFields::add_mesh_solve() {
   const Atlas& atlas = rank_.atlas;
-  // The mesh's arrays are too large for the gaps that the last step has left.
+  // The mesh's arrays are too large for the gaps that the last step has left, with gas or without.
   if (rank_.sweeps(atlas.whole().count / rank_.world.size())) numa::release_freed_memory();
   std::vector<mesh::Block> blocks;
   blocks.reserve(atlas.tree().blocks());

@@ -150,8 +150,8 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
   if (hydro_) hydro_->forget_calls();
   if (overflowed) {
     if (gravity_) gravity_->expand(changed, rank_.now.before);
-    publish(rank_, changed, {});
-    return std::nullopt;
+    const News all = publish(rank_, changed, news);
+    return all.ruined ? std::optional(all) : std::nullopt;
   }
 
   if (gravity_) gravity_->renew(changed);

@@ -51,7 +51,7 @@ class Stepper {
   std::vector<CellId> begin(const Charts::IsActive& is_active, bool with_hydro,
                             const std::optional<gravity::Accuracy>& accuracy);
 
-  /// Returns nothing, with the particles rewound, if some kernel outgrew the plan.
+  /// Returns nothing, with the particles rewound, if some kernel outgrew the plan and the run can go on.
   std::optional<News> attempt(const std::function<std::uint32_t()>& requests);
 
   /// Runs the graph with the three loops, and starts another. Returns whether a kernel outgrew the plan.

@@ -22,7 +22,7 @@ struct Task {
   float home = 0;          ///< Where its data lives, in [0, 1): workers divide that range, in NUMA order.
   bool urgent = false;     ///< Once ready it runs ahead of the critical path: it frees memory, say.
   bool awaited = false;    ///< By another rank. It and all that leads to it go first.
-  std::uint32_t turn = 0;  ///< Any other value puts it last, by turn and not by path, unless it is urgent.
+  std::uint32_t turn = 0;  ///< Above 0 it goes last, by turn and not by path, unless it is urgent.
 };
 
 /// Ties a task to a task that waits for it, or to a resource that it needs.

@@ -82,9 +82,11 @@ inline void kick_energy(GasParticle& gas, const Interval& over, float floor) {
   }
 }
 
-/// The inverse of kick_energy(), short of its floor.
+/// The inverse of kick_energy(), short of its floor. A rate that was cut down stays so, for the prediction.
 inline void unkick_energy(GasParticle& gas, const Interval& over) {
-  gas.energy = std::min(gas.energy - gas.energy_rate * static_cast<float>(over.drift), 2 * gas.energy);
+  const auto span = static_cast<float>(over.drift);
+  if (gas.energy_rate < 0 && -gas.energy_rate * span > gas.energy) gas.energy_rate = -gas.energy / span;
+  gas.energy -= gas.energy_rate * span;
 }
 
 /// Takes a particle that has been kicked back to the start of its step, as if it had had its new rates all

@@ -148,6 +148,18 @@ TEST(Leapfrog, ARewoundStepEndsAsIfItsFirstRatesHadNeverBeen) {
   EXPECT_NEAR(repeated.energy, direct.energy, 1e-6);
 }
 
+TEST(Leapfrog, GasThatCooledToItsLimitIsRewoundToAPositivePrediction) {
+  const Clock clock = unit_run().clock(0, ticks_in(55));
+  GasParticle gas = moving_gas(55);
+  gas.energy_rate = -100;
+  kick_energy(gas, clock.closing[55], 0);
+  unkick_energy(gas, clock.closing[55]);
+  unkick_energy(gas, clock.opening[55]);
+  EXPECT_EQ(predict_gas(gas, kernel, clock.elapsed[55].drift).energy, 1);
+  kick_energy(gas, clock.opening[55], 0);
+  EXPECT_EQ(gas.energy, 2);
+}
+
 TEST(Leapfrog, WakingLeavesThePresentAsPredicted) {
   const Tick now = 27 * ticks_in(48);
   const Clock clock = unit_run().clock(now, now);
