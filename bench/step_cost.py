@@ -36,7 +36,7 @@ def active(options: argparse.Namespace) -> None:
         replace(case, steps=2).run(ALL_ACTIVE)
         full = case.log()[MILLISECONDS].min()
         logs = []
-        for courant in (0.1, 0.095, 0.09):  # Each puts another number of particles on the shortest step.
+        for courant in (0.1, 0.09, 0.085):  # Each puts another number of particles on the shortest step.
             case.run(f"--param=SPH:CFL_condition:{courant}")
             logs.append(case.log())
     updates, milliseconds = np.hstack(logs)[[UPDATES, MILLISECONDS]]

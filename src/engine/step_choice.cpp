@@ -31,7 +31,8 @@ class Choice {
           "its acceleration");
   }
 
-  void limit_by_potential(const Vec3d& position, const Vec3f& velocity) {
+  void limit_by_potential(const Vec3d& position, const Vec3f& velocity, const Vec3f& gravity) {
+    if (!std::isfinite(gravity.x + gravity.y + gravity.z)) return limit(0, "the external potential");
     limit(rank_.physics.potential->longest_step(space::wrap(rank_.physics.domain, position),
                                                 velocity.as<double>(), rank_.now.time),
           "the external potential");
@@ -77,7 +78,8 @@ Bin choose_gas_bin(const Rank& rank, const sph::Comoving& comoving, Cell& cell, 
                                  update.acceleration * comoving.acceleration);
   }
   if (physics.potential)
-    choice.limit_by_potential(cell.view.points.position[i], cell.view.motion[i].velocity);
+    choice.limit_by_potential(cell.view.points.position[i], cell.view.motion[i].velocity,
+                              cell.field[i].acceleration);
   return choice.bin();
 }
 
@@ -86,7 +88,7 @@ Bin choose_dark_bin(const Rank& rank, Cell& cell, const Body& body) {
   Choice choice(rank, cell, body, 0);
   if (physics.gravity)
     choice.limit_by_self_gravity(gravity::softening_of(*physics.gravity, body), body.gravity, {});
-  if (physics.potential) choice.limit_by_potential(body.position, body.velocity);
+  if (physics.potential) choice.limit_by_potential(body.position, body.velocity, body.gravity);
   return choice.bin();
 }
 

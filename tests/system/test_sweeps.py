@@ -77,7 +77,7 @@ def test_dust_on_repeated_steps_falls_as_dark_matter_does(starling, tmp_path, me
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_particle_that_is_ruined_in_a_step_to_be_repeated_is_named(starling, tmp_path, ranks):
     """In step 2 it lands so near a point mass that its acceleration is infinite."""
-    field = {"mass": 1e-20, "position": "[1e-35, 0, 0]", "useabspos": 1, "timestep_mult": 1e6}
+    field = {"mass": 1e-20, "position": "[1e-35, 0, 0]", "useabspos": 1}
     setup = spray(1500, "--external-gravity", {"PointMassPotential": field})
     setup.gas.position[:] -= 0.5
     setup.gas.position[76], setup.gas.velocity[76] = -2 * DT, 1
