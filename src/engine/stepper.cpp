@@ -32,14 +32,12 @@ void Stepper::resume(const SavedState& saved) {
 }
 
 void Stepper::forget_predictions() {
-  forget_sources();
-  for (const std::unique_ptr<Cell>& cell : rank_.cells) {
-    if (cell) cell->view = {};
-  }
-}
-
-void Stepper::forget_sources() {
   if (gravity_) gravity_->forget_sources();
+  for (const std::unique_ptr<Cell>& cell : rank_.cells) {
+    if (!cell) continue;
+    cell->view = {};
+    cell->pass = {};  // Its small remains would split the freed memory into useless gaps.
+  }
 }
 
 void Stepper::prepare() {

@@ -33,9 +33,6 @@ class Stepper {
   /// Frees what the next step can predict again.
   void forget_predictions();
 
-  /// Only gravity's part of that.
-  void forget_sources();
-
   /// Brings the active cells to the present moment. The news may tell of a fault. `requests` is asked for
   /// this rank's near the end.
   News step(const std::function<std::uint32_t()>& requests);
