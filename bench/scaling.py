@@ -24,6 +24,7 @@ from compare import tuned_cells
 from markdown_table import print_head, print_row
 from timed_case import ALL_ACTIVE, CORES, MILLISECONDS, Case, add_options, prepared
 
+NO_SWEEP = f"--sweep-above={2**32 - 1}"  # Or else one core would sweep where several do not, and flatter them.
 EFFORT = re.compile(
     r"^Step (\d+), (\w+) active: work (\S+) ms a rank, busiest (\S+) .*; (\S+) MB sent, at most (\d+)", re.M
 )
@@ -38,7 +39,7 @@ def side_by_side(case: Case) -> float:
     """The seconds of a run on one core while every other core runs a copy: what the machine itself loses."""
     twins = [case.twin(f"copy-{core}") for core in range(CORES)]
     with ThreadPoolExecutor(CORES) as pool:
-        list(pool.map(Case.run, twins))
+        list(pool.map(lambda twin: twin.run(NO_SWEEP), twins))
     return float(np.mean([twin.log()[MILLISECONDS].sum() for twin in twins])) / 1e3
 
 
@@ -49,7 +50,7 @@ def cores(case: Case, options: argparse.Namespace) -> None:
     for _ in range(options.repeats):
         case.run("--record")
         for ranks, threads in layouts:
-            case.run(ranks=ranks, threads=threads)
+            case.run(NO_SWEEP, ranks=ranks, threads=threads)
             times[ranks, threads].append(case.log()[MILLISECONDS] / 1e3)
             predictions[ranks, threads].append(float(case.predict(f"--ranks={ranks}", f"--threads={threads}")[0][2]))
 

@@ -16,7 +16,7 @@ struct Sharing {
   Cut cut = Cut::metis;
   bool keeps_workload = false;
   bool shares_cores = true;  ///< Whether a thread may lose its core to another in the middle of a task.
-  std::uint32_t sweep_above = 200'000;  ///< Particles for each thread. See Rank::sweeps().
+  std::uint32_t sweep_above = 300'000;  ///< Particles for each thread. See Rank::sweeps().
 };
 
 }  // namespace starling::engine
