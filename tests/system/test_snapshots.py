@@ -74,6 +74,18 @@ def test_neither_ranks_nor_compression_change_a_bit_or_the_order(starling, run, 
         assert file["PartType0/Masses"].compression_opts == (gzip or None)
 
 
+def test_a_snapshot_that_is_written_in_batches_of_fields_is_whole(starling, run, tmp_path):
+    """Its gas takes over 8 MB."""
+    starling.simulate(small_case(tmp_path, 50), "--steps=0", ranks=2)
+    fields = load_snapshot(tmp_path / FIRST)
+    gas_of_one_batch = {name for name in load_snapshot(run / FIRST) if name.startswith("PartType0")}
+    assert fields.keys() == gas_of_one_batch
+    for name in ("Coordinates", "Velocities", "Masses", "ParticleIDs"):
+        np.testing.assert_array_equal(fields[f"PartType0/{name}"], stored(tmp_path / "ics.hdf5", f"PartType0/{name}"))
+    heat = fields["PartType0/Densities"] * fields["PartType0/InternalEnergies"]
+    np.testing.assert_allclose(fields["PartType0/Pressures"], 2 / 3 * heat, rtol=1e-5)
+
+
 def test_ranks_without_particles_write_too(starling, tmp_path):
     case = small_case(tmp_path, dark=2)
     (case / "flags").write_text("--self-gravity")
