@@ -95,7 +95,7 @@ void HydroStages::drift(std::span<const CellId> active) {
   std::vector<CellId> read = plan(active);
   sweep_.reset();
   if (is_sweeping_) {
-    sweep_.emplace(rank_, halo_);
+    sweep_.emplace(rank_, halo_, [this](CellId id) { predict(id); });
     for (const CellId id : rank_.atlas.own_cells()) rank_.cell(id).view = {};
     read.clear();
     std::ranges::transform(halo_.sources().exports, std::back_inserter(read), &Halo::Route::cell);
@@ -104,7 +104,7 @@ void HydroStages::drift(std::span<const CellId> active) {
   flow_.begin();
   flow_.add({.kind = "drift", .cost = 15, .visits_all = true}, read, [this](CellId id, tasks::WorkerId) {
     if (!sweep_) return predict(id);
-    sweep_->hold(id, [this](CellId held) { predict(held); });
+    sweep_->hold(id);
   });
   flow_.run(rank_.now.tier);
 }
@@ -115,7 +115,7 @@ std::vector<tasks::TaskId> HydroStages::add_density_and(std::function<void(CellI
   if (sweep_) density.turns = sweep_->turns();
   return flow_.add(density, halo_.own_readers(),
                    [this, then = std::move(then)](CellId id, tasks::WorkerId worker) {
-                     if (sweep_) sweep_->open(id, [this](CellId source) { predict(source); });
+                     if (sweep_) sweep_->open(id);
                      sph::Pass& pass = rank_.cell(id).pass;
                      pass.waits_long = sweep_ && sweep_->waits_long(id);
                      sph::compute_density(*rank_.physics.hydro, rank_.now.before, pass, scratch_[worker]);

@@ -1,6 +1,7 @@
 #include "engine/sweep.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace starling::engine {
 namespace {
@@ -25,8 +26,12 @@ int best_axis(const Rank& rank, std::span<const CellId> cells) {
 
 }  // namespace
 
-Sweep::Sweep(const Rank& rank, const Halo& halo)
-    : rank_(rank), halo_(halo), turns_(rank.atlas.tree().nodes()), uses_(turns_.size()) {
+Sweep::Sweep(const Rank& rank, const Halo& halo, std::function<void(CellId)> predict)
+    : rank_(rank),
+      halo_(halo),
+      predict_(std::move(predict)),
+      turns_(rank.atlas.tree().nodes()),
+      uses_(turns_.size()) {
   std::vector<CellId> order(halo.own_readers().begin(), halo.own_readers().end());
   const int axis = best_axis(rank, order);
   std::ranges::stable_sort(order, {}, [&](CellId id) { return rank.cell(id).region.box.low[axis]; });
@@ -49,6 +54,15 @@ std::vector<std::uint32_t> Sweep::after_sources(std::span<const std::uint32_t> t
 bool Sweep::waits_long(CellId reader) const {
   constexpr double long_wait = 0.4;  // Of the sweep.
   return forces_[reader] > turns_[reader] + long_wait * static_cast<double>(halo_.own_readers().size());
+}
+
+void Sweep::open(CellId reader) {
+  halo_.for_each_own_source(reader, [&](CellId id) { predict_once(id); });
+}
+
+void Sweep::hold(CellId id) {
+  ++uses_[id].readers;
+  predict_once(id);
 }
 
 void Sweep::close(CellId reader) {

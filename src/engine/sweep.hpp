@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -16,7 +17,7 @@ namespace starling::engine {
 class Sweep {
  public:
   /// `halo` must list the idle sources too.
-  Sweep(const Rank& rank, const Halo& halo);
+  Sweep(const Rank& rank, const Halo& halo, std::function<void(CellId)> predict);
 
   /// By cell: when its tasks should run, from 1 on.
   [[nodiscard]] std::span<const std::uint32_t> turns() const { return turns_; }
@@ -24,19 +25,14 @@ class Sweep {
   /// Whether a cell's forces come long after its density: at the seam of a periodic box, or beside a void.
   [[nodiscard]] bool waits_long(CellId reader) const;
 
-  /// Calls `predict(cell)` for those sources of a reader that no task has asked for yet.
-  void open(CellId reader, const auto& predict) {
-    halo_.for_each_own_source(reader, [&](CellId id) { std::call_once(uses_[id].predicted, predict, id); });
-  }
+  /// Predicts those sources of a reader that no task has asked for yet.
+  void open(CellId reader);
 
   /// Frees the predictions of which this was the last reader.
   void close(CellId reader);
 
   /// For a cell that other ranks read. It is predicted at once, and stays so.
-  void hold(CellId id, const auto& predict) {
-    ++uses_[id].readers;
-    std::call_once(uses_[id].predicted, predict, id);
-  }
+  void hold(CellId id);
 
  private:
   struct Use {
@@ -44,11 +40,14 @@ class Sweep {
     std::atomic<std::uint32_t> readers = 0;
   };
 
+  void predict_once(CellId id) { std::call_once(uses_[id].predicted, predict_, id); }
+
   /// By reader: the latest of the `turns` of its active sources.
   [[nodiscard]] std::vector<std::uint32_t> after_sources(std::span<const std::uint32_t> turns) const;
 
   const Rank& rank_;
   const Halo& halo_;
+  std::function<void(CellId)> predict_;
   std::vector<std::uint32_t> turns_;
   std::vector<std::uint32_t> forces_;  ///< The turn after which a cell's last loop can run.
   std::vector<Use> uses_;

@@ -104,10 +104,13 @@ inline void keep_lists(const Pass& pass, const Scratch& scratch, Batch& batch) {
 
 /// Restores the kept lists, or searches again where they may be incomplete.
 inline void recall_lists(Loop loop, const Pass& pass, Batch& batch, Scratch& scratch) {
-  if (const bool suffice = kept_lists_suffice(loop, pass, batch); !suffice || batch.entries.empty()) {
-    (suffice ? search_as_before : search_by_supports)(pass, batch, scratch);
-    to_offsets(scratch.lists);
-    return;
+  if (!kept_lists_suffice(loop, pass, batch)) {
+    search_by_supports(pass, batch, scratch);
+    return to_offsets(scratch.lists);
+  }
+  if (batch.entries.empty()) {
+    search_as_before(pass, batch, scratch);
+    return to_offsets(scratch.lists);
   }
   scratch.lists.starts = batch.starts;
   simd::make_room(batch.entries.size(), scratch.lists.entries);
