@@ -16,6 +16,8 @@ enum class Type : std::uint8_t { gas = 0, dark_matter = 1, background = 2, star 
 
 /// A particle as it was at the start of its current step. Any later state is predicted from this one and
 /// never stored, so it cannot depend on when, or on which rank, somebody looked.
+///
+/// Kernels load four neighbouring floats at a time, so the order of the members matters.
 struct Body {
   Vec3d position;
   std::uint64_t id = 0;

@@ -17,11 +17,12 @@ class Predictor {
         time_(rank.timeline.time_at(tick)) {}
 
   void fill(const Particles& particles, io::OutputBlock& out) const {
-    out.gas.clear();
-    out.dark.clear();
-    for (const GasParticle& gas : particles.gas) out.gas.push_back(gas_output(gas));
-    for (const Body& body : particles.dark) {
-      io::BodyOutput& output = out.dark.emplace_back(body_output(body));
+    out.gas.assign(particles.gas.size(), {});
+    out.dark.assign(particles.dark.size(), {});
+    for (std::size_t i = 0; const GasParticle& gas : particles.gas) predict(gas, out.gas[i++]);
+    for (std::size_t i = 0; const Body& body : particles.dark) {
+      io::BodyOutput& output = out.dark[i++];
+      predict_body(body, output);
       output.type = static_cast<std::uint8_t>(body.type);
       if (physics_.gravity) output.softening = gravity::softening_of(*physics_.gravity, body);
     }
@@ -29,24 +30,23 @@ class Predictor {
 
  private:
   template <class Particle>
-  [[nodiscard]] io::BodyOutput body_output(const Particle& particle) const {
-    io::BodyOutput out{
-        .position = time::predict_position(particle, clock_),
-        .id = particle.id,
-        .velocity = time::predict_velocity(particle, clock_) * static_cast<float>(1 / clock_.scale_factor),
-        .mass = particle.mass,
-        .potential = particle.potential};
+  void predict_body(const Particle& particle, io::BodyOutput& out) const {
+    prefetch_ahead(particle);
+    out.position = time::predict_position(particle, clock_);
+    out.id = particle.id;
+    out.velocity = time::predict_velocity(particle, clock_) * static_cast<float>(1 / clock_.scale_factor);
+    out.mass = particle.mass;
+    out.potential = particle.potential;
     if (physics_.potential) {
       const Vec3d position = space::wrap(physics_.domain, out.position);
       out.external_potential = static_cast<float>(physics_.potential->at(position, time_).potential);
     }
-    return out;
   }
 
-  [[nodiscard]] io::GasOutput gas_output(const GasParticle& gas) const {
+  void predict(const GasParticle& gas, io::GasOutput& out) const {
     const HydroSettings& hydro = *physics_.hydro;
     const auto now = time::predict_gas(gas, hydro.kernel, clock_.elapsed[gas.bin].drift);
-    io::GasOutput out{body_output(gas)};
+    predict_body(gas, out);
     if (physics_.gravity) out.softening = physics_.gravity->gas_softening;
     out.h = std::clamp(now.h, hydro.h_min, hydro.h_max);
     out.density = now.density;
@@ -58,7 +58,6 @@ class Predictor {
     out.divergence = gas.divergence;
     out.divergence_rate = gas.divergence_rate;
     out.laplacian = gas.laplacian;
-    return out;
   }
 
   time::Clock clock_;

@@ -112,6 +112,7 @@ void HydroStages::drift(std::span<const CellId> active) {
 std::vector<tasks::TaskId> HydroStages::add_density_and(std::function<void(CellId)> then) {
   Dataflow::Stage density{
       .kind = "density", .cost = 300, .reads = {{Field::drifted, &halo_}}, .writes = {Field::densities}};
+  if (!has_gradients()) density.writes.push_back(Field::switches);
   if (sweep_) density.turns = sweep_->turns();
   return flow_.add(density, halo_.own_readers(),
                    [this, then = std::move(then)](CellId id, tasks::WorkerId worker) {
@@ -143,7 +144,7 @@ void HydroStages::add_forces() {
                         .urgent = true,
                         .reads = {{Field::switches, &halo_}, {Field::gravity}},
                         .writes = {Field::wakes}};
-  if (rank_.physics.hydro->scheme == Scheme::sphenix) {
+  if (has_gradients()) {
     flow_.add({.kind = "gradient",
                .cost = 130,
                .urgent = true,

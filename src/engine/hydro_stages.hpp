@@ -51,6 +51,8 @@ class HydroStages {
     return rank_.atlas[id].lowest_gas <= rank_.now.before.active;
   }
 
+  [[nodiscard]] bool has_gradients() const { return rank_.physics.hydro->scheme == Scheme::sphenix; }
+
   /// The cells, of any rank, that hold wake-up calls.
   [[nodiscard]] std::vector<CellId> holders() const;
 

@@ -1,33 +1,13 @@
 #include "engine/summary.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "engine/bounds.hpp"
 #include "engine/rank.hpp"
-#include "time/leapfrog.hpp"
 
 namespace starling::engine {
 namespace {
-
-Summary::Due next_step(const Rank& rank, const Cell& cell, const Summary& summary, const time::Clock& clock) {
-  Summary::Due due{
-      .tick = std::clamp(time::step_end(summary.lowest, clock.last), rank.now.tick, time::last_tick)};
-  const Bin active = time::highest_active_bin(due.tick);
-  const double ahead = rank.timeline.interval(rank.now.tick, due.tick).drift;
-  double least_squared_gravity = std::numeric_limits<double>::infinity();
-  cell.particles.for_each([&](const auto& particle) {
-    if (particle.bin > active) return;
-    ++due.updates;
-    const Vec3d gravity = particle.gravity.template as<double>();
-    least_squared_gravity = std::min(least_squared_gravity, dot(gravity, gravity));
-    due.box.add(time::predict_position(particle, clock) +
-                ahead * time::drift_velocity(particle, clock).template as<double>());
-  });
-  due.least_gravity = static_cast<float>(std::sqrt(least_squared_gravity));
-  const double spread =
-      summary.box.velocity.longest_side() * (rank.now.since_rebuild + ahead) / cell.region.box.longest_side();
-  due.loss = 2 * std::min(1.0, spread) * static_cast<double>(due.updates);
-  return due;
-}
 
 Summary::Due earlier(const Summary::Due& a, const Summary::Due& b) {
   if (a.tick != b.tick) return a.tick < b.tick ? a : b;
@@ -45,37 +25,34 @@ Summary::Due earlier(const Summary::Due& a, const Summary::Due& b) {
 
 Summary summarise(const Rank& rank, Cell& cell, const time::Clock& clock) {
   Summary summary{.box = {}, .count = cell.particles.size(), .gas_count = cell.particles.gas.size()};
-  space::Box positions, velocities;
   cell.in_bin = {};
-  const auto add = [&](const auto& particle) {
-    const Vec3d position = time::predict_position(particle, clock);
-    positions.add(position);
-    velocities.add(time::drift_velocity(particle, clock).template as<double>());
-    summary.lowest = std::min(summary.lowest, particle.bin);
-    summary.highest = std::max(summary.highest, particle.bin);
-    summary.mass += particle.mass;
-    ++cell.in_bin[particle.bin];
-    return position;
+  const auto tally = [&](const Body& body) {
+    summary.lowest = std::min(summary.lowest, body.bin);
+    summary.highest = std::max(summary.highest, body.bin);
+    summary.mass += body.mass;
+    ++cell.in_bin[body.bin];
   };
-  space::Box kernels;
-  std::array<float, time::no_bin> supports{};
-  for (const GasParticle& gas : cell.particles.gas) {
-    const Vec3d position = add(gas);
-    if (!rank.physics.hydro) continue;
-    const float support = sph::largest_support(gas, *rank.physics.hydro, clock);
-    kernels.add(space::Box{position, position}.widened(support));
-    supports[gas.bin] = std::max(supports[gas.bin], support);
-  }
+  std::ranges::for_each(cell.particles.gas, tally);
   summary.lowest_gas = summary.lowest;
-  std::ranges::for_each(cell.particles.dark, add);
+  std::ranges::for_each(cell.particles.dark, tally);
 
-  summary.box = space::MovingBox::measured(positions, velocities, rank.now.since_rebuild);
-  summary.kernels = space::MovingBox::measured(kernels, velocities, rank.now.since_rebuild).at_epoch;
-  summary.due = next_step(rank, cell, summary, clock);
-  const std::size_t due_bins =
-      std::min<std::size_t>(time::highest_active_bin(summary.due.tick) + 1, supports.size());
-  summary.due.support = cell.headroom * std::ranges::max(std::span(supports).first(due_bins));
-  summary.support = std::max(summary.due.support, std::ranges::max(supports));
+  const time::Tick tick =
+      std::clamp(time::step_end(summary.lowest, clock.last), rank.now.tick, time::last_tick);
+  const NextStep next{time::highest_active_bin(tick), rank.timeline.interval(rank.now.tick, tick).drift};
+  const Bounds bounds = bounds_of(cell.particles, rank.physics.hydro, clock, next);
+  const std::uint32_t updates = std::reduce(cell.in_bin.begin(), cell.in_bin.begin() + next.active + 1);
+  const double spread = bounds.velocities.longest_side() * (rank.now.since_rebuild + next.ahead) /
+                        cell.region.box.longest_side();
+  summary.due = {.tick = tick,
+                 .updates = updates,
+                 .box = bounds.due,
+                 .loss = 2 * std::min(1.0, spread) * updates,
+                 .least_gravity = static_cast<float>(bounds.least_due_gravity),
+                 .support = cell.headroom * bounds.due_support};
+  summary.box = space::MovingBox::measured(bounds.positions, bounds.velocities, rank.now.since_rebuild);
+  summary.kernels =
+      space::MovingBox::measured(bounds.kernels, bounds.velocities, rank.now.since_rebuild).at_epoch;
+  summary.support = std::max(summary.due.support, bounds.support);
   return summary;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
 #include <span>
@@ -11,6 +12,9 @@ namespace starling::simd {
 
 /// Floats in the widest vector. An array that is read or written in vectors has this many spare elements.
 inline constexpr std::size_t max_width = 16;
+
+/// A mask, as it is kept in memory.
+using MaskBits = std::uint16_t;
 
 /// Four fields of one record, which a kernel loads together and transposes into lanes.
 struct alignas(16) Quad {

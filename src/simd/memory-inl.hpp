@@ -7,6 +7,7 @@
 #endif
 
 #include <array>
+#include <bit>
 
 #include "simd/lanes-inl.hpp"
 
@@ -28,6 +29,14 @@ HWY_INLINE Unpacked unpack(Floats value) {
   Unpacked lanes;
   store(value, lanes.data());
   return lanes;
+}
+
+/// For what has no vector form.
+template <class Function>
+HWY_INLINE Floats each_lane(Floats value, const Function& function) {
+  Unpacked lanes = unpack(value);
+  for (float& lane : lanes) lane = function(lane);
+  return load(lanes.data());
 }
 
 struct VectorLanes {
@@ -59,6 +68,14 @@ struct Quads {
 
   [[nodiscard]] HWY_INLINE Vectors vector() const { return {a, b, c}; }
 };
+
+/// To a vector's worth of consecutive records.
+template <class Record>
+HWY_INLINE void store(const Quads& value, Record* to) {
+  static_assert(sizeof(Record) == sizeof(Quad));
+  hn::StoreInterleaved4(value.a.raw, value.b.raw, value.c.raw, value.d.raw, FloatTag{},
+                        reinterpret_cast<float*>(to));
+}
 
 HWY_INLINE const Quad& quad_at(const Quad* quads, std::size_t bytes) {
   return *reinterpret_cast<const Quad*>(reinterpret_cast<const std::byte*>(quads) + bytes);
@@ -107,17 +124,21 @@ HWY_INLINE Quads gather(const Quad* quads, const std::uint32_t* index) {
   return gather_by<stride * sizeof(Quad)>(quads, index);
 }
 
+/// A bit for each lane, from the lowest on.
+HWY_INLINE MaskBits bits_of(Mask mask) {
+  std::array<MaskBits, 4> bits{};
+  hn::StoreMaskBits(FloatTag{}, mask, reinterpret_cast<std::uint8_t*>(bits.data()));
+  return bits[0];
+}
+
 /// Writes the lanes that a mask picks, packed together. It may overwrite a whole vector's worth of memory.
 class Picker {
  public:
 #if HWY_TARGET == HWY_AVX2
   // Highway's own Compress rebuilds its table on the stack at every call when GCC compiles it for AVX2.
-  HWY_INLINE explicit Picker(Mask mask) {
-    std::array<std::uint8_t, 8> bits{};
-    hn::StoreMaskBits(FloatTag{}, mask, bits.data());
-    order_ = load(orders[bits[0]].data());
-    count_ = static_cast<std::uint32_t>(hwy::PopCount(bits[0]));
-  }
+  HWY_INLINE explicit Picker(Mask mask) : Picker(bits_of(mask)) {}
+  HWY_INLINE explicit Picker(MaskBits bits)
+      : order_(load(orders[bits].data())), count_(static_cast<std::uint32_t>(hwy::PopCount(bits))) {}
   HWY_INLINE void write(Indices value, std::uint32_t* to) const {
     store(hn::TableLookupLanes(value, hn::IndicesFromVec(IndexTag{}, order_)), to);
   }
@@ -126,6 +147,10 @@ class Picker {
 #else
   HWY_INLINE explicit Picker(Mask mask)
       : mask_(mask), count_(static_cast<std::uint32_t>(hn::CountTrue(FloatTag{}, mask))) {}
+  HWY_INLINE explicit Picker(MaskBits bits)
+      : mask_(hn::LoadMaskBits(FloatTag{},
+                               std::bit_cast<std::array<std::uint8_t, 8> >(std::uint64_t{bits}).data())),
+        count_(static_cast<std::uint32_t>(hwy::PopCount(bits))) {}
   HWY_INLINE void write(Indices value, std::uint32_t* to) const {
     // Not CompressStore: on Zen 4, packing straight into memory is microcoded and many times slower.
     store(hn::Compress(value, hn::RebindMask(IndexTag{}, mask_)), to);
@@ -158,7 +183,7 @@ class Picker {
 };
 
 /// Writes the picked indices at `end`, and returns the new end.
-HWY_INLINE std::uint32_t* append(Mask mask, Indices value, std::uint32_t* end) {
+HWY_INLINE std::uint32_t* append(const auto& mask, Indices value, std::uint32_t* end) {
   Picker picker(mask);
   picker.write(value, end);
   return end + picker.count();

@@ -59,6 +59,7 @@ class Cursor {
   HWY_INLINE void close(std::uint32_t end) const {
     store(std::numeric_limits<float>::infinity(), x_ + end);
     for (float* field : {y_, z_, squared_reach_}) store(0.0F, field + end);
+    store(hn::Zero(IndexTag{}), index_ + end);
   }
 
  private:
@@ -105,7 +106,7 @@ void collect_source(const Source& source, const Points::Bounds& batch, const Vec
   std::uint32_t end = out.count;
   const double *x = points.position.x.data(), *y = points.position.y.data(), *z = points.position.z.data();
   const float* reaches = source.reach;
-  for (const std::uint32_t chunk : near_chunks(source, box, batch.reach, scratch.chunks)) {
+  for (const std::uint32_t chunk : near_chunks(source, box, batch.reach, scratch.picked)) {
     const std::uint32_t stop = std::min((chunk + 1) * chunk_size, points.count);
     for (std::uint32_t i = chunk * chunk_size; i < stop; i += width) {
       Vectors offset{load_relative(x + i, origin.x), load_relative(y + i, origin.y),
@@ -118,8 +119,8 @@ void collect_source(const Source& source, const Points::Bounds& batch, const Vec
   out.count = end;
 }
 
-void collect_tile(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch,
-                  Tile& tile) {
+void collect_batch(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch,
+                   Tile& tile) {
   Candidates& out = scratch.batch;
   const Points::Bounds batch = bounds_of(sinks);
   tile.origin = batch.box.centre();
@@ -133,52 +134,96 @@ void collect_tile(std::span<const Source> sources, std::span<const Sink> sinks, 
     if (out.count > before) scratch.segments.push_back({s, out.count});
   }
   Cursor(out).close(out.count);
-  tile.segments = scratch.segments;
-  tile.index.assign(out.index.begin(), out.index.begin() + out.count);
 }
 
-void collect_group(std::span<const Sink> sinks, const Vec3d& origin, Candidates& tile, Candidates& out) {
+/// Most vectors of the batch's candidates hold none of the group's, so it first finds those that do.
+void collect_group(std::span<const Sink> sinks, const Vec3d& origin, SearchScratch& scratch) {
   const Points::Bounds group = bounds_of(sinks);
   Vectors centre = spread((group.box.centre() - origin).as<float>());
   Vectors half = spread((0.5 * group.box.sides()).as<float>());
   const Floats group_reach = group.reach * group.reach;
-  Cursor from(tile);
-  Cursor to(out);
+  Cursor from(scratch.batch);
+  const auto near = [&](std::uint32_t i) HWY_ATTR {
+    return squared_distance_to_box(from.position(i) - centre, half) < max(from.squared_reach(i), group_reach);
+  };
+
+  std::uint32_t* const picked = scratch.picked.data();
+  std::uint32_t* stop = picked;
+  for (std::uint32_t i = 0, count = scratch.batch.count; i < count; i += width) {
+    *stop = i;
+    stop += any(near(i)) ? 1 : 0;
+  }
+  Cursor to(scratch.group);
   std::uint32_t end = 0;
-  for (std::uint32_t i = 0, count = tile.count; i < count; i += width) {
+  for (const std::uint32_t i : std::span(picked, stop))
+    end = to.append(end, near(i), from.position(i), from.squared_reach(i), i);
+  to.close(end);
+  scratch.group.count = end;
+}
+
+/// Tests every sink against the group's candidates, and marks the entries of those that any has.
+void test_pairs(std::span<const Sink> sinks, const Vec3d& origin, SearchScratch& scratch) {
+  std::array<simd::Quad, chunk_size> own;
+  std::ranges::transform(sinks, own.begin(), [&](const Sink& sink) {
+    const Vec3f place = (sink.position - origin).as<float>();
+    return simd::Quad{place.x, place.y, place.z, sink.reach * sink.reach};
+  });
+
+  const std::uint32_t start = scratch.group_starts.back(),
+                      count = (scratch.group.count + width - 1) / width * width;
+  scratch.group_starts.push_back(start + count);
+  simd::make_room(start + count, scratch.members);
+  simd::make_room((start + count) / width * chunk_size, scratch.hits);
+  std::uint32_t* const members = &scratch.members[start];
+  simd::MaskBits* hits = &scratch.hits[start / width * chunk_size];
+  std::uint32_t* end = scratch.picked.data();
+  Cursor from(scratch.group);
+  for (std::uint32_t i = 0; i < count; i += width, hits += chunk_size) {
     Vectors position = from.position(i);
     const Floats reach = from.squared_reach(i);
-    const Mask near = squared_distance_to_box(position - centre, half) < max(reach, group_reach);
-    end = to.append(end, near, position, reach, i);
+    simd::MaskBits wanted = 0;
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < sinks.size(); ++k) {
+      Vectors offset = position - Vectors{own[k].a, own[k].b, own[k].c};
+      wanted |= hits[k] = bits_of(dot(offset, offset) < max(reach, own[k].d));
+    }
+    store(from.index(i), members + i);
+    end = append(wanted, from.index(i), end);
   }
-  to.close(end);
-  out.count = end;
+  for (const std::uint32_t member : std::span(scratch.picked.data(), end)) scratch.entries[member] = 1;
 }
 
-/// Writes the places of the sink's neighbours among the group's candidates, and returns their end.
-HWY_INLINE std::uint32_t* list_neighbours(const Sink& sink, const Vec3d& origin, Candidates& group,
-                                          std::uint32_t* end) {
-  Vectors centre = spread((sink.position - origin).as<float>());
-  const Floats own_reach = sink.reach * sink.reach;
-  Cursor from(group);
-  for (std::size_t i = 0, count = group.count; i < count; i += width) {
-    Vectors offset = centre - from.position(i);
-    end = append(dot(offset, offset) < max(own_reach, from.squared_reach(i)), from.index(i), end);
+/// Of the marked candidates. Where few particles are active, those are under half.
+void make_tile(SearchScratch& scratch, Tile& tile) {
+  std::uint32_t *entries = scratch.entries.data(), *index = scratch.batch.index.data();
+  std::uint32_t k = 0, size = 0;
+  auto kept = scratch.segments.begin();
+  for (const auto [source, end] : scratch.segments) {
+    const std::uint32_t before = size;
+    for (; k < end; ++k) {
+      index[size] = index[k];
+      size += std::exchange(entries[k], size * Lists::unit);
+    }
+    if (size > before) *kept++ = {source, size};
   }
-  return end;
+  tile.segments.assign(scratch.segments.begin(), kept);
+  tile.index.assign(index, index + size);
 }
 
-/// For up to a vector of sinks. Each list starts on a quad, so that four rows are gathered at a time.
-HWY_NOINLINE void append_rows(std::span<const Sink> sinks, const Tile& tile, SearchScratch& scratch,
+/// For up to a vector of sinks, whose `hits` start at the first's. Each list starts on a quad, so that four
+/// rows are gathered at a time.
+HWY_NOINLINE void append_rows(std::size_t sinks, std::span<const std::uint32_t> entries,
+                              const simd::MaskBits* hits, const Tile& tile, simd::Buffer<simd::Quad>& found,
                               Lists& lists) {
-  simd::make_room(sinks.size() * (scratch.group.count / 4 + 1), scratch.found);
-  const simd::Quad* quads = scratch.found.data();
+  simd::make_room(sinks * (entries.size() / 4 + 1), found);
   std::array<std::uint32_t, width> firsts{};
   Unpacked sizes{};
-  for (std::uint32_t lane = 0, next = 0; lane < sinks.size(); ++lane) {
-    auto* begin = reinterpret_cast<std::uint32_t*>(&scratch.found[next]);
-    const auto size =
-        static_cast<std::uint32_t>(list_neighbours(sinks[lane], tile.origin, scratch.group, begin) - begin);
+  for (std::uint32_t lane = 0, next = 0; lane < sinks; ++lane) {
+    auto* const begin = reinterpret_cast<std::uint32_t*>(&found[next]);
+    std::uint32_t* end = begin;
+    for (std::size_t i = 0, k = lane; i < entries.size(); i += width, k += chunk_size)
+      end = append(hits[k], load(&entries[i]), end);
+    const auto size = static_cast<std::uint32_t>(end - begin);
     sizes[lane] = static_cast<float>(size);
     firsts[lane] = std::exchange(next, next + (size + 3) / 4);
   }
@@ -189,7 +234,8 @@ HWY_NOINLINE void append_rows(std::span<const Sink> sinks, const Tile& tile, Sea
   lists.starts.push_back(static_cast<std::uint32_t>(end));
   simd::make_room(end + 3 * width, lists.entries);
   auto* const rows = reinterpret_cast<float*>(lists.entries.data());
-  const Floats nobody = std::bit_cast<float>(tile.size());
+  const simd::Quad* quads = found.data();
+  const Floats nobody = std::bit_cast<float>(tile.size() * Lists::unit);
   for (std::size_t k = start; k < end; k += 4 * width, left -= 4.0F) {
     Quads places = gather(quads++, firsts.data());
     store(select(left > 0.0F, places.a, nobody), rows + k);
@@ -199,21 +245,36 @@ HWY_NOINLINE void append_rows(std::span<const Sink> sinks, const Tile& tile, Sea
   }
 }
 
+void make_lists(std::size_t sinks, const Tile& tile, SearchScratch& scratch, Lists& lists) {
+  lists.lanes = width;
+  lists.starts.assign(1, 0);
+  for (std::size_t group = 0; group * chunk_size < sinks; ++group) {
+    const std::uint32_t start = scratch.group_starts[group];
+    const std::span members(&scratch.members[start], scratch.group_starts[group + 1] - start);
+    for (std::uint32_t& member : members) member = scratch.entries[member];
+    const std::size_t size = std::min<std::size_t>(chunk_size, sinks - group * chunk_size);
+    for (std::size_t first = 0; first < size; first += width)
+      append_rows(std::min<std::size_t>(width, size - first), members,
+                  &scratch.hits[start / width * chunk_size + first], tile, scratch.found, lists);
+  }
+}
+
 }  // namespace
 
 void search(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch, Tile& tile,
             Lists& lists) {
-  collect_tile(sources, sinks, scratch, tile);
-  scratch.group.make_room(tile.size());
-  lists.lanes = width;
-  lists.starts.assign(1, 0);
+  collect_batch(sources, sinks, scratch, tile);
+  scratch.group.make_room(scratch.batch.count);
+  simd::make_room(scratch.batch.count, scratch.picked, scratch.entries);
+  std::fill_n(scratch.entries.begin(), scratch.batch.count, 0);
+  scratch.group_starts.assign(1, 0);
   for (std::size_t start = 0; start < sinks.size(); start += chunk_size) {
     const auto group = sinks.subspan(start, std::min<std::size_t>(chunk_size, sinks.size() - start));
-    collect_group(group, tile.origin, scratch.batch, scratch.group);
-    for (std::size_t first = 0; first < group.size(); first += width)
-      append_rows(group.subspan(first, std::min<std::size_t>(width, group.size() - first)), tile, scratch,
-                  lists);
+    collect_group(group, tile.origin, scratch);
+    test_pairs(group, tile.origin, scratch);
   }
+  make_tile(scratch, tile);
+  make_lists(sinks.size(), tile, scratch, lists);
 }
 
 }  // namespace starling::space::HWY_NAMESPACE

@@ -7,7 +7,8 @@
 #include "space/points.hpp"
 
 // Neighbour search for a batch of nearby particles, the sinks. It narrows in three stages: from the cells
-// around the batch to its tile, from the tile to the candidates of 16 sinks, and from those to each list.
+// around the batch to its candidates, from those to the candidates of a group of 16 sinks, and then to each
+// list.
 namespace starling::space {
 
 /// One periodic image of a cell.
@@ -23,7 +24,7 @@ struct Sink {
   float reach;
 };
 
-/// The particles near a batch, source by source.
+/// The neighbours of a batch, source by source.
 struct Tile {
   struct Segment {
     std::uint32_t source;
@@ -42,6 +43,9 @@ struct Tile {
 /// of sinks are interleaved, so that row k holds the k-th neighbour of each. Those shorter than the longest
 /// go on with the place one past the tile's end.
 struct Lists {
+  /// An entry is a place times this, which saves the loops a shift for every neighbour.
+  static constexpr std::uint32_t unit = sizeof(simd::Quad);
+
   std::uint32_t lanes = 0;
   simd::Buffer<std::uint32_t> entries;
   std::vector<std::uint32_t> starts;  ///< One for each vector of sinks, and the end of the last.
@@ -60,9 +64,16 @@ struct SearchScratch {
     void make_room(std::size_t size) { simd::make_room(size, x, y, z, squared_reach, index); }
   };
   Candidates batch, group;
-  std::vector<Tile::Segment> segments;
-  simd::Buffer<std::uint32_t> chunks;
-  simd::Buffer<simd::Quad> found;  ///< It holds integers.
+  std::vector<Tile::Segment> segments;  ///< Of the batch's candidates.
+  simd::Buffer<std::uint32_t> picked;
+
+  // The groups' candidates, in whole vectors, one group after another.
+  std::vector<std::uint32_t> group_starts;
+  simd::Buffer<std::uint32_t> members;  ///< Their numbers among the batch's.
+  simd::Buffer<simd::MaskBits> hits;    ///< For each vector, the neighbours of each of the group's sinks.
+
+  simd::Buffer<std::uint32_t> entries;  ///< For each of the batch's candidates, what stands for it in a list.
+  simd::Buffer<simd::Quad> found;       ///< It holds integers.
 };
 
 /// Finds, for each sink, the points that are nearer than the larger of the two reaches.

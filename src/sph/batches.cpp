@@ -1,6 +1,7 @@
 #include "sph/batches.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 namespace starling::sph {
@@ -59,17 +60,13 @@ void load_tile(const Pass& pass, const space::Tile& tile, Records& records) {
     for (; k < end; ++k) {
       const std::uint32_t i = tile.index[k];
       const Vec3f place = (view.points.position[i] - origin).as<float>();
-      records.place[k] = {place.x, place.y, place.z, loop == Loop::force ? 1 / view.support[i] : 0};
-      records.motion[k] = view.motion[i].quad();
-      if constexpr (loop != Loop::density) {
-        const Thermal& thermal = view.thermal[i];
-        records.thermal[k] = {thermal.density, thermal.energy, thermal.sound_speed, thermal.bin};
-        if constexpr (loop == Loop::gradient) records.thermal[k].d = thermal.viscosity;
-        if constexpr (loop == Loop::force) {
-          records.switches[k] = {thermal.grad_h, thermal.balsara, view.switches[i].viscosity,
-                                 view.switches[i].conduction};
-        }
-      }
+      float extra = 0;
+      if constexpr (loop == Loop::gradient) extra = view.old_viscosity[i];
+      if constexpr (loop == Loop::force) extra = 1 / view.support[i];
+      records.place[k] = {place.x, place.y, place.z, extra};
+      records.motion[k] = std::bit_cast<simd::Quad>(view.motion[i]);
+      if constexpr (loop != Loop::density) records.thermal[k] = std::bit_cast<simd::Quad>(view.thermal[i]);
+      if constexpr (loop == Loop::force) records.switches[k] = std::bit_cast<simd::Quad>(view.switches[i]);
     }
   }
   records.place[k] = {4 * tile.radius, 0, 0, 1 / tile.radius};
@@ -83,7 +80,7 @@ void make_batches(const time::Clock& clock, Pass& pass) {
   const auto is_active = [active = static_cast<float>(clock.active)](const Thermal& particle) {
     return particle.bin <= active;
   };
-  const std::span<const Thermal> thermal = pass.view->thermal;
+  const std::span<const Thermal> thermal = std::span(pass.view->thermal).first(pass.view->points.count);
   pass.updates.resize(static_cast<std::size_t>(std::ranges::count_if(thermal, is_active)));
   const auto count = static_cast<std::uint32_t>(thermal.size());
   for (std::uint32_t i = 0, k = 0; k < pass.updates.size(); ++i) {

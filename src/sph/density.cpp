@@ -159,7 +159,6 @@ class DensityLoop {
     }
     do {
       search(pass_, batch, scratch_);
-      to_offsets(scratch_.lists);
       load_records(Loop::density, pass_, batch.tile, scratch_.records);
       for (std::uint32_t number = 0; number < groups_in(batch); ++number) solve_group(batch, number);
     } while (widen_lists());
@@ -240,7 +239,8 @@ class DensityLoop {
     const float inverse_support = 1 / support;
     Thermal& thermal = view_.thermal[i];
     thermal.density = kernel_.norm * sums.mass * kernel_.to_dimension(inverse_support);
-    thermal.grad_h = grad_h_term(hydro_, sums, support);
+    Switches& switches = view_.switches[i];
+    switches.grad_h = grad_h_term(hydro_, sums, support);
     if (evolves_entropy(hydro_)) {
       const GasParticle& gas = pass_.gas[i];
       const float entropy = gas.energy + gas.energy_rate * static_cast<float>(clock_.elapsed[gas.bin].drift);
@@ -255,7 +255,7 @@ class DensityLoop {
     const float compression = std::abs(update.divergence);
     const float noise = 1e-4F * thermal.sound_speed * kernel_.support_ratio * inverse_support *
                         (comoving_.sound / comoving_.length);
-    thermal.balsara = compression > 0 ? compression / (compression + std::sqrt(dot(curl, curl)) + noise) : 0;
+    switches.balsara = compression > 0 ? compression / (compression + std::sqrt(dot(curl, curl)) + noise) : 0;
 
     view_.support[i] = support;
     if (support > view_.points.reach[i]) {

@@ -76,15 +76,16 @@ void apply(const HydroSettings& hydro, const time::Clock& clock, const View& vie
   time::kick_energy(gas, clock.opening[gas.bin], energy_floor(hydro, gas));
 
   const Thermal& thermal = view.thermal[update.index];
+  const Switches& switches = view.switches[update.index];
   gas.acceleration = update.acceleration;
   gas.h = view.support[update.index] / hydro.kernel.support_ratio;
   gas.h_rate = update.h_rate;
   gas.energy_rate = evolved_energy(hydro, update.heating, thermal.density);
   gas.density = thermal.density;
-  gas.grad_h = thermal.grad_h;
-  gas.balsara = thermal.balsara;
-  gas.viscosity = view.switches[update.index].viscosity;
-  gas.conduction = view.switches[update.index].conduction;
+  gas.grad_h = switches.grad_h;
+  gas.balsara = switches.balsara;
+  gas.viscosity = switches.viscosity;
+  gas.conduction = switches.conduction;
   gas.divergence = update.divergence;
   gas.divergence_rate = update.divergence_rate;
   gas.laplacian = update.laplacian;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "sph/comoving.hpp"
@@ -27,23 +28,14 @@ HWY_INLINE Side neighbours_at(const Records& records, const Pairs& pairs, std::s
   Quads motion = pairs.from(records.motion, k);
   Quads thermal = pairs.from(records.thermal, k);
   Quads switches = pairs.from(records.switches, k);
-  return {pairs[k].inverse_support,
-          motion.vector(),
-          motion.d,
-          thermal.a,
-          thermal.b,
-          thermal.c,
-          thermal.d,
-          switches.a,
-          switches.b,
-          switches.c,
-          switches.d};
+  return {pairs[k].extra, motion.vector(), motion.d,   thermal.a,  thermal.b, thermal.c,
+          thermal.d,      switches.a,      switches.b, switches.c, switches.d};
 }
 
 HWY_INLINE Side own_side(const Group& group, const View& view) {
   Quads motion = group.own(view.motion);
   Quads thermal = group.own(view.thermal);
-  Quads corrections = group.own(view.thermal, 1);
+  Quads switches = group.own(view.switches);
   return {.inverse_support = 1.0F / group.each([&](std::uint32_t i) { return view.support[i]; }),
           .velocity = motion.vector(),
           .mass = motion.d,
@@ -51,10 +43,10 @@ HWY_INLINE Side own_side(const Group& group, const View& view) {
           .energy = thermal.b,
           .sound_speed = thermal.c,
           .bin = thermal.d,
-          .grad_h = corrections.a,
-          .balsara = corrections.b,
-          .viscosity = group.each([&](std::uint32_t i) { return view.switches[i].viscosity; }),
-          .conduction = group.each([&](std::uint32_t i) { return view.switches[i].conduction; })};
+          .grad_h = switches.a,
+          .balsara = switches.b,
+          .viscosity = switches.c,
+          .conduction = switches.d};
 }
 
 /// Short of the kernel's norm.
@@ -159,6 +151,26 @@ auto instance_for(Scheme scheme) {
                                    : sum_neighbours<Scheme::minimal, Shape>;
 }
 
+/// Calls on those within each sink's kernel that could end this step in a bin above `allowed`.
+void call_on_laggards(const time::Clock& clock, const Group& group, const Pairs& pairs,
+                      const Records& records, const View& view, const NeighbourBins& bins,
+                      const Unpacked& allowed, Limiter& limiter) {
+  const Floats limit = load(allowed.data());
+  const auto may_lag = [&](Floats bin) HWY_ATTR {
+    const Floats next = select(bin > static_cast<float>(clock.active), bin, bin + 1.0F);
+    return select(bin > 0.0F, next, float{time::top_bin}) > limit;
+  };
+  if (!any(may_lag(load(bins.highest.data())))) return;
+  const Floats support = group.each([&](std::uint32_t i) { return view.support[i]; });
+  for (std::size_t k = 0; k < pairs.size(); k += width) {
+    const Mask lags = both(pairs[k].distance < support, may_lag(pairs.from(records.thermal, k).d));
+    for (unsigned lanes = bits_of(lags); lanes != 0; lanes &= lanes - 1) {
+      const int lane = std::countr_zero(lanes);
+      limiter.call(group.offsets[k + lane], static_cast<Bin>(allowed[lane]));
+    }
+  }
+}
+
 }  // namespace
 
 void force_loop(const HydroSettings& hydro, const time::Clock& clock, const ChooseBin& choose_bin, Pass& pass,
@@ -170,21 +182,20 @@ void force_loop(const HydroSettings& hydro, const time::Clock& clock, const Choo
   for (Batch& batch : pass.batches) {
     recall_lists(Loop::force, pass, batch, scratch);
     load_records(Loop::force, pass, batch.tile, scratch.records);
-    Limiter limiter(batch.tile, scratch.records, clock);
+    Limiter limiter(batch.tile);
     for (std::uint32_t number = 0; number < groups_in(batch); ++number) {
       const Group group = group_at(number, batch, pass, scratch);
-      Vectors places = group.places(batch.tile, view);
-      const NeighbourBins bins =
-          sum(hydro, comoving, scratch.records, Pairs(group, places, scratch), view, group);
+      const Pairs pairs(group, group.places(batch.tile, view), scratch);
+      const NeighbourBins bins = sum(hydro, comoving, scratch.records, pairs, view, group);
+      Unpacked allowed = unpack(float{time::no_bin});
       for (std::size_t lane = 0; lane < group.updates.size(); ++lane) {
         Update& update = group.updates[lane];
         update.bin = choose_bin(update);
         if (bins.lowest[lane] > 0)
           update.bin = std::min(update.bin, static_cast<Bin>(bins.lowest[lane] + max_bin_gap));
-        if (hydro.limiter && limiter.may_lag(static_cast<Bin>(bins.highest[lane]), update.bin))
-          limiter.call(group.offsets.subspan(lane), width, unpack(places)[lane], view.support[update.index],
-                       update.bin);
+        allowed[lane] = static_cast<float>(update.bin + max_bin_gap);
       }
+      if (hydro.limiter) call_on_laggards(clock, group, pairs, scratch.records, view, bins, allowed, limiter);
     }
     limiter.post(pass);
   }

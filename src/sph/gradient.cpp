@@ -24,19 +24,18 @@ struct Gradients {
 struct Own {
   Vectors velocity;
   Floats support, energy, sound_speed;
-  Floats viscosity, conduction, divergence;  ///< As they were at the start of the step.
+  Floats viscosity, conduction;  ///< As they were at the start of the step.
 };
 
 HWY_INLINE Own own_fields(const Group& group, const View& view) {
   Quads thermal = group.own(view.thermal);
-  Quads old = group.own(view.thermal, 1);
+  Quads switches = group.own(view.switches);
   return {.velocity = group.own(view.motion).vector(),
           .support = group.each([&](std::uint32_t i) { return view.support[i]; }),
           .energy = thermal.b,
           .sound_speed = thermal.c,
-          .viscosity = old.c,
-          .conduction = group.each([&](std::uint32_t i) { return view.switches[i].conduction; }),
-          .divergence = old.d};
+          .viscosity = switches.c,
+          .conduction = switches.d};
 }
 
 template <class Shape>
@@ -47,13 +46,13 @@ HWY_INLINE Gradients sum_neighbours(const Kernel& kernel, const Comoving& comovi
   for (std::size_t k = 0; k < pairs.size(); k += width) {
     Separation r = pairs[k];
     Quads motion = pairs.from(records.motion, k);
-    auto [density, energy, sound_speed, old_viscosity] = pairs.from(records.thermal, k);
+    auto [density, energy, sound_speed, bin] = pairs.from(records.thermal, k);
     const Floats q = r.distance * inverse_support;
     const Mask inside = q < 1.0F;
     const Floats approach = min(
         dot(own.velocity - motion.vector(), r.offset) * r.inverse + comoving.hubble_flow * r.distance, 0.0F);
     signal = max(signal, keep(inside, sound_speed - (3 * comoving.to_sound) * approach));
-    viscosity = max(viscosity, keep(inside, old_viscosity));
+    viscosity = max(viscosity, keep(inside, r.extra));
     laplacian += (Shape::at(kernel, q).slope * r.inverse) * (own.energy - energy) * (motion.d / density);
   }
   return {.signal_speed = own.sound_speed + signal,
@@ -95,6 +94,7 @@ template <class Shape>
 void run_group(const HydroSettings& hydro, const time::Clock& clock, const Comoving& comoving,
                const space::Tile& tile, const Group& group, Pass& pass, Scratch& scratch) {
   View& view = *pass.view;
+  for (const Update& update : group.updates) __builtin_prefetch(&pass.gas[update.index].divergence);
   const Pairs pairs(group, group.places(tile, view), scratch);
   Own own = own_fields(group, view);
   Gradients gradients = sum_neighbours<Shape>(hydro.kernel, comoving, scratch.records, pairs, own);
@@ -107,7 +107,8 @@ void run_group(const HydroSettings& hydro, const time::Clock& clock, const Comov
   Unpacked divergences{};
   std::ranges::transform(group.updates, divergences.begin(), &Update::divergence);
   const Floats divergence = load(divergences.data());
-  const Floats rate = keep(step.dt > 0.0F, (divergence - own.divergence) / step.dt);
+  const Floats old_divergence = group.each([&](std::uint32_t i) { return pass.gas[i].divergence; });
+  const Floats rate = keep(step.dt > 0.0F, (divergence - old_divergence) / step.dt);
   if (pass.is_repeat) step.dt = 0.0F;
 
   const Unpacked signal_speed = unpack(gradients.signal_speed);
@@ -120,7 +121,8 @@ void run_group(const HydroSettings& hydro, const time::Clock& clock, const Comov
     update.signal_speed = signal_speed[lane];
     update.laplacian = laplacian[lane];
     update.divergence_rate = divergence_rate[lane];
-    view.switches[update.index] = {viscosity[lane], conduction[lane]};
+    view.switches[update.index].viscosity = viscosity[lane];
+    view.switches[update.index].conduction = conduction[lane];
   }
 }
 

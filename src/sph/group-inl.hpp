@@ -32,14 +32,13 @@ struct Group {
     return load(values.data());
   }
 
-  /// The first four floats of each sink's record, or with `quad` a later four.
   template <class Record>
-  [[nodiscard]] HWY_INLINE Quads own(const simd::Buffer<Record>& records, std::size_t quad = 0) const {
+  [[nodiscard]] HWY_INLINE Quads own(const simd::Buffer<Record>& records) const {
+    static_assert(sizeof(Record) == sizeof(simd::Quad));
     std::array<std::uint32_t, width> index;
     for (std::size_t lane = 0; lane < width; ++lane)
       index[lane] = updates[std::min(lane, updates.size() - 1)].index;
-    return gather<sizeof(Record) / sizeof(simd::Quad)>(
-        reinterpret_cast<const simd::Quad*>(records.data()) + quad, index.data());
+    return gather(reinterpret_cast<const simd::Quad*>(records.data()), index.data());
   }
 
   /// The sinks' positions, as the tile's records have them.
@@ -64,15 +63,7 @@ inline Group group_at(std::uint32_t number, const Batch& batch, Pass& pass, cons
 
 using NarrowTag = hn::Rebind<std::uint16_t, IndexTag>;
 
-/// Scaling the places once saves a shift for every neighbour in every pass.
-inline constexpr int offset_shift = std::countr_zero(sizeof(simd::Quad));
-
-/// Turns the places that a search has left in the lists into offsets.
-inline void to_offsets(space::Lists& lists) {
-  std::uint32_t* entries = lists.entries.data();
-  for (std::size_t k = 0, size = lists.starts.back(); k < size; k += width)
-    store(hn::ShiftLeft<offset_shift>(load(entries + k)), entries + k);
-}
+inline constexpr int offset_shift = std::countr_zero(space::Lists::unit);
 
 /// Follows each loop but the last.
 inline void drop_unkept_tile(Batch& batch) {
@@ -104,14 +95,8 @@ inline void keep_lists(const Pass& pass, const Scratch& scratch, Batch& batch) {
 
 /// Restores the kept lists, or searches again where they may be incomplete.
 inline void recall_lists(Loop loop, const Pass& pass, Batch& batch, Scratch& scratch) {
-  if (!kept_lists_suffice(loop, pass, batch)) {
-    search_by_supports(pass, batch, scratch);
-    return to_offsets(scratch.lists);
-  }
-  if (batch.entries.empty()) {
-    search_as_before(pass, batch, scratch);
-    return to_offsets(scratch.lists);
-  }
+  if (!kept_lists_suffice(loop, pass, batch)) return search_by_supports(pass, batch, scratch);
+  if (batch.entries.empty()) return search_as_before(pass, batch, scratch);
   scratch.lists.starts = batch.starts;
   simd::make_room(batch.entries.size(), scratch.lists.entries);
   const std::uint16_t* from = batch.entries.data();

@@ -4,19 +4,6 @@
 
 namespace starling::sph {
 
-void Limiter::call(std::span<const std::uint32_t> offsets, std::size_t stride, const Vec3f& place,
-                   float support, Bin bin) {
-  asked_.resize(tile_.size() + 1, time::no_bin);
-  const auto highest = static_cast<Bin>(bin + max_bin_gap);
-  for (std::size_t n = 0; n < offsets.size(); n += stride) {
-    const std::size_t k = offsets[n] / sizeof(simd::Quad);
-    if (asked_[k] <= highest || !may_lag(static_cast<Bin>(records_.thermal[k].d), bin)) continue;
-    const simd::Quad& other = records_.place[k];
-    const Vec3f offset = place - Vec3f{other.a, other.b, other.c};
-    if (dot(offset, offset) < support * support) asked_[k] = highest;
-  }
-}
-
 void Limiter::post(Pass& pass) const {
   if (asked_.empty()) return;
   std::uint32_t k = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <algorithm>
 #include <vector>
 
 #include "sph/pass.hpp"
@@ -13,26 +13,19 @@ inline constexpr int max_bin_gap = 2;
 /// Collects the wake-up calls that one batch makes, at most one for each particle of its tile.
 class Limiter {
  public:
-  Limiter(const space::Tile& tile, const Records& records, const time::Clock& clock)
-      : tile_(tile), records_(records), active_(clock.active) {}
+  explicit Limiter(const space::Tile& tile) : tile_(tile) {}
 
-  /// Whether a neighbour in bin `theirs` at the start of this step can end it too far above `own`.
-  [[nodiscard]] bool may_lag(Bin theirs, Bin own) const {
-    const int highest_next = theirs == 0 ? time::top_bin : (theirs <= active_ ? theirs + 1 : theirs);
-    return highest_next > own + max_bin_gap;
+  /// Asks the particle at an entry of a list to go on in `bin` or below.
+  void call(std::uint32_t entry, Bin bin) {
+    if (asked_.empty()) asked_.resize(tile_.size(), time::no_bin);
+    Bin& asked = asked_[entry / space::Lists::unit];
+    asked = std::min(asked, bin);
   }
-
-  /// Calls on those within the kernel of a particle that goes on in `bin`. Its list is every `stride`-th
-  /// offset into the records.
-  void call(std::span<const std::uint32_t> offsets, std::size_t stride, const Vec3f& place, float support,
-            Bin bin);
 
   void post(Pass& pass) const;
 
  private:
   const space::Tile& tile_;
-  const Records& records_;
-  Bin active_;
   std::vector<Bin> asked_;
 };
 

@@ -68,7 +68,7 @@ struct AnyKernel {
 struct Separation {
   Vectors offset;
   Floats distance, inverse;
-  Floats inverse_support;  ///< The neighbour's, in the force loop.
+  Floats extra;  ///< What the loop's records hold beside the neighbour's position.
 };
 
 /// The separations of a group's rows, which last until the next are made in the same scratch. Working them

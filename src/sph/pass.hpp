@@ -69,11 +69,10 @@ struct Pass {
 
 /// A tile's particles, packed for the loops, and one more that lies out of every sink's reach.
 struct Records {
-  simd::Buffer<simd::Quad> place;   ///< Position from the tile's origin; 1 / support.
-  simd::Buffer<simd::Quad> motion;  ///< Velocity; mass.
-  simd::Buffer<simd::Quad>
-      thermal;  ///< Density, energy, sound speed; old viscosity, or bin in the force loop.
-  simd::Buffer<simd::Quad> switches;  ///< Grad-h term, Balsara factor, viscosity, conduction.
+  /// The position from the tile's origin. Then the old viscosity for the gradients, or 1 / support for the
+  /// forces.
+  simd::Buffer<simd::Quad> place;
+  simd::Buffer<simd::Quad> motion, thermal, switches;  ///< As in the view.
 };
 
 /// One worker's memory.

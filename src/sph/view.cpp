@@ -3,52 +3,84 @@
 #include <algorithm>
 
 #include "sph/thermodynamics.hpp"
-#include "time/leapfrog.hpp"
 
-namespace starling::sph {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sph/view.cpp"
+#include <hwy/foreach_target.h>
+
+#include "time/leapfrog-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace starling::sph::HWY_NAMESPACE {
 namespace {
+
+using namespace time::HWY_NAMESPACE;
 
 /// An active particle's list reaches this much past its predicted support, so that it serves the whole solve
 /// for h. Each per cent makes the loops three per cent longer; too little makes batches search twice.
 constexpr float list_margin = 1.02F;
 
+HWY_INLINE Floats to_dimension(const Kernel& kernel, Floats length) {
+  return kernel.dimension == 3 ? length * length * length
+                               : (kernel.dimension == 2 ? length * length : length);
+}
+
 }  // namespace
+
+void fill_view(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
+               float max_support, View& view) {
+  const float support_ratio = hydro.kernel.support_ratio;
+  const float least = support_ratio * hydro.h_min;
+  const float most = std::min(support_ratio * hydro.h_max, max_support);
+  const ClockTables tables(clock);
+  for (std::size_t i = 0; i < gas.size(); i += width) {
+    for (std::size_t k = i; k < std::min(i + width, gas.size()); ++k) {
+      prefetch_ahead(gas[k]);
+      view.switches[k] = {gas[k].grad_h, gas[k].balsara, gas[k].viscosity, gas[k].conduction};
+      view.old_viscosity[k] = gas[k].viscosity;
+    }
+    ParticleLanes lanes(gas, i, tables);
+    Positions position = lanes.position();
+    Vectors velocity = lanes.velocity();
+    const Floats mass = lanes.four(&GasParticle::gravity).d, h = lanes.four(&GasParticle::acceleration).d;
+    auto [h_rate, evolved, energy_rate, old_density] = lanes.four(&GasParticle::h_rate);
+
+    const Floats stretch = stretch_by(h_rate * lanes.drift_so_far());
+    const Floats support = min(max(support_ratio * (h * stretch), least), most);
+    const Floats density = old_density / to_dimension(hydro.kernel, stretch);
+    Floats energy = evolved + energy_rate * lanes.drift_so_far();
+    if (evolves_entropy(hydro))
+      energy *= each_lane(density, [&](float lane) { return energy_per_entropy(hydro, lane); });
+    energy = max(hydro.min_energy, energy);
+    const Mask is_idle = lanes.bin() > static_cast<float>(clock.active);
+
+    store(position.x, &view.points.position.x[i]);
+    store(position.y, &view.points.position.y[i]);
+    store(position.z, &view.points.position.z[i]);
+    store(select(is_idle, support, min(list_margin * support, most)), &view.points.reach[i]);
+    store(support, &view.support[i]);
+    store({velocity.x, velocity.y, velocity.z, mass}, &view.motion[i]);
+    store({density, energy, sqrt(hydro.gamma * (hydro.gamma - 1) * energy), lanes.bin()}, &view.thermal[i]);
+  }
+}
+
+}  // namespace starling::sph::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace starling::sph {
+
+HWY_EXPORT(fill_view);
 
 void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
            float max_support, View& view) {
   view.points.resize(static_cast<std::uint32_t>(gas.size()));
-  simd::resize_padded(gas.size(), view.support);
-  view.motion.resize(gas.size());
-  view.thermal.resize(gas.size());
-  view.switches.resize(gas.size());
+  simd::resize_padded(gas.size(), view.support, view.old_viscosity, view.motion, view.thermal, view.switches);
   view.outgrown = {};
   view.growth = 1;
-
-  const float support_ratio = hydro.kernel.support_ratio;
-  const float least = support_ratio * hydro.h_min;
-  const float most = std::min(support_ratio * hydro.h_max, max_support);
-  for (std::size_t i = 0; i < gas.size(); ++i) {
-    const GasParticle& particle = gas[i];
-    prefetch_ahead(particle);
-    const auto now = time::predict_gas(particle, hydro.kernel, clock.elapsed[particle.bin].drift);
-    const float support = std::min(std::max(support_ratio * now.h, least), most);
-    const float energy = thermal_energy(hydro, now.energy, now.density);
-
-    view.points.position.set(i, time::predict_position(particle, clock));
-    view.points.reach[i] = clock.is_active(particle) ? std::min(list_margin * support, most) : support;
-    view.motion[i] = {time::predict_velocity(particle, clock), particle.mass};
-    view.support[i] = support;
-    view.thermal[i] = {.density = now.density,
-                       .energy = energy,
-                       .sound_speed = sound_speed(hydro, energy),
-                       .bin = static_cast<float>(particle.bin),
-                       .grad_h = particle.grad_h,
-                       .balsara = particle.balsara,
-                       .viscosity = particle.viscosity,
-                       .divergence = particle.divergence};
-    view.switches[i] = {particle.viscosity, particle.conduction};
-  }
+  HWY_DYNAMIC_DISPATCH(fill_view)(gas, hydro, clock, max_support, view);
   view.points.measure();
 }
 
 }  // namespace starling::sph
+#endif

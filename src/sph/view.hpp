@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <span>
 
 #include "base/particles.hpp"
@@ -14,19 +13,14 @@ namespace starling::sph {
 struct alignas(16) Motion {
   Vec3f velocity;
   float mass;
-
-  [[nodiscard]] simd::Quad quad() const { return {velocity.x, velocity.y, velocity.z, mass}; }
-};
-
-struct Switches {
-  float viscosity, conduction;
 };
 
 struct alignas(16) Thermal {
-  float density, energy, sound_speed;
-  float bin;
-  float grad_h, balsara;
-  float viscosity, divergence;  ///< As they were at the start of the step.
+  float density, energy, sound_speed, bin;
+};
+
+struct alignas(16) Switches {
+  float grad_h, balsara, viscosity, conduction;
 };
 
 /// A cell's gas at the time of a step, as its neighbours see it. Each of the three parts is complete after
@@ -39,29 +33,23 @@ struct View {
   // After the density.
   simd::Buffer<Thermal> thermal;
   simd::Buffer<float> support;
+  simd::Buffer<float> old_viscosity;
   space::Box outgrown;  ///< Covers the kernels that grew past their reach: lists made there may lack them.
   float growth = 1;     ///< The largest support over reach, and at least 1.
 
-  // After the gradients.
+  // After the gradients, in a scheme that has them.
   simd::Buffer<Switches> switches;
 
   void drift_part(auto& archive) {
     archive(points.count, points.position.x, points.position.y, points.position.z, points.reach, points.whole,
             points.chunks, motion);
   }
-  void density_part(auto& archive) { archive(thermal, support, outgrown, growth); }
+  void density_part(auto& archive) { archive(thermal, support, old_viscosity, outgrown, growth); }
   void gradient_part(auto& archive) { archive(switches); }
 };
 
 /// Fills the whole view by prediction. No reach exceeds `max_support`.
 void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
            float max_support, View& view);
-
-/// The largest support that drift() can predict before the particle's step ends.
-inline float largest_support(const GasParticle& gas, const HydroSettings& hydro, const time::Clock& clock) {
-  const double whole_step = clock.opening[gas.bin].drift + clock.closing[gas.bin].drift;
-  return hydro.kernel.support_ratio *
-         std::max({hydro.h_min, gas.h, time::predict_gas(gas, hydro.kernel, whole_step).h});
-}
 
 }  // namespace starling::sph

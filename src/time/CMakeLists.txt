@@ -1,1 +1,1 @@
-starling_layer(time SOURCES cosmology.cpp timeline.cpp USES starling_base)
+starling_layer(time SOURCES cosmology.cpp timeline.cpp USES starling_simd)

@@ -35,9 +35,11 @@ Vec3f predict_velocity(const Particle& particle, const Clock& clock) {
   return kicked(particle, clock.elapsed[particle.bin]);
 }
 
+inline constexpr float longest_series = 0.1F;
+
 /// exp(x). A step changes h so little that the series nearly always serves, at a third of the cost.
 inline float stretch_by(float x) {
-  if (std::abs(x) > 0.1F) return std::exp(x);
+  if (std::abs(x) > longest_series) return std::exp(x);
   return (1 + x) + x * x * ((0.5F + x * (1.0F / 6)) + x * x * (1.0F / 24 + x * (1.0F / 120)));
 }
 

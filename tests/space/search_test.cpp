@@ -39,7 +39,8 @@ std::vector<Sink> sinks_from(const Points& points, std::uint32_t count) {
 Found decode(const Tile& tile, const Lists& lists, std::size_t sink) {
   const std::span rows = lists.rows(sink / lists.lanes);
   std::vector<std::uint32_t> list;
-  for (std::size_t k = sink % lists.lanes; k < rows.size(); k += lists.lanes) list.push_back(rows[k]);
+  for (std::size_t k = sink % lists.lanes; k < rows.size(); k += lists.lanes)
+    list.push_back(rows[k] / Lists::unit);
   EXPECT_TRUE(std::ranges::is_sorted(list));
   Found found;
   for (const std::uint32_t place : list) {

@@ -85,7 +85,7 @@ class Loops {
       out.support = cell.view.support[i];
       out.density = cell.view.thermal[i].density;
       out.energy = cell.view.thermal[i].energy;
-      out.balsara = cell.view.thermal[i].balsara;
+      out.balsara = cell.view.switches[i].balsara;
       out.viscosity = cell.view.switches[i].viscosity;
       out.conduction = cell.view.switches[i].conduction;
       out.bin = out.woken_bin = cell.gas[i].bin;
