@@ -25,12 +25,13 @@ bool has_launcher() {
   return std::ranges::any_of(size_variables, is_set) || std::ranges::any_of(rank_variables, is_set);
 }
 
-/// Spares a lone process Open MPI's daemon and its search for networks, which take half a second.
+/// Spares a lone process Open MPI's daemon and its search for networks and devices, which take half a second.
 void ask_for_quick_start() {
   constexpr int overwrite = 0;
   setenv("OMPI_MCA_ess_singleton_isolated", "1", overwrite);
   setenv("OMPI_MCA_pml", "ob1", overwrite);
   setenv("OMPI_MCA_btl", "self", overwrite);
+  setenv("HWLOC_PLUGINS_PATH", "", overwrite);
 }
 
 /// Under a foreign launcher every process believes itself alone, and all would write the same files.

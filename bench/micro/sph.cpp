@@ -47,7 +47,8 @@ class GasCell {
   void density() { sph::compute_density(hydro_, clock_, pass_, scratch_); }
   void gradient() { sph::compute_gradients(hydro_, clock_, pass_, scratch_); }
   void force() {
-    sph::compute_forces(hydro_, clock_, [](const sph::Update&) { return Bin{1}; }, pass_, scratch_);
+    sph::compute_forces(
+        hydro_, clock_, [](const sph::Update&, const sph::Force&) { return Bin{1}; }, pass_, scratch_);
   }
 
   [[nodiscard]] double useful_pairs() const {

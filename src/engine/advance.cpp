@@ -24,13 +24,15 @@ void take_field(const Rank& rank, const Cell& cell, std::size_t i, Body& body) {
 std::uint32_t advance_gas(const Rank& rank, Cell& cell) {
   const time::Clock& clock = rank.now.before;
   const std::vector<sph::Update> updates = std::exchange(cell.pass.updates, {});
-  for (const sph::Update& update : updates) {
+  const std::vector<sph::Force> forces = std::exchange(cell.pass.forces, {});
+  for (std::size_t k = 0; const sph::Update& update : updates) {
+    const sph::Force& force = forces[k++];
     GasParticle& gas = cell.particles.gas[update.index];
     time::drift_to_step_end(gas, clock);
-    sph::apply(*rank.physics.hydro, clock, cell.view, update, gas);
+    sph::apply(*rank.physics.hydro, clock, cell.view, update, force, gas);
     if (rank.physics.has_field()) take_field(rank, cell, update.index, gas);
     time::kick(gas, clock);
-    gas.last_bin = std::exchange(gas.bin, update.bin);
+    gas.last_bin = std::exchange(gas.bin, force.bin);
   }
   return static_cast<std::uint32_t>(updates.size());
 }

@@ -58,7 +58,7 @@ Decomposition::Decomposition(Rank& rank, Cut cut, Particles particles)
     : rank_(rank), regions_(space::box_of(rank.physics.domain)), balancer_(cut) {
   Buckets buckets = scatter(rank, std::move(particles), regions_);
   deal(buckets, true);
-  make_cells(std::move(buckets), 0);
+  make_cells(std::move(buckets), 0, false);
   numa::release_freed_memory();
 }
 
@@ -119,7 +119,7 @@ bool Decomposition::rebuild() {
   resort(rank_, regions_, buckets);
   // A root that has grown starts with every block on one rank.
   const bool moved = deal(buckets, review || regions_[0].box.high != rank_.root.high);
-  make_cells(std::move(buckets), calm);
+  make_cells(std::move(buckets), calm, rank_.spares_memory());
   return moved;
 }
 
@@ -141,16 +141,19 @@ Crates Decomposition::pack_up() {
   return crates;
 }
 
-void Decomposition::make_cells(Buckets buckets, Bin calm) {
+void Decomposition::make_cells(Buckets buckets, Bin calm, bool releases) {
   rank_.now.since_rebuild = lost_updates_ = 0;
   Crates crates(regions_.size());
   std::vector<Regions::Id> own = regions_.occupied_leaves();
   std::erase_if(own, [&](Regions::Id id) { return regions_[id].owner != rank_.world.rank(); });
+  constexpr std::size_t blocks_per_release = 12;
   std::vector<CellMaker> makers;
   while (makers.size() < rank_.scheduler.workers()) makers.emplace_back(rank_, calm);
   rank_.scheduler.for_each(
       {.kind = "rebuild", .cost = 50e3}, own.size(), [&](std::size_t i, tasks::WorkerId worker) {
         crates[own[i]] = makers[worker].make(regions_[own[i]], std::move(buckets[own[i]]));
+        // New cells seldom take the very places of the old ones.
+        if (releases && (own.size() - 1 - i) % blocks_per_release == 0) numa::release_freed_memory();
       });
   move_in(std::move(crates));
 }

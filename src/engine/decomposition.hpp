@@ -48,7 +48,8 @@ class Decomposition {
   template <class Holding>
   bool deal(std::vector<Holding>& holdings, bool review);
 
-  void make_cells(Buckets buckets, Bin calm);
+  /// With `releases`, it gives freed memory back as it goes.
+  void make_cells(Buckets buckets, Bin calm, bool releases);
   void move_in(Crates crates);
 
   Rank& rank_;

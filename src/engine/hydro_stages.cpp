@@ -82,9 +82,15 @@ std::vector<CellId> HydroStages::plan(std::span<const CellId> active) {
   return read;
 }
 
-void HydroStages::predict(CellId id) const {
-  Cell& cell = rank_.cell(id);
-  sph::drift(cell.particles.gas, *rank_.physics.hydro, rank_.now.before, rank_.atlas[id].support, cell.view);
+void HydroStages::predict(CellId id, sph::View& view) const {
+  sph::drift(rank_.cell(id).particles.gas, *rank_.physics.hydro, rank_.now.before, rank_.atlas[id].support,
+             view);
+}
+
+void HydroStages::with_sources(Sweep::Task task, const std::function<void()>& loop) {
+  if (sweep_) sweep_->open(task);
+  loop();
+  if (sweep_) sweep_->close(task);
 }
 
 // A graph of its own spares every density an edge from each of its neighbours.
@@ -95,7 +101,7 @@ void HydroStages::drift(std::span<const CellId> active) {
   std::vector<CellId> read = plan(active);
   sweep_.reset();
   if (is_sweeping_) {
-    sweep_.emplace(rank_, halo_, [this](CellId id) { predict(id); });
+    sweep_.emplace(rank_, halo_, [this](CellId id, sph::View& view) { predict(id, view); });
     for (const CellId id : rank_.atlas.own_cells()) rank_.cell(id).view = {};
     read.clear();
     std::ranges::transform(halo_.sources().exports, std::back_inserter(read), &Halo::Route::cell);
@@ -103,38 +109,48 @@ void HydroStages::drift(std::span<const CellId> active) {
   }
   flow_.begin();
   flow_.add({.kind = "drift", .cost = 15, .visits_all = true}, read, [this](CellId id, tasks::WorkerId) {
-    if (!sweep_) return predict(id);
+    if (!sweep_) return predict(id, rank_.cell(id).view);
     sweep_->hold(id);
   });
   flow_.run(rank_.now.tier);
 }
 
-std::vector<tasks::TaskId> HydroStages::add_density_and(std::function<void(CellId)> then) {
+std::vector<tasks::TaskId> HydroStages::add_density_and(std::size_t loops, std::function<void(CellId)> then) {
   Dataflow::Stage density{
       .kind = "density", .cost = 300, .reads = {{Field::drifted, &halo_}}, .writes = {Field::densities}};
   if (!has_gradients()) density.writes.push_back(Field::switches);
-  if (sweep_) density.turns = sweep_->turns();
+  if (sweep_) density.turns = sweep_->plan(loops);
   return flow_.add(density, halo_.own_readers(),
                    [this, then = std::move(then)](CellId id, tasks::WorkerId worker) {
-                     if (sweep_) sweep_->open(id);
-                     sph::Pass& pass = rank_.cell(id).pass;
-                     pass.waits_long = sweep_ && sweep_->waits_long(id);
-                     sph::compute_density(*rank_.physics.hydro, rank_.now.before, pass, scratch_[worker]);
-                     then(id);
+                     with_sources({id, 0}, [&] {
+                       sph::Pass& pass = rank_.cell(id).pass;
+                       pass.waits_long = sweep_ && sweep_->waits_long(id);
+                       sph::compute_density(*rank_.physics.hydro, rank_.now.before, pass, scratch_[worker]);
+                       then(id);
+                     });
                    });
 }
 
 void HydroStages::add_settling() {
-  add_density_and([this](CellId id) {
+  add_density_and(1, [this](CellId id) {
     Cell& cell = rank_.cell(id);
     sph::keep_density(rank_.physics.hydro->kernel, cell.pass, cell.particles.gas);
     cell.pass.overflowed = std::exchange(cell.pass, {}).overflowed;
-    if (sweep_) sweep_->close(id);
   });
 }
 
 std::vector<tasks::TaskId> HydroStages::add_density() {
-  return add_density_and([](CellId) {});
+  return add_density_and(loops(), [](CellId) {});
+}
+
+void HydroStages::sum_forces(CellId id, sph::Scratch& scratch) {
+  Cell& cell = rank_.cell(id);
+  const sph::Comoving comoving(*rank_.physics.hydro, rank_.now.before);
+  const auto choose_bin = [&](const sph::Update& update, const sph::Force& force) {
+    return choose_gas_bin(rank_, comoving, cell, update, force);
+  };
+  sph::compute_forces(*rank_.physics.hydro, rank_.now.before, choose_bin, cell.pass, scratch);
+  if (sweep_) kick(rank_, id);
 }
 
 // These are urgent because a cell's neighbour lists take memory until its forces are done.
@@ -151,22 +167,16 @@ void HydroStages::add_forces() {
                .reads = {{Field::densities, &halo_}},
                .writes = {Field::switches}},
               halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
-                sph::compute_gradients(*rank_.physics.hydro, rank_.now.before, rank_.cell(id).pass,
-                                       scratch_[worker]);
+                with_sources({id, 1}, [&] {
+                  sph::compute_gradients(*rank_.physics.hydro, rank_.now.before, rank_.cell(id).pass,
+                                         scratch_[worker]);
+                });
               });
   } else {
     force.reads.push_back({Field::densities, &halo_});  // Or else its own gradients have waited for those.
   }
   flow_.add(force, halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
-    Cell& cell = rank_.cell(id);
-    const sph::Comoving comoving(*rank_.physics.hydro, rank_.now.before);
-    const auto choose_bin = [&](const sph::Update& update) {
-      return choose_gas_bin(rank_, comoving, cell, update);
-    };
-    sph::compute_forces(*rank_.physics.hydro, rank_.now.before, choose_bin, cell.pass, scratch_[worker]);
-    if (!sweep_) return;
-    kick(rank_, id);
-    sweep_->close(id);
+    with_sources({id, loops() - 1}, [&] { sum_forces(id, scratch_[worker]); });
   });
   if (rank_.physics.hydro->limiter) flow_.reply(Field::wakes, halo_);
 }

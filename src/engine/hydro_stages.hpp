@@ -52,6 +52,7 @@ class HydroStages {
   }
 
   [[nodiscard]] bool has_gradients() const { return rank_.physics.hydro->scheme == Scheme::sphenix; }
+  [[nodiscard]] std::size_t loops() const { return has_gradients() ? 3 : 2; }
 
   /// The cells, of any rank, that hold wake-up calls.
   [[nodiscard]] std::vector<CellId> holders() const;
@@ -59,10 +60,12 @@ class HydroStages {
   /// Returns the cells of this rank that are read.
   std::vector<CellId> plan(std::span<const CellId> active);
   void find_neighbours(CellId id, std::span<std::uint8_t> is_read);
-  void predict(CellId id) const;
+  void predict(CellId id, sph::View& view) const;
+  void with_sources(Sweep::Task task, const std::function<void()>& loop);
+  void sum_forces(CellId id, sph::Scratch& scratch);
 
-  /// `then(cell)` ends each task.
-  std::vector<tasks::TaskId> add_density_and(std::function<void(CellId)> then);
+  /// As the first of so many `loops`. `then(cell)` ends each task.
+  std::vector<tasks::TaskId> add_density_and(std::size_t loops, std::function<void(CellId)> then);
 
   Rank& rank_;
   Dataflow& flow_;

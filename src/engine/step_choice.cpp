@@ -67,15 +67,16 @@ class Choice {
 
 }  // namespace
 
-Bin choose_gas_bin(const Rank& rank, const sph::Comoving& comoving, Cell& cell, const sph::Update& update) {
+Bin choose_gas_bin(const Rank& rank, const sph::Comoving& comoving, Cell& cell, const sph::Update& update,
+                   const sph::Force& force) {
   const Physics& physics = rank.physics;
   const std::uint32_t i = update.index;
   Choice choice(rank, cell, cell.particles.gas[i], cell.view.thermal[i].sound_speed);
   choice.limit(sph::courant_step(*physics.hydro, comoving, cell.view, update), "the Courant condition");
-  choice.limit(sph::volume_step(*physics.hydro, update), "its change of volume");
+  choice.limit(sph::volume_step(*physics.hydro, force), "its change of volume");
   if (physics.gravity) {
     choice.limit_by_self_gravity(physics.gravity->gas_softening, cell.field[i].acceleration,
-                                 update.acceleration * comoving.acceleration);
+                                 force.acceleration * comoving.acceleration);
   }
   if (physics.potential)
     choice.limit_by_potential(cell.view.points.position[i], cell.view.motion[i].velocity,

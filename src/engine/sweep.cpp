@@ -26,20 +26,41 @@ int best_axis(const Rank& rank, std::span<const CellId> cells) {
 
 }  // namespace
 
-Sweep::Sweep(const Rank& rank, const Halo& halo, std::function<void(CellId)> predict)
+Sweep::Sweep(const Rank& rank, const Halo& halo, Predict predict)
     : rank_(rank),
       halo_(halo),
       predict_(std::move(predict)),
-      turns_(rank.atlas.tree().nodes()),
-      uses_(turns_.size()) {
-  std::vector<CellId> order(halo.own_readers().begin(), halo.own_readers().end());
-  const int axis = best_axis(rank, order);
-  std::ranges::stable_sort(order, {}, [&](CellId id) { return rank.cell(id).region.box.low[axis]; });
-  for (std::uint32_t turn = 0; const CellId reader : order) {
-    turns_[reader] = ++turn;
-    halo.for_each_own_source(reader, [&](CellId id) { ++uses_[id].readers; });
+      long_wait_(static_cast<std::uint32_t>(0.4 * static_cast<double>(halo.own_readers().size()))),
+      uses_(rank.atlas.tree().nodes()) {}
+
+void Sweep::hold(CellId id) {
+  predict_(id, rank_.cell(id).view);
+  Use& use = uses_[id];
+  ++use.tasks;
+  use.is_predicted = use.stays = true;
+}
+
+void Sweep::for_each_use(const auto& visit) {
+  for (std::size_t loop = 0; loop < turns_.size(); ++loop) {
+    for (const CellId reader : halo_.own_readers())
+      halo_.for_each_own_source(reader, [&](CellId id) { visit(Task{reader, loop}, uses_[id]); });
   }
-  forces_ = after_sources(after_sources(turns_));
+}
+
+std::span<const std::uint32_t> Sweep::plan(std::size_t loops) {
+  std::vector<CellId> order(halo_.own_readers().begin(), halo_.own_readers().end());
+  const int axis = best_axis(rank_, order);
+  std::ranges::stable_sort(order, {}, [&](CellId id) { return rank_.cell(id).region.box.low[axis]; });
+  turns_.emplace_back(uses_.size());
+  for (std::uint32_t turn = 0; const CellId reader : order) turns_.front()[reader] = ++turn;
+  while (turns_.size() < loops) turns_.push_back(after_sources(turns_.back()));
+
+  for_each_use([&](const Task& task, Use& use) {
+    ++use.tasks;
+    use.first_turn = std::min(use.first_turn, turns_[task.loop][task.reader]);
+  });
+  for_each_use([&](const Task& task, Use& use) { use.early_tasks += is_late(task, use) ? 0 : 1; });
+  return turns_.front();
 }
 
 std::vector<std::uint32_t> Sweep::after_sources(std::span<const std::uint32_t> turns) const {
@@ -51,23 +72,35 @@ std::vector<std::uint32_t> Sweep::after_sources(std::span<const std::uint32_t> t
   return latest;
 }
 
-bool Sweep::waits_long(CellId reader) const {
-  constexpr double long_wait = 0.4;  // Of the sweep.
-  return forces_[reader] > turns_[reader] + long_wait * static_cast<double>(halo_.own_readers().size());
+void Sweep::open(const Task& task) {
+  halo_.for_each_own_source(task.reader, [&](CellId id) {
+    Use& use = uses_[id];
+    const std::scoped_lock lock(use.mutex);
+    if (!std::exchange(use.is_predicted, true)) {
+      sph::View fresh;
+      predict_(id, use.is_solved ? fresh : rank_.cell(id).view);
+      if (use.is_solved) rank_.cell(id).view.take_drift_part(std::move(fresh));
+    }
+    const bool is_own = id == task.reader;
+    use.is_solved = use.is_solved || is_own;
+    // A cell's last loop changes its particles.
+    use.stays = use.stays || is_late(task, use) || (is_own && task.loop + 1 == turns_.size());
+  });
 }
 
-void Sweep::open(CellId reader) {
-  halo_.for_each_own_source(reader, [&](CellId id) { predict_once(id); });
-}
-
-void Sweep::hold(CellId id) {
-  ++uses_[id].readers;
-  predict_once(id);
-}
-
-void Sweep::close(CellId reader) {
-  halo_.for_each_own_source(reader, [&](CellId id) {
-    if (--uses_[id].readers == 0) rank_.cell(id).view = {};
+void Sweep::close(const Task& task) {
+  halo_.for_each_own_source(task.reader, [&](CellId id) {
+    Use& use = uses_[id];
+    const std::scoped_lock lock(use.mutex);
+    sph::View& view = rank_.cell(id).view;
+    if (!is_late(task, use)) --use.early_tasks;
+    const bool pauses = use.early_tasks == 0 && !use.stays;
+    if (--use.tasks == 0 || (pauses && !use.is_solved)) {
+      view = {};
+    } else if (pauses) {
+      view.take_drift_part({});
+    }
+    if (pauses) use.is_predicted = false;
   });
 }
 

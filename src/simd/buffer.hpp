@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <new>
 #include <span>
@@ -12,9 +11,6 @@ namespace starling::simd {
 
 /// Floats in the widest vector. An array that is read or written in vectors has this many spare elements.
 inline constexpr std::size_t max_width = 16;
-
-/// A mask, as it is kept in memory.
-using MaskBits = std::uint16_t;
 
 /// Four fields of one record, which a kernel loads together and transposes into lanes.
 struct alignas(16) Quad {
@@ -63,6 +59,12 @@ template <class... Arrays>
 template <class... Buffers>
 void resize_padded(std::size_t count, Buffers&... buffers) {
   ((buffers.reserve(count + max_width), buffers.resize(count), buffers.resize(count + max_width, {})), ...);
+}
+
+/// For arrays that are written, and then read, only in vectors from their start.
+template <class... Buffers>
+void resize_to_vectors(std::size_t count, Buffers&... buffers) {
+  (buffers.resize((count + max_width - 1) / max_width * max_width), ...);
 }
 
 }  // namespace starling::simd

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <bit>
+#include <type_traits>
 
 #include "simd/lanes-inl.hpp"
 
@@ -16,6 +17,9 @@ namespace starling::simd::HWY_NAMESPACE {
 
 HWY_INLINE Floats load(const float* from) { return hn::LoadU(FloatTag{}, from); }
 HWY_INLINE Indices load(const std::uint32_t* from) { return hn::LoadU(IndexTag{}, from); }
+HWY_INLINE Indices load(const std::uint16_t* from) {
+  return hn::PromoteTo(IndexTag{}, hn::LoadU(hn::Rebind<std::uint16_t, IndexTag>{}, from));
+}
 HWY_INLINE void store(Floats value, float* to) { hn::StoreU(value.raw, FloatTag{}, to); }
 HWY_INLINE void store(Indices value, std::uint32_t* to) { hn::StoreU(value, IndexTag{}, to); }
 HWY_INLINE Indices count_from(std::uint32_t start) {
@@ -125,8 +129,10 @@ HWY_INLINE Quads gather(const Quad* quads, const std::uint32_t* index) {
 }
 
 /// A bit for each lane, from the lowest on.
+using MaskBits = std::conditional_t<(width > 8), std::uint16_t, std::uint8_t>;
+
 HWY_INLINE MaskBits bits_of(Mask mask) {
-  std::array<MaskBits, 4> bits{};
+  std::array<MaskBits, 8 / sizeof(MaskBits)> bits{};
   hn::StoreMaskBits(FloatTag{}, mask, reinterpret_cast<std::uint8_t*>(bits.data()));
   return bits[0];
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -161,7 +160,7 @@ void collect_group(std::span<const Sink> sinks, const Vec3d& origin, SearchScrat
   scratch.group.count = end;
 }
 
-/// Tests every sink against the group's candidates, and marks the entries of those that any has.
+/// Tests every sink against the group's candidates, and marks the places of those that any has.
 void test_pairs(std::span<const Sink> sinks, const Vec3d& origin, SearchScratch& scratch) {
   std::array<simd::Quad, chunk_size> own;
   std::ranges::transform(sinks, own.begin(), [&](const Sink& sink) {
@@ -169,19 +168,21 @@ void test_pairs(std::span<const Sink> sinks, const Vec3d& origin, SearchScratch&
     return simd::Quad{place.x, place.y, place.z, sink.reach * sink.reach};
   });
 
-  const std::uint32_t start = scratch.group_starts.back(),
+  Matches<std::uint32_t>& matches = scratch.matches;
+  const std::uint32_t start = matches.starts.back(),
                       count = (scratch.group.count + width - 1) / width * width;
-  scratch.group_starts.push_back(start + count);
-  simd::make_room(start + count, scratch.members);
-  simd::make_room((start + count) / width * chunk_size, scratch.hits);
-  std::uint32_t* const members = &scratch.members[start];
-  simd::MaskBits* hits = &scratch.hits[start / width * chunk_size];
+  matches.starts.push_back(start + count);
+  matches.hit_bytes = sizeof(MaskBits) * (start + count) / width * chunk_size;
+  simd::make_room(start + count, matches.candidates);
+  simd::make_room(matches.hit_bytes, matches.hits);
+  std::uint32_t* const members = &matches.candidates[start];
+  MaskBits* hits = reinterpret_cast<MaskBits*>(matches.hits.data()) + std::size_t{start} / width * chunk_size;
   std::uint32_t* end = scratch.picked.data();
   Cursor from(scratch.group);
   for (std::uint32_t i = 0; i < count; i += width, hits += chunk_size) {
     Vectors position = from.position(i);
     const Floats reach = from.squared_reach(i);
-    simd::MaskBits wanted = 0;
+    MaskBits wanted = 0;
 #pragma GCC unroll 4
     for (std::size_t k = 0; k < sinks.size(); ++k) {
       Vectors offset = position - Vectors{own[k].a, own[k].b, own[k].c};
@@ -190,91 +191,47 @@ void test_pairs(std::span<const Sink> sinks, const Vec3d& origin, SearchScratch&
     store(from.index(i), members + i);
     end = append(wanted, from.index(i), end);
   }
-  for (const std::uint32_t member : std::span(scratch.picked.data(), end)) scratch.entries[member] = 1;
+  for (const std::uint32_t member : std::span(scratch.picked.data(), end)) scratch.places[member] = 1;
 }
 
 /// Of the marked candidates. Where few particles are active, those are under half.
 void make_tile(SearchScratch& scratch, Tile& tile) {
-  std::uint32_t *entries = scratch.entries.data(), *index = scratch.batch.index.data();
+  std::uint32_t *places = scratch.places.data(), *index = scratch.batch.index.data();
   std::uint32_t k = 0, size = 0;
   auto kept = scratch.segments.begin();
   for (const auto [source, end] : scratch.segments) {
     const std::uint32_t before = size;
     for (; k < end; ++k) {
       index[size] = index[k];
-      size += std::exchange(entries[k], size * Lists::unit);
+      size += std::exchange(places[k], size);
     }
     if (size > before) *kept++ = {source, size};
   }
   tile.segments.assign(scratch.segments.begin(), kept);
   tile.index.assign(index, index + size);
-}
 
-/// For up to a vector of sinks, whose `hits` start at the first's. Each list starts on a quad, so that four
-/// rows are gathered at a time.
-HWY_NOINLINE void append_rows(std::size_t sinks, std::span<const std::uint32_t> entries,
-                              const simd::MaskBits* hits, const Tile& tile, simd::Buffer<simd::Quad>& found,
-                              Lists& lists) {
-  simd::make_room(sinks * (entries.size() / 4 + 1), found);
-  std::array<std::uint32_t, width> firsts{};
-  Unpacked sizes{};
-  for (std::uint32_t lane = 0, next = 0; lane < sinks; ++lane) {
-    auto* const begin = reinterpret_cast<std::uint32_t*>(&found[next]);
-    std::uint32_t* end = begin;
-    for (std::size_t i = 0, k = lane; i < entries.size(); i += width, k += chunk_size)
-      end = append(hits[k], load(&entries[i]), end);
-    const auto size = static_cast<std::uint32_t>(end - begin);
-    sizes[lane] = static_cast<float>(size);
-    firsts[lane] = std::exchange(next, next + (size + 3) / 4);
-  }
-
-  Floats left = load(sizes.data());
-  const std::size_t start = lists.starts.back(),
-                    end = start + width * static_cast<std::size_t>(highest(left));
-  lists.starts.push_back(static_cast<std::uint32_t>(end));
-  simd::make_room(end + 3 * width, lists.entries);
-  auto* const rows = reinterpret_cast<float*>(lists.entries.data());
-  const simd::Quad* quads = found.data();
-  const Floats nobody = std::bit_cast<float>(tile.size() * Lists::unit);
-  for (std::size_t k = start; k < end; k += 4 * width, left -= 4.0F) {
-    Quads places = gather(quads++, firsts.data());
-    store(select(left > 0.0F, places.a, nobody), rows + k);
-    store(select(left > 1.0F, places.b, nobody), rows + k + width);
-    store(select(left > 2.0F, places.c, nobody), rows + k + 2 * width);
-    store(select(left > 3.0F, places.d, nobody), rows + k + 3 * width);
-  }
-}
-
-void make_lists(std::size_t sinks, const Tile& tile, SearchScratch& scratch, Lists& lists) {
-  lists.lanes = width;
-  lists.starts.assign(1, 0);
-  for (std::size_t group = 0; group * chunk_size < sinks; ++group) {
-    const std::uint32_t start = scratch.group_starts[group];
-    const std::span members(&scratch.members[start], scratch.group_starts[group + 1] - start);
-    for (std::uint32_t& member : members) member = scratch.entries[member];
-    const std::size_t size = std::min<std::size_t>(chunk_size, sinks - group * chunk_size);
-    for (std::size_t first = 0; first < size; first += width)
-      append_rows(std::min<std::size_t>(width, size - first), members,
-                  &scratch.hits[start / width * chunk_size + first], tile, scratch.found, lists);
-  }
+  Matches<std::uint32_t>& matches = scratch.matches;
+  matches.tile_size = size;
+  for (std::uint32_t& candidate : std::span(matches.candidates).first(matches.starts.back()))
+    candidate = places[candidate];
 }
 
 }  // namespace
 
-void search(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch, Tile& tile,
-            Lists& lists) {
+void search(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch,
+            Tile& tile) {
   collect_batch(sources, sinks, scratch, tile);
   scratch.group.make_room(scratch.batch.count);
-  simd::make_room(scratch.batch.count, scratch.picked, scratch.entries);
-  std::fill_n(scratch.entries.begin(), scratch.batch.count, 0);
-  scratch.group_starts.assign(1, 0);
+  simd::make_room(scratch.batch.count, scratch.picked, scratch.places);
+  std::fill_n(scratch.places.begin(), scratch.batch.count, 0);
+  scratch.matches.sinks = static_cast<std::uint32_t>(sinks.size());
+  scratch.matches.starts.assign(1, 0);
   for (std::size_t start = 0; start < sinks.size(); start += chunk_size) {
     const auto group = sinks.subspan(start, std::min<std::size_t>(chunk_size, sinks.size() - start));
     collect_group(group, tile.origin, scratch);
     test_pairs(group, tile.origin, scratch);
   }
   make_tile(scratch, tile);
-  make_lists(sinks.size(), tile, scratch, lists);
 }
 
 }  // namespace starling::space::HWY_NAMESPACE
@@ -287,7 +244,8 @@ HWY_EXPORT(search);
 
 void find_neighbours(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch,
                      Tile& tile, Lists& lists) {
-  HWY_DYNAMIC_DISPATCH(search)(sources, sinks, scratch, tile, lists);
+  HWY_DYNAMIC_DISPATCH(search)(sources, sinks, scratch, tile);
+  make_lists(scratch.matches, lists);
 }
 
 }  // namespace starling::space

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "space/lists.hpp"
 #include "space/points.hpp"
 
 // Neighbour search for a batch of nearby particles, the sinks. It narrows in three stages: from the cells
@@ -39,22 +40,6 @@ struct Tile {
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(index.size()); }
 };
 
-/// Each sink's neighbours as places in the tile, in rising order and itself included. The lists of a vector
-/// of sinks are interleaved, so that row k holds the k-th neighbour of each. Those shorter than the longest
-/// go on with the place one past the tile's end.
-struct Lists {
-  /// An entry is a place times this, which saves the loops a shift for every neighbour.
-  static constexpr std::uint32_t unit = sizeof(simd::Quad);
-
-  std::uint32_t lanes = 0;
-  simd::Buffer<std::uint32_t> entries;
-  std::vector<std::uint32_t> starts;  ///< One for each vector of sinks, and the end of the last.
-
-  [[nodiscard]] std::span<const std::uint32_t> rows(std::size_t vector) const {
-    return {entries.data() + starts[vector], entries.data() + starts[vector + 1]};
-  }
-};
-
 struct SearchScratch {
   struct Candidates {
     simd::Buffer<float> x, y, z, squared_reach;
@@ -66,14 +51,8 @@ struct SearchScratch {
   Candidates batch, group;
   std::vector<Tile::Segment> segments;  ///< Of the batch's candidates.
   simd::Buffer<std::uint32_t> picked;
-
-  // The groups' candidates, in whole vectors, one group after another.
-  std::vector<std::uint32_t> group_starts;
-  simd::Buffer<std::uint32_t> members;  ///< Their numbers among the batch's.
-  simd::Buffer<simd::MaskBits> hits;    ///< For each vector, the neighbours of each of the group's sinks.
-
-  simd::Buffer<std::uint32_t> entries;  ///< For each of the batch's candidates, what stands for it in a list.
-  simd::Buffer<simd::Quad> found;       ///< It holds integers.
+  simd::Buffer<std::uint32_t> places;  ///< In the tile, of the batch's candidates.
+  Matches<std::uint32_t> matches;      ///< Of the last search.
 };
 
 /// Finds, for each sink, the points that are nearer than the larger of the two reaches.

@@ -119,7 +119,7 @@ void search_by_supports(const Pass& pass, Batch& batch, Scratch& scratch) {
 }
 
 bool kept_lists_suffice(Loop loop, const Pass& pass, const Batch& batch) {
-  if (batch.entries.empty() && batch.reaches.empty()) return false;
+  if (!batch.keeps_tile() && batch.reaches.empty()) return false;
   // Only the force reaches a particle from within its neighbour's kernel.
   return loop != Loop::force || !meets_outgrown_kernel(pass, batch);
 }

@@ -62,9 +62,9 @@ float courant_step(const HydroSettings& hydro, const Comoving& comoving, const V
          (comoving.sound * update.signal_speed);
 }
 
-float volume_step(const HydroSettings& hydro, const Update& update) {
+float volume_step(const HydroSettings& hydro, const Force& force) {
   return std::log(hydro.max_volume_change) /
-         (static_cast<float>(hydro.kernel.dimension) * std::abs(update.h_rate));
+         (static_cast<float>(hydro.kernel.dimension) * std::abs(force.h_rate));
 }
 
 float energy_floor(const HydroSettings& hydro, const GasParticle& gas) {
@@ -72,15 +72,15 @@ float energy_floor(const HydroSettings& hydro, const GasParticle& gas) {
 }
 
 void apply(const HydroSettings& hydro, const time::Clock& clock, const View& view, const Update& update,
-           GasParticle& gas) {
+           const Force& force, GasParticle& gas) {
   time::kick_energy(gas, clock.opening[gas.bin], energy_floor(hydro, gas));
 
   const Thermal& thermal = view.thermal[update.index];
   const Switches& switches = view.switches[update.index];
-  gas.acceleration = update.acceleration;
+  gas.acceleration = force.acceleration;
   gas.h = view.support[update.index] / hydro.kernel.support_ratio;
-  gas.h_rate = update.h_rate;
-  gas.energy_rate = evolved_energy(hydro, update.heating, thermal.density);
+  gas.h_rate = force.h_rate;
+  gas.energy_rate = evolved_energy(hydro, force.heating, thermal.density);
   gas.density = thermal.density;
   gas.grad_h = switches.grad_h;
   gas.balsara = switches.balsara;

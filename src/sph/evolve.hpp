@@ -21,14 +21,14 @@ void convert_energies(const HydroSettings& hydro, bool from_entropy, std::span<G
 /// The longest steps that sound, and the change of volume, allow.
 float courant_step(const HydroSettings& hydro, const Comoving& comoving, const View& view,
                    const Update& update);
-float volume_step(const HydroSettings& hydro, const Update& update);
+float volume_step(const HydroSettings& hydro, const Force& force);
 
 /// The lower limit on the evolved energy.
 float energy_floor(const HydroSettings& hydro, const GasParticle& gas);
 
 /// Takes the new state and rates, and kicks the energy across the step that ends.
 void apply(const HydroSettings& hydro, const time::Clock& clock, const View& view, const Update& update,
-           GasParticle& gas);
+           const Force& force, GasParticle& gas);
 
 /// Undoes a step as time::rewind() does. The switches stay as they are, so the next pass must be a repeat.
 void rewind(const time::Clock& clock, GasParticle& gas);

@@ -121,7 +121,7 @@ struct NeighbourBins {
 
 template <Scheme scheme, class Shape>
 NeighbourBins sum_neighbours(const HydroSettings& hydro, const Comoving& comoving, const Records& records,
-                             const Pairs& pairs, const View& view, const Group& group) {
+                             const Pairs& pairs, const View& view, const Group& group, Force* forces) {
   Side own = own_side(group, view);
   Sums sums{};
   for (std::size_t k = 0; k < pairs.size(); k += width) {
@@ -135,11 +135,8 @@ NeighbourBins sum_neighbours(const HydroSettings& hydro, const Comoving& comovin
   const Unpacked h_rate = unpack(sums.compression * (-norm / static_cast<float>(hydro.kernel.dimension)));
   const Unpacked signal_speed = unpack(sums.signal_speed);
   for (std::size_t lane = 0; lane < group.updates.size(); ++lane) {
-    Update& update = group.updates[lane];
-    update.acceleration = acceleration[lane];
-    update.heating = heating[lane];
-    update.h_rate = h_rate[lane];
-    if (scheme != Scheme::sphenix) update.signal_speed = signal_speed[lane];
+    forces[lane] = {.acceleration = acceleration[lane], .heating = heating[lane], .h_rate = h_rate[lane]};
+    if (scheme != Scheme::sphenix) group.updates[lane].signal_speed = signal_speed[lane];
   }
   return {unpack(sums.lowest_bin), unpack(sums.highest_bin)};
 }
@@ -186,14 +183,14 @@ void force_loop(const HydroSettings& hydro, const time::Clock& clock, const Choo
     for (std::uint32_t number = 0; number < groups_in(batch); ++number) {
       const Group group = group_at(number, batch, pass, scratch);
       const Pairs pairs(group, group.places(batch.tile, view), scratch);
-      const NeighbourBins bins = sum(hydro, comoving, scratch.records, pairs, view, group);
+      Force* const forces = &pass.forces[batch.updates.begin + number * width];
+      const NeighbourBins bins = sum(hydro, comoving, scratch.records, pairs, view, group, forces);
       Unpacked allowed = unpack(float{time::no_bin});
       for (std::size_t lane = 0; lane < group.updates.size(); ++lane) {
-        Update& update = group.updates[lane];
-        update.bin = choose_bin(update);
-        if (bins.lowest[lane] > 0)
-          update.bin = std::min(update.bin, static_cast<Bin>(bins.lowest[lane] + max_bin_gap));
-        allowed[lane] = static_cast<float>(update.bin + max_bin_gap);
+        Bin bin = choose_bin(group.updates[lane], forces[lane]);
+        if (bins.lowest[lane] > 0) bin = std::min(bin, static_cast<Bin>(bins.lowest[lane] + max_bin_gap));
+        forces[lane].bin = bin;
+        allowed[lane] = static_cast<float>(bin + max_bin_gap);
       }
       if (hydro.limiter) call_on_laggards(clock, group, pairs, scratch.records, view, bins, allowed, limiter);
     }
@@ -211,6 +208,7 @@ HWY_EXPORT(force_loop);
 
 void compute_forces(const HydroSettings& hydro, const time::Clock& clock, const ChooseBin& choose_bin,
                     Pass& pass, Scratch& scratch) {
+  pass.forces.resize(pass.updates.size());
   HWY_DYNAMIC_DISPATCH(force_loop)(hydro, clock, choose_bin, pass, scratch);
   pass.batches.clear();
   merge_calls(pass.wakes);

@@ -67,19 +67,24 @@ inline constexpr int offset_shift = std::countr_zero(space::Lists::unit);
 
 /// Follows each loop but the last.
 inline void drop_unkept_tile(Batch& batch) {
-  if (batch.entries.empty()) batch.tile = {};
+  if (!batch.keeps_tile()) batch.tile = {};
 }
 
 inline void keep_lists(const Pass& pass, const Scratch& scratch, Batch& batch) {
   const space::Lists& lists = scratch.lists;
-  constexpr std::size_t most_bytes_per_sink = 240;
-  const std::size_t bytes =
-      sizeof(std::uint16_t) * lists.starts.back() + sizeof(std::uint32_t) * batch.tile.size();
-  if (pass.spares_memory && bytes > most_bytes_per_sink * batch.updates.size()) return;
+  const space::Matches<std::uint32_t>& matches = scratch.search.matches;
+  constexpr std::size_t most_candidates_per_sink = 40;
+  const bool is_clumpy =
+      matches.starts.back() > most_candidates_per_sink * std::max(matches.sinks, space::chunk_size);
+  if (pass.spares_memory && is_clumpy) return;
   if (batch.tile.size() > std::numeric_limits<std::uint16_t>::max()) return;
   if (pass.waits_long) {
     batch.reaches.resize(scratch.sinks.size());
     std::ranges::transform(scratch.sinks, batch.reaches.begin(), &space::Sink::reach);
+    return;
+  }
+  if (pass.spares_memory) {
+    batch.matches = space::narrow(matches);
     return;
   }
   batch.starts = lists.starts;
@@ -96,13 +101,14 @@ inline void keep_lists(const Pass& pass, const Scratch& scratch, Batch& batch) {
 /// Restores the kept lists, or searches again where they may be incomplete.
 inline void recall_lists(Loop loop, const Pass& pass, Batch& batch, Scratch& scratch) {
   if (!kept_lists_suffice(loop, pass, batch)) return search_by_supports(pass, batch, scratch);
+  if (batch.matches.sinks > 0) return space::make_lists(batch.matches, scratch.lists);
   if (batch.entries.empty()) return search_as_before(pass, batch, scratch);
   scratch.lists.starts = batch.starts;
   simd::make_room(batch.entries.size(), scratch.lists.entries);
   const std::uint16_t* from = batch.entries.data();
   std::uint32_t* to = scratch.lists.entries.data();
   for (std::size_t k = 0, size = batch.entries.size(); k < size; k += width)
-    store(hn::ShiftLeft<offset_shift>(hn::PromoteTo(IndexTag{}, hn::LoadU(NarrowTag{}, from + k))), to + k);
+    store(hn::ShiftLeft<offset_shift>(load(from + k)), to + k);
 }
 
 }  // namespace starling::sph::HWY_NAMESPACE

@@ -25,6 +25,10 @@ struct Update {
   float divergence = 0, divergence_rate = 0;  ///< Physical.
   float laplacian = 0;
   float signal_speed = 0;
+};
+
+/// What the last loop adds. It is apart so that it takes no memory before then.
+struct Force {
   Vec3f acceleration;
   float heating = 0;  ///< du/dt; only the viscous part in a scheme that evolves the entropy.
   float h_rate = 0;
@@ -43,9 +47,15 @@ struct Batch {
   space::Range updates;
   space::Box box;
   space::Tile tile;
-  simd::Buffer<std::uint16_t> entries;  ///< Its lists. Without them, each loop searches.
+
+  // Its lists, in at most one of three forms, each smaller and slower than the last. With none, each loop
+  // searches.
+  simd::Buffer<std::uint16_t> entries;
   std::vector<std::uint32_t> starts;
-  std::vector<float> reaches;  ///< In place of those: with these, a search gives the very same lists.
+  space::Matches<std::uint16_t> matches;
+  std::vector<float> reaches;  ///< With these, a search gives the very same lists.
+
+  [[nodiscard]] bool keeps_tile() const { return !entries.empty() || matches.sinks > 0; }
 };
 
 struct Pass {
@@ -53,11 +63,12 @@ struct Pass {
   View* view = nullptr;
   std::vector<Neighbour> neighbours;  ///< All that any kernel up to `max_support` can reach.
   float max_support = 0;
-  bool spares_memory = false;  ///< Then the long lists of clumpy gas are not kept.
+  bool spares_memory = false;  ///< Then lists are kept as matches, and in clumpy gas not at all.
   bool waits_long = false;     ///< For its later loops. Then it keeps only the means to find its lists again.
   bool is_repeat = false;      ///< Then the switches have already had the time of this step.
 
   std::vector<Update> updates;
+  std::vector<Force> forces;  ///< One for each update.
   std::vector<Batch> batches;
   std::vector<Wake> wakes;
 
@@ -92,7 +103,7 @@ void compute_density(const HydroSettings& hydro, const time::Clock& clock, Pass&
 void compute_gradients(const HydroSettings& hydro, const time::Clock& clock, Pass& pass, Scratch& scratch);
 
 /// The bin that a particle's own forces ask for.
-using ChooseBin = std::function<Bin(const Update&)>;
+using ChooseBin = std::function<Bin(const Update&, const Force&)>;
 
 /// Sums the forces and sets the new bins, at most two above any neighbour's. Frees the batches.
 void compute_forces(const HydroSettings& hydro, const time::Clock& clock, const ChooseBin& choose_bin,

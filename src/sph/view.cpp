@@ -75,7 +75,9 @@ HWY_EXPORT(fill_view);
 void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
            float max_support, View& view) {
   view.points.resize(static_cast<std::uint32_t>(gas.size()));
-  simd::resize_padded(gas.size(), view.support, view.old_viscosity, view.motion, view.thermal, view.switches);
+  simd::resize_to_vectors(gas.size(), view.support, view.motion, view.thermal);
+  view.old_viscosity.resize(gas.size());
+  view.switches.resize(gas.size());
   view.outgrown = {};
   view.growth = 1;
   HWY_DYNAMIC_DISPATCH(fill_view)(gas, hydro, clock, max_support, view);

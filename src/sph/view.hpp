@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 
 #include "base/particles.hpp"
 #include "base/physics.hpp"
@@ -39,6 +40,11 @@ struct View {
 
   // After the gradients, in a scheme that has them.
   simd::Buffer<Switches> switches;
+
+  void take_drift_part(View&& other) {
+    points = std::move(other.points);
+    motion = std::move(other.motion);
+  }
 
   void drift_part(auto& archive) {
     archive(points.count, points.position.x, points.position.y, points.position.z, points.reach, points.whole,

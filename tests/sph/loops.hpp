@@ -25,7 +25,7 @@ class Loops {
       for (Cell& cell : cells_) sph::compute_gradients(scene.hydro, clock, cell.pass, scratch);
     }
     for (Cell& cell : cells_) {
-      const auto choose = [&](const sph::Update& update) {
+      const auto choose = [&](const sph::Update& update, const sph::Force& /*force*/) {
         return Scene::wished_bin(cell.gas[update.index]);
       };
       sph::compute_forces(scene.hydro, clock, choose, cell.pass, scratch);
@@ -90,15 +90,16 @@ class Loops {
       out.conduction = cell.view.switches[i].conduction;
       out.bin = out.woken_bin = cell.gas[i].bin;
     }
-    for (const sph::Update& update : cell.pass.updates) {
+    for (std::size_t k = 0; const sph::Update& update : cell.pass.updates) {
+      const sph::Force& force = cell.pass.forces[k++];
       Outcome& out = outcomes[cell.gas[update.index].id];
       out.divergence = update.divergence;
       out.laplacian = update.laplacian;
       out.signal_speed = update.signal_speed;
-      out.heating = update.heating;
-      out.h_rate = update.h_rate;
-      out.acceleration = update.acceleration.as<double>();
-      out.bin = out.woken_bin = update.bin;
+      out.heating = force.heating;
+      out.h_rate = force.h_rate;
+      out.acceleration = force.acceleration.as<double>();
+      out.bin = out.woken_bin = force.bin;
     }
   }
 
