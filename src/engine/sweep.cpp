@@ -1,14 +1,15 @@
 #include "engine/sweep.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace starling::engine {
 namespace {
 
 /// The front is some cells deep, so it should move where they are thinnest. Threads split the first axis
-/// first, and can share one front along any other.
-int best_axis(const Rank& rank, std::span<const CellId> cells) {
+/// first, and can share one front along any other. The same holds for the rows within the front.
+std::array<int, 3> best_axes(const Rank& rank, std::span<const CellId> cells) {
   space::Box whole;
   Vec3d depths;
   for (const CellId id : cells) {
@@ -21,7 +22,8 @@ int best_axis(const Rank& rank, std::span<const CellId> cells) {
   for (int axis = 1; axis < rank.physics.domain.dimension; ++axis) {
     if (share(axis) < 1.1 * share(best)) best = axis;
   }
-  return best;
+  const int next = (best + 1) % 3, last = (best + 2) % 3;
+  return share(next) < share(last) ? std::array{best, next, last} : std::array{best, last, next};
 }
 
 }  // namespace
@@ -49,8 +51,11 @@ void Sweep::for_each_use(const auto& visit) {
 
 std::span<const std::uint32_t> Sweep::plan(std::size_t loops) {
   std::vector<CellId> order(halo_.own_readers().begin(), halo_.own_readers().end());
-  const int axis = best_axis(rank_, order);
-  std::ranges::stable_sort(order, {}, [&](CellId id) { return rank_.cell(id).region.box.low[axis]; });
+  const std::array axes = best_axes(rank_, order);
+  std::ranges::stable_sort(order, {}, [&](CellId id) {
+    const Vec3d& corner = rank_.cell(id).region.box.low;
+    return std::array{corner[axes[0]], corner[axes[1]], corner[axes[2]]};
+  });
   turns_.emplace_back(uses_.size());
   for (std::uint32_t turn = 0; const CellId reader : order) turns_.front()[reader] = ++turn;
   while (turns_.size() < loops) turns_.push_back(after_sources(turns_.back()));

@@ -70,11 +70,17 @@ void expect_brute_force_lists(std::span<const Source> sources, std::span<const S
   test::on_each_target([&] {
     find_neighbours(sources, sinks, scratch, tile, lists);
     ASSERT_EQ(lists.starts.size(), (sinks.size() + lists.lanes - 1) / lists.lanes + 1);
+    Lists restored;
+    make_lists(narrow(scratch.matches), restored);
+    Found all;
     for (std::size_t k = 0; k < sinks.size(); ++k) {
       const Found found = decode(tile, lists, k);
+      all.insert(found.begin(), found.end());
+      ASSERT_EQ(decode(tile, restored, k), found);
       ASSERT_TRUE(std::ranges::includes(found, brute_force(sources, sinks[k], 1 - 1e-5))) << "sink " << k;
       ASSERT_TRUE(std::ranges::includes(brute_force(sources, sinks[k], 1 + 1e-5), found)) << "sink " << k;
     }
+    EXPECT_EQ(all.size(), tile.size());
   });
 }
 

@@ -68,6 +68,8 @@ class Loops {
     cell.pass.gas = cell.gas;
     cell.pass.view = &cell.view;
     cell.pass.max_support = scene.max_support;
+    cell.pass.spares_memory = scene.spares_memory;
+    cell.pass.waits_long = scene.waits_long;
     const space::Box reached = cell.view.points.whole.box.widened(scene.max_support);
     for (std::uint32_t id = 0; id < cells_.size(); ++id) {
       const sph::View& other = cells_[id].view;

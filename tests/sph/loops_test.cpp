@@ -191,6 +191,17 @@ TEST_P(Schemes, ConserveMomentumAndEnergy) {
   EXPECT_TRUE(GetParam() == Scheme::gadget2 || std::abs(power) < 1e-6 * scale) << power / scale;
 }
 
+TEST_P(Schemes, GiveTheSameBitsHoweverTheListsAreKept) {
+  on_each_target([&] {
+    Scene scene = disordered(GetParam(), 3000, periodic_bar);
+    const Loops plain(scene);
+    for (bool* thrift : {&scene.spares_memory, &scene.waits_long}) {
+      *thrift = true;
+      EXPECT_TRUE(Loops(scene).outcomes == plain.outcomes);
+    }
+  });
+}
+
 std::string scheme_name(const testing::TestParamInfo<Scheme>& scheme) {
   return std::array{"sphenix", "gadget2", "minimal"}.at(scheme.index);
 }

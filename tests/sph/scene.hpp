@@ -17,6 +17,7 @@ struct Scene {
   Domain domain;
   std::vector<GasParticle> gas;  ///< An ID is the place in this list.
   float max_support = 0;
+  bool spares_memory = false, waits_long = false;
 
   static double elapsed(const Body& body) { return std::exp2(std::min(body.bin, active_bin) - 56); }
   static double length(const Body& body) { return std::exp2(body.bin - 56); }
@@ -35,6 +36,8 @@ struct Outcome {
   Vec3d acceleration;
   int bin = 0;        ///< After the neighbour rule.
   int woken_bin = 0;  ///< After the wake-up calls as well.
+
+  friend bool operator==(const Outcome&, const Outcome&) = default;
 };
 
 }  // namespace starling::test
