@@ -12,23 +12,29 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from markdown_table import print_head, print_row
-from timed_case import ALL_ACTIVE, BENCH, GAS_UPDATES, MILLISECONDS, UPDATES, add_options, prepared
+from timed_case import ALL_ACTIVE, BENCH, GAS_UPDATES, MILLISECONDS, UPDATES, Case, add_options, prepared
+
+
+def measured(case: Case) -> tuple[dict[str, float], NDArray[np.float64]]:
+    """The costs of a whole run on one thread, and its log."""
+    measure = [sys.executable, BENCH / "workloads" / "measure.py", case.folder, "--"]
+    return json.loads(subprocess.check_output([*map(str, measure), *case.command("--threads=1")])), case.log()
 
 
 def size(options: argparse.Namespace) -> None:
-    """The start is all of the run but the steps after step 0."""
+    """The start is all of the run but the steps after step 0. It and each step keep their least time."""
     print_head("Particles", "ns an update", "Bytes a particle", "The start, in full steps")
     for particles in (1e5, 1e6, 1e7):
         with prepared("uniform", particles, 12, options) as case:
-            measure = [sys.executable, BENCH / "workloads" / "measure.py", case.folder, "--"]
-            costs = json.loads(subprocess.check_output([*map(str, measure), *case.command("--threads=1")]))
-            log = case.log()
-        seconds = log[MILLISECONDS].sum() / 1e3
-        update = seconds / log[GAS_UPDATES].sum()
-        start = (costs["wall_seconds"] - seconds) / (update * costs["particles"])
-        print_row(f"{costs['particles']:,}", f"{1e9 * update:.0f}", costs["bytes_per_particle"], f"{start:.1f}")
+            runs = [measured(case) for _ in range(options.repeats)]
+        costs, log = runs[0]
+        update = np.min([log[MILLISECONDS] for _, log in runs], axis=0).sum() / 1e3 / log[GAS_UPDATES].sum()
+        start = min(costs["wall_seconds"] - log[MILLISECONDS].sum() / 1e3 for costs, log in runs)
+        steps = start / (update * costs["particles"])
+        print_row(f"{costs['particles']:,}", f"{1e9 * update:.0f}", costs["bytes_per_particle"], f"{steps:.1f}")
 
 
 def active(options: argparse.Namespace) -> None:
@@ -54,6 +60,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("study", choices=studies)
     add_options(parser)
+    parser.add_argument("--repeats", type=int, default=1, help="for size")
     options = parser.parse_args()
     studies[options.study](options)
 

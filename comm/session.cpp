@@ -32,6 +32,7 @@ void ask_for_quick_start() {
   setenv("OMPI_MCA_pml", "ob1", overwrite);
   setenv("OMPI_MCA_btl", "self", overwrite);
   setenv("HWLOC_PLUGINS_PATH", "", overwrite);
+  setenv("HWLOC_COMPONENTS", "-linux:pci,-linux:io", overwrite);
 }
 
 /// Under a foreign launcher every process believes itself alone, and all would write the same files.
