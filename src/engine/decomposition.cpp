@@ -110,6 +110,11 @@ bool Decomposition::has_restless_cell() const {
 bool Decomposition::rebuild() {
   const bool review = rebalance_pays();
   const Bin calm = lowest_calm_bin(rank_);
+  // A sweep without gravity takes so little memory that a rebuild, which needs larger pieces, would add to
+  // it.
+  const bool releases =
+      !rank_.physics.gravity && rank_.sweeps(rank_.atlas.whole().count / rank_.world.size());
+  if (releases) numa::release_freed_memory();
   Buckets buckets;
   for (Crate& crate : pack_up()) {
     Bucket& bucket = buckets.emplace_back();
@@ -119,7 +124,7 @@ bool Decomposition::rebuild() {
   resort(rank_, regions_, buckets);
   // A root that has grown starts with every block on one rank.
   const bool moved = deal(buckets, review || regions_[0].box.high != rank_.root.high);
-  make_cells(std::move(buckets), calm, rank_.spares_memory());
+  make_cells(std::move(buckets), calm, releases);
   return moved;
 }
 

@@ -152,8 +152,9 @@ class Simulation::State {
   }
 
   void make_room() {
-    if (is_large()) stepper_.forget_predictions();
-    give_back_memory();
+    if (!rank_.spares_memory() && !rank_.sweeps(rank_.atlas.whole().count)) return;
+    stepper_.forget_predictions();
+    numa::release_freed_memory();
   }
 
   [[nodiscard]] const Rank& rank() const { return rank_; }
@@ -164,15 +165,6 @@ class Simulation::State {
   }
 
  private:
-  [[nodiscard]] bool is_large() const {
-    return rank_.spares_memory() || rank_.sweeps(rank_.atlas.whole().count);
-  }
-
-  /// Rebuilds and snapshots need larger pieces than steps leave free, so the two would add up.
-  void give_back_memory() const {
-    if (is_large()) numa::release_freed_memory();
-  }
-
   void adopt_first_cells(const Sharing& sharing) {
     rank_.sharing = sharing;
     if (sharing.keeps_workload) rank_.logbook.emplace();
@@ -188,7 +180,6 @@ class Simulation::State {
         decomposition_.rebuild_pays() || (steps_ == 1 && decomposition_.has_restless_cell());
     if (rebuilds || decomposition_.rebalance_pays()) {
       stepper_.forget_predictions();
-      give_back_memory();
       record.rebuilt = record.rebuilt || rebuilds;
       record.repartitioned = rebuilds ? decomposition_.rebuild() : decomposition_.rebalance();
       stepper_.adopt_cells();
