@@ -8,9 +8,9 @@ namespace starling::app {
 MemoryEstimate bytes_per_rank(const io::RunInfo& run, const io::TypeCounts& counts, int ranks,
                               double unswept) {
   constexpr double program = 30e6;
-  constexpr double per_gas_particle = 225;
-  constexpr double per_list = 100;
-  constexpr double per_gas_particle_for_gravity = 100;
+  constexpr double per_gas_particle = 190;
+  constexpr double per_list = 135;
+  constexpr double per_gas_particle_for_gravity = 115;
   constexpr double per_collisionless_particle = 145;
   constexpr double more_per_clustered_list = 200;
   constexpr double per_mesh_cell = 16;

@@ -44,18 +44,26 @@ HWY_INLINE Floats largest_support(const ParticleLanes<GasParticle>& gas, const H
   return hydro.kernel.support_ratio * max(h * stretch, max(h, hydro.h_min));
 }
 
+/// Makes a box hold what leapfrog.hpp predicts over some `drift`, which rounds the velocities in another way.
+space::Box with_slack(const space::Box& box, const space::Box& velocities, double drift) {
+  constexpr double rounding = 4 * double{std::numeric_limits<float>::epsilon()};
+  const Vec3d slack = (rounding * drift) * max(velocities.high, Vec3d{} - velocities.low);
+  return {box.low - slack, box.high + slack};
+}
+
 template <class Particle>
 void add_species(std::span<const Particle> particles, const std::optional<HydroSettings>& hydro,
                  const ClockTables& tables, const NextStep& next, Bounds& bounds) {
   if (particles.empty()) return;
   BoxLanes positions, velocities, kernels, due;
   Extremes squared_gravity;
-  Floats support = 0.0F, due_support = 0.0F;
+  Floats support = 0.0F, due_support = 0.0F, drift = 0.0F;
   for (std::size_t i = 0; i < particles.size(); i += width) {
     ParticleLanes lanes(particles, i, tables);
     Positions position = lanes.position();
     Vectors velocity = lanes.drift_velocity();
     const Mask is_due = lanes.bin() < static_cast<float>(next.active + 1);
+    drift = max(drift, abs(lanes.drift_so_far()));
     positions.add(position);
     velocities.add(widen(velocity));
     if constexpr (std::is_same_v<Particle, GasParticle>) {
@@ -72,10 +80,11 @@ void add_species(std::span<const Particle> particles, const std::optional<HydroS
     auto [x, y, z] = widen(lanes.four(&Body::gravity).vector());
     squared_gravity.add(x * x + y * y + z * z - hidden, hidden);
   }
-  bounds.positions.add(positions.box());
-  bounds.velocities.add(velocities.box());
-  bounds.kernels.add(kernels.box());
-  bounds.due.add(due.box());
+  const space::Box speeds = velocities.box();
+  bounds.positions.add(with_slack(positions.box(), speeds, highest(drift)));
+  bounds.velocities.add(with_slack(speeds, speeds, 1));
+  bounds.kernels.add(with_slack(kernels.box(), speeds, highest(drift)));
+  bounds.due.add(with_slack(due.box(), speeds, highest(drift) + next.ahead));
   bounds.support = std::max(bounds.support, highest(support));
   bounds.due_support = std::max(bounds.due_support, highest(due_support));
   bounds.least_due_gravity = std::min(bounds.least_due_gravity, std::sqrt(squared_gravity.low()));

@@ -23,7 +23,7 @@ struct Coordinates {
   }
 };
 
-/// A cell's particles in k-d order, ready to be searched.
+/// A cell's particles in k-d order, ready to be searched. What follows the last in an array means nothing.
 struct Points {
   struct Bounds {
     Box box;

@@ -194,7 +194,7 @@ void test_pairs(std::span<const Sink> sinks, const Vec3d& origin, SearchScratch&
   for (const std::uint32_t member : std::span(scratch.picked.data(), end)) scratch.places[member] = 1;
 }
 
-/// Of the marked candidates. Where few particles are active, those are under half.
+/// Keeps the marked candidates. Where few particles are active, most are nobody's neighbour.
 void make_tile(SearchScratch& scratch, Tile& tile) {
   std::uint32_t *places = scratch.places.data(), *index = scratch.batch.index.data();
   std::uint32_t k = 0, size = 0;

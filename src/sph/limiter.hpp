@@ -17,7 +17,7 @@ class Limiter {
 
   /// Asks the particle at an entry of a list to go on in `bin` or below.
   void call(std::uint32_t entry, Bin bin) {
-    if (asked_.empty()) asked_.resize(tile_.size(), time::no_bin);
+    if (asked_.empty()) asked_.resize(tile_.size() + 1, time::no_bin);
     Bin& asked = asked_[entry / space::Lists::unit];
     asked = std::min(asked, bin);
   }

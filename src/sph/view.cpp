@@ -20,6 +20,9 @@ using namespace time::HWY_NAMESPACE;
 /// for h. Each per cent makes the loops three per cent longer; too little makes batches search twice.
 constexpr float list_margin = 1.02F;
 
+/// Unlike max(), it keeps a NaN on every processor.
+HWY_INLINE Floats at_least(Floats value, Floats floor) { return select(value < floor, floor, value); }
+
 HWY_INLINE Floats to_dimension(const Kernel& kernel, Floats length) {
   return kernel.dimension == 3 ? length * length * length
                                : (kernel.dimension == 2 ? length * length : length);
@@ -46,12 +49,13 @@ void fill_view(std::span<const GasParticle> gas, const HydroSettings& hydro, con
     auto [h_rate, evolved, energy_rate, old_density] = lanes.four(&GasParticle::h_rate);
 
     const Floats stretch = stretch_by(h_rate * lanes.drift_so_far());
-    const Floats support = min(max(support_ratio * (h * stretch), least), most);
+    const Floats predicted = at_least(support_ratio * (h * stretch), least);
+    const Floats support = select(predicted > most, most, predicted);
     const Floats density = old_density / to_dimension(hydro.kernel, stretch);
     Floats energy = evolved + energy_rate * lanes.drift_so_far();
     if (evolves_entropy(hydro))
       energy *= each_lane(density, [&](float lane) { return energy_per_entropy(hydro, lane); });
-    energy = max(hydro.min_energy, energy);
+    energy = at_least(energy, hydro.min_energy);
     const Mask is_idle = lanes.bin() > static_cast<float>(clock.active);
 
     store(position.x, &view.points.position.x[i]);

@@ -25,7 +25,7 @@ struct alignas(16) Switches {
 };
 
 /// A cell's gas at the time of a step, as its neighbours see it. Each of the three parts is complete after
-/// a different phase, is not written again, and is sent to other ranks then.
+/// a different phase, does not change, and is sent to other ranks then.
 struct View {
   // After the drift.
   space::Points points;

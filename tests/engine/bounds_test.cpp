@@ -61,5 +61,20 @@ TEST(Bounds, AreThoseOfTheParticlesOneByOne) {
   }
 }
 
+TEST(Bounds, HoldParticlesThatMoveVeryFar) {
+  test::Random random(2);
+  const time::Clock clock = test::expanding_clock();
+  for (GasParticle gas : test::moving_gas(random, 50)) {
+    gas.velocity = gas.velocity * 1e6F;
+    const Bounds exact = one_by_one({{gas}, {}}, {}, clock);
+    test::on_each_target([&] {
+      const Bounds found = bounds_of({{gas}, {}}, HydroSettings{}, clock, next);
+      EXPECT_TRUE(found.positions.contains(exact.positions.low));
+      EXPECT_TRUE(found.velocities.contains(exact.velocities.low));
+      EXPECT_TRUE(exact.due.empty() || found.due.contains(exact.due.low));
+    });
+  }
+}
+
 }  // namespace
 }  // namespace starling::engine
