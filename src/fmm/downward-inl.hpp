@@ -50,7 +50,7 @@ inline HWY_NOINLINE void add_to_local(const Forest& forest, const NodeList& sour
 #pragma GCC unroll 128
     for (std::size_t t = 0; t < sums.size(); ++t) sums[t] += terms[t];
   }
-  for (std::size_t t = 0; t < sums.size(); ++t) local[t] += sum(sums[t]);
+  add_sums(sums, local);
 }
 
 /// L2L.
@@ -120,11 +120,12 @@ HWY_NOINLINE void add_to_particles(const Forest& forest, const NodeList& sources
       field.add(places[k], unit, truncated ? factors[k] : newton, sums[k]);
   }
   for (std::uint32_t k = 0; k < range.size(); ++k) {
-    const Vec3f gradient = sum(sums[k].gradient);
-    sinks.potential[range.begin + k] += sum(sums[k].value);
-    sinks.x[range.begin + k] += gradient.x;
-    sinks.y[range.begin + k] += gradient.y;
-    sinks.z[range.begin + k] += gradient.z;
+    Vectors gradient = sums[k].gradient;
+    const auto [potential, x, y, z] = Lanes<float>::sums({sums[k].value.raw, gradient.x.raw, gradient.y.raw, gradient.z.raw});
+    sinks.potential[range.begin + k] += potential;
+    sinks.x[range.begin + k] += x;
+    sinks.y[range.begin + k] += y;
+    sinks.z[range.begin + k] += z;
   }
 }
 

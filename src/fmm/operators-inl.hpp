@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "fmm/expansion.hpp"
-#include "simd/memory-inl.hpp"
+#include "simd/reals-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace starling::fmm::HWY_NAMESPACE {
@@ -24,6 +24,17 @@ template <class V, std::size_t size>
 HWY_INLINE void set_zero(std::array<V, size>& terms) {
 #pragma GCC unroll 128
   for (std::size_t i = 0; i < size; ++i) terms[i] = 0.0F;
+}
+
+/// Adds up the lanes of each term.
+template <std::size_t size>
+HWY_INLINE void add_sums(const std::array<Floats, size>& terms, std::array<float, size>& totals) {
+#pragma GCC unroll 32
+  for (std::size_t t = 0; t + 4 <= size; t += 4) {
+    const auto four = Lanes<float>::sums({terms[t].raw, terms[t + 1].raw, terms[t + 2].raw, terms[t + 3].raw});
+    for (std::size_t k = 0; k < 4; ++k) totals[t + k] += four[k];
+  }
+  for (std::size_t t = size / 4 * 4; t < size; ++t) totals[t] += sum(terms[t]);
 }
 
 /// Every kind of harmonic follows, with its own factors,

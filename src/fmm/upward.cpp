@@ -53,8 +53,8 @@ Moments particles_to_moments(const Sources& sources, space::Range range, const N
     auto terms = regular<order>(mass, unit * offsets_at(sources, i, range.end, centre));
     for (std::size_t t = 0; t < sums.size(); ++t) sums[t] += terms[t];
   }
-  Moments moments;
-  for (std::size_t t = 0; t < sums.size(); ++t) moments.terms[t] = sum(sums[t]);
+  Moments moments{};
+  add_sums(sums, moments.terms);
   return moments;
 }
 

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "gravity/near_field.cpp"
 #include <hwy/foreach_target.h>
 
-#include "simd/memory-inl.hpp"
+#include "simd/reals-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace starling::gravity::HWY_NAMESPACE {
@@ -69,6 +69,13 @@ HWY_INLINE Pull less_mesh(const Pull& pull, Floats mass, Floats squared, const M
   return pull;
 }
 
+struct Sink {
+  std::uint32_t self;  ///< Its place among the sources.
+  Vectors place;
+  Floats potential;
+  Vectors gradient;
+};
+
 /// Sums directly over the sources near one leaf of sinks.
 template <bool periodic>
 class NearField {
@@ -79,7 +86,9 @@ class NearField {
 
   void add(const fmm::Sinks::Leaf& leaf) {
     gather_sources(leaf);
-    for (std::uint32_t k = leaf.sinks.begin; k < leaf.sinks.end; ++k) add_field(k);
+    std::uint32_t k = leaf.sinks.begin;
+    for (; k + 2 <= leaf.sinks.end; k += 2) add_fields<2>(k);
+    if (k < leaf.sinks.end) add_fields<1>(k);
   }
 
  private:
@@ -189,24 +198,30 @@ class NearField {
     count_ = to;
   }
 
-  HWY_INLINE void add_field(std::uint32_t sink) {
-    const std::uint32_t self = own_start_ + sinks_.slot[sink];
-    Floats potential = 0.0F;
-    Vectors gradient = spread({});
-    if constexpr (periodic) {
-      const std::span<const std::uint32_t> outer = outer_in_range(self);
-      add_pairs<Span::inner>(
-          self, inner_ / width, [](std::size_t n) { return n * width; }, potential, gradient);
-      add_pairs<Span::whole>(
-          self, outer.size(), [outer](std::size_t n) { return outer[n]; }, potential, gradient);
-    } else {
-      add_pairs<Span::no_mesh>(
-          self, (count_ + width - 1) / width, [](std::size_t n) { return n * width; }, potential, gradient);
+  /// For so many sinks from `first` on. Two at a time hide each other's latency.
+  template <std::size_t together>
+  HWY_INLINE void add_fields(std::uint32_t first) {
+    std::array<Sink, together> sinks;
+    for (std::size_t k = 0; k < together; ++k) {
+      const std::uint32_t self = own_start_ + sinks_.slot[first + k];
+      sinks[k] = {self, spread({near_.x[self], near_.y[self], near_.z[self]}), 0.0F, spread({})};
     }
-    sinks_.potential[sink] += sum(potential);
-    sinks_.x[sink] += sum(gradient.x);
-    sinks_.y[sink] += sum(gradient.y);
-    sinks_.z[sink] += sum(gradient.z);
+    const auto in_turn = [](std::size_t n) { return n * width; };
+    if constexpr (periodic) {
+      const std::span<const std::uint32_t> outer = outer_in_range(sinks);
+      add_pairs<Span::inner>(inner_ / width, in_turn, sinks);
+      add_pairs<Span::whole>(outer.size(), [outer](std::size_t n) { return outer[n]; }, sinks);
+    } else {
+      add_pairs<Span::no_mesh>((count_ + width - 1) / width, in_turn, sinks);
+    }
+    for (std::size_t k = 0; k < together; ++k) {
+      Vectors gradient = sinks[k].gradient;
+      const auto [potential, x, y, z] = Lanes<float>::sums({sinks[k].potential.raw, gradient.x.raw, gradient.y.raw, gradient.z.raw});
+      sinks_.potential[first + k] += potential;
+      sinks_.x[first + k] += x;
+      sinks_.y[first + k] += y;
+      sinks_.z[first + k] += z;
+    }
   }
 
   [[nodiscard]] HWY_INLINE Vectors gathered_at(std::size_t i) const {
@@ -214,41 +229,46 @@ class NearField {
   }
 
   /// The starts of the vectors of outer sources that hold one in range. A branch would be mispredicted.
-  HWY_INLINE std::span<const std::uint32_t> outer_in_range(std::uint32_t self) {
-    Vectors place = spread({near_.x[self], near_.y[self], near_.z[self]});
+  template <std::size_t together>
+  HWY_INLINE std::span<const std::uint32_t> outer_in_range(const std::array<Sink, together>& sinks) {
     const Floats limit = mesh_.whole.range * mesh_.whole.range;
     std::uint32_t* end = near_.starts.data();
     for (std::uint32_t i = inner_, count = count_; i < count; i += width) {
-      Vectors offset = gathered_at(i) - place;
+      Vectors first = gathered_at(i) - sinks.front().place, last = gathered_at(i) - sinks.back().place;
       *end = i;
-      end += any(dot(offset, offset) < limit) ? 1 : 0;
+      end += any(min(dot(first, first), dot(last, last)) < limit) ? 1 : 0;
     }
     return {near_.starts.data(), end};
   }
 
   /// For so many `vectors` of sources, of which the n-th is at `start(n)`. Few hold a softened pair, so those
   /// take a branch.
-  template <Span span>
-  HWY_INLINE void add_pairs(std::uint32_t self, std::size_t vectors, const auto& start, Floats& potential,
-                            Vectors& gradient) const {
-    Vectors place = spread({near_.x[self], near_.y[self], near_.z[self]});
+  template <Span span, std::size_t together>
+  HWY_INLINE void add_pairs(std::size_t vectors, const auto& start, std::array<Sink, together>& sinks) const {
     const Floats softened_within = softening_ * softening_;
     for (std::size_t n = 0; n < vectors; ++n) {
       const std::size_t i = start(n);
-      Vectors offset = gathered_at(i) - place;
-      const Floats squared = dot(offset, offset);
-      Floats mass = load(&near_.mass[i]);
-      Pull pull;
-      if (any(squared < softened_within)) [[unlikely]] {
-        const auto is_self = hn::Eq(count_from(static_cast<std::uint32_t>(i)), hn::Set(IndexTag{}, self));
-        mass = select(hn::RebindMask(FloatTag{}, is_self), 0.0F, mass);
-        pull = softened(mass, squared, max(load(&near_.softening[i]), near_.softening[self]));
+      std::array<Vectors, together> offset;
+      std::array<Floats, together> squared;
+      unroll<together>([&](std::size_t k) HWY_ATTR {
+        offset[k] = gathered_at(i) - sinks[k].place;
+        squared[k] = dot(offset[k], offset[k]);
+      });
+      const auto add = [&](std::size_t k, const Pull& whole, Floats mass) HWY_ATTR {
+        Pull pull = less_mesh<span>(whole, mass, squared[k], mesh_);
+        sinks[k].potential += pull.potential;
+        sinks[k].gradient += pull.force * offset[k];
+      };
+      const Floats mass = load(&near_.mass[i]);
+      if (any(min(squared.front(), squared.back()) < softened_within)) [[unlikely]] {
+        unroll<together>([&](std::size_t k) HWY_ATTR {
+          const auto is_self = hn::Eq(count_from(static_cast<std::uint32_t>(i)), hn::Set(IndexTag{}, sinks[k].self));
+          const Floats others = select(hn::RebindMask(FloatTag{}, is_self), 0.0F, mass);
+          add(k, softened(others, squared[k], max(load(&near_.softening[i]), near_.softening[sinks[k].self])), others);
+        });
       } else {
-        pull = newton(mass, squared);
+        unroll<together>([&](std::size_t k) HWY_ATTR { add(k, newton(mass, squared[k]), mass); });
       }
-      pull = less_mesh<span>(pull, mass, squared, mesh_);
-      potential += pull.potential;
-      gradient += pull.force * offset;
     }
   }
 

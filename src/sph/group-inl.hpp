@@ -73,7 +73,7 @@ inline void drop_unkept_tile(Batch& batch) {
 inline void keep_lists(const Pass& pass, const Scratch& scratch, Batch& batch) {
   const space::Lists& lists = scratch.lists;
   const space::Matches<std::uint32_t>& matches = scratch.search.matches;
-  constexpr std::size_t most_candidates_per_sink = 40;
+  constexpr std::size_t most_candidates_per_sink = 120;
   const bool is_clumpy =
       matches.starts.back() > most_candidates_per_sink * std::max(matches.sinks, space::chunk_size);
   if (pass.spares_memory && is_clumpy) return;
