@@ -3,4 +3,3 @@ starling_layer(fmm
   USES starling_space)
 # Their parameters named `order` would shadow the constant of forest.hpp.
 set_source_files_properties(far_images.cpp series_tables.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_compile_options(starling_fmm PRIVATE -fschedule-insns -fsched-pressure)

@@ -121,7 +121,8 @@ HWY_NOINLINE void add_to_particles(const Forest& forest, const NodeList& sources
   }
   for (std::uint32_t k = 0; k < range.size(); ++k) {
     Vectors gradient = sums[k].gradient;
-    const auto [potential, x, y, z] = Lanes<float>::sums({sums[k].value.raw, gradient.x.raw, gradient.y.raw, gradient.z.raw});
+    const auto [potential, x, y, z] =
+        Lanes<float>::sums({sums[k].value.raw, gradient.x.raw, gradient.y.raw, gradient.z.raw});
     sinks.potential[range.begin + k] += potential;
     sinks.x[range.begin + k] += x;
     sinks.y[range.begin + k] += y;

@@ -31,7 +31,8 @@ template <std::size_t size>
 HWY_INLINE void add_sums(const std::array<Floats, size>& terms, std::array<float, size>& totals) {
 #pragma GCC unroll 32
   for (std::size_t t = 0; t + 4 <= size; t += 4) {
-    const auto four = Lanes<float>::sums({terms[t].raw, terms[t + 1].raw, terms[t + 2].raw, terms[t + 3].raw});
+    const auto four =
+        Lanes<float>::sums({terms[t].raw, terms[t + 1].raw, terms[t + 2].raw, terms[t + 3].raw});
     for (std::size_t k = 0; k < 4; ++k) totals[t + k] += four[k];
   }
   for (std::size_t t = size / 4 * 4; t < size; ++t) totals[t] += sum(terms[t]);

@@ -1,2 +1,1 @@
 starling_layer(gravity SOURCES gravity.cpp mesh_share.cpp near_field.cpp USES starling_fmm starling_time)
-target_compile_options(starling_gravity PRIVATE -fschedule-insns -fsched-pressure)

@@ -216,7 +216,8 @@ class NearField {
     }
     for (std::size_t k = 0; k < together; ++k) {
       Vectors gradient = sinks[k].gradient;
-      const auto [potential, x, y, z] = Lanes<float>::sums({sinks[k].potential.raw, gradient.x.raw, gradient.y.raw, gradient.z.raw});
+      const auto [potential, x, y, z] =
+          Lanes<float>::sums({sinks[k].potential.raw, gradient.x.raw, gradient.y.raw, gradient.z.raw});
       sinks_.potential[first + k] += potential;
       sinks_.x[first + k] += x;
       sinks_.y[first + k] += y;
@@ -262,9 +263,11 @@ class NearField {
       const Floats mass = load(&near_.mass[i]);
       if (any(min(squared.front(), squared.back()) < softened_within)) [[unlikely]] {
         unroll<together>([&](std::size_t k) HWY_ATTR {
-          const auto is_self = hn::Eq(count_from(static_cast<std::uint32_t>(i)), hn::Set(IndexTag{}, sinks[k].self));
+          const auto is_self =
+              hn::Eq(count_from(static_cast<std::uint32_t>(i)), hn::Set(IndexTag{}, sinks[k].self));
           const Floats others = select(hn::RebindMask(FloatTag{}, is_self), 0.0F, mass);
-          add(k, softened(others, squared[k], max(load(&near_.softening[i]), near_.softening[sinks[k].self])), others);
+          add(k, softened(others, squared[k], max(load(&near_.softening[i]), near_.softening[sinks[k].self])),
+              others);
         });
       } else {
         unroll<together>([&](std::size_t k) HWY_ATTR { add(k, newton(mass, squared[k]), mass); });
