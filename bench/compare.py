@@ -47,6 +47,9 @@ class Cells:
     top: int
     leaf: int
 
+    def __str__(self) -> str:
+        return f"{self.top}-{self.leaf}"
+
     def options(self) -> list[str]:
         return ["-P", f"Scheduler:max_top_level_cells:{self.top}", "-P", f"Scheduler:cell_split_size:{self.leaf}"]
 
@@ -98,7 +101,7 @@ def tuned_cells(case: Path, swift: list[str]) -> Cells:
         for cells in candidates:
             if cells not in seconds:
                 try:
-                    seconds[cells] = measure(case, f"tune-{cells.top}-{cells.leaf}", swift + cells.options()).seconds
+                    seconds[cells] = measure(case, f"tune-{cells}", swift + cells.options()).seconds
                 except Failure:
                     seconds[cells] = math.inf
         return min(seconds, key=seconds.__getitem__)
@@ -132,14 +135,19 @@ def compare(name: str, workdir: Path, options: argparse.Namespace) -> dict[str, 
     swift = [options.swift, *shared]
     trial = [*swift, *(["-n", str(options.tune_steps)] if options.tune_steps else [])]
     starling = [options.starling, *shared, "-P", f"SPH:scheme:{options.scheme}"]
-    cells = tuned_cells(case, trial) if options.tune else given_cells(case)
+    settings = {tuned_cells(case, trial) if options.tune else given_cells(case)}
+    if options.tune_steps:
+        settings.add(given_cells(case))  # The first steps of a run can be unlike the rest, and mislead the tuning.
 
     # In turn, so that a change in the machine's load falls on both.
-    swift_runs, starling_runs = [], []
+    swift_runs: dict[Cells, list[Cost]] = {cells: [] for cells in settings}
+    starling_runs = []
     for _ in range(options.repeats):
-        swift_runs.append(measure(case, "swift", swift + cells.options()))
+        for cells, runs in swift_runs.items():
+            runs.append(measure(case, f"swift-{cells}", swift + cells.options()))
         starling_runs.append(measure(case, "starling", starling))
-    theirs, ours = summary(swift_runs), summary(starling_runs)
+    cells = min(settings, key=lambda cells: summary(swift_runs[cells]).seconds)
+    theirs, ours = summary(swift_runs[cells]), summary(starling_runs)
 
     can_judge = size == REFERENCE[name]["size"] and options.seed == DEFAULT_SEED and not options.steps
     return {
@@ -152,7 +160,7 @@ def compare(name: str, workdir: Path, options: argparse.Namespace) -> dict[str, 
         "SWIFT MB": f"{theirs.megabytes:.0f}",
         "Starling MB": f"{ours.megabytes:.0f}",
         "Memory ratio": f"{ours.megabytes / theirs.megabytes:.2f}",
-        "SWIFT accepted": verdict(name, case / "swift", options.scheme) if can_judge else "-",
+        "SWIFT accepted": verdict(name, case / f"swift-{cells}", options.scheme) if can_judge else "-",
         "Starling accepted": verdict(name, case / "starling", options.scheme) if can_judge else "-",
         "SWIFT top cells, leaf": f"{cells.top}, {cells.leaf}",
     }
@@ -194,7 +202,11 @@ def parse_options() -> argparse.Namespace:
     add("--threads", type=positive, default=1)
     add("--repeats", type=positive, default=1)
     add("--tune", action="store_true", help="first run SWIFT with about six cell settings, and keep its best")
-    add("--tune-steps", type=positive, help="stop those trials after this many steps")
+    add(
+        "--tune-steps",
+        type=positive,
+        help="stop those trials after this many steps; the winner then races the case's own settings",
+    )
     add("--workdir", type=Path, help="keep the runs here; otherwise they are deleted unless one fails")
     return parser.parse_args()
 
