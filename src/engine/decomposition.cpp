@@ -140,8 +140,12 @@ Crates Decomposition::pack_up() {
   const Atlas& atlas = rank_.atlas;
   const std::vector<Regions::Id> blocks = regions_.occupied_leaves();
   Crates crates(regions_.size());
-  for (const CellId id : atlas.own_cells())
-    crates[blocks[atlas.block_of(id)]].add({std::move(rank_.cells[id]), atlas[id]});
+  const std::span<const BlockId> own = atlas.own_blocks();
+  rank_.scheduler.for_each({.kind = "rebuild", .cost = 5e3}, own.size(), [&](std::size_t i, tasks::WorkerId) {
+    Crate& crate = crates[blocks[own[i]]];
+    crate.items.reserve(atlas.cells_in(own[i]).size());
+    for (const CellId id : atlas.cells_in(own[i])) crate.add({std::move(rank_.cells[id]), atlas[id]});
+  });
   rank_.cells.clear();
   return crates;
 }

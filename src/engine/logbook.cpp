@@ -26,6 +26,7 @@ void Logbook::open(const Rank& rank) {
 }
 
 void Logbook::note_new_cells() {
+  const Pause pause(*this);
   has_new_cells_ = true;
   sized.clear();
 }
