@@ -45,36 +45,61 @@ void Dataflow::begin() {
   }
 }
 
-std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const CellId> cells, Body body) {
+std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const CellId> cells, Body body,
+                                         Parts parts) {
   for (const auto& [field, halo] : stage.reads) {
     if (halo != nullptr && std::exchange(state(field).halo, halo) == nullptr)
       exchange(state(field), halo->sources(), cells_per_message);
   }
-  bodies_.push_back(std::move(body));
-  const bool is_free = stage.reads.empty() && stage.writes.empty();
-  const std::size_t grain = is_free ? rank_.scheduler.grain(cells.size()) : 1;
+  bodies_.push_back({std::move(body), std::move(parts)});
+  const std::size_t first_job = jobs_.size();
   std::vector<tasks::TaskId> added;
   added.reserve(cells.size());
-  for (std::size_t i = 0; i < cells.size(); i += grain) {
-    const auto first = static_cast<std::uint32_t>(jobs_.size());
-    const auto count = static_cast<std::uint32_t>(std::min(grain, cells.size() - i));
-    for (const CellId cell : cells.subspan(i, count)) jobs_.push_back({&bodies_.back(), cell});
-    const tasks::Task estimate{.kind = stage.kind,
-                               .cost = cost_of(stage, cells[i]) * static_cast<float>(count),
-                               .home = rank_.atlas.home(cells[i]),
-                               .urgent = stage.urgent,
-                               .turn = stage.turns.empty() ? 0 : stage.turns[cells[i]]};
-    added.push_back(graph_.add(estimate, [this, first, count](tasks::WorkerId worker) {
-      do_jobs(std::span(jobs_).subspan(first, count), worker);
-    }));
-    wait_for_fields(stage, cells[i], added.back());
+  if (stage.reads.empty() && stage.writes.empty()) {
+    for (std::size_t i = 0, grain = rank_.scheduler.grain(cells.size()); i < cells.size(); i += grain) {
+      const std::span some = cells.subspan(i, std::min(grain, cells.size() - i));
+      for (const CellId cell : some) jobs_.push_back({&bodies_.back(), cell, cost_of(stage, cell)});
+      added.push_back(add_task(stage, static_cast<std::uint32_t>(some.size())));
+    }
+  } else {
+    for (const CellId cell : cells) added.push_back(add_cell(stage, cell));
   }
   for (const Field field : stage.writes) {
     for (std::size_t i = 0; i < cells.size(); ++i) state(field).set_writer(cells[i], added[i]);
     state(field).is_written_here = true;
   }
-  if (rank_.logbook) log_stage(stage, cells);
+  if (rank_.logbook) log_stage(stage, std::span(jobs_).subspan(first_job));
   return added;
+}
+
+tasks::TaskId Dataflow::add_cell(const Stage& stage, CellId cell) {
+  const Bodies& bodies = bodies_.back();
+  const std::uint32_t parts = bodies.parts.count ? bodies.parts.count(cell) : 0;
+  const float estimate = cost_of(stage, cell) / static_cast<float>(parts + 1);
+  const tasks::TaskId first_part = graph_.size();
+  for (std::uint32_t part = 0; part < parts; ++part) {
+    jobs_.push_back({&bodies, cell, estimate, part});
+    wait_for_fields(stage, cell, add_task(stage, 1));
+  }
+  jobs_.push_back({&bodies, cell, estimate});
+  const tasks::TaskId task = add_task(stage, 1);
+  wait_for_fields(stage, cell, task);
+  for (tasks::TaskId part = first_part; part < task; ++part) graph_.depend(part, task);
+  return task;
+}
+
+// For so many of the latest jobs.
+tasks::TaskId Dataflow::add_task(const Stage& stage, std::uint32_t jobs) {
+  const auto first = static_cast<std::uint32_t>(jobs_.size()) - jobs;
+  const CellId cell = jobs_[first].cell;
+  const tasks::Task task{.kind = stage.kind,
+                         .cost = jobs_[first].estimate * static_cast<float>(jobs),
+                         .home = rank_.atlas.home(cell),
+                         .urgent = stage.urgent,
+                         .turn = stage.turns.empty() ? 0 : stage.turns[cell]};
+  return graph_.add(task, [this, first, jobs](tasks::WorkerId worker) {
+    do_jobs(std::span(jobs_).subspan(first, jobs), worker);
+  });
 }
 
 float Dataflow::cost_of(const Stage& stage, CellId cell) const {
@@ -153,7 +178,11 @@ void Dataflow::do_jobs(std::span<Job> jobs, tasks::WorkerId worker) const {
   const auto now = rank_.sharing.shares_cores ? processor_seconds : wall_seconds;
   double last = is_timed_ ? now() : 0;
   for (Job& job : jobs) {
-    (*job.body)(job.cell, worker);
+    if (job.part) {
+      job.bodies->parts.body(job.cell, *job.part, worker);
+    } else {
+      job.bodies->own(job.cell, worker);
+    }
     if (!is_timed_) continue;
     const double start = std::exchange(last, now());
     job.seconds = static_cast<float>(last - start);
@@ -170,7 +199,7 @@ void Dataflow::run(std::size_t tier) {
   if (rank_.logbook) log_graph();
 }
 
-void Dataflow::log_stage(const Stage& stage, std::span<const CellId> cells) {
+void Dataflow::log_stage(const Stage& stage, std::span<const Job> jobs) {
   const Logbook::Pause pause(*rank_.logbook);
   Workload::Stage& logged = rank_.logbook->step.stages.emplace_back();
   logged.urgent = stage.urgent;
@@ -180,17 +209,16 @@ void Dataflow::log_stage(const Stage& stage, std::span<const CellId> cells) {
     logged.reads.push_back({field, halo != nullptr});
     if (halo != nullptr) reach = halo;
   }
-  for (const CellId cell : cells) {
+  for (const Job& job : jobs) {
     const std::size_t before = logged.sources.size();
     if (reach != nullptr) {
-      const Halo::Reader& reader = reach->reader(cell);
+      const Halo::Reader& reader = reach->reader(job.cell);
       for (const auto* sources : {&reader.across, &reader.busy, &reader.idle}) {
         for (const CellId source : *sources) logged.sources.push_back(rank_.atlas.number(source));
       }
     }
-    logged.tasks.push_back({rank_.atlas.number(cell),
-                            static_cast<std::uint32_t>(logged.sources.size() - before),
-                            cost_of(stage, cell)});
+    logged.tasks.push_back({rank_.atlas.number(job.cell),
+                            static_cast<std::uint32_t>(logged.sources.size() - before), job.estimate});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -38,6 +39,12 @@ class Dataflow {
 
   using Body = std::function<void(CellId, tasks::WorkerId)>;
 
+  /// Work that a stage shares out. A cell's parts run side by side, and its own task follows them.
+  struct Parts {
+    std::function<std::uint32_t(CellId)> count;
+    std::function<void(CellId, std::uint32_t part, tasks::WorkerId)> body;
+  };
+
   explicit Dataflow(Rank& rank) : rank_(rank) {}
 
   /// Lets a field cross ranks. `list(cell, archive)` hands its parts to a comm::Writer or a comm::Reader.
@@ -50,8 +57,10 @@ class Dataflow {
   /// Starts an empty graph.
   void begin();
 
-  /// One task for each of `cells`, which this rank owns. If it names no fields, a task may take several.
-  std::vector<tasks::TaskId> add(const Stage& stage, std::span<const CellId> cells, Body body);
+  /// One task for each of `cells`, which this rank owns. If it names no fields, a task may take several,
+  /// and there are no parts.
+  std::vector<tasks::TaskId> add(const Stage& stage, std::span<const CellId> cells, Body body,
+                                 Parts parts = {});
 
   /// Calls `release` as soon as a field has been sent and its `readers` have ended.
   void add_release(Field field, std::span<const tasks::TaskId> readers, std::function<void()> release);
@@ -87,17 +96,26 @@ class Dataflow {
     void set_writer(CellId cell, tasks::TaskId task);
   };
 
-  /// A stage's work on one cell.
+  struct Bodies {
+    Body own;
+    Parts parts;
+  };
+
+  /// A stage's work on one cell, or a part of it.
   struct Job {
-    const Body* body;
+    const Bodies* bodies;
     CellId cell;
+    float estimate;
+    std::optional<std::uint32_t> part{};
     float seconds = 0;
   };
 
   [[nodiscard]] float cost_of(const Stage& stage, CellId cell) const;
+  tasks::TaskId add_cell(const Stage& stage, CellId cell);
+  tasks::TaskId add_task(const Stage& stage, std::uint32_t jobs);
   void wait_for_fields(const Stage& stage, CellId cell, tasks::TaskId task);
   void do_jobs(std::span<Job> jobs, tasks::WorkerId worker) const;
-  void log_stage(const Stage& stage, std::span<const CellId> cells);
+  void log_stage(const Stage& stage, std::span<const Job> jobs);
   void log_graph();
   void log_part(Field field, CellId id);
   FieldState& state(Field field) { return fields_[static_cast<std::size_t>(field)]; }
@@ -108,7 +126,7 @@ class Dataflow {
   tasks::Graph graph_;
   std::unique_ptr<comm::Mailbox> mailbox_;
   std::array<FieldState, static_cast<std::size_t>(Field::count)> fields_;
-  std::deque<Body> bodies_;
+  std::deque<Bodies> bodies_;               ///< By stage.
   std::vector<tasks::TaskId> last_waiter_;  ///< By task. It spares the graph most repeats.
 
   bool is_timed_ = false;

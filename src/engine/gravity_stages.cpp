@@ -170,14 +170,32 @@ std::vector<tasks::TaskId> GravityStages::add(std::span<const CellId> active,
                                      [](NodeId) { return true; });
               fmm::compute_far_field(forest_, frontier, opening, cell.sinks, scratch_[worker].far);
             });
+  return add_near_field();
+}
+
+// In a halo's core every pair is softened, so a few cells' direct sums can outlast all else in a small step.
+std::uint32_t GravityStages::near_parts(CellId id) const {
+  constexpr std::uint64_t sinks_per_part = 24, most_parts = 8;
+  const bool has_idle_threads =
+      pace_of(rank_.now.tier) + 1 == pace_names.size() && (rank_.scheduler.workers() > 1 || rank_.logbook);
+  const std::uint64_t parts = std::min(rank_.atlas[id].due.updates / sinks_per_part, most_parts);
+  return has_idle_threads && parts > 1 ? static_cast<std::uint32_t>(parts) : 0;
+}
+
+std::vector<tasks::TaskId> GravityStages::add_near_field() {
+  const auto sum = [this](CellId id, std::uint32_t part, tasks::WorkerId worker) {
+    gravity::add_near_field(forest_, mesh_share_, rank_.cell(id).sinks, scratch_[worker].near,
+                            {part, std::max(near_parts(id), 1U)});
+  };
+  const auto finish = [this, sum](CellId id, tasks::WorkerId worker) {
+    if (near_parts(id) == 0) sum(id, 0, worker);
+    Cell& cell = rank_.cell(id);
+    cell.field = gravity::collect_field(*rank_.physics.gravity, std::exchange(cell.sinks, {}), cell.order,
+                                        cell.particles.size());
+  };
   return flow_.add(
       {.kind = "P2P", .cost = 500, .urgent = true, .reads = {{Field::far_field}}, .writes = {Field::gravity}},
-      halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
-        Cell& cell = rank_.cell(id);
-        gravity::add_near_field(forest_, mesh_share_, cell.sinks, scratch_[worker].near);
-        cell.field = gravity::collect_field(*rank_.physics.gravity, std::exchange(cell.sinks, {}), cell.order,
-                                            cell.particles.size());
-      });
+      halo_.own_readers(), finish, {[this](CellId id) { return near_parts(id); }, sum});
 }
 
 void GravityStages::release_sources_after(std::span<const tasks::TaskId> readers) {

@@ -60,6 +60,8 @@ class GravityStages {
   [[nodiscard]] fmm::Opening opening_now(const gravity::Accuracy& accuracy) const;
   [[nodiscard]] fmm::Outline outline_of(NodeId node, const gravity::Accuracy& accuracy) const;
   void plan(std::span<const CellId> active, const gravity::Accuracy& accuracy, const fmm::Opening& opening);
+  [[nodiscard]] std::uint32_t near_parts(CellId id) const;
+  std::vector<tasks::TaskId> add_near_field();
 
   Rank& rank_;
   Dataflow& flow_;

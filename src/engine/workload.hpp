@@ -65,7 +65,7 @@ struct Workload {
     Field replies = Field::count;  ///< What goes back to the ranks of its sources, if anything.
     std::vector<Read> reads;
     std::vector<Field> writes;
-    std::vector<Task> tasks;
+    std::vector<Task> tasks;  ///< Where a cell has several in a row, the last waits for the others.
     std::vector<std::uint32_t> sources;  ///< Of one task after another.
   };
 

@@ -292,16 +292,16 @@ class NearField {
 
 template <bool periodic>
 void add_leaves(const fmm::Forest& forest, const std::optional<MeshShare>& mesh, fmm::Sinks& sinks,
-                NearScratch& scratch) {
+                NearScratch& scratch, Share share) {
   NearField<periodic> field(forest, mesh, sinks, scratch);
-  for (const fmm::Sinks::Leaf& leaf : sinks.leaves) field.add(leaf);
+  for (std::size_t i = share.first; i < sinks.leaves.size(); i += share.count) field.add(sinks.leaves[i]);
 }
 
 }  // namespace
 
 void sum_pairs(const fmm::Forest& forest, const std::optional<MeshShare>& mesh, fmm::Sinks& sinks,
-               NearScratch& scratch) {
-  (mesh ? add_leaves<true> : add_leaves<false>)(forest, mesh, sinks, scratch);
+               NearScratch& scratch, Share share) {
+  (mesh ? add_leaves<true> : add_leaves<false>)(forest, mesh, sinks, scratch, share);
 }
 
 }  // namespace starling::gravity::HWY_NAMESPACE
@@ -313,8 +313,8 @@ namespace starling::gravity {
 HWY_EXPORT(sum_pairs);
 
 void add_near_field(const fmm::Forest& forest, const std::optional<MeshShare>& mesh, fmm::Sinks& sinks,
-                    NearScratch& scratch) {
-  HWY_DYNAMIC_DISPATCH(sum_pairs)(forest, mesh, sinks, scratch);
+                    NearScratch& scratch, Share share) {
+  HWY_DYNAMIC_DISPATCH(sum_pairs)(forest, mesh, sinks, scratch, share);
 }
 
 }  // namespace starling::gravity

@@ -13,9 +13,14 @@ struct NearScratch {
   simd::Buffer<std::uint32_t> starts;
 };
 
+/// Every `count`-th leaf of sinks, from `first` on. Different shares may be summed at the same time.
+struct Share {
+  std::uint32_t first = 0, count = 1;
+};
+
 /// P2P: adds to the sinks' field what the far field left out, softened, and less the mesh's share.
 /// The sources of every near cell must be those of the present.
 void add_near_field(const fmm::Forest& forest, const std::optional<MeshShare>& mesh, fmm::Sinks& sinks,
-                    NearScratch& scratch);
+                    NearScratch& scratch, Share share = {});
 
 }  // namespace starling::gravity

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "base/sort_unique.hpp"
 #include "engine/blocks.hpp"
@@ -220,6 +221,7 @@ class StepScheduler {
   }
 
   void add_stage(const Workload::Stage& stage) {
+    std::vector<JobId> parts;
     for_each_task(stage, [&](const Workload::Task& task, std::span<const std::uint32_t> sources) {
       const int rank = owner(task.cell);
       const JobId job =
@@ -229,10 +231,11 @@ class StepScheduler {
         for (const std::uint32_t cell : of_sources ? sources : std::span(&task.cell, 1))
           wait_for(read, cell, rank, job);
       }
-      for (const Field field : stage.writes) {
-        wait_for(state(field), task.cell, rank, job);
-        state(field).writer[task.cell] = job;
-      }
+      for (const Field field : stage.writes) wait_for(state(field), task.cell, rank, job);
+      const bool is_part = &task != &stage.tasks.back() && std::next(&task)->cell == task.cell;
+      if (is_part) return parts.push_back(job);
+      for (const JobId part : std::exchange(parts, {})) builder_.depend(part, job);
+      for (const Field field : stage.writes) state(field).writer[task.cell] = job;
     });
   }
 

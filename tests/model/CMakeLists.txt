@@ -1,1 +1,1 @@
-starling_test(model SOURCES playback_test.cpp USES starling_model)
+starling_test(model SOURCES playback_test.cpp step_schedule_test.cpp USES starling_model)

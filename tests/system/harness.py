@@ -1,5 +1,6 @@
 """Run the program as a user would, on small cases, and read what it writes."""
 
+import json
 import os
 import subprocess
 from dataclasses import dataclass
@@ -89,6 +90,11 @@ def make_case(name: str, directory: Path, size: int | None = None, seed: int = 1
 
 def case_flags(directory: Path) -> list[str]:
     return (directory / "flags").read_text().split()
+
+
+def count_tasks(directory: Path, kind: str) -> int:
+    """On rank 0 of a run with --trace."""
+    return sum(event["name"] == kind for event in json.loads((directory / "trace_0.json").read_text())["traceEvents"])
 
 
 def snapshots(directory: Path) -> list[Path]:

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import load_snapshot, snapshots
+from harness import count_tasks, load_snapshot, make_case, snapshots
+from restart_case import assert_same_results, results
 from starling_tools.cases import CASES
 from starling_tools.common import parameters
 from starling_tools.common.setup import Particles, Setup
@@ -72,3 +73,13 @@ def test_any_layout_gives_the_bits_of_one_thread(starling, tmp_path, serial, ran
         for name, values in wanted.items():
             assert np.isfinite(values).all(), name
             assert got[name].tobytes() == values.tobytes(), name
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_direct_sums_that_threads_share_keep_their_bits(starling, tmp_path, ranks):
+    alone, shared = (make_case("clustered", tmp_path / name, 20) for name in ("alone", "shared"))
+    starling.simulate(alone, "--trace", threads=1)
+    starling.simulate(shared, "--trace", ranks=ranks, threads=2)
+    assert count_tasks(alone, "P2P") == count_tasks(alone, "M2L, L2L, L2P")
+    assert count_tasks(shared, "P2P") > count_tasks(shared, "M2L, L2L, L2P")
+    assert_same_results(shared, results(alone))

@@ -1,6 +1,5 @@
 """Steps that free memory as they go, and steps that are rewound and repeated, give the right result."""
 
-import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 import pytest
 
 import check_forces
-from harness import load_snapshot, snapshots
+from harness import count_tasks, load_snapshot, snapshots
 from restart_case import assert_same_results, attempt, blast, results, steps, the_error, universe
 from starling_tools.common import parameters
 from starling_tools.common.setup import Particles, Setup
@@ -27,10 +26,6 @@ def spray(count: int, flags: str, more: parameters.Parameters, sph: parameters.S
     keys = parameters.timeline(STEPS * DT, 1, DT) | parameters.sph() | parameters.unit_newton_constant() | more
     keys["SPH"] |= {"max_volume_change": 1e30, **sph}
     return Setup((1, 1, 1), False, f"--hydro {flags}", keys, gas)
-
-
-def count_tasks(case: Path, kind: str) -> int:
-    return sum(event["name"] == kind for event in json.loads((case / "trace_0.json").read_text())["traceEvents"])
 
 
 def has_repeated_a_sweep_with_gravity(case: Path) -> bool:

@@ -1,0 +1,39 @@
+#include "model/step_schedule.hpp"
+
+#include <gtest/gtest.h>
+
+namespace starling::model {
+namespace {
+
+using engine::Field;
+using engine::Workload;
+
+TEST(StepSchedule, ThePartsOfACellRunSideBySideBetweenItsStages) {
+  const auto task = [](float seconds) {
+    return Workload::Task{.cell = 0, .sources = 0, .estimate = 1, .seconds = seconds};
+  };
+  Workload step;
+  step.stages.resize(3);
+  step.stages[0].writes = {Field::far_field};
+  step.stages[0].tasks = {task(100)};
+  step.stages[1].reads = {{Field::far_field, false}};
+  step.stages[1].writes = {Field::gravity};
+  step.stages[1].tasks = {task(40), task(30), task(20), task(2)};
+  step.stages[2].reads = {{Field::gravity, false}};
+  step.stages[2].tasks = {task(1)};
+  step.stages[2].ends_graph = true;
+
+  Recording::Epoch epoch;
+  epoch.part_bytes.resize(1);
+  const std::vector<Layout::Home> homes{{.block = 0, .rank = 0}};
+  std::vector<Copies> copies(1);
+  const auto seconds_on = [&](int threads) {
+    const Cluster cluster{.threads = threads};
+    return play(schedule_step(step, epoch, homes, cluster, copies), cluster).seconds;
+  };
+  EXPECT_EQ(seconds_on(1), 193);
+  EXPECT_EQ(seconds_on(8), 143);
+}
+
+}  // namespace
+}  // namespace starling::model
