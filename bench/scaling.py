@@ -25,9 +25,11 @@ from markdown_table import print_head, print_row
 from timed_case import ALL_ACTIVE, CORES, MILLISECONDS, Case, add_options, prepared
 
 NO_SWEEP = f"--sweep-above={2**32 - 1}"  # Or else one core would sweep where several do not, and flatter them.
+CUTS = ("metis", "curve", "grid")
 EFFORT = re.compile(
     r"^Step (\d+), (\w+) active: work (\S+) ms a rank, busiest (\S+) .*; (\S+) MB sent, at most (\d+)", re.M
 )
+SUMMED = re.compile(r"^Summed .* has (\S+) times", re.M)
 
 
 def layouts_of(options: argparse.Namespace) -> list[tuple[int, int]]:
@@ -93,16 +95,18 @@ def delay(case: Case, options: argparse.Namespace) -> None:
 
 
 def balance(case: Case, options: argparse.Namespace) -> None:
-    """The first half of the run is left to the balancer, to learn the costs."""
+    """The first half of the run is left to the balancer, to learn the costs. The summed row has all steps."""
     print_head("Cut", "Active", "Steps", "Busiest / mean", "MB a step", "Most messages of a rank")
-    for cut in ("metis", "curve", "grid"):
+    for cut in options.cuts:
         flags = [f"--partition={cut}", "--verbose=2", *([ALL_ACTIVE] if options.all_active else [])]
-        steps = EFFORT.findall(case.run(*flags, ranks=options.ranks[-1]))
+        said = case.run(*flags, ranks=options.ranks[-1])
+        steps = EFFORT.findall(said)
         for pace in ("most", "some", "few"):
             if rows := [step[2:] for step in steps[len(steps) // 2 :] if step[1] == pace]:
                 work, busiest, megabytes, messages = np.array(rows, float).T
                 ratio = np.average(busiest, weights=work)
                 print_row(cut, pace, len(rows), f"{ratio:.2f}", f"{megabytes.mean():.1f}", int(messages.max()))
+        print_row(cut, "summed", len(steps) - 1, SUMMED.findall(said)[0], "", "")
 
 
 def model(case: Case, options: argparse.Namespace) -> None:
@@ -141,6 +145,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1, help="for model")
     parser.add_argument("--recorded", action="store_true", help="for model: play the last recording in --workdir")
     parser.add_argument("--simgrid", action="store_true")
+    parser.add_argument("--cuts", nargs="+", choices=CUTS, default=CUTS, help="for balance")
     parser.add_argument("--all-active", action="store_true", help="for balance: make every step a full one")
     options = parser.parse_args()
     if options.study == "swift" and not options.swift:

@@ -25,6 +25,8 @@ void EffortReport::add(const engine::Simulation::Step& step) {
   if (ranks_ == 1) return;
   const std::size_t pace = engine::pace_of(step.tier);
   by_pace_.at(pace).add(step.effort, ranks_);
+  if (step.record.step > 0) mean_so_far_ += step.effort.seconds / ranks_;
+  most_so_far_ = std::max(most_so_far_, step.effort.most_so_far);
   if (!every_step_) return;
   Tally alone;
   alone.add(step.effort, ranks_);
@@ -38,6 +40,10 @@ void EffortReport::conclude() const {
   for (std::size_t pace = 0; pace < by_pace_.size(); ++pace) {
     if (by_pace_[pace].steps > 0)
       console_.say(fmt::format("  {:<5}{}", engine::pace_names.at(pace), by_pace_[pace].describe()));
+  }
+  if (mean_so_far_ > 0) {
+    console_.say(fmt::format("Summed from step 1 on, the busiest rank has {:.3f} times the mean work.",
+                             most_so_far_ / mean_so_far_));
   }
 }
 

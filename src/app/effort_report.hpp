@@ -30,6 +30,7 @@ class EffortReport {
   bool every_step_;
   Console& console_;
   std::array<Tally, engine::pace_names.size()> by_pace_{};
+  double mean_so_far_ = 0, most_so_far_ = 0;
 };
 
 }  // namespace starling::app

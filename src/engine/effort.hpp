@@ -12,12 +12,14 @@ struct Effort {
 
   // Of the one rank that had the most.
   double most_seconds = 0;
+  double most_so_far = 0;  ///< Seconds, in all steps after step 0.
   std::uint64_t most_messages = 0;
 
   void operator+=(const Effort& other_ranks) {
     seconds += other_ranks.seconds;
     bytes += other_ranks.bytes;
     most_seconds = std::max(most_seconds, other_ranks.most_seconds);
+    most_so_far = std::max(most_so_far, other_ranks.most_so_far);
     most_messages = std::max(most_messages, other_ranks.most_messages);
   }
 };

@@ -155,6 +155,8 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
 
   if (gravity_) gravity_->renew(changed);
   news.effort = std::exchange(rank_.effort, {});
+  if (rank_.now.tick > 0) worked_ += news.effort.seconds;
+  news.effort.most_so_far = worked_;
   news.requests = requests();
   return publish(rank_, changed, news);
 }

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 
 from harness import make_case
@@ -36,3 +37,9 @@ def test_every_cut_gives_the_bits_of_one_rank(starling, tmp_path, expected, cut)
     busiest = [float(ratio) for ratio in re.findall(r"^Step .* busiest (\S+) times", outcome.stdout, re.MULTILINE)]
     assert len(busiest) == len(flags) + 1
     assert 1 <= min(busiest) <= max(busiest) <= 5.001
+    # One rank cannot be the busiest by more over the run than the busiest of each step is.
+    each = np.array(
+        re.findall(r"^Step [1-9].* work (\S+) ms a rank, busiest (\S+)", outcome.stdout, re.MULTILINE), float
+    )
+    summed = float(re.search(r"^Summed .* has (\S+) times", outcome.stdout, re.MULTILINE)[1])
+    assert 1 <= summed <= 1.002 * np.average(each[:, 1], weights=each[:, 0])
