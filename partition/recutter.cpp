@@ -22,15 +22,15 @@ double traffic(const CellGraph& graph, std::span<const int> owners) {
 
 }  // namespace
 
-std::vector<int> Recutter::next(const CellGraph& graph, int parts, std::span<const int> present) {
-  std::vector<int> owners(present.begin(), present.end());
-  if (traffic_ >= 0) {
-    refine(graph, parts, owners);
-    const bool is_even =
-        slowdown(graph, owners, parts) - 1 <= tolerated_decline * std::max(loss_, work_slack);
-    if (is_even && traffic(graph, owners) <= tolerated_decline * traffic_) return owners;
-  }
-  owners = cut(graph, parts, present);
+bool Recutter::adjust(const CellGraph& graph, int parts, std::span<int> owners) const {
+  if (traffic_ < 0) return false;
+  refine(graph, parts, owners);
+  return slowdown(graph, owners, parts) - 1 <= tolerated_decline * std::max(loss_, work_slack) &&
+         traffic(graph, owners) <= tolerated_decline * traffic_;
+}
+
+std::vector<int> Recutter::cut_anew(const CellGraph& graph, int parts, std::span<const int> present) {
+  std::vector<int> owners = cut(graph, parts, present);
   refine(graph, parts, owners);
   loss_ = slowdown(graph, owners, parts) - 1;
   traffic_ = traffic(graph, owners);

@@ -7,11 +7,14 @@
 
 namespace starling::partition {
 
-/// Follows a graph whose weights change. It refines the present cut, which moves little, and goes back to
-/// METIS when the result is clearly worse than METIS's last.
+/// Follows a graph whose weights change. Refining the present cut is quick and moves little, so METIS is
+/// needed only when that falls clearly short of its last cut.
 class Recutter {
  public:
-  std::vector<int> next(const CellGraph& graph, int parts, std::span<const int> present);
+  /// Returns whether that was enough.
+  bool adjust(const CellGraph& graph, int parts, std::span<int> owners) const;
+
+  std::vector<int> cut_anew(const CellGraph& graph, int parts, std::span<const int> present);
 
  private:
   /// Of the last cut from METIS.

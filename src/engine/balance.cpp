@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "partition/curve.hpp"
 #include "partition/grid.hpp"
@@ -100,23 +101,32 @@ void foresee_work(const Rank& rank) {
   }
 }
 
-std::vector<int> Dealer::deal(const Regions& regions, const partition::CellGraph& graph, int ranks) {
-  if (cut_ == Cut::metis) return recutter_.next(graph, ranks, owners_of(regions));
-  if (cut_ == Cut::curve) return partition::cut_along_curve(graph.work, ranks);
+Dealer::Deal Dealer::deal(const Regions& regions, const partition::CellGraph& graph, int ranks,
+                          bool may_call_metis) {
+  if (cut_ == Cut::metis) {
+    std::vector<int> owners = owners_of(regions);
+    if (recutter_.adjust(graph, ranks, owners) || !may_call_metis) return {owners};
+    const double start = processor_seconds();
+    owners = recutter_.cut_anew(graph, ranks, owners_of(regions));
+    return {owners, processor_seconds() - start};
+  }
+  if (cut_ == Cut::curve) return {partition::cut_along_curve(graph.work, ranks)};
   std::vector<Vec3d> centres;
   for (const Regions::Id id : regions.occupied_leaves())
     centres.push_back(regions[id].box.centre() - regions[0].box.low);
-  return partition::cut_on_grid(centres, regions[0].box.sides(), ranks);
+  return {partition::cut_on_grid(centres, regions[0].box.sides(), ranks)};
 }
 
 void Balancer::count_loss(const Rank& rank, const Effort& effort) {
   taken_ += effort.most_seconds;
-  lost_ += effort.most_seconds - effort.seconds / rank.world.size();
+  const double loss = effort.most_seconds - effort.seconds / rank.world.size();
+  lost_ += loss;
+  lost_since_metis_ += loss;
 }
 
 bool Balancer::review_pays(const Rank& rank) const {
   const double particles = static_cast<double>(rank.atlas.whole().count) / rank.world.size();
-  return lost_ > patience_ * (review_seconds * particles + cutting_);
+  return lost_ > patience_ * (review_seconds * particles + reviewing_);
 }
 
 bool Balancer::is_lopsided(const Rank& rank, const Regions& regions) const {
@@ -128,6 +138,7 @@ bool Balancer::is_lopsided(const Rank& rank, const Regions& regions) const {
 bool Balancer::review(const Rank& rank, std::span<const Load> loads, Regions& regions) {
   struct Verdict {
     double gain, seconds;
+    std::optional<double> metis_seconds;
   };
   const int ranks = rank.world.size();
   const std::vector<int> before = owners_of(regions);
@@ -137,10 +148,12 @@ bool Balancer::review(const Rank& rank, std::span<const Load> loads, Regions& re
     if (rank.world.rank() != 0) return;
     const double start = processor_seconds();
     const partition::CellGraph graph = block_graph(rank.physics.domain, regions, loads);
-    owners = dealer_.deal(regions, graph, ranks);
+    Dealer::Deal deal =
+        dealer_.deal(regions, graph, ranks, lost_since_metis_ >= cutting_ || is_lopsided(rank, regions));
+    owners = std::move(deal.owners);
     verdict.push_back(
         {1 - partition::slowdown(graph, owners, ranks) / partition::slowdown(graph, before, ranks),
-         (processor_seconds() - start) * rank.scheduler.workers()});
+         processor_seconds() - start - deal.metis_seconds.value_or(0), deal.metis_seconds});
   });
   rank.world.broadcast(owners);
   rank.world.broadcast(verdict);
@@ -150,7 +163,12 @@ bool Balancer::review(const Rank& rank, std::span<const Load> loads, Regions& re
   const bool has_helped = verdict[0].gain * taken_ >= 0.5 * lost_;
   patience_ = has_helped ? std::max(patience_ / 2, 1.0) : std::min(2 * patience_, most_patience);
   // A cut made before any task was timed is a guess, and its correction should not wait.
-  cutting_ = taken_ > 0 ? verdict[0].seconds : 0;
+  const double idle_threads = taken_ > 0 ? rank.scheduler.workers() : 0;
+  reviewing_ = verdict[0].seconds * idle_threads;
+  if (const std::optional<double> seconds = verdict[0].metis_seconds) {
+    cutting_ = *seconds * idle_threads;
+    lost_since_metis_ = 0;
+  }
   taken_ = lost_ = 0;
   memory_imbalance_ = memory_imbalance(regions, ranks);
   return owners != before;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,7 +26,14 @@ class Dealer {
   explicit Dealer(Cut cut) : cut_(cut) {}
 
   [[nodiscard]] Cut cut() const { return cut_; }
-  std::vector<int> deal(const space::Regions& regions, const partition::CellGraph& graph, int ranks);
+
+  struct Deal {
+    std::vector<int> owners;
+    std::optional<double> metis_seconds{};  ///< If it has cut anew.
+  };
+
+  /// The first time, it must be that it `may_call_metis`.
+  Deal deal(const space::Regions& regions, const partition::CellGraph& graph, int ranks, bool may_call_metis);
 
  private:
   Cut cut_;
@@ -55,7 +63,11 @@ class Balancer {
   // Seconds in tasks on the busiest rank, and how many of them were above the mean.
   double taken_ = 0, lost_ = 0;
 
-  double cutting_ = 0;  ///< What the last cut took, in the same measure.
+  double lost_since_metis_ = 0;
+
+  // What METIS last took, and the rest of the last review, in the same measure.
+  double cutting_ = 0, reviewing_ = 0;
+
   double patience_ =
       1;  ///< Grows while reviews gain little: one cell may outweigh a rank, and clocks are noisy.
   double memory_imbalance_ = 1;

@@ -64,7 +64,7 @@ Layout::Layout(const Recording& recording, int ranks, engine::Cut cut)
   std::ranges::transform(blocks, loads.begin(), [&](Regions::Id id) { return piles[id].load; });
   const partition::CellGraph graph =
       engine::block_graph(recording.epochs[0].steps[0].facts.domain, regions_, loads);
-  const std::vector<int> owners = engine::Dealer(cut).deal(regions_, graph, ranks);
+  const std::vector<int> owners = engine::Dealer(cut).deal(regions_, graph, ranks, true).owners;
   for (std::size_t block = 0; block < blocks.size(); ++block) regions_[blocks[block]].owner = owners[block];
 }
 

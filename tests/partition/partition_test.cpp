@@ -214,15 +214,29 @@ TEST(Recutter, MovesLittleWhenTheWorkShiftsALittle) {
   constexpr int parts = 8;
   CellGraph graph = cube(12);
   Recutter recutter;
-  const std::vector<int> before = recutter.next(graph, parts, std::vector(graph.work.size(), 0));
+  const std::vector<int> before = recutter.cut_anew(graph, parts, std::vector(graph.work.size(), 0));
   for (std::size_t cell = 0; cell < before.size(); ++cell) graph.work[cell] *= before[cell] == 0 ? 1.3 : 1;
   ASSERT_GT(slowdown(graph, before, parts), 1.2);
 
-  const std::vector<int> after = recutter.next(graph, parts, before);
+  std::vector<int> after = before;
+  EXPECT_TRUE(recutter.adjust(graph, parts, after));
   EXPECT_LT(slowdown(graph, after, parts), 1.05);
   const int moved =
       std::transform_reduce(before.begin(), before.end(), after.begin(), 0, std::plus(), std::not_equal_to());
   EXPECT_LT(moved, before.size() / 10);
+}
+
+TEST(Recutter, AsksForMetisAtFirstAndWhenThePartsHaveScattered) {
+  constexpr int parts = 8;
+  const CellGraph graph = cube(12);
+  std::vector<int> owners(graph.work.size());
+  for (std::size_t cell = 0; cell < owners.size(); ++cell) owners[cell] = static_cast<int>(cell % parts);
+  Recutter recutter;
+  EXPECT_FALSE(recutter.adjust(graph, parts, owners));
+
+  std::vector<int> compact = recutter.cut_anew(graph, parts, owners);
+  EXPECT_TRUE(recutter.adjust(graph, parts, compact));
+  EXPECT_FALSE(recutter.adjust(graph, parts, owners));
 }
 
 }  // namespace
