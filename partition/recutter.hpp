@@ -11,7 +11,7 @@ namespace starling::partition {
 /// needed only when that falls clearly short of its last cut.
 class Recutter {
  public:
-  /// Returns whether that was enough.
+  /// Refines the `owners`, once there has been a cut, and returns whether that was enough.
   bool adjust(const CellGraph& graph, int parts, std::span<int> owners) const;
 
   std::vector<int> cut_anew(const CellGraph& graph, int parts, std::span<const int> present);

@@ -42,8 +42,9 @@ void EffortReport::conclude() const {
       console_.say(fmt::format("  {:<5}{}", engine::pace_names.at(pace), by_pace_[pace].describe()));
   }
   if (mean_so_far_ > 0) {
-    console_.say(fmt::format("Summed from step 1 on, the busiest rank has {:.3f} times the mean work.",
-                             most_so_far_ / mean_so_far_));
+    console_.say(fmt::format(
+        "Summed over these steps, without step 0, the busiest rank has {:.3f} times the mean work.",
+        most_so_far_ / mean_so_far_));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -17,7 +18,6 @@ using space::Regions;
 
 /// For each of a rank's particles: new multipoles and charts for all, and the move of a few.
 constexpr double review_seconds = 2e-7;
-constexpr double most_patience = 64;
 
 void find_touching(const Regions& regions, Regions::Id id, const space::Box& box,
                    std::vector<Regions::Id>& found) {
@@ -105,7 +105,8 @@ Dealer::Deal Dealer::deal(const Regions& regions, const partition::CellGraph& gr
                           bool may_call_metis) {
   if (cut_ == Cut::metis) {
     std::vector<int> owners = owners_of(regions);
-    if (recutter_.adjust(graph, ranks, owners) || !may_call_metis) return {owners};
+    const bool is_dealt = std::ranges::adjacent_find(owners, std::not_equal_to()) != owners.end();
+    if (is_dealt && (recutter_.adjust(graph, ranks, owners) || !may_call_metis)) return {owners};
     const double start = processor_seconds();
     owners = recutter_.cut_anew(graph, ranks, owners_of(regions));
     return {owners, processor_seconds() - start};
@@ -120,13 +121,13 @@ Dealer::Deal Dealer::deal(const Regions& regions, const partition::CellGraph& gr
 void Balancer::count_loss(const Rank& rank, const Effort& effort) {
   taken_ += effort.most_seconds;
   const double loss = effort.most_seconds - effort.seconds / rank.world.size();
-  lost_ += loss;
-  lost_since_metis_ += loss;
+  reviews_.add_loss(loss);
+  metis_.add_loss(loss);
 }
 
 bool Balancer::review_pays(const Rank& rank) const {
   const double particles = static_cast<double>(rank.atlas.whole().count) / rank.world.size();
-  return lost_ > patience_ * (review_seconds * particles + reviewing_);
+  return reviews_.allows(review_seconds * particles);
 }
 
 bool Balancer::is_lopsided(const Rank& rank, const Regions& regions) const {
@@ -138,6 +139,7 @@ bool Balancer::is_lopsided(const Rank& rank, const Regions& regions) const {
 bool Balancer::review(const Rank& rank, std::span<const Load> loads, Regions& regions) {
   struct Verdict {
     double gain, seconds;
+    unsigned threads;  ///< Of rank 0, since all ranks must come to the same prices.
     std::optional<double> metis_seconds;
   };
   const int ranks = rank.world.size();
@@ -148,28 +150,24 @@ bool Balancer::review(const Rank& rank, std::span<const Load> loads, Regions& re
     if (rank.world.rank() != 0) return;
     const double start = processor_seconds();
     const partition::CellGraph graph = block_graph(rank.physics.domain, regions, loads);
-    Dealer::Deal deal =
-        dealer_.deal(regions, graph, ranks, lost_since_metis_ >= cutting_ || is_lopsided(rank, regions));
+    Dealer::Deal deal = dealer_.deal(regions, graph, ranks, metis_.allows() || is_lopsided(rank, regions));
     owners = std::move(deal.owners);
     verdict.push_back(
         {1 - partition::slowdown(graph, owners, ranks) / partition::slowdown(graph, before, ranks),
-         processor_seconds() - start - deal.metis_seconds.value_or(0), deal.metis_seconds});
+         processor_seconds() - start - deal.metis_seconds.value_or(0), rank.scheduler.workers(),
+         deal.metis_seconds});
   });
   rank.world.broadcast(owners);
   rank.world.broadcast(verdict);
   for (std::size_t block = 0; const Regions::Id id : regions.occupied_leaves())
     regions[id].owner = owners[block++];
 
-  const bool has_helped = verdict[0].gain * taken_ >= 0.5 * lost_;
-  patience_ = has_helped ? std::max(patience_ / 2, 1.0) : std::min(2 * patience_, most_patience);
+  const auto [gain, seconds, threads, metis_seconds] = verdict[0];
+  const bool has_helped = gain * taken_ >= 0.5 * reviews_.lost();
   // A cut made before any task was timed is a guess, and its correction should not wait.
-  const double idle_threads = taken_ > 0 ? rank.scheduler.workers() : 0;
-  reviewing_ = verdict[0].seconds * idle_threads;
-  if (const std::optional<double> seconds = verdict[0].metis_seconds) {
-    cutting_ = *seconds * idle_threads;
-    lost_since_metis_ = 0;
-  }
-  taken_ = lost_ = 0;
+  const bool is_guess = std::exchange(taken_, 0) == 0;
+  reviews_.spend(is_guess ? 0 : seconds * threads, has_helped);
+  if (metis_seconds) metis_.spend(is_guess ? 0 : *metis_seconds * threads, has_helped);
   memory_imbalance_ = memory_imbalance(regions, ranks);
   return owners != before;
 }

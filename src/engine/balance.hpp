@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/budget.hpp"
 #include "engine/effort.hpp"
 #include "engine/rank.hpp"
 #include "engine/sharing.hpp"
@@ -32,7 +33,7 @@ class Dealer {
     std::optional<double> metis_seconds{};  ///< If it has cut anew.
   };
 
-  /// The first time, it must be that it `may_call_metis`.
+  /// Blocks that all lie on one rank go to METIS in any case.
   Deal deal(const space::Regions& regions, const partition::CellGraph& graph, int ranks, bool may_call_metis);
 
  private:
@@ -60,16 +61,11 @@ class Balancer {
  private:
   Dealer dealer_;  ///< Rank 0 alone uses it.
 
-  // Seconds in tasks on the busiest rank, and how many of them were above the mean.
-  double taken_ = 0, lost_ = 0;
+  double taken_ = 0;  ///< Seconds in tasks on the busiest rank, since the last review.
 
-  double lost_since_metis_ = 0;
+  /// Paid for by those of the seconds that were above the mean. Most reviews need no METIS.
+  Budget reviews_, metis_;
 
-  // What METIS last took, and the rest of the last review, in the same measure.
-  double cutting_ = 0, reviewing_ = 0;
-
-  double patience_ =
-      1;  ///< Grows while reviews gain little: one cell may outweigh a rank, and clocks are noisy.
   double memory_imbalance_ = 1;
 };
 

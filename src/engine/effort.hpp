@@ -12,7 +12,7 @@ struct Effort {
 
   // Of the one rank that had the most.
   double most_seconds = 0;
-  double most_so_far = 0;  ///< Seconds, in all steps after step 0.
+  double most_so_far = 0;  ///< Seconds, since step 0 or the restart.
   std::uint64_t most_messages = 0;
 
   void operator+=(const Effort& other_ranks) {

@@ -176,10 +176,10 @@ std::vector<tasks::TaskId> GravityStages::add(std::span<const CellId> active,
 // In a halo's core every pair is softened, so a few cells' direct sums can outlast all else in a small step.
 std::uint32_t GravityStages::near_parts(CellId id) const {
   constexpr std::uint64_t sinks_per_part = 24, most_parts = 8;
-  const bool has_idle_threads =
-      pace_of(rank_.now.tier) + 1 == pace_names.size() && (rank_.scheduler.workers() > 1 || rank_.logbook);
+  const bool few_are_active = pace_of(rank_.now.tier) == pace_names.size() - 1;
+  const bool has_threads = rank_.scheduler.workers() > 1 || rank_.logbook;  // A logbook is for any number.
   const std::uint64_t parts = std::min(rank_.atlas[id].due.updates / sinks_per_part, most_parts);
-  return has_idle_threads && parts > 1 ? static_cast<std::uint32_t>(parts) : 0;
+  return few_are_active && has_threads && parts > 1 ? static_cast<std::uint32_t>(parts) : 0;
 }
 
 std::vector<tasks::TaskId> GravityStages::add_near_field() {

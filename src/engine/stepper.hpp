@@ -73,7 +73,7 @@ class Stepper {
   std::optional<HydroStages> hydro_;
   std::optional<GravityStages> gravity_;
   SmoothFields smooth_;
-  double worked_ = 0;  ///< Seconds, after step 0.
+  double worked_ = 0;  ///< Seconds, since step 0 or the restart.
 };
 
 }  // namespace starling::engine

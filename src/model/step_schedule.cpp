@@ -36,6 +36,10 @@ void for_each_task(const Workload::Stage& stage, const auto& visit) {
   }
 }
 
+bool is_part(const Workload::Stage& stage, const Workload::Task& task) {
+  return &task != &stage.tasks.back() && std::next(&task)->cell == task.cell;
+}
+
 ByRank scaled(ByRank values, double factor) {
   for (double& value : values) value *= factor;
   return values;
@@ -105,6 +109,7 @@ class StepScheduler {
     double total = 0;
     for (const Workload::Stage& stage : step_.stages) {
       for_each_task(stage, [&](const Workload::Task& task, std::span<const std::uint32_t> sources) {
+        if (is_part(stage, task)) return;
         reads[owner(task.cell)] += reads_per_task + task.sources;
         total += reads_per_task + task.sources;
         for (const std::uint32_t source : sources)
@@ -232,8 +237,7 @@ class StepScheduler {
           wait_for(read, cell, rank, job);
       }
       for (const Field field : stage.writes) wait_for(state(field), task.cell, rank, job);
-      const bool is_part = &task != &stage.tasks.back() && std::next(&task)->cell == task.cell;
-      if (is_part) return parts.push_back(job);
+      if (is_part(stage, task)) return parts.push_back(job);
       for (const JobId part : std::exchange(parts, {})) builder_.depend(part, job);
       for (const Field field : stage.writes) state(field).writer[task.cell] = job;
     });
