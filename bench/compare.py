@@ -143,10 +143,15 @@ def compare(name: str, workdir: Path, options: argparse.Namespace) -> dict[str, 
     swift_runs: dict[Cells, list[Cost]] = {cells: [] for cells in settings}
     starling_runs = []
     for _ in range(options.repeats):
-        for cells, runs in swift_runs.items():
-            runs.append(measure(case, f"swift-{cells}", swift + cells.options()))
+        for cells in list(swift_runs):
+            try:
+                swift_runs[cells].append(measure(case, f"swift-{cells}", swift + cells.options()))
+            except Failure:
+                del swift_runs[cells]
+                if not swift_runs:
+                    raise
         starling_runs.append(measure(case, "starling", starling))
-    cells = min(settings, key=lambda cells: summary(swift_runs[cells]).seconds)
+    cells = min(swift_runs, key=lambda cells: summary(swift_runs[cells]).seconds)
     theirs, ours = summary(swift_runs[cells]), summary(starling_runs)
 
     can_judge = size == REFERENCE[name]["size"] and options.seed == DEFAULT_SEED and not options.steps

@@ -106,7 +106,8 @@ def balance(case: Case, options: argparse.Namespace) -> None:
                 work, busiest, megabytes, messages = np.array(rows, float).T
                 ratio = np.average(busiest, weights=work)
                 print_row(cut, pace, len(rows), f"{ratio:.2f}", f"{megabytes.mean():.1f}", int(messages.max()))
-        print_row(cut, "summed", len(steps) - 1, SUMMED.findall(said)[0], "", "")
+        for summed in SUMMED.findall(said):
+            print_row(cut, "summed", len(steps) - 1, summed, "", "")
 
 
 def model(case: Case, options: argparse.Namespace) -> None:
