@@ -84,7 +84,10 @@ def swift(case: Case, options: argparse.Namespace) -> None:
 
 def delay(case: Case, options: argparse.Namespace) -> None:
     case = replace(case, as_on_a_network=True)
-    times: dict[str, list[NDArray[np.float64]]] = {"": [], str(case.starling.with_name("libdelay.so")): []}
+    library = case.starling.with_name("libdelay.so")
+    if not library.exists():  # The loader would only warn, and run without it.
+        raise SystemExit(f"{library} is missing. Build with -DSTARLING_BENCHMARKS=ON.")
+    times: dict[str, list[NDArray[np.float64]]] = {"": [], str(library): []}
     for _ in range(options.repeats):
         for preload, runs in times.items():
             case.run(ALL_ACTIVE, ranks=2, preload=preload)
