@@ -46,12 +46,17 @@ struct GasParticle : Body {
   float laplacian = 0;  ///< Of the thermal energy.
 };
 
+template <class Particle>
+[[gnu::always_inline]] inline void prefetch(const Particle& particle, std::size_t bytes_ahead = 0) {
+  constexpr std::size_t cache_line = 64;
+  for (std::size_t offset = 0; offset < sizeof(Particle); offset += cache_line)
+    __builtin_prefetch(reinterpret_cast<const char*>(&particle) + bytes_ahead + offset);
+}
+
 /// For a loop over particles that have left the cache. The processor's own prefetching stops at each page.
 template <class Particle>
 [[gnu::always_inline]] inline void prefetch_ahead(const Particle& particle) {
-  constexpr std::size_t distance = 2048, cache_line = 64;
-  for (std::size_t offset = 0; offset < sizeof(Particle); offset += cache_line)
-    __builtin_prefetch(reinterpret_cast<const char*>(&particle) + distance + offset);
+  prefetch(particle, 4096);
 }
 
 struct Particles {

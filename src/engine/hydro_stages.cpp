@@ -62,6 +62,7 @@ void HydroStages::find_neighbours(CellId id, std::span<std::uint8_t> is_read) {
   cell.pass.neighbours = std::move(images);
   if (is_sweeping_) cell.pass.neighbours.shrink_to_fit();
   cell.pass.spares_memory = pace_of(rank_.now.tier) == 0 && rank_.spares_memory();
+  cell.pass.longest = rank_.now.longest;
   cell.pass.is_repeat = rank_.now.is_repeat;
   cell.pass.max_support = atlas[id].due.support;
 }
@@ -150,7 +151,7 @@ void HydroStages::sum_forces(CellId id, sph::Scratch& scratch) {
     return choose_gas_bin(rank_, comoving, cell, update, force);
   };
   sph::compute_forces(*rank_.physics.hydro, rank_.now.before, choose_bin, cell.pass, scratch);
-  if (sweep_) kick(rank_, id);
+  kick(rank_, id);
 }
 
 // These are urgent because a cell's neighbour lists take memory until its forces are done.

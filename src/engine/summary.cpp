@@ -26,7 +26,8 @@ Summary::Due earlier(const Summary::Due& a, const Summary::Due& b) {
 Summary summarise(const Rank& rank, Cell& cell, const time::Clock& clock) {
   Summary summary{.box = {}, .count = cell.particles.size(), .gas_count = cell.particles.gas.size()};
   cell.in_bin = {};
-  const auto tally = [&](const Body& body) {
+  const auto tally = [&](const auto& body) {
+    prefetch_ahead(body);
     summary.lowest = std::min(summary.lowest, body.bin);
     summary.highest = std::max(summary.highest, body.bin);
     summary.mass += body.mass;

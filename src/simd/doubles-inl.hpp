@@ -42,6 +42,10 @@ HWY_INLINE Doubles operator*(const Doubles& a, const Doubles& b) {
   return {a.lower * b.lower, a.upper * b.upper};
 }
 
+HWY_INLINE Doubles load(const double* from) {
+  return {Doubles::Half::load(from), Doubles::Half::load(from + Doubles::middle)};
+}
+
 HWY_INLINE void store(const Doubles& value, double* to) {
   Doubles::Half::store(value.lower, to);
   Doubles::Half::store(value.upper, to + Doubles::middle);

@@ -2,8 +2,45 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "space/points.cpp"
+#include <hwy/foreach_target.h>
+
+#include "simd/doubles-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace starling::space::HWY_NAMESPACE {
+
+using namespace simd::HWY_NAMESPACE;
+
+void bound_chunks(const Points& points, Points::Bounds* bounds) {
+  for (std::uint32_t begin = 0; begin < points.count; begin += chunk_size) {
+    const std::uint32_t end = std::min(begin + chunk_size, points.count);
+    Extremes x, y, z;
+    Floats reach = 0.0F;
+    for (std::uint32_t i = begin; i < end; i += width) {
+      const Mask is_there = first(end - i);
+      Doubles hidden = widen(select(is_there, 0.0F, std::numeric_limits<float>::infinity()));
+      const auto add = [&](Extremes& axis, const simd::Buffer<double>& values)
+                           HWY_ATTR { axis.add(load(&values[i]) + hidden, load(&values[i]) - hidden); };
+      add(x, points.position.x);
+      add(y, points.position.y);
+      add(z, points.position.z);
+      reach = max(keep(is_there, load(&points.reach[i])), reach);
+    }
+    *bounds++ = {{{x.low(), y.low(), z.low()}, {x.high(), y.high(), z.high()}}, highest(reach)};
+  }
+}
+
+}  // namespace starling::space::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace starling::space {
+
+HWY_EXPORT(bound_chunks);
 
 void Points::resize(std::uint32_t size) {
   count = size;
@@ -12,17 +49,12 @@ void Points::resize(std::uint32_t size) {
 }
 
 void Points::measure() {
-  whole = {};
   std::vector<Bounds> bounds(chunk_count());
-  for (std::uint32_t begin = 0; begin < count; begin += chunk_size) {
-    Bounds chunk;
-    for (std::uint32_t i = begin; i < std::min(begin + chunk_size, count); ++i) {
-      chunk.box.add(position[i]);
-      chunk.reach = std::max(chunk.reach, reach[i]);
-    }
+  HWY_DYNAMIC_DISPATCH(bound_chunks)(*this, bounds.data());
+  whole = {};
+  for (const Bounds& chunk : bounds) {
     whole.box.add(chunk.box);
     whole.reach = std::max(whole.reach, chunk.reach);
-    bounds[begin / chunk_size] = chunk;
   }
 
   simd::resize_padded(7 * bounds.size(), chunks);
@@ -35,3 +67,4 @@ void Points::measure() {
 }
 
 }  // namespace starling::space
+#endif

@@ -66,46 +66,65 @@ class Cursor {
   std::uint32_t* index_;
 };
 
-/// Lists the chunks that may hold neighbours of the batch, whose box is given in the frame of the source.
-std::span<const std::uint32_t> near_chunks(const Source& source, const Box& box, float reach,
-                                           simd::Buffer<std::uint32_t>& found) {
+/// Appends the chunks that may hold neighbours of the batch at `end`, and returns the new end.
+std::uint32_t* add_near_chunks(const Source& source, const Points::Bounds& batch, std::uint32_t* end) {
   const Points& points = *source.points;
+  const Box box = batch.box.shifted(Vec3d{} - source.shift);
+  const double furthest = std::max(batch.reach, points.whole.reach * source.growth);
+  if (squared_distance(points.whole.box, box) >= furthest * furthest) return end;
+
   const Vec3d apart = box.centre() - points.whole.box.centre();
   const Vec3d rounding = 1e-6 * (max(apart, Vec3d{} - apart) + box.sides() + points.whole.box.sides());
   Vectors centre = spread(apart.as<float>());
   Vectors half = spread((0.5 * box.sides() + rounding).as<float>());
 
   const std::uint32_t count = points.chunk_count();
-  simd::make_room(count, found);
-  std::uint32_t* end = found.data();
   for (std::uint32_t i = 0; i < count; i += width) {
     const auto field = [&](int n) { return &points.chunks[n * count + i]; };
     Vectors offset = Vectors{load(field(0)), load(field(1)), load(field(2))} - centre;
     Vectors halves = Vectors{load(field(3)), load(field(4)), load(field(5))} + half;
-    const Floats range = 1.00001F * max(load(field(6)) * source.growth, reach);
+    const Floats range = 1.00001F * max(load(field(6)) * source.growth, batch.reach);
     end = append(both(squared_distance_to_box(offset, halves) < range * range, first(count - i)),
                  count_from(i), end);
   }
-  return {found.data(), end};
+  return end;
 }
 
-void collect_source(const Source& source, const Points::Bounds& batch, const Vec3d& tile_origin,
-                    SearchScratch& scratch) {
-  const Box box = batch.box.shifted(Vec3d{} - source.shift);
-  const Points& points = *source.points;
-  const double range = std::max(batch.reach, points.whole.reach * source.growth);
-  if (squared_distance(points.whole.box, box) >= range * range) return;
+/// Lists the near chunks of all sources before any is read, so that their memory can be fetched together.
+void pick_chunks(std::span<const Source> sources, const Points::Bounds& batch, SearchScratch& scratch) {
+  scratch.segments.clear();
+  std::uint32_t count = 0;
+  for (std::uint32_t s = 0; s < sources.size(); ++s) {
+    simd::make_room(count + sources[s].points->chunk_count(), scratch.picked);
+    std::uint32_t* const begin = &scratch.picked[count];
+    const std::span chunks(begin, add_near_chunks(sources[s], batch, begin));
+    if (chunks.empty()) continue;
+    const auto& [x, y, z] = sources[s].points->position;
+    for (const std::uint32_t chunk : chunks) {
+      const std::size_t i = std::size_t{chunk} * chunk_size;
+      for (const double* axis : {&x[i], &y[i], &z[i]}) {
+        __builtin_prefetch(axis);
+        __builtin_prefetch(axis + chunk_size / 2);
+      }
+      __builtin_prefetch(sources[s].reach + i);
+    }
+    count += static_cast<std::uint32_t>(chunks.size());
+    scratch.segments.push_back({s, count});
+  }
+}
 
-  Candidates& out = scratch.batch;
+void collect_source(const Source& source, std::span<const std::uint32_t> chunks, const Points::Bounds& batch,
+                    const Vec3d& tile_origin, Candidates& out) {
+  const Points& points = *source.points;
   out.make_room(out.count + points.count);
   Cursor cursor(out);
   const Vec3d origin = tile_origin - source.shift;
-  Vectors half = spread((0.5 * box.sides()).as<float>());
+  Vectors half = spread((0.5 * batch.box.sides()).as<float>());
   const Floats batch_reach = batch.reach * batch.reach;
   std::uint32_t end = out.count;
   const double *x = points.position.x.data(), *y = points.position.y.data(), *z = points.position.z.data();
   const float* reaches = source.reach;
-  for (const std::uint32_t chunk : near_chunks(source, box, batch.reach, scratch.picked)) {
+  for (const std::uint32_t chunk : chunks) {
     const std::uint32_t stop = std::min((chunk + 1) * chunk_size, points.count);
     for (std::uint32_t i = chunk * chunk_size; i < stop; i += width) {
       Vectors offset{load_relative(x + i, origin.x), load_relative(y + i, origin.y),
@@ -124,13 +143,13 @@ void collect_batch(std::span<const Source> sources, std::span<const Sink> sinks,
   const Points::Bounds batch = bounds_of(sinks);
   tile.origin = batch.box.centre();
   tile.radius = static_cast<float>(0.5 * norm(batch.box.sides())) + batch.reach;
-  scratch.segments.clear();
+  pick_chunks(sources, batch, scratch);
   out.count = 0;
   out.make_room(0);
-  for (std::uint32_t s = 0; s < sources.size(); ++s) {
-    const std::uint32_t before = out.count;
-    collect_source(sources[s], batch, tile.origin, scratch);
-    if (out.count > before) scratch.segments.push_back({s, out.count});
+  for (std::uint32_t begin = 0; auto& [source, end] : scratch.segments) {
+    const auto chunks = std::span(scratch.picked).subspan(begin, end - begin);
+    collect_source(sources[source], chunks, batch, tile.origin, out);
+    begin = std::exchange(end, out.count);
   }
   Cursor(out).close(out.count);
 }

@@ -49,7 +49,7 @@ struct SearchScratch {
     void make_room(std::size_t size) { simd::make_room(size, x, y, z, squared_reach, index); }
   };
   Candidates batch, group;
-  std::vector<Tile::Segment> segments;  ///< Of the batch's candidates.
+  std::vector<Tile::Segment> segments;  ///< Of the batch's chunks, and then of its candidates.
   simd::Buffer<std::uint32_t> picked;
   simd::Buffer<std::uint32_t> places;  ///< In the tile, of the batch's candidates.
   Matches<std::uint32_t> matches;      ///< Of the last search.

@@ -150,15 +150,16 @@ auto instance_for(Scheme scheme) {
 
 /// Calls on those within each sink's kernel that could end this step in a bin above `allowed`.
 void call_on_laggards(const time::Clock& clock, const Group& group, const Pairs& pairs,
-                      const Records& records, const View& view, const NeighbourBins& bins,
+                      const Records& records, const Pass& pass, const NeighbourBins& bins,
                       const Unpacked& allowed, Limiter& limiter) {
   const Floats limit = load(allowed.data());
   const auto may_lag = [&](Floats bin) HWY_ATTR {
-    const Floats next = select(bin > static_cast<float>(clock.active), bin, bin + 1.0F);
-    return select(bin > 0.0F, next, float{time::top_bin}) > limit;
+    const Floats chosen =
+        min(select(bin > 0.0F, bin + 1.0F, float{time::top_bin}), static_cast<float>(pass.longest));
+    return select(bin > static_cast<float>(clock.active), bin, chosen) > limit;
   };
   if (!any(may_lag(load(bins.highest.data())))) return;
-  const Floats support = group.each([&](std::uint32_t i) { return view.support[i]; });
+  const Floats support = group.each([&](std::uint32_t i) { return pass.view->support[i]; });
   for (std::size_t k = 0; k < pairs.size(); k += width) {
     const Mask lags = both(pairs[k].distance < support, may_lag(pairs.from(records.thermal, k).d));
     for (unsigned lanes = bits_of(lags); lanes != 0; lanes &= lanes - 1) {
@@ -177,11 +178,12 @@ void force_loop(const HydroSettings& hydro, const time::Clock& clock, const Choo
   const View& view = *pass.view;
   const Comoving comoving(hydro, clock);
   for (Batch& batch : pass.batches) {
-    recall_lists(Loop::force, pass, batch, scratch);
-    load_records(Loop::force, pass, batch.tile, scratch.records);
+    recall(Loop::force, pass, batch, scratch);
     Limiter limiter(batch.tile);
     for (std::uint32_t number = 0; number < groups_in(batch); ++number) {
       const Group group = group_at(number, batch, pass, scratch);
+      for (const Update& update : group.updates)
+        prefetch(pass.gas[update.index]);  // For its bin and its kick.
       const Pairs pairs(group, group.places(batch.tile, view), scratch);
       Force* const forces = &pass.forces[batch.updates.begin + number * width];
       const NeighbourBins bins = sum(hydro, comoving, scratch.records, pairs, view, group, forces);
@@ -192,7 +194,7 @@ void force_loop(const HydroSettings& hydro, const time::Clock& clock, const Choo
         forces[lane].bin = bin;
         allowed[lane] = static_cast<float>(bin + max_bin_gap);
       }
-      if (hydro.limiter) call_on_laggards(clock, group, pairs, scratch.records, view, bins, allowed, limiter);
+      if (hydro.limiter) call_on_laggards(clock, group, pairs, scratch.records, pass, bins, allowed, limiter);
     }
     limiter.post(pass);
   }

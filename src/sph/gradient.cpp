@@ -132,8 +132,7 @@ void gradient_loop(const HydroSettings& hydro, const time::Clock& clock, Pass& p
   const auto run = CubicSpline::describes(hydro.kernel) ? run_group<CubicSpline> : run_group<AnyKernel>;
   const Comoving comoving(hydro, clock);
   for (Batch& batch : pass.batches) {
-    recall_lists(Loop::gradient, pass, batch, scratch);
-    load_records(Loop::gradient, pass, batch.tile, scratch.records);
+    recall(Loop::gradient, pass, batch, scratch);
     for (std::uint32_t number = 0; number < groups_in(batch); ++number)
       run(hydro, clock, comoving, batch.tile, group_at(number, batch, pass, scratch), pass, scratch);
     drop_unkept_tile(batch);

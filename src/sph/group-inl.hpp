@@ -111,6 +111,13 @@ inline void recall_lists(Loop loop, const Pass& pass, Batch& batch, Scratch& scr
     store(hn::ShiftLeft<offset_shift>(load(from + k)), to + k);
 }
 
+/// Readies the lists and the records for a later loop.
+inline void recall(Loop loop, const Pass& pass, Batch& batch, Scratch& scratch) {
+  simd::prefetch(batch.tile.index, batch.entries);
+  recall_lists(loop, pass, batch, scratch);
+  load_records(loop, pass, batch.tile, scratch.records);
+}
+
 }  // namespace starling::sph::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

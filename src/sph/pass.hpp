@@ -65,7 +65,8 @@ struct Pass {
   float max_support = 0;
   bool spares_memory = false;  ///< Then lists are kept as matches, and in clumpy gas not at all.
   bool waits_long = false;     ///< For its later loops. Then it keeps only the means to find its lists again.
-  bool is_repeat = false;      ///< Then the switches have already had the time of this step.
+  Bin longest = time::top_bin;  ///< No particle will choose a higher bin, so none need be called down to it.
+  bool is_repeat = false;       ///< Then the switches have already had the time of this step.
 
   std::vector<Update> updates;
   std::vector<Force> forces;  ///< One for each update.

@@ -37,11 +37,6 @@ void fill_view(std::span<const GasParticle> gas, const HydroSettings& hydro, con
   const float most = std::min(support_ratio * hydro.h_max, max_support);
   const ClockTables tables(clock);
   for (std::size_t i = 0; i < gas.size(); i += width) {
-    for (std::size_t k = i; k < std::min(i + width, gas.size()); ++k) {
-      prefetch_ahead(gas[k]);
-      view.switches[k] = {gas[k].grad_h, gas[k].balsara, gas[k].viscosity, gas[k].conduction};
-      view.old_viscosity[k] = gas[k].viscosity;
-    }
     ParticleLanes lanes(gas, i, tables);
     Positions position = lanes.position();
     Vectors velocity = lanes.velocity();
@@ -63,6 +58,9 @@ void fill_view(std::span<const GasParticle> gas, const HydroSettings& hydro, con
     store(position.z, &view.points.position.z[i]);
     store(select(is_idle, support, min(list_margin * support, most)), &view.points.reach[i]);
     store(support, &view.support[i]);
+    Quads switches = lanes.four(&GasParticle::grad_h);
+    store(switches, &view.switches[i]);
+    store(switches.c, &view.old_viscosity[i]);
     store({velocity.x, velocity.y, velocity.z, mass}, &view.motion[i]);
     store({density, energy, sqrt(hydro.gamma * (hydro.gamma - 1) * energy), lanes.bin()}, &view.thermal[i]);
   }
@@ -79,9 +77,8 @@ HWY_EXPORT(fill_view);
 void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
            float max_support, View& view) {
   view.points.resize(static_cast<std::uint32_t>(gas.size()));
-  simd::resize_to_vectors(gas.size(), view.support, view.motion, view.thermal);
-  view.old_viscosity.resize(gas.size());
-  view.switches.resize(gas.size());
+  simd::resize_to_vectors(gas.size(), view.support, view.motion, view.thermal, view.old_viscosity,
+                          view.switches);
   view.outgrown = {};
   view.growth = 1;
   HWY_DYNAMIC_DISPATCH(fill_view)(gas, hydro, clock, max_support, view);

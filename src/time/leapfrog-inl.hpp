@@ -41,6 +41,7 @@ class ParticleLanes {
     std::array<std::uint32_t, width> bins;
     unroll<width>([&](std::size_t lane) {
       each_[lane] = &all[std::min(first + lane, all.size() - 1)];
+      prefetch_ahead(*each_[lane]);
       bins[lane] = each_[lane]->bin;
     });
     opening_ = gather(tables.opening.data(), bins.data());
