@@ -100,16 +100,20 @@ void report_times(const Phases& phases, const tasks::Scheduler& scheduler, Conso
 
   std::vector<tasks::KindTime> kinds = scheduler.times();
   std::ranges::sort(kinds, std::greater{}, &tasks::KindTime::seconds);
-  double other = phases.steps - scheduler.idle_seconds() - phases.in_collectives;
+  double between = phases.steps - scheduler.idle_seconds() - phases.in_collectives, minor = 0;
   for (const tasks::KindTime& kind : kinds) {
     const double seconds = kind.seconds / scheduler.workers();
-    if (seconds < 0.01 * phases.steps) break;
-    row(fmt::format("  {}", kind.kind), seconds);
-    other -= seconds;
+    between -= seconds;
+    if (seconds < 0.01 * phases.steps) {
+      minor += seconds;
+    } else {
+      row(fmt::format("  {}", kind.kind), seconds);
+    }
   }
+  row("  other tasks", minor);
   row("  waiting for tasks", scheduler.idle_seconds());
   if (phases.in_collectives > 0) row("  waiting for all ranks", phases.in_collectives);
-  row("  other", std::max(other, 0.0));
+  row("  between task graphs", std::max(between, 0.0));
   row("output", phases.output);
 }
 
