@@ -32,16 +32,26 @@ HWY_INLINE Expansion<Floats, order> gather_moments(const Forest& forest, const N
   return moments;
 }
 
+/// For the vector of sources that starts at `begin`. The opening test has not touched their moments.
+HWY_INLINE void prefetch_moments(const Forest& forest, const NodeList& sources, std::size_t begin) {
+  for (std::size_t i = begin; i < std::min(begin + width, sources.count); ++i) {
+    const float* terms = forest.moments()[sources.ids[i]].terms.data();
+    for (const int term : {0, 16, terms_up_to(order) - 1}) __builtin_prefetch(terms + term);
+  }
+}
+
 /// M2L, in units of each pair's distance.
 inline HWY_NOINLINE void add_to_local(const Forest& forest, const NodeList& sources, const Target& target,
                                       const Opening& opening, Local& local) {
   if (sources.count == 0) return;
   Expansion<Floats, local_order> sums;
+  prefetch_moments(forest, sources, 0);
   set_zero(sums);
   for (std::size_t i = 0; i < sources.count; i += width) {
     Seen source = look_at(forest, &sources.ids[i], target, opening);
     const Floats inverse = 1.0F / distance_to_centre(source);
     auto moments = gather_moments(forest, &sources.ids[i]);
+    prefetch_moments(forest, sources, i + width);
     scale_by_degree<order>(moments, keep(first(sources.count - i), inverse), source.scale * inverse);
     auto harmonics = singular<local_order>(inverse * source.offset);
     if (opening.truncation) truncate<local_order>(harmonics, (0.5F / opening.truncation->split) / inverse);
@@ -101,6 +111,7 @@ HWY_NOINLINE void add_to_particles(const Forest& forest, const NodeList& sources
   for (std::uint32_t k = 0; k < range.size(); ++k) sums[k] = {0.0F, spread({})};
   for (std::size_t i = 0; i < sources.count; i += width) {
     Seen source = look_at(forest, &sources.ids[i], target, opening);
+    prefetch_moments(forest, sources, i);
     const Mask listed = first(sources.count - i);
     for (std::uint32_t k = 0; k < range.size(); ++k) {
       Vectors offset = source.offset + spread({offsets.x[k], offsets.y[k], offsets.z[k]});

@@ -110,8 +110,11 @@ class Traversal {
       scratch_.queue.count = 0;
       NodeId* end = extend(scratch_.queue, 2 * scratch_.to_split.count);
       for (const NodeId id : std::span(scratch_.to_split.ids.data(), scratch_.to_split.count)) {
-        *end++ = forest_.link(id).first;
-        *end++ = forest_.link(id).second;
+        for (const NodeId child : {forest_.link(id).first, forest_.link(id).second}) {
+          __builtin_prefetch(&forest_.nodes()[child]);
+          __builtin_prefetch(&forest_.link(child));
+          *end++ = child;
+        }
       }
       close_at(scratch_.queue, end);
     }
