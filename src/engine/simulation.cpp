@@ -170,6 +170,7 @@ class Simulation::State {
     if (sharing.keeps_workload) rank_.logbook.emplace();
     stepper_.adopt_cells();
     if (!rank_.spares_memory()) numa::keep_freed_memory();
+    if (rank_.sweeps(rank_.atlas.whole().count / rank_.world.size())) numa::map_large_blocks();
   }
 
   void keep_cells_fit(io::StepRecord& record) {

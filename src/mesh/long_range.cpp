@@ -60,7 +60,7 @@ class LongRange::Solve {
         fill_(std::move(fill)),
         deliver_(std::move(deliver)),
         masses_(std::in_place, patches, mesh.slabs),
-        transform_(mesh.fft, mesh.slabs),
+        transform_(std::in_place, mesh.fft, mesh.slabs),
         windows_(patches, difference_reach),
         potentials_(windows_.patches(), mesh.slabs) {
     for (std::uint32_t block = 0; block < patches.size(); ++block) {
@@ -73,17 +73,19 @@ class LongRange::Solve {
     add_over_blocks(phases, "mesh deposit", &Solve::deposit_block);
     phases.end();
     masses_->send_to_slabs(phases);
-    transform_.add_forward(phases, plane_point_cost,
-                           [this](int x, std::span<std::int64_t> plane) { masses_->add_to_plane(x, plane); });
+    transform_->add_forward(phases, plane_point_cost, [this](int x, std::span<std::int64_t> plane) {
+      masses_->add_to_plane(x, plane);
+    });
     phases.end([this] { masses_.reset(); });
 
     phases.add_over_slab("mesh potential", 2 * Transform::sheet_cost + influence_cost, mesh_.slabs,
                          [this](int y) { convolve(y); });
     phases.end();
 
-    transform_.add_backward(phases, plane_point_cost, [this](int x, std::span<const float> plane) {
+    transform_->add_backward(phases, plane_point_cost, [this](int x, std::span<const float> plane) {
       potentials_.copy_from_plane(x, plane);
     });
+    phases.end([this] { transform_.reset(); });
     potentials_.send_to_owners(phases);
     return add_over_blocks(phases, "mesh forces", &Solve::deliver_block);
   }
@@ -122,9 +124,9 @@ class LongRange::Solve {
   }
 
   void convolve(int y) {
-    Aligned<Mode> sheet = transform_.read(y);
+    Aligned<Mode> sheet = transform_->read(y);
     mesh_.influence.apply(y, sheet.span());
-    transform_.write(y, std::move(sheet));
+    transform_->write(y, std::move(sheet));
   }
 
   void deliver_block(OwnBlock& block) {
@@ -142,7 +144,7 @@ class LongRange::Solve {
   std::vector<OwnBlock> own_;
   std::atomic<std::size_t> kept_places_ = 0;
   std::optional<Patches<std::int64_t>> masses_;  ///< Freed before the potentials are written.
-  Transform transform_;
+  std::optional<Transform> transform_;           ///< Freed before the fields are delivered.
   Windows windows_;
   Patches<float> potentials_;
 };

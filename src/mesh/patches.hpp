@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <numeric>
 #include <span>
@@ -11,6 +12,7 @@
 #include "mesh/aligned.hpp"
 #include "mesh/pieces.hpp"
 #include "mesh/slabs.hpp"
+#include "numa/release.hpp"
 
 namespace starling::mesh {
 
@@ -41,10 +43,12 @@ class Patches {
     return values_.span().subspan(starts_[patch], patches_[patch].volume());
   }
 
-  void add_to_plane(int x, std::span<T> plane) const {
+  /// Once for each plane. A patch is spent when all its planes have been added.
+  void add_to_plane(int x, std::span<T> plane) {
     for_each_run(x, [&](const T* run, std::size_t at, int count) {
       for (int i = 0; i < count; ++i) plane[at + i] += run[i];
     });
+    if (values_.span().size_bytes() > most_kept_bytes) release_spent(x);
   }
 
   void copy_from_plane(int x, std::span<const T> plane) {
@@ -59,6 +63,18 @@ class Patches {
     const Patch* patch;
     T* values;
   };
+
+  /// Beyond this, the patches and the transform that is made from them would together set the peak of memory.
+  static constexpr std::size_t most_kept_bytes = 24 << 20;
+
+  void release_spent(int x) {
+    for (const Layer& layer : layers_[x - mine_.begin]) {
+      const std::size_t patch = layer.patch - patches_.data();
+      if (--std::atomic_ref(unread_layers_[patch]) > 0) continue;
+      const std::span<T> held = values_.span().subspan(starts_[patch], starts_[patch + 1] - starts_[patch]);
+      numa::release_pages(std::as_writable_bytes(held));
+    }
+  }
 
   /// Calls visit(patch, x) for the layers that this rank holds, in the order in which they are stored.
   void for_each_layer(const auto& visit) const {
@@ -91,6 +107,7 @@ class Patches {
   Slab mine_;
   Aligned<T> values_;
   std::vector<std::size_t> starts_;         ///< By patch.
+  std::vector<int> unread_layers_;          ///< By patch, within the slab.
   std::vector<std::vector<Layer>> layers_;  ///< By plane of the slab.
   std::vector<Pieces> own_by_peer_, foreign_by_peer_;
 };
@@ -101,6 +118,7 @@ Patches<T>::Patches(std::vector<Patch> patches, const Slabs& slabs)
       slabs_(slabs),
       mine_(slabs.mine()),
       starts_(patches_.size() + 1),
+      unread_layers_(patches_.size()),
       layers_(mine_.size()),
       own_by_peer_(slabs.ranks()),
       foreign_by_peer_(slabs.ranks()) {
@@ -113,6 +131,7 @@ Patches<T>::Patches(std::vector<Patch> patches, const Slabs& slabs)
     const std::span<T> layer(std::exchange(next, next + patch.area()), patch.area());
     if (mine_.contains(x)) {
       layers_[x - mine_.begin].push_back({&patch, layer.data()});
+      ++unread_layers_[&patch - patches_.data()];
       if (patch.owner != slabs.rank()) foreign_by_peer_[patch.owner].add(layer);
     } else {
       own_by_peer_[slabs.owner(x)].add(layer);

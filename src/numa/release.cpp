@@ -17,6 +17,11 @@ void release_pages(std::span<std::byte> spent) {
 
 void release_freed_memory() { malloc_trim(0); }
 
+void map_large_blocks() {
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
+
 void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);

@@ -16,4 +16,8 @@ void release_freed_memory();
 /// them in again.
 void keep_freed_memory();
 
+/// From now on, large blocks lie outside the heap. In it they would stay resident once freed, and small
+/// blocks would spread over them.
+void map_large_blocks();
+
 }  // namespace starling::numa
