@@ -1,21 +1,23 @@
 #!/usr/bin/env python3
 """Run Starling and SWIFT in turn on the same files, and print their times and memory as a Markdown table.
 
-  compare.py --swift PATH --tune --repeats 3             speed, against SWIFT's best cell settings
-  compare.py --swift PATH --particles 1000000 --steps 4  memory
+Example: compare.py --swift PATH --tune --repeats 3
 
 Times are whole runs, the shortest of the repeats. If the speed-up in CPU time differs, other work shared the cores.
 Memory is the peak resident set; its ratio is Starling/SWIFT.
-Only full runs at the default size and seed can be judged by accept.py; the exit status is 1 if Starling fails one.
+Runs to the end are judged by accept.py, and the exit status is 1 if Starling fails one. At other sizes and seeds
+than the default, the marks are the scores of SWIFT's run.
 """
 
 import argparse
 import json
 import math
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,6 +27,7 @@ WORKLOADS = Path(__file__).resolve().with_name("workloads")
 REFERENCE = json.loads((WORKLOADS / "reference.json").read_text())["cases"]
 DEFAULT_CASES = ["uniform", "sedov", "evrard", "plummer"]
 DEFAULT_SEED = 1
+SWIFT_SCHEMES = {"sphenix": "SPHENIX", "gadget2": "Gadget-2"}  # As its log names them.
 INPUTS = ("ics.hdf5", "params.yml", "flags")
 
 
@@ -102,13 +105,26 @@ def tuned_cells(case: Path, swift: list[str]) -> Cells:
             if cells not in seconds:
                 try:
                     seconds[cells] = measure(case, f"tune-{cells}", swift + cells.options()).seconds
-                except Failure:
+                except Failure as failure:
+                    print(f"{case.name}, tune-{cells}: {failure}", file=sys.stderr)
                     seconds[cells] = math.inf
         return min(seconds, key=seconds.__getitem__)
 
+    def climb(start: Cells, neighbours: Callable[[Cells], list[Cells]]) -> Cells:
+        best = fastest(neighbours(start))
+        return best if best == start else climb(best, neighbours)
+
     given = given_cells(case)
     best = fastest([given, *(replace(given, leaf=leaf) for leaf in (50, 100, 200, 400))])
-    return fastest([replace(best, top=top) for top in (max(3, best.top // 2), 2 * best.top)])
+    best = climb(best, lambda at: [replace(at, leaf=leaf) for leaf in (at.leaf // 2, 2 * at.leaf)])
+    return climb(best, lambda at: [replace(at, top=top) for top in (max(3, at.top // 2), 2 * at.top)])
+
+
+def check_scheme(directory: Path, scheme: str) -> None:
+    """SWIFT's scheme is fixed when it is built, and SPHENIX is much slower than Gadget-2."""
+    said = re.search(r"Hydrodynamic scheme: (\S+)", (directory / "output.log").read_text())
+    if said and said[1] != SWIFT_SCHEMES[scheme]:
+        raise Failure(f"this SWIFT was built for {said[1]}; give one that was built for {SWIFT_SCHEMES[scheme]}")
 
 
 def size_of(name: str, options: argparse.Namespace) -> int:
@@ -119,8 +135,8 @@ def size_of(name: str, options: argparse.Namespace) -> int:
     return round(default * math.cbrt(options.particles / run["cost"]["particles"]))
 
 
-def verdict(name: str, directory: Path, scheme: str) -> str:
-    result = tool("accept.py", name, directory, "--scheme", scheme)
+def verdict(name: str, directory: Path, *marks: object) -> str:
+    result = tool("accept.py", name, directory, *marks)
     if result.returncode == 0:
         return "yes"
     print(f"{name}, {directory.name}:\n{result.stdout}{result.stderr}", file=sys.stderr)
@@ -146,15 +162,19 @@ def compare(name: str, workdir: Path, options: argparse.Namespace) -> dict[str, 
         for cells in list(swift_runs):
             try:
                 swift_runs[cells].append(measure(case, f"swift-{cells}", swift + cells.options()))
-            except Failure:
+            except Failure as failure:
                 del swift_runs[cells]
                 if not swift_runs:
                     raise
+                print(f"{name}, swift-{cells}: {failure}", file=sys.stderr)
         starling_runs.append(measure(case, "starling", starling))
     cells = min(swift_runs, key=lambda cells: summary(swift_runs[cells]).seconds)
     theirs, ours = summary(swift_runs[cells]), summary(starling_runs)
+    swift_run = case / f"swift-{cells}"
+    check_scheme(swift_run, options.scheme)
 
-    can_judge = size == REFERENCE[name]["size"] and options.seed == DEFAULT_SEED and not options.steps
+    has_reference = size == REFERENCE[name]["size"] and options.seed == DEFAULT_SEED
+    marks = ("--scheme", options.scheme) if has_reference else ("--against", swift_run)
     return {
         "Case": name,
         "Particles": f"{ours.particles:,}",
@@ -165,8 +185,8 @@ def compare(name: str, workdir: Path, options: argparse.Namespace) -> dict[str, 
         "SWIFT MB": f"{theirs.megabytes:.0f}",
         "Starling MB": f"{ours.megabytes:.0f}",
         "Memory ratio": f"{ours.megabytes / theirs.megabytes:.2f}",
-        "SWIFT accepted": verdict(name, case / f"swift-{cells}", options.scheme) if can_judge else "-",
-        "Starling accepted": verdict(name, case / "starling", options.scheme) if can_judge else "-",
+        "SWIFT accepted": verdict(name, swift_run, *marks) if has_reference and not options.steps else "-",
+        "Starling accepted": verdict(name, case / "starling", *marks) if not options.steps else "-",
         "SWIFT top cells, leaf": f"{cells.top}, {cells.leaf}",
     }
 
@@ -198,7 +218,7 @@ def parse_options() -> argparse.Namespace:
     add("--swift", type=program, required=True, metavar="PATH", help="a SWIFT binary built for --scheme")
     add("--starling", type=program, default=str(WORKLOADS.parents[1] / "build/bin/starling"), metavar="PATH")
     add("--cases", nargs="+", choices=REFERENCE, default=DEFAULT_CASES, metavar="CASE", help="default: %(default)s")
-    add("--scheme", choices=("sphenix", "gadget2"), default="sphenix")
+    add("--scheme", choices=SWIFT_SCHEMES, default="sphenix")
     sizes = parser.add_mutually_exclusive_group()
     sizes.add_argument("--size", type=positive, help="linear resolution, as for make_case.py")
     sizes.add_argument("--particles", type=positive, help="size each case to about this many particles")
@@ -206,7 +226,7 @@ def parse_options() -> argparse.Namespace:
     add("--steps", type=positive, help="stop after this many steps")
     add("--threads", type=positive, default=1)
     add("--repeats", type=positive, default=1)
-    add("--tune", action="store_true", help="first run SWIFT with about six cell settings, and keep its best")
+    add("--tune", action="store_true", help="first run SWIFT with six or more cell settings, and keep its best")
     add(
         "--tune-steps",
         type=positive,

@@ -12,29 +12,31 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from markdown_table import print_head, print_row
-from timed_case import ALL_ACTIVE, BENCH, GAS_UPDATES, MILLISECONDS, UPDATES, Case, add_options, prepared
+from timed_case import ALL_ACTIVE, BENCH, MILLISECONDS, UPDATES, Case, add_options, prepared
 
 
-def measured(case: Case) -> tuple[dict[str, float], NDArray[np.float64]]:
-    """The costs of a whole run on one thread, and its log."""
-    measure = [sys.executable, BENCH / "workloads" / "measure.py", case.folder, "--"]
-    return json.loads(subprocess.check_output([*map(str, measure), *case.command("--threads=1")])), case.log()
+def whole_run(case: Case) -> tuple[dict[str, float], float]:
+    """The costs of a run to the end on one thread, with its snapshots, and the seconds of its steps."""
+    command = [sys.executable, BENCH / "workloads" / "measure.py", case.folder, "--", case.starling, "--threads=1"]
+    return json.loads(subprocess.check_output(list(map(str, command)))), case.log()[MILLISECONDS].sum() / 1e3
 
 
 def size(options: argparse.Namespace) -> None:
-    """The start is all of the run but the steps after step 0. It and each step keep their least time."""
-    print_head("Particles", "ns an update", "Bytes a particle", "The start, in full steps")
-    for particles in (1e5, 1e6, 1e7):
-        with prepared("uniform", particles, 12, options) as case:
-            runs = [measured(case) for _ in range(options.repeats)]
-        costs, log = runs[0]
-        update = np.min([log[MILLISECONDS] for _, log in runs], axis=0).sum() / 1e3 / log[GAS_UPDATES].sum()
-        start = min(costs["wall_seconds"] - log[MILLISECONDS].sum() / 1e3 for costs, log in runs)
-        steps = start / (update * costs["particles"])
-        print_row(f"{costs['particles']:,}", f"{1e9 * update:.0f}", costs["bytes_per_particle"], f"{steps:.1f}")
+    """The least of several short runs would be luckier than a long one can be, so times are means."""
+    print_head("Particles", "ns an update", "In the steps alone", "Bytes a particle", "Start and files, in full steps")
+    for particles, repeats in ((1e5, 10), (1e6, 2), (1e7, 1)):
+        with prepared("uniform", particles, 0, options) as case:
+            runs = [whole_run(case) for _ in range(repeats * options.repeats)]
+        costs = runs[0][0]
+        whole, steps = np.mean([(costs["wall_seconds"], steps) for costs, steps in runs], axis=0)
+        print_row(
+            f"{costs['particles']:,}",
+            *(f"{1e9 * seconds / costs['particle_updates']:.0f}" for seconds in (whole, steps)),
+            costs["bytes_per_particle"],
+            f"{(whole - steps) / steps * costs['particle_updates'] / costs['particles']:.1f}",
+        )
 
 
 def active(options: argparse.Namespace) -> None:
@@ -47,12 +49,18 @@ def active(options: argparse.Namespace) -> None:
             logs.append(case.log())
     updates, milliseconds = np.hstack(logs)[[UPDATES, MILLISECONDS]]
     decades = np.round(np.log10(updates))
-    print_head("Active", "Steps", "Median ms", f"Share of a full step of {full:.0f} ms")
+    print_head("Active", "Steps", "Mean active", "Median ms", "Mean ms", f"The mean, of a full {full:.0f} ms")
     for decade in np.unique(decades):
         chosen = decades == decade
-        median = np.median(milliseconds[chosen])
-        span = f"{updates[chosen].min():,.0f} to {updates[chosen].max():,.0f}"
-        print_row(span, int(chosen.sum()), f"{median:.3g}", f"1/{full / median:.0f}")
+        counts, times = updates[chosen], milliseconds[chosen]
+        print_row(
+            f"{counts.min():,.0f} to {counts.max():,.0f}",
+            len(counts),
+            f"{counts.mean():,.0f}",
+            f"{np.median(times):.3g}",
+            f"{times.mean():.3g}",
+            f"1/{full / times.mean():.0f}",
+        )
 
 
 def main() -> None:
@@ -60,7 +68,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("study", choices=studies)
     add_options(parser)
-    parser.add_argument("--repeats", type=int, default=1, help="for size")
+    parser.add_argument("--repeats", type=int, default=1, help="for size: so many times as many runs")
     options = parser.parse_args()
     studies[options.study](options)
 
