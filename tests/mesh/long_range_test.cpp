@@ -166,6 +166,13 @@ TEST(LongRange, DoesNotDependOnBlocksOwnersOrThreads) {
   EXPECT_TRUE(same_bits(solve(given, {.block_size = 40, .owners = (ranks + 1) / 2, .threads = 3}), expected));
 }
 
+// 150 blocks span the box, with a patch of 1 MB each.
+TEST(LongRange, PatchesThatAreReleasedEarlyGiveTheSameField) {
+  const Case given = clumpy(48, 6000);
+  EXPECT_TRUE(same_bits(solve(given, {.block_size = 20, .owners = comm::World().size(), .threads = 2}),
+                        solve(given, {.block_size = 6000})));
+}
+
 TEST(LongRange, PlacesThatAreNotKeptGiveTheSameField) {
   const Case few = clumpy(16, 200);
   Case many{few.side, {}};
