@@ -17,7 +17,7 @@ from compare import INPUTS
 
 BENCH = Path(__file__).resolve().parent
 PARTICLES_PER_CUBED_SIZE = 2  # In uniform and clustered.
-GAS_UPDATES, UPDATES, MILLISECONDS = 7, 8, 12  # Columns of the log.
+UPDATES, MILLISECONDS = 8, 12  # Columns of the log.
 ALL_ACTIVE = "--param=TimeIntegration:dt_max:5e-8"
 CORES = len(os.sched_getaffinity(0))
 # Open MPI's defaults, which the tests' launcher gives up so that ranks can share cores.
@@ -31,14 +31,11 @@ class Case:
     steps: int
     as_on_a_network: bool = False  # Large messages then move only while both sides call MPI.
 
-    def command(self, *options: str) -> list[str]:
-        """All but the case's own flags and its parameter file."""
-        return [str(self.starling), "--no-io", f"--steps={self.steps}", *options]
-
     def run(self, *options: str, ranks: int = 1, threads: int = 1, preload: str = "") -> str:
         launcher = [str(BENCH.parent / "tests" / "mpirun-local"), "-np", str(ranks), "env", f"LD_PRELOAD={preload}"]
         flags = (self.folder / "flags").read_text().split()
-        command = [*launcher, *self.command(f"--threads={threads}", *options), *flags, "params.yml"]
+        program = [str(self.starling), "--no-io", f"--steps={self.steps}", f"--threads={threads}"]
+        command = [*launcher, *program, *options, *flags, "params.yml"]
         usual = USUAL_MPI if ranks * threads <= CORES and not self.as_on_a_network else {}
         return self._call("env", *(f"{key}={value}" for key, value in usual.items() if key not in os.environ), *command)
 
