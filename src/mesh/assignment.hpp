@@ -7,26 +7,17 @@
 #include "mesh/long_range.hpp"
 #include "mesh/patches.hpp"
 
-// Between one block's particles and its patch of the mesh.
+// From one block's particles to its patch of the mesh.
 namespace starling::mesh {
 
 /// The triangular cloud, whose force errors are a fifth of cloud-in-cell's for a third more time.
 /// The same cloud serves both ways, so momentum is conserved.
 inline constexpr int cloud_order = 3;
 
-/// Fourth-order central differences: the weights of the points one and two spacings ahead.
-inline constexpr float near_difference = 2.0F / 3, far_difference = -1.0F / 12;
-inline constexpr int difference_reach = 2;
-
 /// Where a particle's cloud lies on the unwrapped mesh.
 struct Place {
   Vec3<int> first;
   Vec3f rest;
-};
-
-/// Turn the mesh's units into the caller's.
-struct FieldUnits {
-  float acceleration, potential, potential_offset;
 };
 
 /// The points that the clouds of a block's particles can touch.
@@ -38,9 +29,5 @@ std::vector<Place> locate(std::span<const Mass> masses, const Patch& patch, doub
 /// Sets `values` to the masses on the patch, times `mass_scale`.
 void deposit(std::span<const Mass> masses, std::span<const Place> places, const Patch& patch,
              double mass_scale, std::span<std::int64_t> values);
-
-/// The patch covers all points within difference_reach of the clouds.
-std::vector<Field> interpolate(std::span<const Place> places, const Patch& patch,
-                               std::span<const float> potential, const FieldUnits& units);
 
 }  // namespace starling::mesh

@@ -2,6 +2,7 @@
 
 #include <fftw3.h>
 
+#include <algorithm>
 #include <type_traits>
 #include <utility>
 
@@ -17,44 +18,60 @@ Plan checked(fftwf_plan plan) {
   return {plan, fftwf_destroy_plan};
 }
 
-fftwf_complex* native(const Aligned<Mode>& sheet) { return reinterpret_cast<fftwf_complex*>(sheet.data()); }
+/// FFTW does not change the input of a complex transform that is out of place.
+fftwf_complex* native(const Mode* sheet) {
+  return reinterpret_cast<fftwf_complex*>(const_cast<Mode*>(sheet));
+}
+fftwf_complex* native(const Aligned<Mode>& sheet) { return native(sheet.data()); }
+
+std::size_t padded(int modes) { return (static_cast<std::size_t>(modes) + 3) / 4 * 4; }
 
 }  // namespace
 
 /// One axis at a time and never in place: FFTW's untimed plans for anything else take twice as long.
 struct Fft::Plans {
-  Plan forward_along, backward_along, forward_across, backward_across;
+  Plan forward_along, backward_along;
+  Plan forward_from_wide, backward_to_wide, forward_across, backward_across;
 };
 
-Fft::Fft(int side) : side_(side), plans_(std::make_unique<Plans>()) {
+Fft::Fft(int side, int modes)
+    : side_(side), line_(padded(modes)), wide_line_(padded(side / 2 + 1)), plans_(std::make_unique<Plans>()) {
   const Aligned<float> plane = new_plane();
-  const Aligned<Mode> from = new_sheet(), to = new_sheet();
-  const int line = static_cast<int>(line_size());
-  const auto across = [&](int sign) {
-    return checked(fftwf_plan_many_dft(1, &side, line, native(from), nullptr, line, 1, native(to), nullptr,
-                                       line, 1, sign, FFTW_ESTIMATE));
+  const Aligned<Mode> from = new_wide_sheet(), to = new_wide_sheet();
+  const int line = static_cast<int>(line_), wide = static_cast<int>(wide_line_);
+  const auto across = [&](int sign, int from_line, int to_line) {
+    return checked(fftwf_plan_many_dft(1, &side, line, native(from), nullptr, from_line, 1, native(to),
+                                       nullptr, to_line, 1, sign, FFTW_ESTIMATE));
   };
   plans_->forward_along = checked(fftwf_plan_many_dft_r2c(1, &side, side, plane.data(), nullptr, 1, side,
-                                                          native(to), nullptr, 1, line, FFTW_ESTIMATE));
-  plans_->backward_along = checked(fftwf_plan_many_dft_c2r(1, &side, side, native(from), nullptr, 1, line,
+                                                          native(to), nullptr, 1, wide, FFTW_ESTIMATE));
+  plans_->backward_along = checked(fftwf_plan_many_dft_c2r(1, &side, side, native(from), nullptr, 1, wide,
                                                            plane.data(), nullptr, 1, side, FFTW_ESTIMATE));
-  plans_->forward_across = across(FFTW_FORWARD);
-  plans_->backward_across = across(FFTW_BACKWARD);
+  plans_->forward_from_wide = across(FFTW_FORWARD, wide, line);
+  plans_->backward_to_wide = across(FFTW_BACKWARD, line, wide);
+  plans_->forward_across = across(FFTW_FORWARD, line, line);
+  plans_->backward_across = across(FFTW_BACKWARD, line, line);
 }
 
 Fft::~Fft() = default;
 
-Aligned<Mode> Fft::forward(Aligned<float> plane) const {
-  Aligned<Mode> sheet = new_sheet();
-  fftwf_execute_dft_r2c(plans_->forward_along.get(), plane.data(), native(sheet));
-  forward_across(sheet);
+Aligned<Mode> Fft::new_wide_sheet() const {
+  Aligned<Mode> sheet(side_ * wide_line_);
+  std::ranges::fill(sheet.span(), Mode{});
   return sheet;
 }
 
-Aligned<float> Fft::backward(Aligned<Mode> sheet) const {
+void Fft::forward(const Aligned<float>& plane, std::span<Mode> sheet) const {
+  const Aligned<Mode> wide = new_wide_sheet();
+  fftwf_execute_dft_r2c(plans_->forward_along.get(), plane.data(), native(wide));
+  fftwf_execute_dft(plans_->forward_from_wide.get(), native(wide), native(sheet.data()));
+}
+
+Aligned<float> Fft::backward(std::span<const Mode> sheet) const {
+  const Aligned<Mode> wide = new_wide_sheet();
   Aligned<float> plane = new_plane();
-  backward_across(sheet);
-  fftwf_execute_dft_c2r(plans_->backward_along.get(), native(sheet), plane.data());
+  fftwf_execute_dft(plans_->backward_to_wide.get(), native(sheet.data()), native(wide));
+  fftwf_execute_dft_c2r(plans_->backward_along.get(), native(wide), plane.data());
   return plane;
 }
 

@@ -22,9 +22,15 @@ class Influence {
   /// `split_scale` is r_s in mesh spacings.
   Influence(const Slabs& slabs, double split_scale);
 
+  /// Along an axis, it is zero from this many waves across the box on.
+  [[nodiscard]] int modes() const { return modes_; }
+  [[nodiscard]] bool vanishes_at(int index) const { return factor_[index] == 0; }
+
   void apply(int y, std::span<Mode> sheet) const;
 
  private:
+  int modes_ = 0;
+
   // Each axis gives a factor, and a term of each of three sums. All are by index.
   std::vector<float> factor_, k_k_, d_k_, d_d_;
 };

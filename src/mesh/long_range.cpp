@@ -8,6 +8,7 @@
 
 #include "mesh/assignment.hpp"
 #include "mesh/influence.hpp"
+#include "mesh/interpolation.hpp"
 #include "mesh/patches.hpp"
 #include "mesh/transform.hpp"
 #include "mesh/windows.hpp"
@@ -30,15 +31,15 @@ constexpr std::size_t most_kept_places = 150'000;
 struct LongRange::Mesh {
   Mesh(const Slabs& shares, double box, double split, double g)
       : slabs(shares),
-        fft(shares.side()),
         influence(shares, split * shares.side() / box),
+        fft(shares.side(), influence.modes()),
         box_size(box),
         split_scale(split),
         newton(g) {}
 
   Slabs slabs;
-  Fft fft;
   Influence influence;
+  Fft fft;
   double box_size, split_scale, newton;
 
   [[nodiscard]] double points_per_length() const { return slabs.side() / box_size; }
@@ -124,6 +125,7 @@ class LongRange::Solve {
   }
 
   void convolve(int y) {
+    if (mesh_.influence.vanishes_at(y)) return transform_->clear(y);
     Aligned<Mode> sheet = transform_->read(y);
     mesh_.influence.apply(y, sheet.span());
     transform_->write(y, std::move(sheet));

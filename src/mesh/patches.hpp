@@ -24,6 +24,11 @@ struct Patch {
   [[nodiscard]] std::size_t area() const { return static_cast<std::size_t>(size.y) * size.z; }
   [[nodiscard]] std::size_t volume() const { return size.x * area(); }
 
+  [[nodiscard]] std::size_t index_of(const Vec3<int>& point) const {
+    const Vec3<int> within = point - first;
+    return within.x * area() + static_cast<std::size_t>(within.y) * size.z + within.z;
+  }
+
   /// An empty patch stays empty.
   [[nodiscard]] Patch widened(int by) const {
     return volume() == 0 ? *this : Patch{owner, first - Vec3<int>::all(by), size + Vec3<int>::all(2 * by)};

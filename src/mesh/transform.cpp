@@ -13,7 +13,13 @@ constexpr float plane_cost = 5;
 void subtract_mean(std::span<const std::int64_t> masses, int side, std::span<float> excess) {
   const auto mean = static_cast<std::int64_t>(whole_mass / side / side / side);
   constexpr auto unit = static_cast<float>(1 / whole_mass);
-  for (std::size_t i = 0; i < masses.size(); ++i) excess[i] = unit * static_cast<float>(masses[i] - mean);
+  for (std::size_t i = 0; i < masses.size(); ++i) {
+    // In signed halves, because only those convert in vectors.
+    const auto bits = static_cast<std::uint64_t>(masses[i] - mean);
+    const auto high = static_cast<std::int32_t>((bits + 0x8000'0000) >> 32U),
+               low = static_cast<std::int32_t>(bits);
+    excess[i] = (unit * 0x1p32F) * static_cast<float>(high) + unit * static_cast<float>(low);
+  }
 }
 
 }  // namespace
@@ -39,10 +45,9 @@ void Transform::add_forward(Phases& phases, float cost,
   phases.add_over_slab("mesh transform", plane_cost + cost, slabs_, [this, deposit](int x) {
     std::vector<std::int64_t> masses(slabs_.plane_size());
     deposit(x, masses);
-    Aligned<float> plane = fft_.new_plane();
+    const Aligned<float> plane = fft_.new_plane();
     subtract_mean(masses, slabs_.side(), plane.span());
-    const Aligned<Mode> sheet = fft_.forward(std::move(plane));
-    std::ranges::copy(sheet.span(), lines(x, {0, slabs_.side()}).begin());
+    fft_.forward(plane, lines(x, {0, slabs_.side()}));
   });
   phases.end();
   add_exchange(phases, own_by_peer_, foreign_by_peer_);
@@ -64,14 +69,15 @@ void Transform::write(int y, Aligned<Mode> sheet) {
   }
 }
 
+void Transform::clear(int y) {
+  for (int x = 0; x < slabs_.side(); ++x) std::ranges::fill(lines(x, {y, y + 1}), Mode{});
+}
+
 void Transform::add_backward(Phases& phases, float cost,
                              const std::function<void(int, std::span<const float>)>& take) {
   add_exchange(phases, foreign_by_peer_, own_by_peer_);
-  phases.add_over_slab("mesh transform", plane_cost + cost, slabs_, [this, take](int x) {
-    Aligned<Mode> sheet = fft_.new_sheet();
-    std::ranges::copy(lines(x, {0, slabs_.side()}), sheet.data());
-    take(x, fft_.backward(std::move(sheet)).span());
-  });
+  phases.add_over_slab("mesh transform", plane_cost + cost, slabs_,
+                       [this, take](int x) { take(x, fft_.backward(lines(x, {0, slabs_.side()})).span()); });
   phases.end();
 }
 

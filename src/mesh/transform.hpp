@@ -33,6 +33,7 @@ class Transform {
   /// The modes at one y, by x and then z, as fractions of the whole mass. The mean is left out.
   [[nodiscard]] Aligned<Mode> read(int y) const;
   void write(int y, Aligned<Mode> sheet);
+  void clear(int y);
 
   /// `take(x, plane)` is given the sum over the modes at every point.
   void add_backward(Phases& phases, float cost, const std::function<void(int, std::span<const float>)>& take);

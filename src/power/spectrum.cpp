@@ -24,6 +24,7 @@ class FoldingSums {
  public:
   FoldingSums(const Grid& grid, std::span<const Request> requests, const Census& census)
       : slabs_(grid.slabs),
+        sheet_size_(slabs_.side() * grid.fft.line_size()),
         requests_(requests),
         shells_(grid.slabs, grid.window_order),
         row_size_(requests.size() * shells_.count()),
@@ -56,7 +57,7 @@ class FoldingSums {
 
  private:
   void add_row(int y) {
-    const std::vector<mesh::Mode> nothing(slabs_.side() * (shells_.count() + 1));
+    const std::vector<mesh::Mode> nothing(sheet_size_);
     std::array<mesh::Aligned<mesh::Mode>, components.size()> sheets;
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       if (fields_[i]) sheets[i] = fields_[i]->modes(y);
@@ -74,6 +75,7 @@ class FoldingSums {
   }
 
   mesh::Slabs slabs_;
+  std::size_t sheet_size_;
   std::span<const Request> requests_;
   Shells shells_;
   std::array<std::optional<FoldedField>, components.size()> fields_;
@@ -107,7 +109,7 @@ std::vector<Spectrum> measure(const Settings& settings, const Volume& volume, co
     spectra.push_back({request, per_squared_mass * census.shared_squares(request)});
   }
 
-  const mesh::Fft fft(settings.side);
+  const mesh::Fft fft(settings.side, settings.side / 2 + 1);
   Grid grid{fft, mesh::Slabs(settings.side, world), settings.window_order, volume.side};
   for (int folding = 0; folding < settings.foldings; ++folding, grid.period /= settings.fold_factor) {
     const std::vector<ShellSums> sums =

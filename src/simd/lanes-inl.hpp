@@ -68,6 +68,9 @@ HWY_INLINE Mask first(std::size_t count) { return hn::FirstN(FloatTag{}, count <
 HWY_INLINE Floats select(Mask mask, Floats yes, Floats no) { return hn::IfThenElse(mask, yes.raw, no.raw); }
 HWY_INLINE Floats keep(Mask mask, Floats value) { return hn::IfThenElseZero(mask, value.raw); }
 
+/// Unlike max(), it keeps a NaN on every processor.
+HWY_INLINE Floats at_least(Floats value, Floats floor) { return select(value < floor, floor, value); }
+
 HWY_INLINE float sum(Floats a) { return hn::GetLane(hn::SumOfLanes(FloatTag{}, a.raw)); }
 HWY_INLINE float lowest(Floats a) { return hn::GetLane(hn::MinOfLanes(FloatTag{}, a.raw)); }
 HWY_INLINE float highest(Floats a) { return hn::GetLane(hn::MaxOfLanes(FloatTag{}, a.raw)); }

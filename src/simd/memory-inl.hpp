@@ -6,6 +6,7 @@
 #define STARLING_SIMD_MEMORY
 #endif
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <type_traits>
@@ -41,6 +42,14 @@ HWY_INLINE Floats each_lane(Floats value, const Function& function) {
   Unpacked lanes = unpack(value);
   for (float& lane : lanes) lane = function(lane);
   return load(lanes.data());
+}
+
+/// value(lane) in the first `count` lanes, of which there is at least one. The others repeat the last.
+template <class Value>
+HWY_INLINE Floats fill_lanes(std::size_t count, const Value& value) {
+  Unpacked values;
+  for (std::size_t lane = 0; lane < width; ++lane) values[lane] = value(std::min(lane, count - 1));
+  return load(values.data());
 }
 
 struct VectorLanes {

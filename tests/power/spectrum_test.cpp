@@ -124,8 +124,9 @@ TEST(Spectrum, HasShotNoiseOnlyFromParticlesInBothFields) {
 }
 
 TEST(Spectrum, OfAComponentWithoutParticlesIsZero) {
-  const Spectrum found = spectra_of(scattered(100), {.side = 8, .requests = {{stars, matter}}})[0];
-  EXPECT_THAT(found.foldings[0], testing::Each(testing::Field(&Shell::power, 0)));
+  const Settings settings{.side = 8, .requests = {{stars, matter}, {matter, stars}}};
+  for (const Spectrum& found : spectra_of(scattered(100), settings))
+    EXPECT_THAT(found.foldings[0], testing::Each(testing::Field(&Shell::power, 0)));
 }
 
 TEST(Spectrum, DoesNotDependOnRanksOrThreads) {
