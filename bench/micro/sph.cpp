@@ -1,4 +1,4 @@
-// The three SPH loops, over one periodic cell of a jittered lattice. A pair is useful if it lies within the
+// The two SPH loops, over one periodic cell of a jittered lattice. A pair is useful if it lies within the
 // sink's kernel.
 #include <benchmark/benchmark.h>
 
@@ -45,7 +45,6 @@ class GasCell {
   }
 
   void density() { sph::compute_density(hydro_, clock_, pass_, scratch_); }
-  void gradient() { sph::compute_gradients(hydro_, clock_, pass_, scratch_); }
   void force() {
     sph::compute_forces(
         hydro_, clock_, [](const sph::Update&, const sph::Force&) { return Bin{1}; }, pass_, scratch_);
@@ -87,7 +86,6 @@ void sph_loop(benchmark::State& state, void (GasCell::*loop)()) {
 }
 
 BENCHMARK_CAPTURE(sph_loop, search_and_density, &GasCell::density);
-BENCHMARK_CAPTURE(sph_loop, gradient, &GasCell::gradient);
 BENCHMARK_CAPTURE(sph_loop, force, &GasCell::force);
 
 }  // namespace

@@ -6,17 +6,7 @@
 namespace starling::engine {
 
 /// The parts of a cell that tasks pass to each other within a step.
-enum class Field : std::uint8_t {
-  sources,
-  far_field,
-  mesh,
-  gravity,
-  drifted,
-  densities,
-  switches,
-  wakes,
-  count
-};
+enum class Field : std::uint8_t { sources, far_field, mesh, gravity, drifted, densities, wakes, count };
 
 /// Of one field, to one peer. Few enough that a message leaves early, and enough that its latency does not
 /// count.

@@ -17,8 +17,6 @@ HydroStages::HydroStages(Rank& rank, Dataflow& flow)
   flow.share(Field::drifted, [&rank](CellId id, auto& archive) { rank.cell(id).view.drift_part(archive); });
   flow.share(Field::densities,
              [&rank](CellId id, auto& archive) { rank.cell(id).view.density_part(archive); });
-  flow.share(Field::switches,
-             [&rank](CellId id, auto& archive) { rank.cell(id).view.gradient_part(archive); });
   flow.share(Field::wakes, [&rank](CellId id, auto& archive) { archive(rank.cell(id).pass.wakes); });
 }
 
@@ -118,8 +116,7 @@ void HydroStages::drift(std::span<const CellId> active) {
 
 std::vector<tasks::TaskId> HydroStages::add_density_and(std::size_t loops, std::function<void(CellId)> then) {
   Dataflow::Stage density{
-      .kind = "density", .cost = 300, .reads = {{Field::drifted, &halo_}}, .writes = {Field::densities}};
-  if (!has_gradients()) density.writes.push_back(Field::switches);
+      .kind = "density", .cost = 350, .reads = {{Field::drifted, &halo_}}, .writes = {Field::densities}};
   if (sweep_) density.turns = sweep_->plan(loops);
   return flow_.add(density, halo_.own_readers(),
                    [this, then = std::move(then)](CellId id, tasks::WorkerId worker) {
@@ -141,7 +138,7 @@ void HydroStages::add_settling() {
 }
 
 std::vector<tasks::TaskId> HydroStages::add_density() {
-  return add_density_and(loops(), [](CellId) {});
+  return add_density_and(2, [](CellId) {});
 }
 
 void HydroStages::sum_forces(CellId id, sph::Scratch& scratch) {
@@ -156,29 +153,14 @@ void HydroStages::sum_forces(CellId id, sph::Scratch& scratch) {
 
 // These are urgent because a cell's neighbour lists take memory until its forces are done.
 void HydroStages::add_forces() {
-  Dataflow::Stage force{.kind = "force",
-                        .cost = 250,
-                        .urgent = true,
-                        .reads = {{Field::switches, &halo_}, {Field::gravity}},
-                        .writes = {Field::wakes}};
-  if (has_gradients()) {
-    flow_.add({.kind = "gradient",
-               .cost = 130,
-               .urgent = true,
-               .reads = {{Field::densities, &halo_}},
-               .writes = {Field::switches}},
-              halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
-                with_sources({id, 1}, [&] {
-                  sph::compute_gradients(*rank_.physics.hydro, rank_.now.before, rank_.cell(id).pass,
-                                         scratch_[worker]);
-                });
-              });
-  } else {
-    force.reads.push_back({Field::densities, &halo_});  // Or else its own gradients have waited for those.
-  }
-  flow_.add(force, halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
-    with_sources({id, loops() - 1}, [&] { sum_forces(id, scratch_[worker]); });
-  });
+  flow_.add({.kind = "force",
+             .cost = 250,
+             .urgent = true,
+             .reads = {{Field::densities, &halo_}, {Field::gravity}},
+             .writes = {Field::wakes}},
+            halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
+              with_sources({id, 1}, [&] { sum_forces(id, scratch_[worker]); });
+            });
   if (rank_.physics.hydro->limiter) flow_.reply(Field::wakes, halo_);
 }
 

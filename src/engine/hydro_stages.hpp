@@ -33,7 +33,7 @@ class HydroStages {
 
   std::vector<tasks::TaskId> add_density();
 
-  /// Adds the later loops, which in a sweep end with the kick. With gravity, its stages must be in the graph.
+  /// Adds the force loop, which ends with the kick. With gravity, its stages must be in the graph.
   void add_forces();
 
   /// This rank's cells with active gas.
@@ -50,9 +50,6 @@ class HydroStages {
   [[nodiscard]] bool is_active(CellId id) const {
     return rank_.atlas[id].lowest_gas <= rank_.now.before.active;
   }
-
-  [[nodiscard]] bool has_gradients() const { return rank_.physics.hydro->scheme == Scheme::sphenix; }
-  [[nodiscard]] std::size_t loops() const { return has_gradients() ? 3 : 2; }
 
   /// The cells, of any rank, that hold wake-up calls.
   [[nodiscard]] std::vector<CellId> holders() const;

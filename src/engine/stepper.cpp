@@ -161,7 +161,7 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
   return publish(rank_, changed, news);
 }
 
-// The ranks' verdict travels while the later loops run.
+// The ranks' verdict travels while the force loop runs.
 bool Stepper::run_hydro() {
   const auto overflowed_here = [&] {
     return std::ranges::any_of(hydro_->active(), [&](CellId id) { return rank_.cell(id).pass.overflowed; });

@@ -51,7 +51,7 @@ class Stepper {
   /// Returns nothing, with the particles rewound, if some kernel outgrew the plan and the run can go on.
   std::optional<News> attempt(const std::function<std::uint32_t()>& requests);
 
-  /// Runs the graph with the three loops, and starts another. Returns whether a kernel outgrew the plan.
+  /// Runs the graph with both loops, and starts another. Returns whether a kernel outgrew the plan.
   bool run_hydro();
 
   /// What this rank has yet to publish.

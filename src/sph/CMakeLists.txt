@@ -1,4 +1,4 @@
-starling_layer(sph SOURCES batches.cpp density.cpp evolve.cpp force.cpp gradient.cpp limiter.cpp view.cpp
+starling_layer(sph SOURCES batches.cpp density.cpp evolve.cpp force.cpp limiter.cpp view.cpp
                USES starling_space starling_time)
 
 # The force loop needs more registers than there are, and spills fewer if GCC orders it with that in mind.

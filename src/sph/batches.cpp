@@ -52,7 +52,8 @@ bool meets_outgrown_kernel(const Pass& pass, const Batch& batch) {
 
 template <Loop loop>
 void load_tile(const Pass& pass, const space::Tile& tile, Records& records) {
-  simd::make_room(tile.size(), records.place, records.motion, records.thermal, records.switches);
+  simd::make_room(tile.size(), records.place, records.motion, records.outlook, records.thermal,
+                  records.switches);
   std::uint32_t k = 0;
   for (const auto [source, end] : tile.segments) {
     const View& view = *pass.neighbours[source].view;
@@ -60,17 +61,18 @@ void load_tile(const Pass& pass, const space::Tile& tile, Records& records) {
     for (; k < end; ++k) {
       const std::uint32_t i = tile.index[k];
       const Vec3f place = (view.points.position[i] - origin).as<float>();
-      float extra = 0;
-      if constexpr (loop == Loop::gradient) extra = view.old_viscosity[i];
-      if constexpr (loop == Loop::force) extra = 1 / view.support[i];
-      records.place[k] = {place.x, place.y, place.z, extra};
+      records.place[k] = {place.x, place.y, place.z, loop == Loop::force ? 1 / view.support[i] : 0};
       records.motion[k] = std::bit_cast<simd::Quad>(view.motion[i]);
-      if constexpr (loop != Loop::density) records.thermal[k] = std::bit_cast<simd::Quad>(view.thermal[i]);
-      if constexpr (loop == Loop::force) records.switches[k] = std::bit_cast<simd::Quad>(view.switches[i]);
+      if constexpr (loop == Loop::density_and_switches)
+        records.outlook[k] = std::bit_cast<simd::Quad>(view.outlook[i]);
+      if constexpr (loop == Loop::force) {
+        records.thermal[k] = std::bit_cast<simd::Quad>(view.thermal[i]);
+        records.switches[k] = std::bit_cast<simd::Quad>(view.switches[i]);
+      }
     }
   }
   records.place[k] = {4 * tile.radius, 0, 0, 1 / tile.radius};
-  records.motion[k] = records.switches[k] = {};
+  records.motion[k] = records.outlook[k] = records.switches[k] = {};
   records.thermal[k] = {1, 0, 0, 0};
 }
 
@@ -118,15 +120,15 @@ void search_by_supports(const Pass& pass, Batch& batch, Scratch& scratch) {
   space::find_neighbours(scratch.sources, scratch.sinks, scratch.search, batch.tile, scratch.lists);
 }
 
-bool kept_lists_suffice(Loop loop, const Pass& pass, const Batch& batch) {
+bool kept_lists_suffice(const Pass& pass, const Batch& batch) {
   if (!batch.keeps_tile() && batch.reaches.empty()) return false;
-  // Only the force reaches a particle from within its neighbour's kernel.
-  return loop != Loop::force || !meets_outgrown_kernel(pass, batch);
+  // The force also reaches a particle from within its neighbour's kernel.
+  return !meets_outgrown_kernel(pass, batch);
 }
 
 void load_records(Loop loop, const Pass& pass, const space::Tile& tile, Records& records) {
   if (loop == Loop::density) load_tile<Loop::density>(pass, tile, records);
-  if (loop == Loop::gradient) load_tile<Loop::gradient>(pass, tile, records);
+  if (loop == Loop::density_and_switches) load_tile<Loop::density_and_switches>(pass, tile, records);
   if (loop == Loop::force) load_tile<Loop::force>(pass, tile, records);
 }
 

@@ -5,7 +5,7 @@
 // Making a pass's batches, and bringing one into a worker's scratch for a loop.
 namespace starling::sph {
 
-enum class Loop : std::uint8_t { density, gradient, force };
+enum class Loop : std::uint8_t { density, density_and_switches, force };
 
 /// Lists the active particles in `pass.updates` and divides them into `pass.batches`.
 void make_batches(const time::Clock& clock, Pass& pass);
@@ -19,9 +19,9 @@ void search_as_before(const Pass& pass, Batch& batch, Scratch& scratch);
 /// Searches with the supports that the density loop has found.
 void search_by_supports(const Pass& pass, Batch& batch, Scratch& scratch);
 
-/// Whether the batch has kept lists from the density loop, or their reaches, that hold every pair of this
-/// one.
-bool kept_lists_suffice(Loop loop, const Pass& pass, const Batch& batch);
+/// Whether the batch has kept lists from the density loop, or their reaches, that hold every pair of the
+/// force loop.
+bool kept_lists_suffice(const Pass& pass, const Batch& batch);
 
 /// Packs the fields that the loop reads.
 void load_records(Loop loop, const Pass& pass, const space::Tile& tile, Records& records);

@@ -1,15 +1,16 @@
 #include <algorithm>
-#include <cmath>
+#include <bit>
+#include <numeric>
 
 #include "sph/comoving.hpp"
-#include "sph/support_solver.hpp"
-#include "sph/thermodynamics.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sph/density.cpp"
 #include <hwy/foreach_target.h>
 
-#include "sph/pair-inl.hpp"
+#include "sph/support_solver-inl.hpp"
+#include "sph/switches-inl.hpp"
+#include "sph/thermodynamics-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace starling::sph::HWY_NAMESPACE {
@@ -21,84 +22,35 @@ constexpr float nearly_converged = 8e-3F;
 /// A particle that outgrows its list searches again this much past its new support.
 constexpr float wider_margin = 1.1F;
 
-/// Sums of the bare kernel: its norm and the powers of H are applied once, afterwards.
-struct Counts {
-  float count;       ///< Of w.
-  float derivative;  ///< Of -q w', which is d count / d ln H.
-};
-
-struct Sums : Counts {
-  float mass, mass_derivative;  ///< The same, weighted by mass.
-  float convergence;            ///< Of m w' (v . e), for the relative velocity and direction.
-  Vec3f curl;                   ///< Of m w' (v x e).
-};
-
-struct CountLanes {
-  Unpacked count, derivative;
-
-  Counts operator[](std::size_t lane) const { return {count[lane], derivative[lane]}; }
-};
-
-struct SumLanes {
-  CountLanes counts;
-  Unpacked mass, mass_derivative, convergence;
-  VectorLanes curl;
-
-  Sums operator[](std::size_t lane) const {
-    return {counts[lane], mass[lane], mass_derivative[lane], convergence[lane], curl[lane]};
-  }
+struct Sums {
+  Counts number, mass;  ///< The second are weighted by mass.
+  Floats convergence;   ///< Of m w' (v . e), for the relative velocity and direction.
+  Vectors curl;         ///< Of m w' (v x e).
+  GradientSums gradients;
 };
 
 template <class Shape>
-HWY_NOINLINE CountLanes count_neighbours(const Kernel& kernel, const Pairs& pairs, const Unpacked& support) {
-  const Floats inverse_support = 1.0F / load(support.data());
-  Floats count = 0.0F;
-  Floats derivative = 0.0F;
+HWY_INLINE Counts count_neighbours(const Kernel& kernel, const Pairs& pairs, Floats support) {
+  const Floats inverse_support = 1.0F / support;
+  Counts sums{0.0F, 0.0F};
   for (std::size_t k = 0; k < pairs.size(); k += width) {
     const Floats q = pairs[k].distance * inverse_support;
     auto [w, slope] = Shape::at(kernel, q);
-    count += w;
-    derivative -= q * slope;
+    sums.count += w;
+    sums.derivative -= q * slope;
   }
-  return {unpack(count), unpack(derivative)};
-}
-
-template <class Shape>
-HWY_NOINLINE SumLanes sum_neighbours(const Kernel& kernel, const Records& records, const Pairs& pairs,
-                                     const Vectors& velocity, const Unpacked& support) {
-  Vectors own_velocity = velocity;
-  const Floats inverse_support = 1.0F / load(support.data());
-  Floats count = 0.0F, derivative = 0.0F, mass = 0.0F, mass_derivative = 0.0F, convergence = 0.0F;
-  Vectors curl = spread({});
-  for (std::size_t k = 0; k < pairs.size(); k += width) {
-    Separation r = pairs[k];
-    const Floats q = r.distance * inverse_support;
-    auto [w, slope] = Shape::at(kernel, q);
-    Quads motion = pairs.from(records.motion, k);
-    const Floats mass_slope = motion.d * slope;
-    Vectors flow = (mass_slope * r.inverse) * (own_velocity - motion.vector());
-    count += w;
-    derivative -= q * slope;
-    mass += motion.d * w;
-    mass_derivative -= q * mass_slope;
-    convergence += dot(flow, r.offset);
-    curl += cross(flow, r.offset);
-  }
-  return {{unpack(count), unpack(derivative)},
-          unpack(mass),
-          unpack(mass_derivative),
-          unpack(convergence),
-          unpack(curl)};
+  return sums;
 }
 
 /// Springel & Hernquist (2002) for Gadget-2. The other schemes solve for a number density, and their pair
 /// factor is 1 - grad_h / m_j (Price 2012). There is no correction at h_max, or with no neighbours.
-float grad_h_term(const HydroSettings& hydro, const Sums& sums, float support) {
+HWY_INLINE Floats grad_h_term(const HydroSettings& hydro, const Sums& sums, Floats support) {
   const auto dimension = static_cast<float>(hydro.kernel.dimension);
-  const bool is_free =
-      support < hydro.kernel.support_ratio * hydro.h_max && sums.derivative > 1e-4F * dimension * sums.count;
-  if (evolves_entropy(hydro)) return is_free ? dimension * sums.mass / sums.mass_derivative : 1;
-  return is_free ? (sums.mass_derivative - dimension * sums.mass) / sums.derivative : 0;
+  const Mask is_free = both(support < hydro.kernel.support_ratio * hydro.h_max,
+                            sums.number.derivative > 1e-4F * dimension * sums.number.count);
+  if (evolves_entropy(hydro))
+    return select(is_free, dimension * sums.mass.count / sums.mass.derivative, 1.0F);
+  return keep(is_free, (sums.mass.derivative - dimension * sums.mass.count) / sums.number.derivative);
 }
 
 template <class Shape>
@@ -121,147 +73,172 @@ class DensityLoop {
   }
 
  private:
-  enum class State : std::uint8_t { open, past_its_list, solved };
-
-  struct Problem {
-    SupportSolver solver;
-    State state = State::open;
-  };
-
-  /// The sinks of one group.
-  struct Problems {
-    std::span<Problem> each;
-    std::span<const space::Sink> sinks;
-
-    [[nodiscard]] bool any_open() const {
-      return std::ranges::any_of(each, [](const Problem& problem) { return problem.state == State::open; });
-    }
-
-    [[nodiscard]] Unpacked supports() const {
-      Unpacked supports;
-      for (std::size_t lane = 0; lane < width; ++lane)
-        supports[lane] = each[std::min(lane, each.size() - 1)].solver.support();
-      return supports;
-    }
-
-    void move(std::size_t lane, float support) const {
-      each[lane].solver.move_to(support);
-      if (support > sinks[lane].reach) each[lane].state = State::past_its_list;
-    }
-  };
-
   void run(Batch& batch) {
     scratch_.sinks.clear();
-    problems_.clear();
-    for (const Update& update : std::span(pass_.updates).subspan(batch.updates.begin, batch.updates.size())) {
-      problems_.push_back({SupportSolver(view_.support[update.index])});
+    for (const Update& update : std::span(pass_.updates).subspan(batch.updates.begin, batch.updates.size()))
       scratch_.sinks.push_back({view_.points.position[update.index], view_.points.reach[update.index]});
-    }
-    do {
+    std::vector<std::uint32_t>& unsolved = scratch_.unsolved;
+    unsolved.resize(groups_in(batch));
+    std::iota(unsolved.begin(), unsolved.end(), 0);
+    while (!unsolved.empty()) {
       search(pass_, batch, scratch_);
-      load_records(Loop::density, pass_, batch.tile, scratch_.records);
-      for (std::uint32_t number = 0; number < groups_in(batch); ++number) solve_group(batch, number);
-    } while (widen_lists());
+      load_records(has_switches(hydro_) ? Loop::density_and_switches : Loop::density, pass_, batch.tile,
+                   scratch_.records);
+      std::erase_if(unsolved, [&](std::uint32_t number) { return solve(batch, number); });
+    }
     keep_lists(pass_, scratch_, batch);
-    drop_unkept_tile(batch);
+    if (!batch.keeps_tile()) batch.tile = {};
   }
 
-  bool widen_lists() {
-    bool widened = false;
-    for (std::size_t sink = 0; sink < problems_.size(); ++sink) {
-      if (problems_[sink].state == State::solved) continue;
-      scratch_.sinks[sink].reach = std::min(wider_margin * problems_[sink].solver.support(), goal_.most);
-      problems_[sink].state = State::open;
-      widened = true;
-    }
-    return widened;
-  }
-
-  void solve_group(const Batch& batch, std::uint32_t number) {
+  /// Finishes a group, unless some of its lists prove too short. Then their sinks get more reach.
+  HWY_NOINLINE bool solve(const Batch& batch, std::uint32_t number) {
     const Group group = group_at(number, batch, pass_, scratch_);
-    const std::size_t start = std::size_t{number} * width;
-    const Problems problems{std::span(problems_).subspan(start, group.updates.size()),
-                            std::span(scratch_.sinks).subspan(start, group.updates.size())};
-    if (!problems.any_open()) return;
+    const std::span sinks =
+        std::span(scratch_.sinks).subspan(std::size_t{number} * width, group.updates.size());
+    for (const Update& update : group.updates) __builtin_prefetch(&pass_.gas[update.index].divergence);
     const Pairs pairs(group, group.places(batch.tile, view_), scratch_);
-    if (!hydro_.mass_weighted) approach(problems, pairs);
+    SupportSolver solver(goal_, sinks.size(), group.each([&](std::uint32_t i) { return view_.support[i]; }),
+                         fill_lanes(sinks.size(), [&](std::size_t lane) { return sinks[lane].reach; }));
+    if (!hydro_.mass_weighted) approach(pairs, solver);
 
-    Vectors velocity = group.own(view_.motion).vector();
-    while (problems.any_open()) {
-      const SumLanes sums =
-          sum_neighbours<Shape>(kernel_, scratch_.records, pairs, velocity, problems.supports());
-      for (std::size_t lane = 0; lane < group.updates.size(); ++lane) {
-        if (problems.each[lane].state == State::open)
-          conclude(problems, lane, sums[lane], group.updates[lane]);
+    Quads motion = group.own(view_.motion);
+    while (!any(solver.past_reach())) {
+      Sums sums = has_switches(hydro_) ? sum_neighbours<true>(group, pairs, motion, solver.support())
+                                       : sum_neighbours<false>(group, pairs, motion, solver.support());
+      Counts counts = sums.number;
+      if (hydro_.mass_weighted) counts = {sums.mass.count / motion.d, sums.mass.derivative / motion.d};
+      solver.propose(counts);
+      if (!any(solver.moves_by(hydro_.h_tolerance))) {
+        note_troubles(group, solver, counts);
+        finish(group, sums, solver.support());
+        return true;
+      }
+      solver.move(solver.moves_by(hydro_.h_tolerance));
+    }
+
+    const Unpacked supports = unpack(solver.support());
+    for (std::size_t lane = 0; lane < sinks.size(); ++lane) {
+      view_.support[group.updates[lane].index] = supports[lane];
+      if (supports[lane] > sinks[lane].reach)
+        sinks[lane].reach = std::min(wider_margin * supports[lane], goal_.most);
+    }
+    return false;
+  }
+
+  /// Newton steps on the count alone, which costs a fifth as much as all the sums.
+  HWY_INLINE void approach(const Pairs& pairs, SupportSolver& solver) const {
+    for (bool is_far = true; is_far;) {
+      solver.propose(count_neighbours<Shape>(kernel_, pairs, solver.support()));
+      is_far = any(solver.moves_by(nearly_converged));
+      solver.move(solver.moves_by(0));
+    }
+  }
+
+  template <bool with_gradients>
+  HWY_NOINLINE Sums sum_neighbours(const Group& group, const Pairs& pairs, const Quads& own_motion,
+                                   Floats support) const {
+    const Records& records = scratch_.records;
+    Vectors own_velocity = own_motion.vector();
+    const Floats own_energy = group.each([&](std::uint32_t i) { return view_.thermal[i].energy; });
+    const Floats inverse_support = 1.0F / support;
+    Counts number{0.0F, 0.0F}, mass{0.0F, 0.0F};
+    Floats convergence = 0.0F;
+    Vectors curl = spread({});
+    GradientSums gradients;
+    for (std::size_t k = 0; k < pairs.size(); k += width) {
+      Separation r = pairs[k];
+      const Floats q = r.distance * inverse_support;
+      auto [w, slope] = Shape::at(kernel_, q);
+      Quads motion = pairs.from(records.motion, k);
+      const Floats mass_slope = motion.d * slope;
+      Vectors flow = r.inverse * (own_velocity - motion.vector());
+      const Floats recession = dot(flow, r.offset);
+      number.count += w;
+      number.derivative -= q * slope;
+      mass.count += motion.d * w;
+      mass.derivative -= q * mass_slope;
+      convergence += mass_slope * recession;
+      curl += mass_slope * cross(flow, r.offset);
+      if constexpr (with_gradients) {
+        gradients.add(comoving_, own_energy, pairs.from(records.outlook, k), r, q < 1.0F, recession,
+                      slope * r.inverse);
       }
     }
+    return {number, mass, convergence, curl, gradients};
   }
 
-  /// Whether all the weight lies at the particle's own position, so that shrinking cannot help.
-  [[nodiscard]] bool is_crowded(const Counts& counts) const {
-    return counts.derivative <= 0 && counts.count > goal_.count && goal_.least == 0;
+  HWY_INLINE void note_troubles(const Group& group, const SupportSolver& solver, const Counts& counts) {
+    if (const unsigned lanes = bits_of(solver.crowded(counts)); lanes != 0)
+      pass_.crowded = pass_.gas[group.updates[std::countr_zero(lanes)].index].id;
+    const bool is_hemmed_in = pass_.max_support < kernel_.support_ratio * hydro_.h_max;
+    if (is_hemmed_in && any(solver.at_most())) pass_.overflowed = true;
   }
 
-  /// Newton steps on the count alone, which costs a third as much as all the sums.
-  void approach(const Problems& problems, const Pairs& pairs) {
-    for (bool close = false; !close;) {
-      const CountLanes counts = count_neighbours<Shape>(kernel_, pairs, problems.supports());
-      close = true;
-      for (std::size_t lane = 0; lane < problems.each.size(); ++lane) {
-        auto& [solver, state] = problems.each[lane];
-        if (state != State::open || is_crowded(counts[lane])) continue;
-        const float next = solver.propose(goal_, counts.count[lane], counts.derivative[lane]);
-        close = close && solver.is_within(nearly_converged, next);
-        problems.move(lane, next);
-      }
-    }
-  }
-
-  /// Finishes a sink if its support has converged, and otherwise takes a Newton step.
-  void conclude(const Problems& problems, std::size_t lane, const Sums& sums, Update& update) {
-    auto& [solver, state] = problems.each[lane];
-    const float mass = view_.motion[update.index].mass;
-    const Counts counts = hydro_.mass_weighted ? Counts{sums.mass / mass, sums.mass_derivative / mass}
-                                               : Counts{sums.count, sums.derivative};
-    const float next = solver.propose(goal_, counts.count, counts.derivative);
-    if (is_crowded(counts)) {
-      pass_.crowded = pass_.gas[update.index].id;
-    } else if (!solver.is_within(hydro_.h_tolerance, next)) {
-      return problems.move(lane, next);
-    }
-    if (next == pass_.max_support && next < kernel_.support_ratio * hydro_.h_max) pass_.overflowed = true;
-    finish(sums, solver.support(), update);
-    state = State::solved;
-  }
-
-  void finish(const Sums& sums, float support, Update& update) {
-    const std::uint32_t i = update.index;
-    const float inverse_support = 1 / support;
-    Thermal& thermal = view_.thermal[i];
-    thermal.density = kernel_.norm * sums.mass * kernel_.to_dimension(inverse_support);
-    Switches& switches = view_.switches[i];
-    switches.grad_h = grad_h_term(hydro_, sums, support);
+  HWY_INLINE void finish(const Group& group, const Sums& sums, Floats support) {
+    const Floats inverse_support = 1.0F / support;
+    Quads thermal = group.own(view_.thermal), switches = group.own(view_.switches);
+    auto& [density, energy, sound_speed, bin] = thermal;
+    auto& [grad_h, balsara, viscosity, conduction] = switches;
+    density = kernel_.norm * sums.mass.count * to_dimension(kernel_, inverse_support);
+    grad_h = grad_h_term(hydro_, sums, support);
     if (evolves_entropy(hydro_)) {
-      const GasParticle& gas = pass_.gas[i];
-      const float entropy = gas.energy + gas.energy_rate * static_cast<float>(clock_.elapsed[gas.bin].drift);
-      thermal.energy = thermal_energy(hydro_, entropy, thermal.density);
-      thermal.sound_speed = sound_speed(hydro_, thermal.energy);
+      const Floats entropy = group.each([&](std::uint32_t i) {
+        const GasParticle& gas = pass_.gas[i];
+        return gas.energy + gas.energy_rate * static_cast<float>(clock_.elapsed[gas.bin].drift);
+      });
+      energy = thermal_energy(hydro_, entropy, density);
+      sound_speed = sound_speed_at(hydro_, energy);
     }
 
     // Balsara (1995), in physical units.
-    const float to_rate = inverse_support / (sums.mass * comoving_.length * comoving_.length);
-    update.divergence = comoving_.expansion - sums.convergence * to_rate;
-    const Vec3f curl = sums.curl * to_rate;
-    const float compression = std::abs(update.divergence);
-    const float noise = 1e-4F * thermal.sound_speed * kernel_.support_ratio * inverse_support *
-                        (comoving_.sound / comoving_.length);
-    switches.balsara = compression > 0 ? compression / (compression + std::sqrt(dot(curl, curl)) + noise) : 0;
+    const Floats to_rate = inverse_support / (sums.mass.count * comoving_.length * comoving_.length);
+    const Floats divergence = comoving_.expansion - sums.convergence * to_rate, compression = abs(divergence);
+    Vectors curl = to_rate * sums.curl;
+    const Floats noise =
+        (1e-4F * kernel_.support_ratio * comoving_.sound / comoving_.length) * sound_speed * inverse_support;
+    balsara = keep(compression > 0.0F, compression / (compression + sqrt(dot(curl, curl)) + noise));
+    group.set(&Update::divergence, divergence);
 
-    view_.support[i] = support;
-    if (support > view_.points.reach[i]) {
-      const Vec3d position = view_.points.position[i];
-      view_.outgrown.add(space::Box{position, position}.widened(support));
-      view_.growth = std::max(view_.growth, support / view_.points.reach[i]);
+    if (has_switches(hydro_)) {
+      Drivers drivers = find_drivers(group, sums.gradients, thermal, support, divergence);
+      viscosity = next_viscosity(hydro_, comoving_, drivers, viscosity);
+      conduction = next_conduction(hydro_, comoving_, drivers, conduction);
+      group.set(&Update::signal_speed, drivers.signal_speed);
+      group.set(&Update::laplacian, drivers.laplacian);
+      group.set(&Update::divergence_rate, drivers.divergence_rate);
+    }
+    group.set(view_.thermal, thermal);
+    group.set(view_.switches, switches);
+    set_supports(group, unpack(support));
+  }
+
+  [[nodiscard]] HWY_INLINE Drivers find_drivers(const Group& group, const GradientSums& sums,
+                                                const Quads& thermal, Floats support,
+                                                Floats divergence) const {
+    const Floats dt = group.each([&](std::uint32_t i) {
+      const auto bin = static_cast<Bin>(view_.thermal[i].bin);
+      return static_cast<float>(clock_.opening[bin].time + clock_.closing[bin].time);
+    });
+    const Floats old_divergence = group.each([&](std::uint32_t i) { return pass_.gas[i].divergence; });
+    return {.dt = pass_.is_repeat ? 0.0F : dt,
+            .support = support,
+            .energy = thermal.b,
+            .sound_speed = thermal.c,
+            .divergence = divergence,
+            .divergence_rate = keep(dt > 0.0F, (divergence - old_divergence) / dt),
+            .signal_speed = thermal.c + sums.signal_speed,
+            .laplacian = (2 * kernel_.norm) * sums.laplacian * Shape::gradient_unit(kernel_, 1.0F / support),
+            .highest_viscosity = sums.viscosity};
+  }
+
+  void set_supports(const Group& group, const Unpacked& supports) {
+    for (std::size_t lane = 0; const Update& update : group.updates) {
+      const float support = view_.support[update.index] = supports[lane++];
+      if (const float reach = view_.points.reach[update.index]; support > reach) {
+        const Vec3d position = view_.points.position[update.index];
+        view_.outgrown.add(space::Box{position, position}.widened(support));
+        view_.growth = std::max(view_.growth, support / reach);
+      }
     }
   }
 
@@ -273,7 +250,6 @@ class DensityLoop {
   View& view_;
   Scratch& scratch_;
   SupportSolver::Goal goal_;
-  std::vector<Problem> problems_;  ///< Of the present batch.
 };
 
 }  // namespace

@@ -28,8 +28,17 @@ HWY_INLINE Side neighbours_at(const Records& records, const Pairs& pairs, std::s
   Quads motion = pairs.from(records.motion, k);
   Quads thermal = pairs.from(records.thermal, k);
   Quads switches = pairs.from(records.switches, k);
-  return {pairs[k].extra, motion.vector(), motion.d,   thermal.a,  thermal.b, thermal.c,
-          thermal.d,      switches.a,      switches.b, switches.c, switches.d};
+  return {pairs[k].inverse_support,
+          motion.vector(),
+          motion.d,
+          thermal.a,
+          thermal.b,
+          thermal.c,
+          thermal.d,
+          switches.a,
+          switches.b,
+          switches.c,
+          switches.d};
 }
 
 HWY_INLINE Side own_side(const Group& group, const View& view) {
@@ -52,7 +61,7 @@ HWY_INLINE Side own_side(const Group& group, const View& view) {
 /// Short of the kernel's norm.
 struct Sums {
   Vectors acceleration = spread({});
-  Floats heating = 0.0F;
+  Floats heating = 0.0F, half_heating = 0.0F;
   Floats compression = 0.0F;  ///< d ln rho / dt.
   Floats signal_speed = 0.0F;
   Floats lowest_bin = float{time::no_bin}, highest_bin = 0.0F;
@@ -86,15 +95,16 @@ HWY_INLINE void add_pair(const HydroSettings& hydro, const Comoving& comoving, c
   const Floats full_recession = recession + comoving.hubble_flow * r.distance;
   const Floats approach = min(comoving.to_sound * full_recession, 0.0F);
   const Floats signal_speed = i.sound_speed + j.sound_speed - 3.0F * approach;
-  const Floats inverse_densities = 1.0F / (i.density + j.density);
+  const Floats inverse_root_densities = inverse_sqrt(i.density + j.density);
   const Floats strength =
       scheme == Scheme::sphenix ? -0.125F * (i.viscosity + j.viscosity) : -0.25F * i.viscosity;
-  const Floats viscous = strength * (i.balsara + j.balsara) * signal_speed * approach * inverse_densities *
-                         (entropy ? j.mass * (gradient_i + gradient_j) : weight_i + weight_j);
+  const Floats viscous =
+      (strength * (i.balsara + j.balsara) * (inverse_root_densities * inverse_root_densities)) *
+      (entropy ? j.mass * (gradient_i + gradient_j) : weight_i + weight_j) * (signal_speed * approach);
 
   sums.acceleration -= ((work_i + work_j + viscous) * r.inverse) * r.offset;
-  sums.heating += 0.5F * viscous * full_recession;
   if constexpr (!entropy) sums.heating += work_i * recession;
+  sums.half_heating += viscous * full_recession;
   sums.compression +=
       (scheme == Scheme::minimal ? weight_i : j.mass * gradient_i) * inverse_density_j * recession;
 
@@ -107,9 +117,9 @@ HWY_INLINE void add_pair(const HydroSettings& hydro, const Comoving& comoving, c
     const Floats heat_j = j.density * j.energy;
     const Floats conduction = (heat_i * i.conduction + heat_j * j.conduction) /
                               max(heat_i + heat_j, std::numeric_limits<float>::min());
-    const Floats speed = sqrt((2 * gamma_less_one) * abs(heat_i - heat_j) * inverse_densities) +
+    const Floats speed = sqrt((2 * gamma_less_one) * abs(heat_i - heat_j)) * inverse_root_densities +
                          abs(comoving.to_sound * full_recession);
-    sums.heating += 0.5F * conduction * speed * (i.energy - j.energy) * (volume_i + volume_j);
+    sums.half_heating += (conduction * ((i.energy - j.energy) * (volume_i + volume_j))) * speed;
   } else {
     sums.signal_speed = max(sums.signal_speed, keep(interacts, signal_speed));
   }
@@ -131,13 +141,11 @@ NeighbourBins sum_neighbours(const HydroSettings& hydro, const Comoving& comovin
 
   const float norm = hydro.kernel.norm;
   const VectorLanes acceleration = unpack(Floats(norm) * sums.acceleration);
-  const Unpacked heating = unpack(norm * sums.heating);
+  const Unpacked heating = unpack(norm * (sums.heating + 0.5F * sums.half_heating));
   const Unpacked h_rate = unpack(sums.compression * (-norm / static_cast<float>(hydro.kernel.dimension)));
-  const Unpacked signal_speed = unpack(sums.signal_speed);
-  for (std::size_t lane = 0; lane < group.updates.size(); ++lane) {
+  for (std::size_t lane = 0; lane < group.updates.size(); ++lane)
     forces[lane] = {.acceleration = acceleration[lane], .heating = heating[lane], .h_rate = h_rate[lane]};
-    if (scheme != Scheme::sphenix) group.updates[lane].signal_speed = signal_speed[lane];
-  }
+  if constexpr (scheme != Scheme::sphenix) group.set(&Update::signal_speed, sums.signal_speed);
   return {unpack(sums.lowest_bin), unpack(sums.highest_bin)};
 }
 
@@ -178,7 +186,9 @@ void force_loop(const HydroSettings& hydro, const time::Clock& clock, const Choo
   const View& view = *pass.view;
   const Comoving comoving(hydro, clock);
   for (Batch& batch : pass.batches) {
-    recall(Loop::force, pass, batch, scratch);
+    simd::prefetch(batch.tile.index, batch.entries);
+    recall_lists(pass, batch, scratch);
+    load_records(Loop::force, pass, batch.tile, scratch.records);
     Limiter limiter(batch.tile);
     for (std::uint32_t number = 0; number < groups_in(batch); ++number) {
       const Group group = group_at(number, batch, pass, scratch);

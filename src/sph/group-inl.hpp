@@ -26,10 +26,7 @@ struct Group {
   /// value(index in the view) for each sink. Spare lanes repeat the last.
   template <class Value>
   [[nodiscard]] HWY_INLINE Floats each(const Value& value) const {
-    Unpacked values;
-    for (std::size_t lane = 0; lane < width; ++lane)
-      values[lane] = value(updates[std::min(lane, updates.size() - 1)].index);
-    return load(values.data());
+    return fill_lanes(updates.size(), [&](std::size_t lane) { return value(updates[lane].index); });
   }
 
   template <class Record>
@@ -39,6 +36,18 @@ struct Group {
     for (std::size_t lane = 0; lane < width; ++lane)
       index[lane] = updates[std::min(lane, updates.size() - 1)].index;
     return gather(reinterpret_cast<const simd::Quad*>(records.data()), index.data());
+  }
+
+  template <class Record>
+  HWY_INLINE void set(simd::Buffer<Record>& records, const Quads& values) const {
+    std::array<Record, width> lanes;
+    store(values, lanes.data());
+    for (std::size_t lane = 0; lane < updates.size(); ++lane) records[updates[lane].index] = lanes[lane];
+  }
+
+  HWY_INLINE void set(float Update::* field, Floats values) const {
+    const Unpacked lanes = unpack(values);
+    for (std::size_t lane = 0; lane < updates.size(); ++lane) updates[lane].*field = lanes[lane];
   }
 
   /// The sinks' positions, as the tile's records have them.
@@ -64,11 +73,6 @@ inline Group group_at(std::uint32_t number, const Batch& batch, Pass& pass, cons
 using NarrowTag = hn::Rebind<std::uint16_t, IndexTag>;
 
 inline constexpr int offset_shift = std::countr_zero(space::Lists::unit);
-
-/// Follows each loop but the last.
-inline void drop_unkept_tile(Batch& batch) {
-  if (!batch.keeps_tile()) batch.tile = {};
-}
 
 inline void keep_lists(const Pass& pass, const Scratch& scratch, Batch& batch) {
   const space::Lists& lists = scratch.lists;
@@ -99,8 +103,8 @@ inline void keep_lists(const Pass& pass, const Scratch& scratch, Batch& batch) {
 }
 
 /// Restores the kept lists, or searches again where they may be incomplete.
-inline void recall_lists(Loop loop, const Pass& pass, Batch& batch, Scratch& scratch) {
-  if (!kept_lists_suffice(loop, pass, batch)) return search_by_supports(pass, batch, scratch);
+inline void recall_lists(const Pass& pass, Batch& batch, Scratch& scratch) {
+  if (!kept_lists_suffice(pass, batch)) return search_by_supports(pass, batch, scratch);
   if (batch.matches.sinks > 0) return space::make_lists(batch.matches, scratch.lists);
   if (batch.entries.empty()) return search_as_before(pass, batch, scratch);
   scratch.lists.starts = batch.starts;
@@ -109,13 +113,6 @@ inline void recall_lists(Loop loop, const Pass& pass, Batch& batch, Scratch& scr
   std::uint32_t* to = scratch.lists.entries.data();
   for (std::size_t k = 0, size = batch.entries.size(); k < size; k += width)
     store(hn::ShiftLeft<offset_shift>(load(from + k)), to + k);
-}
-
-/// Readies the lists and the records for a later loop.
-inline void recall(Loop loop, const Pass& pass, Batch& batch, Scratch& scratch) {
-  simd::prefetch(batch.tile.index, batch.entries);
-  recall_lists(loop, pass, batch, scratch);
-  load_records(loop, pass, batch.tile, scratch.records);
 }
 
 }  // namespace starling::sph::HWY_NAMESPACE

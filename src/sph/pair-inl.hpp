@@ -13,6 +13,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace starling::sph::HWY_NAMESPACE {
 
+HWY_INLINE Floats to_dimension(const Kernel& kernel, Floats length) {
+  return kernel.dimension == 3 ? length * length * length
+                               : (kernel.dimension == 2 ? length * length : length);
+}
+
 struct Weight {
   Floats w, slope;  ///< w(q) and dw/dq. Both vanish from q = 1 on, so a list may hold more than is needed.
 };
@@ -57,9 +62,7 @@ struct AnyKernel {
   }
 
   HWY_INLINE static Floats gradient_unit(const Kernel& kernel, Floats inverse_support) {
-    Floats unit = inverse_support;
-    for (int n = 0; n < kernel.dimension; ++n) unit *= inverse_support;
-    return unit;
+    return inverse_support * to_dimension(kernel, inverse_support);
   }
 };
 
@@ -68,7 +71,7 @@ struct AnyKernel {
 struct Separation {
   Vectors offset;
   Floats distance, inverse;
-  Floats extra;  ///< What the loop's records hold beside the neighbour's position.
+  Floats inverse_support;  ///< The neighbour's, in the force loop only.
 };
 
 /// The separations of a group's rows, which last until the next are made in the same scratch. Working them

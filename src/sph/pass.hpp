@@ -9,7 +9,7 @@
 #include "space/search.hpp"
 #include "sph/view.hpp"
 
-// The three loops over a cell's active gas. They write to the cell's view and pass and never to a particle.
+// The two loops over a cell's active gas. They write to the cell's view and pass and never to a particle.
 namespace starling::sph {
 
 /// One periodic image of a cell that may hold neighbours. The cell itself is among them.
@@ -27,7 +27,7 @@ struct Update {
   float signal_speed = 0;
 };
 
-/// What the last loop adds. It is apart so that it takes no memory before then.
+/// What the force loop adds. It is apart so that it takes no memory before then.
 struct Force {
   Vec3f acceleration;
   float heating = 0;  ///< du/dt; only the viscous part in a scheme that evolves the entropy.
@@ -48,8 +48,8 @@ struct Batch {
   space::Box box;
   space::Tile tile;
 
-  // Its lists, in at most one of three forms, each smaller and slower than the last. With none, each loop
-  // searches.
+  // Its lists, in at most one of three forms, each smaller and slower than the last. With none, the force
+  // loop searches again.
   simd::Buffer<std::uint16_t> entries;
   std::vector<std::uint32_t> starts;
   space::Matches<std::uint16_t> matches;
@@ -63,8 +63,8 @@ struct Pass {
   View* view = nullptr;
   std::vector<Neighbour> neighbours;  ///< All that any kernel up to `max_support` can reach.
   float max_support = 0;
-  bool spares_memory = false;  ///< Then lists are kept as matches, and in clumpy gas not at all.
-  bool waits_long = false;     ///< For its later loops. Then it keeps only the means to find its lists again.
+  bool spares_memory = false;   ///< Then lists are kept as matches, and in clumpy gas not at all.
+  bool waits_long = false;      ///< For its force loop. Then it keeps only the means to find its lists again.
   Bin longest = time::top_bin;  ///< No particle will choose a higher bin, so none need be called down to it.
   bool is_repeat = false;       ///< Then the switches have already had the time of this step.
 
@@ -81,27 +81,25 @@ struct Pass {
 
 /// A tile's particles, packed for the loops, and one more that lies out of every sink's reach.
 struct Records {
-  /// The position from the tile's origin. Then the old viscosity for the gradients, or 1 / support for the
-  /// forces.
+  /// The position from the tile's origin, and for the forces 1 / support.
   simd::Buffer<simd::Quad> place;
-  simd::Buffer<simd::Quad> motion, thermal, switches;  ///< As in the view.
+  simd::Buffer<simd::Quad> motion, outlook, thermal, switches;  ///< As in the view.
 };
 
 /// One worker's memory.
 struct Scratch {
   std::vector<space::Source> sources;
   std::vector<space::Sink> sinks;
+  std::vector<std::uint32_t> unsolved;  ///< Groups of the present batch.
   space::SearchScratch search;
   space::Lists lists;
   Records records;
   simd::Buffer<float> pairs;
 };
 
-/// Solves for the smoothing lengths, then sums the density and the derivatives of the velocity.
+/// Solves for the smoothing lengths, then sums the density and the derivatives of the velocity. Advances
+/// the switches for viscosity and conduction, in a scheme that has them.
 void compute_density(const HydroSettings& hydro, const time::Clock& clock, Pass& pass, Scratch& scratch);
-
-/// SPHENIX only: advances the switches for viscosity and conduction.
-void compute_gradients(const HydroSettings& hydro, const time::Clock& clock, Pass& pass, Scratch& scratch);
 
 /// The bin that a particle's own forces ask for.
 using ChooseBin = std::function<Bin(const Update&, const Force&)>;

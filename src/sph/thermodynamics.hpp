@@ -9,6 +9,7 @@
 namespace starling::sph {
 
 inline bool evolves_entropy(const HydroSettings& hydro) { return hydro.scheme == Scheme::gadget2; }
+inline bool has_switches(const HydroSettings& hydro) { return hydro.scheme == Scheme::sphenix; }
 
 /// u over the entropy.
 inline float energy_per_entropy(const HydroSettings& hydro, float density) {
@@ -24,10 +25,6 @@ inline float thermal_energy(const HydroSettings& hydro, float evolved, float den
 /// The evolved variable for a given u, or its rate for a given rate of heating.
 inline float evolved_energy(const HydroSettings& hydro, float u, float density) {
   return evolves_entropy(hydro) && u != 0 ? u / energy_per_entropy(hydro, density) : u;
-}
-
-inline float sound_speed(const HydroSettings& hydro, float u) {
-  return std::sqrt(hydro.gamma * (hydro.gamma - 1) * u);
 }
 
 }  // namespace starling::sph

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "sph/thermodynamics.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sph/view.cpp"
 #include <hwy/foreach_target.h>
 
+#include "sph/pair-inl.hpp"
+#include "sph/thermodynamics-inl.hpp"
 #include "time/leapfrog-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -19,14 +19,6 @@ using namespace time::HWY_NAMESPACE;
 /// An active particle's list reaches this much past its predicted support, so that it serves the whole solve
 /// for h. Each per cent makes the loops three per cent longer; too little makes batches search twice.
 constexpr float list_margin = 1.02F;
-
-/// Unlike max(), it keeps a NaN on every processor.
-HWY_INLINE Floats at_least(Floats value, Floats floor) { return select(value < floor, floor, value); }
-
-HWY_INLINE Floats to_dimension(const Kernel& kernel, Floats length) {
-  return kernel.dimension == 3 ? length * length * length
-                               : (kernel.dimension == 2 ? length * length : length);
-}
 
 }  // namespace
 
@@ -47,10 +39,7 @@ void fill_view(std::span<const GasParticle> gas, const HydroSettings& hydro, con
     const Floats predicted = at_least(support_ratio * (h * stretch), least);
     const Floats support = select(predicted > most, most, predicted);
     const Floats density = old_density / to_dimension(hydro.kernel, stretch);
-    Floats energy = evolved + energy_rate * lanes.drift_so_far();
-    if (evolves_entropy(hydro))
-      energy *= each_lane(density, [&](float lane) { return energy_per_entropy(hydro, lane); });
-    energy = at_least(energy, hydro.min_energy);
+    const Floats energy = thermal_energy(hydro, evolved + energy_rate * lanes.drift_so_far(), density);
     const Mask is_idle = lanes.bin() > static_cast<float>(clock.active);
 
     store(position.x, &view.points.position.x[i]);
@@ -60,9 +49,10 @@ void fill_view(std::span<const GasParticle> gas, const HydroSettings& hydro, con
     store(support, &view.support[i]);
     Quads switches = lanes.four(&GasParticle::grad_h);
     store(switches, &view.switches[i]);
-    store(switches.c, &view.old_viscosity[i]);
     store({velocity.x, velocity.y, velocity.z, mass}, &view.motion[i]);
-    store({density, energy, sqrt(hydro.gamma * (hydro.gamma - 1) * energy), lanes.bin()}, &view.thermal[i]);
+    const Floats sound_speed = sound_speed_at(hydro, energy);
+    store({density, energy, sound_speed, lanes.bin()}, &view.thermal[i]);
+    if (has_switches(hydro)) store({mass / density, energy, sound_speed, switches.c}, &view.outlook[i]);
   }
 }
 
@@ -77,8 +67,8 @@ HWY_EXPORT(fill_view);
 void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
            float max_support, View& view) {
   view.points.resize(static_cast<std::uint32_t>(gas.size()));
-  simd::resize_to_vectors(gas.size(), view.support, view.motion, view.thermal, view.old_viscosity,
-                          view.switches);
+  simd::resize_to_vectors(gas.size(), view.support, view.motion, view.thermal, view.switches);
+  if (has_switches(hydro)) simd::resize_to_vectors(gas.size(), view.outlook);
   view.outgrown = {};
   view.growth = 1;
   HWY_DYNAMIC_DISPATCH(fill_view)(gas, hydro, clock, max_support, view);

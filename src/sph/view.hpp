@@ -16,6 +16,11 @@ struct alignas(16) Motion {
   float mass;
 };
 
+/// What drives the neighbours' switches, all as predicted.
+struct alignas(16) Outlook {
+  float volume, energy, sound_speed, viscosity;
+};
+
 struct alignas(16) Thermal {
   float density, energy, sound_speed, bin;
 };
@@ -24,34 +29,32 @@ struct alignas(16) Switches {
   float grad_h, balsara, viscosity, conduction;
 };
 
-/// A cell's gas at the time of a step, as its neighbours see it. Each of the three parts is complete after
+/// A cell's gas at the time of a step, as its neighbours see it. Each of the two parts is complete after
 /// a different phase, does not change, and is sent to other ranks then.
 struct View {
   // After the drift.
   space::Points points;
   simd::Buffer<Motion> motion;
+  simd::Buffer<Outlook> outlook;  ///< In a scheme that has switches.
 
   // After the density.
   simd::Buffer<Thermal> thermal;
+  simd::Buffer<Switches> switches;
   simd::Buffer<float> support;
-  simd::Buffer<float> old_viscosity;
   space::Box outgrown;  ///< Covers the kernels that grew past their reach: lists made there may lack them.
   float growth = 1;     ///< The largest support over reach, and at least 1.
-
-  // After the gradients, in a scheme that has them.
-  simd::Buffer<Switches> switches;
 
   void take_drift_part(View&& other) {
     points = std::move(other.points);
     motion = std::move(other.motion);
+    outlook = std::move(other.outlook);
   }
 
   void drift_part(auto& archive) {
     archive(points.count, points.position.x, points.position.y, points.position.z, points.reach, points.whole,
-            points.chunks, motion);
+            points.chunks, motion, outlook);
   }
-  void density_part(auto& archive) { archive(thermal, support, old_viscosity, outgrown, growth); }
-  void gradient_part(auto& archive) { archive(switches); }
+  void density_part(auto& archive) { archive(thermal, switches, support, outgrown, growth); }
 };
 
 /// Fills the whole view by prediction. No reach exceeds `max_support`.

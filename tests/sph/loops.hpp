@@ -21,9 +21,6 @@ class Loops {
 
     sph::Scratch scratch;
     for (Cell& cell : cells_) sph::compute_density(scene.hydro, clock, cell.pass, scratch);
-    if (scene.hydro.scheme == Scheme::sphenix) {
-      for (Cell& cell : cells_) sph::compute_gradients(scene.hydro, clock, cell.pass, scratch);
-    }
     for (Cell& cell : cells_) {
       const auto choose = [&](const sph::Update& update, const sph::Force& /*force*/) {
         return Scene::wished_bin(cell.gas[update.index]);

@@ -150,6 +150,7 @@ TEST_P(Schemes, MatchTheirTwinAroundADenseClump) {
     gas.position = Vec3d{0.66, 0.5, 0.5} + random.in_ball(0.02);
     gas.bin = 43;
     gas.h /= 25;
+    gas.density *= 25 * 25 * 25;
   }
   expect_like_twin(scene);
 }

@@ -6,7 +6,8 @@
 
 namespace starling::test {
 
-/// The three schemes as their papers state them, in double precision and over all pairs.
+/// The three schemes as their papers state them, in double precision and over all pairs. SPHENIX's Laplacian
+/// is weighted by predicted densities.
 class Twin {
  public:
   static constexpr double support_ratio = 1.825742;
@@ -50,7 +51,7 @@ class Twin {
   };
   struct State {
     Vec3d position, velocity;
-    double mass, evolved, grad_h;
+    double mass, evolved, grad_h, predicted_density;
     std::vector<Pair> pairs;
   };
 
@@ -93,11 +94,12 @@ class Twin {
                        gas.mass,
                        gas.energy + gas.energy_rate * dt,
                        gas.grad_h,
+                       gas.density * std::exp(-3 * gas.h_rate * dt),
                        {}});
     Outcome& out = outcomes.emplace_back();
     out.support =
         support_ratio * std::clamp<double>(gas.h * std::exp(gas.h_rate * dt), hydro_.h_min, hydro_.h_max);
-    out.density = gas.density * std::exp(-3 * gas.h_rate * dt);
+    out.density = states_.back().predicted_density;
     out.energy = energy(states_.back().evolved, out.density);
     out.balsara = gas.balsara;
     out.viscosity = gas.viscosity;
@@ -160,7 +162,7 @@ class Twin {
       highest_viscosity = std::max<double>(highest_viscosity, scene_.gas[pair.j].viscosity);
       if (pair.r == 0) continue;
       own.laplacian += 2 * states_[pair.j].mass * (own.energy - outcomes[pair.j].energy) *
-                       by_r(pair.r, own.support) / (outcomes[pair.j].density * pair.r);
+                       by_r(pair.r, own.support) / (states_[pair.j].predicted_density * pair.r);
     }
     const double dt = Scene::length(scene_.gas[i]);
     const double rate = (own.divergence - scene_.gas[i].divergence) / dt;

@@ -23,7 +23,9 @@ void expect_predicted(const GasParticle& gas, const HydroSettings& hydro, const 
   EXPECT_NEAR(view.thermal[i].energy / (per_evolved * (gas.energy + gas.energy_rate * drift)), 1, 2e-6);
   EXPECT_EQ(view.thermal[i].bin, gas.bin);
   EXPECT_EQ(view.switches[i].balsara, gas.balsara);
-  EXPECT_EQ(view.old_viscosity[i], gas.viscosity);
+  if (hydro.scheme != Scheme::sphenix) return;
+  EXPECT_NEAR(view.outlook[i].volume * density / gas.mass, 1, 2e-6);
+  EXPECT_EQ(view.outlook[i].viscosity, gas.viscosity);
 }
 
 TEST(View, HoldsEachParticlesOwnPredictionInCellsOfAnySize) {

@@ -88,8 +88,8 @@ def viscous_spray(directory: Path) -> Path:
     return directory
 
 
-def two_loops(directory: Path) -> Path:
-    """Gadget-2 has no gradients, so its forces follow its densities. The box has a seam."""
+def gadget2_strip(directory: Path) -> Path:
+    """The other scheme, which keeps other fields, in a box with a seam."""
     rng = np.random.default_rng(4)
     gas = Particles(rng.uniform(0, 1, (4000, 3)) * (8, 1, 1), rng.normal(0, 0.3, (4000, 3)), 1e-3, 1.0)
     keys = parameters.timeline(0.04, 1, 0.02) | parameters.sph()
@@ -98,7 +98,7 @@ def two_loops(directory: Path) -> Path:
     return directory
 
 
-@pytest.fixture(scope="module", params=[blast, universe, viscous_spray, two_loops])
+@pytest.fixture(scope="module", params=[blast, universe, viscous_spray, gadget2_strip])
 def unswept(request, starling, tmp_path_factory):
     case = request.param(tmp_path_factory.mktemp("unswept"))
     starling.simulate(case)

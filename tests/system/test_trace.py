@@ -6,7 +6,7 @@ import pytest
 
 from harness import make_case
 
-COMPUTING = {"density", "gradient", "force", "M2L, L2L, L2P", "P2P"}
+COMPUTING = {"density", "force", "M2L, L2L, L2P", "P2P"}
 
 
 @pytest.fixture(scope="module")
