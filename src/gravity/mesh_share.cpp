@@ -7,11 +7,12 @@
 namespace starling::gravity {
 namespace {
 
-/// The polynomial through the function's values at the Chebyshev nodes, from the constant term up.
+/// The polynomial through the function's values at the Chebyshev nodes of [0, end], from the constant term
+/// up.
 template <std::size_t terms, class Function>
-void interpolate(const Function& function, std::array<float, terms>& polynomial) {
-  const auto node = [](std::size_t k) {
-    return std::cos(std::numbers::pi * (static_cast<double>(k) + 0.5) / terms);
+void interpolate(const Function& function, double end, std::array<float, terms>& polynomial) {
+  const auto node = [end](std::size_t k) {
+    return 0.5 * end * (1 + std::cos(std::numbers::pi * (static_cast<double>(k) + 0.5) / terms));
   };
   std::array<double, terms> sum{};
   for (std::size_t k = 0; k < terms; ++k) {
@@ -27,19 +28,19 @@ void interpolate(const Function& function, std::array<float, terms>& polynomial)
   for (std::size_t n = 0; n < terms; ++n) polynomial[n] = static_cast<float>(sum[n]);
 }
 
+/// Both lengths are in units of the cut.
 template <class Polynomials>
-void fit(float split, float range, Polynomials& share) {
-  const auto distance = [&](double t) { return range * std::sqrt(0.5 * (t + 1)); };
-  const double to_y = 0.5 / split;
-  share.range = range;
-  share.scale = 2 / (range * range);
-  interpolate([&](double t) { return std::erf(distance(t) * to_y) / distance(t); }, share.potential);
-  interpolate(
-      [&](double t) {
-        const double y = distance(t) * to_y;
-        return (std::erf(y) - 2 * std::numbers::inv_sqrtpi * y * std::exp(-y * y)) / std::pow(distance(t), 3);
-      },
-      share.force);
+void fit(double split, double range, Polynomials& share) {
+  const auto potential = [split](double squared) {
+    const double r = std::sqrt(squared);
+    return std::erf(0.5 * r / split) * 2 / r;
+  };
+  const auto force = [split](double squared) {
+    const double r = std::sqrt(squared), y = 0.5 * r / split;
+    return (std::erf(y) - 2 * std::numbers::inv_sqrtpi * y * std::exp(-y * y)) * std::pow(2 / r, 3);
+  };
+  interpolate(potential, range * range, share.potential);
+  interpolate(force, range * range, share.force);
 }
 
 }  // namespace
@@ -47,8 +48,10 @@ void fit(float split, float range, Polynomials& share) {
 MeshShare fit_mesh_share(const fmm::Truncation& truncation) {
   MeshShare share;
   share.box = truncation.box;
-  fit(truncation.split, truncation.cut, share.whole);
-  fit(truncation.split, std::min(truncation.cut, 1.4F * truncation.split), share.inner);
+  share.cut = truncation.cut;
+  share.inner_range = std::min(share.cut, 1.4F * truncation.split);
+  fit(truncation.split / share.cut, 1, share.whole);
+  fit(truncation.split / share.cut, share.inner_range / share.cut, share.inner);
   return share;
 }
 

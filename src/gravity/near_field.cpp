@@ -17,21 +17,21 @@ namespace {
 
 using namespace simd::HWY_NAMESPACE;
 
-/// What stands in for m / r and m / r^3.
+/// What stands in for m (2 / r) and m (2 / r)^3. The twos spare each pair a multiplication.
 struct Pull {
   Floats potential, force;
 };
 
 HWY_INLINE Pull newton(Floats mass, Floats squared) {
-  const Floats inverse = inverse_sqrt(squared);
+  const Floats inverse = twice_inverse_sqrt(squared);
   const Floats potential = mass * inverse;
   return {potential, potential * (inverse * inverse)};
 }
 
 /// For a mass spread out as a Wendland C2 kernel of the given support.
 HWY_INLINE Pull softened(Floats mass, Floats squared, Floats support) {
-  const Floats inverse = 1.0F / support;
-  const Floats q2 = squared * inverse * inverse;
+  const Floats inverse = 2.0F / support;
+  const Floats q2 = (0.25F * squared) * inverse * inverse;
   const Floats q = sqrt(q2);
   const Floats potential = 3.0F - q2 * (7.0F + q2 * (-21.0F + q * (28.0F + q * (-15.0F + 3.0F * q))));
   const Floats force = 14.0F + q2 * (-84.0F + q * (140.0F + q * (-90.0F + 21.0F * q)));
@@ -41,32 +41,46 @@ HWY_INLINE Pull softened(Floats mass, Floats squared, Floats support) {
           select(q2 < 1.0F, unit * inverse * inverse * force, outside.force)};
 }
 
-/// Horner's rule in t^2, which halves the chain of dependent instructions.
-template <std::size_t terms>
-HWY_INLINE Floats evaluate(const std::array<float, terms>& polynomial, Floats t) {
-  Floats sum = terms % 2 == 0 ? polynomial[terms - 2] + polynomial[terms - 1] * t : polynomial[terms - 1];
+/// Horner's rule at several places side by side, which share the loads of its terms.
+template <std::size_t terms, std::size_t together>
+HWY_INLINE std::array<Floats, together> evaluate(const std::array<float, terms>& polynomial,
+                                                 const std::array<Floats, together>& at) {
+  std::array<Floats, together> sums;
+  sums.fill(polynomial.back());
 #pragma GCC unroll 16
-  for (std::size_t n = (terms - 1) / 2 * 2; n > 0; n -= 2)
-    sum = sum * (t * t) + (polynomial[n - 2] + polynomial[n - 1] * t);
-  return sum;
+  for (std::size_t n = 2; n <= terms; ++n) {
+    const Floats term = polynomial[terms - n];
+    unroll<together>([&](std::size_t k) HWY_ATTR { sums[k] = sums[k] * at[k] + term; });
+  }
+  return sums;
 }
 
 /// How far apart some pairs may be, which decides how the mesh's share is taken off.
 enum class Span : std::uint8_t { no_mesh, inner, whole };
 
+/// Of a unit mass.
+template <std::size_t together>
+struct MeshPulls {
+  std::array<Floats, together> potential, force;
+};
+
+template <Span span, std::size_t together>
+HWY_INLINE MeshPulls<together> mesh_pulls(const MeshShare& mesh,
+                                          const std::array<Floats, together>& squared) {
+  if constexpr (span == Span::inner)
+    return {evaluate(mesh.inner.potential, squared), evaluate(mesh.inner.force, squared)};
+  if constexpr (span == Span::whole)
+    return {evaluate(mesh.whole.potential, squared), evaluate(mesh.whole.force, squared)};
+  return {};
+}
+
+/// From the pulls of a unit mass. Far beyond the cut, the mesh's may be infinite.
 template <Span span>
-HWY_INLINE Pull less_mesh(const Pull& pull, Floats mass, Floats squared, const MeshShare& mesh) {
-  if constexpr (span == Span::inner) {
-    const Floats t = squared * mesh.inner.scale - 1.0F;
-    return {pull.potential - mass * evaluate(mesh.inner.potential, t),
-            pull.force - mass * evaluate(mesh.inner.force, t)};
-  } else if constexpr (span == Span::whole) {
-    const Floats t = squared * mesh.whole.scale - 1.0F;
-    const Mask in_range = t < 1.0F;
-    return {keep(in_range, pull.potential - mass * evaluate(mesh.whole.potential, t)),
-            keep(in_range, pull.force - mass * evaluate(mesh.whole.force, t))};
-  }
-  return pull;
+HWY_INLINE Pull less_mesh(const Pull& whole, const Pull& mesh, Floats mass, Floats squared) {
+  Pull rest{whole.potential - mesh.potential, whole.force - mesh.force};
+  if constexpr (span == Span::whole)
+    rest = {keep(squared < 1.0F, rest.potential), keep(squared < 1.0F, rest.force)};
+  return {mass * rest.potential, mass * rest.force};
 }
 
 struct Sink {
@@ -76,7 +90,8 @@ struct Sink {
   Vectors gradient;
 };
 
-/// Sums directly over the sources near one leaf of sinks.
+/// Sums directly over the sources near one leaf of sinks. In a periodic box it gathers lengths in units of
+/// the cut, and masses over its cube, which keeps the sums within the range of floats.
 template <bool periodic>
 class NearField {
  public:
@@ -100,7 +115,7 @@ class NearField {
       box_ = {};
       for (std::uint32_t k = leaf.sinks.begin; k < leaf.sinks.end; ++k)
         box_.add(own.position[sinks_.slot[k]]);
-      inner_room_ = mesh_.inner.range - 0.5 * norm(box_.sides());
+      inner_room_ = mesh_.inner_range - 0.5 * norm(box_.sides());
     }
 
     simd::make_room(leaf.near.size() * fmm::leaf_size, near_.x, near_.y, near_.z, near_.mass,
@@ -140,7 +155,7 @@ class NearField {
       } else {
         append(forest_.sources(cell), range);
       }
-      softening_ = std::max(softening_, node.softening);
+      softening_ = std::max(softening_, per_length_ * node.softening);
     }
   }
 
@@ -160,14 +175,21 @@ class NearField {
                        Vectors{load(&x[i]), load(&y[i]), load(&z[i])};
   }
 
+  /// Hands `write` a vector of sources from `i` on, field by field, with where the field is gathered.
+  HWY_INLINE void gather(const fmm::Sources& sources, std::uint32_t i, const Vectors& place,
+                         const auto& write) {
+    const float per = periodic ? per_length_ : 1;
+    write(per * place.x, near_.x);
+    write(per * place.y, near_.y);
+    write(per * place.z, near_.z);
+    write(per * per * per * load(&sources.mass[i]), near_.mass);
+    write(per * load(&sources.softening[i]), near_.softening);
+  }
+
   HWY_INLINE void append(const fmm::Sources& sources, space::Range range) {
     for (std::uint32_t i = range.begin, to = count_; i < range.end; i += width, to += width) {
-      Vectors place = places_at(sources, i, origin_);
-      store(place.x, &near_.x[to]);
-      store(place.y, &near_.y[to]);
-      store(place.z, &near_.z[to]);
-      store(load(&sources.mass[i]), &near_.mass[to]);
-      store(load(&sources.softening[i]), &near_.softening[to]);
+      gather(sources, i, places_at(sources, i, origin_),
+             [to](Floats values, simd::Buffer<float>& field) HWY_ATTR { store(values, &field[to]); });
     }
     count_ += range.size();
   }
@@ -179,8 +201,7 @@ class NearField {
     const Floats per_side = 1 / side;
     Vectors centre = spread((box_.centre() - origin_).as<float>());
     Vectors half = spread((0.5 * box_.sides()).as<float>());
-    const Floats limit =
-        take_all ? std::numeric_limits<float>::infinity() : mesh_.whole.range * mesh_.whole.range;
+    const Floats limit = take_all ? std::numeric_limits<float>::infinity() : mesh_.cut * mesh_.cut;
     std::uint32_t to = count_;
     for (std::uint32_t i = range.begin; i < range.end; i += width) {
       // A sparse leaf can be so wide that its particles' nearest images differ.
@@ -188,11 +209,8 @@ class NearField {
       Vectors boxes = per_side * (place - centre);
       place -= side * Vectors{round(boxes.x), round(boxes.y), round(boxes.z)};
       Picker picker(both(first(range.end - i), squared_distance_to_box(place - centre, half) < limit));
-      picker.write(place.x, &near_.x[to]);
-      picker.write(place.y, &near_.y[to]);
-      picker.write(place.z, &near_.z[to]);
-      picker.write(load(&sources.mass[i]), &near_.mass[to]);
-      picker.write(load(&sources.softening[i]), &near_.softening[to]);
+      gather(sources, i, place,
+             [&](Floats values, simd::Buffer<float>& field) HWY_ATTR { picker.write(values, &field[to]); });
       to += picker.count();
     }
     count_ = to;
@@ -218,10 +236,10 @@ class NearField {
       Vectors gradient = sinks[k].gradient;
       const auto [potential, x, y, z] =
           Lanes<float>::sums({sinks[k].potential.raw, gradient.x.raw, gradient.y.raw, gradient.z.raw});
-      sinks_.potential[first + k] += potential;
-      sinks_.x[first + k] += x;
-      sinks_.y[first + k] += y;
-      sinks_.z[first + k] += z;
+      sinks_.potential[first + k] += (length_ * length_ / 2) * potential;
+      sinks_.x[first + k] += (length_ / 8) * x;
+      sinks_.y[first + k] += (length_ / 8) * y;
+      sinks_.z[first + k] += (length_ / 8) * z;
     }
   }
 
@@ -232,12 +250,11 @@ class NearField {
   /// The starts of the vectors of outer sources that hold one in range. A branch would be mispredicted.
   template <std::size_t together>
   HWY_INLINE std::span<const std::uint32_t> outer_in_range(const std::array<Sink, together>& sinks) {
-    const Floats limit = mesh_.whole.range * mesh_.whole.range;
     std::uint32_t* end = near_.starts.data();
     for (std::uint32_t i = inner_, count = count_; i < count; i += width) {
       Vectors first = gathered_at(i) - sinks.front().place, last = gathered_at(i) - sinks.back().place;
       *end = i;
-      end += any(min(dot(first, first), dot(last, last)) < limit) ? 1 : 0;
+      end += any(min(dot(first, first), dot(last, last)) < 1.0F) ? 1 : 0;
     }
     return {near_.starts.data(), end};
   }
@@ -255,8 +272,11 @@ class NearField {
         offset[k] = gathered_at(i) - sinks[k].place;
         squared[k] = dot(offset[k], offset[k]);
       });
-      const auto add = [&](std::size_t k, const Pull& whole, Floats mass) HWY_ATTR {
-        Pull pull = less_mesh<span>(whole, mass, squared[k], mesh_);
+      const MeshPulls<together> mesh = mesh_pulls<span>(mesh_, squared);
+      const auto add = [&](std::size_t k, Floats mass, const auto& law) HWY_ATTR {
+        Pull pull = law(periodic ? 1.0F : mass);
+        if constexpr (periodic)
+          pull = less_mesh<span>(pull, {mesh.potential[k], mesh.force[k]}, mass, squared[k]);
         sinks[k].potential += pull.potential;
         sinks[k].gradient += pull.force * offset[k];
       };
@@ -265,12 +285,14 @@ class NearField {
         unroll<together>([&](std::size_t k) HWY_ATTR {
           const auto is_self =
               hn::Eq(count_from(static_cast<std::uint32_t>(i)), hn::Set(IndexTag{}, sinks[k].self));
-          const Floats others = select(hn::RebindMask(FloatTag{}, is_self), 0.0F, mass);
-          add(k, softened(others, squared[k], max(load(&near_.softening[i]), near_.softening[sinks[k].self])),
-              others);
+          const Floats support = max(load(&near_.softening[i]), near_.softening[sinks[k].self]);
+          add(k, select(hn::RebindMask(FloatTag{}, is_self), 0.0F, mass),
+              [&](Floats m) HWY_ATTR { return softened(m, squared[k], support); });
         });
       } else {
-        unroll<together>([&](std::size_t k) HWY_ATTR { add(k, newton(mass, squared[k]), mass); });
+        unroll<together>([&](std::size_t k) HWY_ATTR {
+          add(k, mass, [&](Floats m) HWY_ATTR { return newton(m, squared[k]); });
+        });
       }
     }
   }
@@ -279,6 +301,8 @@ class NearField {
   MeshShare mesh_;
   fmm::Sinks& sinks_;
   NearScratch& near_;
+  float length_ = periodic ? mesh_.cut : 1;  ///< The unit.
+  float per_length_ = 1 / length_;
 
   // Of the present leaf.
   Vec3d origin_;

@@ -50,15 +50,16 @@ HWY_INLINE Floats abs(Floats a) { return hn::Abs(a.raw); }
 HWY_INLINE Floats round(Floats a) { return hn::Round(a.raw); }
 HWY_INLINE Floats sqrt(Floats a) { return hn::Sqrt(a.raw); }
 
-/// 1 / sqrt(a) for a > 0, within a few units of the last place.
-HWY_INLINE Floats inverse_sqrt(Floats a) {
+/// 2 / sqrt(a) for a > 0, within a few units of the last place.
+HWY_INLINE Floats twice_inverse_sqrt(Floats a) {
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
   const Floats rough = hn::ApproximateReciprocalSqrt(a.raw);
-  return (0.5F * rough) * (3.0F - (a * rough) * rough);
+  return rough * (3.0F - (a * rough) * rough);
 #else
-  return 1.0F / sqrt(a);  // Elsewhere the estimate is too rough for one Newton step.
+  return 2.0F / sqrt(a);  // Elsewhere the estimate is too rough for one Newton step.
 #endif
 }
+HWY_INLINE Floats inverse_sqrt(Floats a) { return 0.5F * twice_inverse_sqrt(a); }
 
 HWY_INLINE Mask both(Mask a, Mask b) { return hn::And(a, b); }
 HWY_INLINE Mask either(Mask a, Mask b) { return hn::Or(a, b); }
