@@ -20,7 +20,10 @@ GravityStages::GravityStages(Rank& rank, Dataflow& flow)
       truncation_(gravity::truncation(*rank.physics.gravity, rank.physics.domain)),
       forest_(rank.forest),
       scratch_(rank.scheduler.workers()) {
-  if (truncation_) mesh_share_ = gravity::fit_mesh_share(*truncation_);
+  if (truncation_) {
+    mesh_share_ = gravity::fit_mesh_share(*truncation_);
+    forest_.limit_moments_to(truncation_->cut);
+  }
   flow.share(Field::sources, [this](CellId id, auto& archive) { forest_.list_fields(id, archive); });
 }
 

@@ -69,7 +69,7 @@ void Forest::build(space::CellId cell) {
 void Forest::build_node(const Sources& sources, NodeId id, space::Range range) {
   if (range.size() <= leaf_size) {
     nodes_[id] = leaf_node(sources, range);
-    moments_[id] = leaf_moments(sources, range, nodes_[id]);
+    moments_[id] = gets_moments(id, {}) ? leaf_moments(sources, range, nodes_[id]) : Moments{};
     return;
   }
   const auto [first, second] = links_[id];
@@ -99,8 +99,16 @@ void Forest::merge(NodeId id, const std::array<NodeId, 2>& children) {
   add_children(id, children);
 }
 
+bool Forest::gets_moments(NodeId id, std::span<const NodeId> children) {
+  const auto has_moments = [this](NodeId child) { return nodes_[child].size < boundless; };
+  if (nodes_[id].radius <= widest_ && std::ranges::all_of(children, has_moments)) return true;
+  nodes_[id].size = boundless;
+  return false;
+}
+
 void Forest::add_children(NodeId id, const std::array<NodeId, 2>& children) {
   moments_[id] = {};
+  if (!gets_moments(id, children)) return;
   for (const NodeId child : children) add_moments(nodes_[child], moments_[child], nodes_[id], moments_[id]);
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,9 @@ namespace starling::fmm {
 /// The highest degree of the moments, and the total degree in source and target to which the field is exact.
 inline constexpr int order = 5;
 inline constexpr std::uint32_t leaf_size = 32;
+
+/// The size of a node without moments, which no opening test accepts.
+inline constexpr float boundless = std::numeric_limits<float>::infinity();
 
 /// A cell's particles in k-d order, at one time. Before and after it they move in straight lines.
 struct Sources {
@@ -84,6 +88,10 @@ class Forest {
     std::uint32_t first = 0, second = 0;
   };
 
+  /// Nodes of a larger radius, and those above them, will get no moments. If that is the range of the force,
+  /// they would seldom be accepted anyway.
+  void limit_moments_to(float radius) { widest_ = radius; }
+
   /// Starts with the tree's nodes, and reserves those for about this many `particles`.
   void reset(const space::CellTree& tree, std::size_t particles = 0);
 
@@ -130,6 +138,7 @@ class Forest {
   void link_subtree(space::CellId cell);
   NodeId link_nodes(space::CellId cell, space::Range range, NodeId& next);
   void build_node(const Sources& sources, NodeId id, space::Range range);
+  bool gets_moments(NodeId id, std::span<const NodeId> children);
   void add_children(NodeId id, const std::array<NodeId, 2>& children);
 
   std::vector<Node> nodes_;
@@ -137,6 +146,7 @@ class Forest {
   std::vector<Link> links_;
   std::vector<Subtree> cells_;  ///< By node of the tree.
   NodeId top_ = 0;              ///< Where the subtrees begin.
+  float widest_ = boundless;
 };
 
 }  // namespace starling::fmm

@@ -154,14 +154,16 @@ class Traversal {
       Seen source = look_at(forest_, &list.ids[i], target, opening_);
       const Indices ids = load(&list.ids[i]);
       const Mask felt = in_range(source, list.count - i, target, opening_);
-      const Mask accepted = both(felt, suits_node(source, target));
+      // Beside a fine mesh, often none has.
+      const bool has_moments = any(both(felt, source.size < boundless));
+      const Mask accepted = has_moments ? both(felt, suits_node(source, target)) : first(0);
       Mask left = except(felt, accepted);
       Mask splits = source.count > static_cast<float>(leaf_size);
       if (is_leaf) {
         // Splitting a source that is already the smaller node gains little.
         const Mask pays = except(source.count > particles_per_expansion,
                                  both(splits, 1.5F * source.radius > target.place.radius));
-        const Mask direct = both(both(left, pays), suits_particles(source, target));
+        const Mask direct = has_moments ? both(both(left, pays), suits_particles(source, target)) : first(0);
         particles_end = append(direct, ids, particles_end);
         left = except(left, direct);
       } else {

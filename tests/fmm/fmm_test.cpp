@@ -111,6 +111,20 @@ TEST(Fmm, FollowsSourcesThatHaveDriftedSinceTheyWereBuilt) {
   expect_usual_accuracy(adaptive, cells, 0.1);
 }
 
+TEST(Fmm, OpensTheNodesThatAreTooWideToGetMoments) {
+  std::vector<Particles> cells = haloes();
+  const std::vector<ExactField> exact = prime(adaptive, cells);
+  on_each_target([&] {
+    std::size_t direct_pairs = GravitySolver(adaptive, cells).solve().direct_pairs;
+    for (const float widest : {0.3F, 0.1F, 0.0F}) {
+      const GravitySolver::Solution solution = GravitySolver(adaptive, cells, widest).solve();
+      EXPECT_LT(errors_of(solution.field, exact).p99, 5e-3) << widest;
+      EXPECT_GT(solution.direct_pairs, direct_pairs) << widest;
+      direct_pairs = solution.direct_pairs;
+    }
+  });
+}
+
 TEST(Fmm, ErrorsFallWithTheTolerance) {
   std::vector<Particles> cells = haloes();
   const std::vector<ExactField> exact = prime(adaptive, cells);

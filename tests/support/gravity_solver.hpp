@@ -18,10 +18,12 @@ class GravitySolver {
   };
 
   /// Builds every cell at time 0. IDs must count from 0.
-  GravitySolver(const GravitySettings& settings, std::vector<Particles> cells)
+  GravitySolver(const GravitySettings& settings, std::vector<Particles> cells,
+                float widest_moments = fmm::boundless)
       : settings_(settings), cells_(std::move(cells)), tree_(static_cast<std::uint32_t>(cells_.size())) {
     join(0, tree_.blocks());
     for (space::BlockId id = 0; id < tree_.blocks(); ++id) tree_.graft(id, {0});
+    forest_.limit_moments_to(widest_moments);
     forest_.reset(tree_);
     for (space::CellId id = 0; id < tree_.blocks(); ++id) {
       std::vector<space::NamedPoint> points;
