@@ -14,8 +14,9 @@ namespace {
 
 using space::Regions;
 
-/// The price of a rebuild for each particle, in updates.
-constexpr double price_with_gravity = 0.1, price_without_gravity = 0.3;
+/// The price of a rebuild for each particle, in updates. With gravity an update is dearer, but suffers less
+/// from stale cells.
+constexpr double rebuild_price = 0.3;
 
 /// The bins below it hold so few particles that their steps could not keep many cores busy. Collective.
 Bin lowest_calm_bin(const Rank& rank) {
@@ -93,8 +94,7 @@ bool Decomposition::rebuild_pays() {
   if (domain.periodic && widest_spread > space::box_of(domain).longest_side()) return true;
 
   lost_updates_ += whole.due.loss;
-  const double price = rank_.physics.gravity ? price_with_gravity : price_without_gravity;
-  return lost_updates_ > price * static_cast<double>(whole.count);
+  return lost_updates_ > rebuild_price * static_cast<double>(whole.count);
 }
 
 bool Decomposition::has_restless_cell() const {
