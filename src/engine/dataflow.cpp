@@ -175,7 +175,8 @@ void Dataflow::wait_for(const FieldState& field, CellId cell, tasks::TaskId task
 }
 
 void Dataflow::do_jobs(std::span<Job> jobs, tasks::WorkerId worker) const {
-  const auto now = rank_.sharing.shares_cores ? processor_seconds : wall_seconds;
+  // A model would hold up all ranks for each moment in which a recorded task lost its core.
+  const auto now = rank_.sharing.shares_cores || rank_.logbook ? processor_seconds : wall_seconds;
   double last = is_timed_ ? now() : 0;
   for (Job& job : jobs) {
     if (job.part) {
