@@ -135,6 +135,7 @@ void run(const Options& options, const comm::World& world) {
 
   numa::EnergyMeter meter;
   tasks::Scheduler scheduler(cli::for_rank(options.scheduler, world.rank()));
+  scheduler.set_counting(false);  // The closing table divides up the steps alone.
   Checkpoints checkpoints(setup, options, world, stopwatch, console);
   engine::Sharing sharing = options.sharing;
   sharing.shares_cores = crowding.has_value();
@@ -153,8 +154,10 @@ void run(const Options& options, const comm::World& world) {
 
   for (bool last = false; !last;) {
     const double waited = comm::Waiting::seconds();
+    scheduler.set_counting(true);
     engine::Simulation::Step step =
         simulation.step([&](std::int64_t number) { return checkpoints.requests(number); });
+    scheduler.set_counting(false);
     io::StepRecord& record = step.record;
     if (options.scheduler.trace) trace.mark(simulation, record);
     phases.steps += stopwatch.lap();

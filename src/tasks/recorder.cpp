@@ -38,11 +38,12 @@ Recorder::Recorder(unsigned workers, std::size_t trace_limit)
 
 void Recorder::add_task(WorkerId worker, const Span& span) {
   Log& log = logs_[worker];
+  if (tracing_ && log.offered++ < share_) log.tasks.push_back(span);
+  if (!counting_) return;
   auto total = std::ranges::find(log.totals, span.kind, &Total::kind);
   if (total == log.totals.end()) total = log.totals.insert(total, {.kind = span.kind});
   total->time += span.end - span.start;
   ++total->count;
-  if (tracing_ && log.offered++ < share_) log.tasks.push_back(span);
 }
 
 void Recorder::add_event(WorkerId worker, const Span& span) {

@@ -30,9 +30,14 @@ class Recorder {
 
   [[nodiscard]] bool tracing() const { return tracing_; }
 
+  /// Runs and tasks that are not counted still enter the trace.
+  void set_counting(bool counting) { counting_ = counting; }
+
   void add_task(WorkerId worker, const Span& span);
   void add_event(WorkerId worker, const Span& span);
-  void add_run(Clock::duration length) { in_runs_ += length; }
+  void add_run(Clock::duration length) {
+    if (counting_) in_runs_ += length;
+  }
 
   [[nodiscard]] std::vector<KindTime> times() const;
   [[nodiscard]] double idle_seconds() const;
@@ -51,7 +56,7 @@ class Recorder {
     std::uint64_t offered = 0;  ///< Spans, kept or not.
   };
 
-  bool tracing_;
+  bool tracing_, counting_ = true;
   std::size_t share_;
   std::vector<Log> logs_;
   Clock::duration in_runs_{};

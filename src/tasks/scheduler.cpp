@@ -114,6 +114,7 @@ void Scheduler::for_each(const Task& each, std::size_t count,
   state_->run(loop, nullptr);
 }
 
+void Scheduler::set_counting(bool counting) { state_->recorder.set_counting(counting); }
 std::vector<KindTime> Scheduler::times() const { return state_->recorder.times(); }
 double Scheduler::idle_seconds() const { return state_->recorder.idle_seconds(); }
 Steals Scheduler::steals() const { return state_->execution.steals(); }

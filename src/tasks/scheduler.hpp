@@ -83,6 +83,9 @@ class Scheduler {
   /// Their homes are spread evenly, in order.
   void for_each(const Task& each, std::size_t count, const std::function<void(std::size_t, WorkerId)>& body);
 
+  /// Whether the next runs count towards times() and idle_seconds(). At first they do.
+  void set_counting(bool counting);
+
   /// The time in tasks of each kind over all runs, in alphabetical order. Events take none.
   [[nodiscard]] std::vector<KindTime> times() const;
 

@@ -34,6 +34,13 @@ def test_a_log_gets_plain_lines_with_the_time_left(starling, tmp_path):
     assert [bool(re.search(r", \d+:\d\d left$", line)) for line in lines] == [False, True, True, True, True, False]
 
 
+def test_the_closing_table_divides_up_the_steps_without_the_tasks_of_the_files(starling, tmp_path):
+    text = starling.simulate(make_case("uniform", tmp_path, size=24), "--steps=0", "--verbose=1").stdout
+    (steps,) = re.findall(r"^  steps .* (\S+)%$", text, re.MULTILINE)
+    parts = re.findall(r"^    \w.* s +(\S+)%$", text, re.MULTILINE)
+    assert abs(sum(map(float, parts)) - float(steps)) <= 0.05 * (len(parts) + 1)
+
+
 def test_a_terminal_gets_one_line(starling, tmp_path):
     ours, theirs = pty.openpty()
     command = [starling.path, *case_flags(make_case("uniform", tmp_path)), "--steps=2", "--threads=1", "params.yml"]
