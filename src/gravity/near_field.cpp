@@ -74,13 +74,13 @@ HWY_INLINE MeshPulls<together> mesh_pulls(const MeshShare& mesh,
   return {};
 }
 
-/// From the pulls of a unit mass. Far beyond the cut, the mesh's may be infinite.
+/// Far beyond the cut, the mesh's pull may be infinite.
 template <Span span>
-HWY_INLINE Pull less_mesh(const Pull& whole, const Pull& mesh, Floats mass, Floats squared) {
-  Pull rest{whole.potential - mesh.potential, whole.force - mesh.force};
-  if constexpr (span == Span::whole)
-    rest = {keep(squared < 1.0F, rest.potential), keep(squared < 1.0F, rest.force)};
-  return {mass * rest.potential, mass * rest.force};
+HWY_INLINE Pull less_mesh(const Pull& whole, Floats mass, const Pull& mesh, Floats squared) {
+  if constexpr (span == Span::no_mesh) return whole;
+  Pull rest{whole.potential - mass * mesh.potential, whole.force - mass * mesh.force};
+  if constexpr (span == Span::inner) return rest;
+  return {keep(squared < 1.0F, rest.potential), keep(squared < 1.0F, rest.force)};
 }
 
 struct Sink {
@@ -91,7 +91,7 @@ struct Sink {
 };
 
 /// Sums directly over the sources near one leaf of sinks. In a periodic box it gathers lengths in units of
-/// the cut, and masses over its cube, which keeps the sums within the range of floats.
+/// the cut, and masses in units of the heaviest leaf.
 template <bool periodic>
 class NearField {
  public:
@@ -123,6 +123,11 @@ class NearField {
     count_ = 0;
     softening_ = 0;
     const auto ids = std::span(sinks_.near).subspan(leaf.near.begin, leaf.near.size());
+    if constexpr (periodic) {
+      mass_unit_ = 0;
+      for (const fmm::NodeId id : ids) mass_unit_ = std::max(mass_unit_, forest_.nodes()[id].mass);
+      per_mass_ = 1 / mass_unit_;
+    }
     const auto outer = std::ranges::partition(
         ids, [&](fmm::NodeId id) { return !periodic || is_inner(forest_.nodes()[id]); });
     append_leaves<false>({ids.begin(), outer.begin()}, first_slot);
@@ -182,7 +187,7 @@ class NearField {
     write(per * place.x, near_.x);
     write(per * place.y, near_.y);
     write(per * place.z, near_.z);
-    write(per * per * per * load(&sources.mass[i]), near_.mass);
+    write(per_mass_ * load(&sources.mass[i]), near_.mass);
     write(per * load(&sources.softening[i]), near_.softening);
   }
 
@@ -236,10 +241,12 @@ class NearField {
       Vectors gradient = sinks[k].gradient;
       const auto [potential, x, y, z] =
           Lanes<float>::sums({sinks[k].potential.raw, gradient.x.raw, gradient.y.raw, gradient.z.raw});
-      sinks_.potential[first + k] += (length_ * length_ / 2) * potential;
-      sinks_.x[first + k] += (length_ / 8) * x;
-      sinks_.y[first + k] += (length_ / 8) * y;
-      sinks_.z[first + k] += (length_ / 8) * z;
+      const float to_potential = 0.5F * mass_unit_ * per_length_,
+                  to_gradient = 0.25F * to_potential * per_length_;
+      sinks_.potential[first + k] += to_potential * potential;
+      sinks_.x[first + k] += to_gradient * x;
+      sinks_.y[first + k] += to_gradient * y;
+      sinks_.z[first + k] += to_gradient * z;
     }
   }
 
@@ -273,10 +280,8 @@ class NearField {
         squared[k] = dot(offset[k], offset[k]);
       });
       const MeshPulls<together> mesh = mesh_pulls<span>(mesh_, squared);
-      const auto add = [&](std::size_t k, Floats mass, const auto& law) HWY_ATTR {
-        Pull pull = law(periodic ? 1.0F : mass);
-        if constexpr (periodic)
-          pull = less_mesh<span>(pull, {mesh.potential[k], mesh.force[k]}, mass, squared[k]);
+      const auto add = [&](std::size_t k, const Pull& whole, Floats mass) HWY_ATTR {
+        Pull pull = less_mesh<span>(whole, mass, {mesh.potential[k], mesh.force[k]}, squared[k]);
         sinks[k].potential += pull.potential;
         sinks[k].gradient += pull.force * offset[k];
       };
@@ -285,14 +290,12 @@ class NearField {
         unroll<together>([&](std::size_t k) HWY_ATTR {
           const auto is_self =
               hn::Eq(count_from(static_cast<std::uint32_t>(i)), hn::Set(IndexTag{}, sinks[k].self));
-          const Floats support = max(load(&near_.softening[i]), near_.softening[sinks[k].self]);
-          add(k, select(hn::RebindMask(FloatTag{}, is_self), 0.0F, mass),
-              [&](Floats m) HWY_ATTR { return softened(m, squared[k], support); });
+          const Floats others = select(hn::RebindMask(FloatTag{}, is_self), 0.0F, mass);
+          add(k, softened(others, squared[k], max(load(&near_.softening[i]), near_.softening[sinks[k].self])),
+              others);
         });
       } else {
-        unroll<together>([&](std::size_t k) HWY_ATTR {
-          add(k, mass, [&](Floats m) HWY_ATTR { return newton(m, squared[k]); });
-        });
+        unroll<together>([&](std::size_t k) HWY_ATTR { add(k, newton(mass, squared[k]), mass); });
       }
     }
   }
@@ -301,11 +304,11 @@ class NearField {
   MeshShare mesh_;
   fmm::Sinks& sinks_;
   NearScratch& near_;
-  float length_ = periodic ? mesh_.cut : 1;  ///< The unit.
-  float per_length_ = 1 / length_;
+  float per_length_ = periodic ? 1 / mesh_.cut : 1;
 
   // Of the present leaf.
   Vec3d origin_;
+  float mass_unit_ = 8, per_mass_ = 1 / mass_unit_;  ///< In an open box, it makes up for the twos of a Pull.
   space::Box box_;
   double inner_room_ = 0;  ///< The inner range, less the radius of the box.
   std::uint32_t count_ = 0;

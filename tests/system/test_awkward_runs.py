@@ -155,6 +155,20 @@ def test_lengths_beyond_single_precision_are_refused(starling, tmp_path, length,
     assert "InternalUnitSystem" in outcome.output
 
 
+@pytest.mark.parametrize(("length", "mass", "softening"), [(1e6, 1e-26, 1e-3), (1, 1e34, 1e-3), (1, 1, 1e-15)])
+def test_periodic_gravity_is_the_same_in_extreme_units(starling, tmp_path, length, mass, softening):
+    def kicks(folder, length, mass, softening):
+        settings = parameters.timeline(1e-4, 1, 1e-4) | parameters.gravity(softening * length, 16)
+        settings["Gravity"]["eta"] = 1e20
+        settings["PhysicalConstants"] = {"G": length**3 / mass}
+        dark = Particles(length * jittered(10), 0.0, mass / 1000)
+        Setup((length,) * 3, True, "--self-gravity", settings, None, dark).write(folder)
+        return final_state(starling, folder)["PartType1/Velocities"] / length
+
+    plain = kicks(tmp_path / "plain", 1, 1, 1e-3)
+    assert np.abs(kicks(tmp_path / "extreme", length, mass, softening) - plain).max() < 1e-4 * np.abs(plain).max()
+
+
 def test_a_kernel_that_cannot_gather_its_own_mass_stops_growing(starling, tmp_path):
     gas = Particles(jittered(8), 0.0, np.r_[0.1, np.full(511, 1e-4)], 1.0)
     h = final_state(starling, write(tmp_path, gas), "-P", "SPH:use_mass_weighted_num_ngb:1")[
