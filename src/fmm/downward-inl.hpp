@@ -55,10 +55,7 @@ inline HWY_NOINLINE void add_to_local(const Forest& forest, const NodeList& sour
     scale_by_degree<order>(moments, keep(first(sources.count - i), inverse), source.scale * inverse);
     auto harmonics = singular<local_order>(inverse * source.offset);
     if (opening.truncation) truncate<local_order>(harmonics, (0.5F / opening.truncation->split) / inverse);
-    auto terms = translate<order, local_order>(moments, harmonics);
-    scale_by_degree<local_order>(terms, Floats(1.0F), target.place.scale() * inverse);
-#pragma GCC unroll 128
-    for (std::size_t t = 0; t < sums.size(); ++t) sums[t] += terms[t];
+    translate<order, local_order>(moments, harmonics, 1.0F, target.place.scale() * inverse, sums);
   }
   add_sums(sums, local);
 }

@@ -66,6 +66,14 @@ struct Products {
     add_real(imaginary_part(n, m), a.imaginary, b.real, 1);
   }
 
+  [[nodiscard]] constexpr Products of_degree(int n) const {
+    Products some;
+    for (int i = 0; i < count; ++i) {
+      if (degree_of(list[i].to) == n) some.list[some.count++] = list[i];
+    }
+    return some;
+  }
+
  private:
   struct Signed {
     int index, sign;

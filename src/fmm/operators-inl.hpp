@@ -167,14 +167,23 @@ HWY_INLINE void truncate(Expansion<Floats, order>& harmonics, Floats y) {
   for (int n = 0; n <= order; ++n) scale_degree<order>(harmonics, n, factors[n]);
 }
 
-/// M2L, given the singular harmonics of the offset from the source to the target.
-template <int source_order, int order>
-HWY_INLINE Expansion<Floats, order> translate(const Expansion<Floats, source_order>& moments,
-                                              const Expansion<Floats, order>& harmonics) {
-  Expansion<Floats, order> local;
-  set_zero(local);
-  add_products<contraction_of<order, source_order, order, false>>(local, moments, harmonics);
-  return local;
+template <int n, int source_order, int order>
+inline constexpr auto translation_of = contraction_of<order, source_order, order, false>.of_degree(n);
+
+/// M2L, given the singular harmonics of the offset from the source to the target. It adds the terms of degree
+/// n, times `factor`, and goes on to the next degree with `ratio` times that. A call for each keeps the
+/// compiler from holding on to more values than there are registers.
+template <int source_order, int order, int n = 0>
+HWY_NOINLINE void translate(const Expansion<Floats, source_order>& moments,
+                            const Expansion<Floats, order>& harmonics, Floats factor, Floats ratio,
+                            Expansion<Floats, order>& sums) {
+  Expansion<Floats, n> terms;
+  set_zero(terms);
+  add_products<translation_of<n, source_order, order>>(terms, moments, harmonics);
+#pragma GCC unroll 32
+  for (int m = -n; m <= n; ++m) sums[real_part(n, m)] += factor * terms[real_part(n, m)];
+  if constexpr (n < order)
+    translate<source_order, order, n + 1>(moments, harmonics, factor * ratio, ratio, sums);
 }
 
 /// L2L or L2P: a local expansion about another centre, from which `offset` leads to the old one.
