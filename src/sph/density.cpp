@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "sph/density.cpp"
 #include <hwy/foreach_target.h>
 
+#include "sph/kernel-inl.hpp"
 #include "sph/support_solver-inl.hpp"
 #include "sph/switches-inl.hpp"
 #include "sph/thermodynamics-inl.hpp"

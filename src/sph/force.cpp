@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "sph/force.cpp"
 #include <hwy/foreach_target.h>
 
+#include "sph/kernel-inl.hpp"
 #include "sph/pair-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "sph/view.cpp"
 #include <hwy/foreach_target.h>
 
-#include "sph/pair-inl.hpp"
+#include "sph/kernel-inl.hpp"
 #include "sph/thermodynamics-inl.hpp"
 #include "time/leapfrog-inl.hpp"
 
