@@ -1,13 +1,14 @@
 #include "mesh/phases.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 namespace starling::mesh {
 namespace {
 
 /// The planes of a small mesh are grouped, so that a task is worth scheduling.
-constexpr std::size_t points_per_task = 8192;
+constexpr std::size_t points_per_task = 16384;
 
 }  // namespace
 
@@ -20,11 +21,12 @@ void Phases::add_over_slab(const char* kind, float cost, const Slabs& slabs,
                            const std::function<void(int)>& body) {
   const Slab mine = slabs.mine();
   const auto step = static_cast<int>(std::max<std::size_t>(1, points_per_task / slabs.plane_size()));
+  const auto shared = std::make_shared<std::function<void(int)>>(body);
   for (int begin = mine.begin; begin < mine.end; begin += step) {
     const Slab part{begin, std::min(begin + step, mine.end)};
     const float home = static_cast<float>(begin - mine.begin) / mine.size();
-    add({kind, cost * part.size() * slabs.plane_size(), home}, [body, part] {
-      for (int index = part.begin; index < part.end; ++index) body(index);
+    add({kind, cost * part.size() * slabs.plane_size(), home}, [shared, part] {
+      for (int index = part.begin; index < part.end; ++index) (*shared)(index);
     });
   }
 }
