@@ -68,7 +68,7 @@ void Forest::build(space::CellId cell) {
 
 void Forest::build_node(const Sources& sources, NodeId id, space::Range range) {
   if (range.size() <= leaf_size) {
-    nodes_[id] = leaf_node(sources, range);
+    nodes_[id] = leaf_node(sources, range, widest_);
     moments_[id] = gets_moments(id, {}) ? leaf_moments(sources, range, nodes_[id]) : Moments{};
     return;
   }
@@ -76,7 +76,7 @@ void Forest::build_node(const Sources& sources, NodeId id, space::Range range) {
   build_node(sources, first, range.lower());
   build_node(sources, second, range.upper());
   nodes_[id] = parent_node(nodes_[first], nodes_[second]);
-  measure_extent(sources, range, nodes_[id]);
+  measure_extent(sources, range, widest_, nodes_[id]);
   add_children(id, {first, second});
 }
 

@@ -138,6 +138,8 @@ class Forest {
   void link_subtree(space::CellId cell);
   NodeId link_nodes(space::CellId cell, space::Range range, NodeId& next);
   void build_node(const Sources& sources, NodeId id, space::Range range);
+
+  /// If not, it makes the node boundless.
   bool gets_moments(NodeId id, std::span<const NodeId> children);
   void add_children(NodeId id, const std::array<NodeId, 2>& children);
 

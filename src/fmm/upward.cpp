@@ -24,7 +24,7 @@ HWY_INLINE Vectors offsets_at(const Sources& sources, std::uint32_t i, std::uint
 
 }  // namespace
 
-void scan_extent(const Sources& sources, space::Range range, Node& node) {
+void scan_extent(const Sources& sources, space::Range range, float widest, Node& node) {
   const Vec3d centre = node.centre();
   Floats farthest = 0.0F;
   for (std::uint32_t i = range.begin; i < range.end; i += width) {
@@ -32,6 +32,8 @@ void scan_extent(const Sources& sources, space::Range range, Node& node) {
     farthest = max(farthest, dot(offset, offset));
   }
   node.radius = std::sqrt(highest(farthest));
+  node.size = boundless;
+  if (node.radius > widest) return;
 
   const Floats unit = 1 / (node.scale() * node.scale());
   Floats moment = 0.0F;
@@ -80,7 +82,7 @@ Vec3d centre_at(const Node& node, float time) {
 
 }  // namespace
 
-Node leaf_node(const Sources& sources, space::Range range) {
+Node leaf_node(const Sources& sources, space::Range range, float widest) {
   Node node;
   node.time = static_cast<float>(sources.time);
   node.count = static_cast<float>(range.size());
@@ -104,7 +106,7 @@ Node leaf_node(const Sources& sources, space::Range range) {
     fastest = std::max(fastest, dot(relative, relative));
   }
   node.swelling = std::sqrt(fastest);
-  measure_extent(sources, range, node);
+  measure_extent(sources, range, widest, node);
   return node;
 }
 
@@ -135,8 +137,8 @@ Node parent_node(const Node& first, const Node& second) {
   return parent;
 }
 
-void measure_extent(const Sources& sources, space::Range range, Node& node) {
-  HWY_DYNAMIC_DISPATCH(scan_extent)(sources, range, node);
+void measure_extent(const Sources& sources, space::Range range, float widest, Node& node) {
+  HWY_DYNAMIC_DISPATCH(scan_extent)(sources, range, widest, node);
 }
 
 Moments leaf_moments(const Sources& sources, space::Range range, const Node& node) {

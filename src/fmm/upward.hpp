@@ -5,13 +5,14 @@
 // Making one source node, from particles or from its children.
 namespace starling::fmm {
 
-Node leaf_node(const Sources& sources, space::Range range);
+Node leaf_node(const Sources& sources, space::Range range, float widest);
 
 /// At the earlier of their times. Its radius is a bound and its size an estimate: measure_extent() gives the
 /// true ones.
 Node parent_node(const Node& first, const Node& second);
 
-void measure_extent(const Sources& sources, space::Range range, Node& node);
+/// A node whose radius exceeds `widest` is left boundless.
+void measure_extent(const Sources& sources, space::Range range, float widest, Node& node);
 
 /// P2M.
 Moments leaf_moments(const Sources& sources, space::Range range, const Node& node);

@@ -142,9 +142,10 @@ class NearField {
 
   [[nodiscard]] bool is_inner(const fmm::Node& node) const {
     const double age = sinks_.time - node.time;
-    const Vec3d offset = node.centre() + age * node.velocity.as<double>() - box_.centre();
     const double room = inner_room_ - (node.radius + std::abs(age) * node.swelling);
-    return room > 0 && dot(offset, offset) < room * room;
+    if (room <= 0) return false;
+    const Vec3d offset = node.centre() + age * node.velocity.as<double>() - box_.centre();
+    return dot(offset, offset) < room * room;
   }
 
   template <bool outer>
