@@ -208,7 +208,7 @@ class Simulation::State {
         .since_rebuild = rank_.now.since_rebuild + interval.drift,
         .longest = rank_.now.longest,
         .ending_longest = rank_.now.longest,
-        .before = rank_.timeline.clock(last, tick),
+        .before = rank_.timeline.clock(last, tick, rank_.atlas.whole().lowest),
         .after = rank_.timeline.clock(tick, tick)};
     rank_.physics = rank_.given.at(rank_.now.before.scale_factor);
     return interval.time;

@@ -27,7 +27,9 @@ class Choice {
   /// `pressure` is the physical acceleration by other forces than gravity.
   void limit_by_self_gravity(float softening, const Vec3f& gravity, const Vec3f& pressure) {
     const auto a = static_cast<float>(rank_.now.before.scale_factor);
-    limit(gravity::longest_step(*rank_.physics.gravity, a * softening, gravity * (1 / (a * a)) + pressure),
+    const double ample = rank_.timeline.duration(rank_.now.longest, rank_.now.before);
+    limit(gravity::longest_step(*rank_.physics.gravity, a * softening, gravity * (1 / (a * a)) + pressure,
+                                ample),
           "its acceleration");
   }
 

@@ -112,8 +112,11 @@ std::vector<Field> collect_field(const GravitySettings& gravity, const fmm::Sink
   return field;
 }
 
-float longest_step(const GravitySettings& gravity, float softening, const Vec3f& acceleration) {
-  return static_cast<float>(std::sqrt(2 * gravity.eta * softening / norm(acceleration)));
+float longest_step(const GravitySettings& gravity, float softening, const Vec3f& acceleration, double ample) {
+  const double length = 2 * gravity.eta * softening;
+  const Vec3d covered = acceleration.as<double>() * (ample * ample);
+  if (dot(covered, covered) < length * length) return std::numeric_limits<float>::infinity();
+  return static_cast<float>(std::sqrt(length / norm(acceleration)));
 }
 
 }  // namespace starling::gravity

@@ -58,7 +58,8 @@ struct Field {
 std::vector<Field> collect_field(const GravitySettings& gravity, const fmm::Sinks& sinks, Order order,
                                  std::size_t particles);
 
-/// The longest step for a particle of this softening length and total acceleration, both physical.
-float longest_step(const GravitySettings& gravity, float softening, const Vec3f& acceleration);
+/// The longest step for a particle of this softening length and total acceleration, both physical. Where that
+/// is above `ample`, it returns infinity and spares two roots.
+float longest_step(const GravitySettings& gravity, float softening, const Vec3f& acceleration, double ample);
 
 }  // namespace starling::gravity

@@ -72,6 +72,11 @@ class Timeline {
     return cosmology_ ? dt * clock.hubble_rate : dt;
   }
 
+  /// The duration from now on that has the measure of a bin's step.
+  [[nodiscard]] double duration(Bin bin, const Clock& clock) const {
+    return tick_ * static_cast<double>(ticks_in(bin)) / measure(1, clock);
+  }
+
   /// Whether a particle that needs steps of this measure may have them. False for NaN.
   [[nodiscard]] bool allows(double step) const { return step >= shortest_; }
 

@@ -62,6 +62,12 @@ TEST(NearField, DriftsInactiveSourcesAndLeavesThemNoField) {
   EXPECT_EQ(GravitySolver(pairs_only, cells).solve().field[cells[0][1].id].potential, 0);
 }
 
+TEST(Gravity, LimitsAStepOnlyBelowWhatIsAmple) {
+  const GravitySettings gravity{.eta = 0.025F};
+  EXPECT_NEAR(gravity::longest_step(gravity, 4, {3, 0, -4}, 0.201), 0.2, 1e-6);
+  EXPECT_EQ(gravity::longest_step(gravity, 4, {3, 0, -4}, 0.199), std::numeric_limits<float>::infinity());
+}
+
 TEST(Gravity, ALoneParticleFeelsNothing) {
   on_each_target([] {
     const gravity::Field field = GravitySolver(pairs_only, mixed_cells({1})).solve().field[0];
