@@ -29,6 +29,8 @@ bool has_launcher() {
 void ask_for_quick_start() {
   constexpr int overwrite = 0;
   setenv("OMPI_MCA_ess_singleton_isolated", "1", overwrite);
+  // All lone processes of a user would share a folder, and the first to end would remove it under the others.
+  setenv("OMPI_MCA_orte_create_session_dirs", "0", overwrite);
   setenv("OMPI_MCA_pml", "ob1", overwrite);
   setenv("OMPI_MCA_btl", "self", overwrite);
   setenv("HWLOC_PLUGINS_PATH", "", overwrite);

@@ -41,6 +41,12 @@ def test_the_closing_table_divides_up_the_steps_without_the_tasks_of_the_files(s
     assert abs(sum(map(float, parts)) - float(steps)) <= 0.05 * (len(parts) + 1)
 
 
+def test_a_lone_run_needs_no_temporary_folder_that_others_could_remove(starling, tmp_path):
+    case = make_case("uniform", tmp_path)
+    starling.simulate(case, "--steps=1", env={"TMPDIR": str(case / "flags" / "tmp")})
+    assert (case / "snap_0000.hdf5").exists()
+
+
 def test_a_terminal_gets_one_line(starling, tmp_path):
     ours, theirs = pty.openpty()
     command = [starling.path, *case_flags(make_case("uniform", tmp_path)), "--steps=2", "--threads=1", "params.yml"]
