@@ -42,7 +42,7 @@ def universe(directory: Path, side: int = 10) -> Path:
     energy = np.full(count, 0.01)
     energy[count // 2] = 40
     gas = Particles(_lattice(side, rng), rng.normal(0, 0.05, (count, 3)), 0.25 / count, energy)
-    dark = Particles(_lattice(side, rng), rng.normal(0, 0.3, (count, 3)), 0.75 / count)
+    dark = Particles(_lattice(side, rng), rng.normal(0, 0.6, (count, 3)), 0.75 / count)
     outputs = {"scale_factor_first": 0.25, "delta_time": 1.03}
     keys = parameters.sph() | parameters.gravity(0.01, mesh=12) | parameters.unit_newton_constant()
     keys |= {
