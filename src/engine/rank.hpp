@@ -22,6 +22,7 @@ struct Moment {
   double time = 0;
   double since_rebuild = 0;  ///< As a factor of the drift.
   Bin longest = 0;           ///< No step may be in a higher bin.
+  double ample = 0;          ///< A criterion that permits this duration limits no step.
   std::size_t tier = 0;
   Bin ending_longest = 0;  ///< The same before this step. If that bin is active, so is every particle.
   bool is_repeat = false;  ///< Of a step in which some kernel outgrew the plan.

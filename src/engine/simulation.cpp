@@ -130,6 +130,7 @@ class Simulation::State {
       record.dt = move_on();
     }
     if (rank_.now.ending_longest <= rank_.now.before.active) rank_.now.longest = choose_longest_bin(rank_);
+    rank_.now.ample = rank_.timeline.ample_for(rank_.now.longest, rank_.now.before);
     record.time = rank_.now.time;
     record.scale_factor = rank_.now.before.scale_factor;
     record.solved_mesh = rank_.solves_mesh();

@@ -27,9 +27,8 @@ class Choice {
   /// `pressure` is the physical acceleration by other forces than gravity.
   void limit_by_self_gravity(float softening, const Vec3f& gravity, const Vec3f& pressure) {
     const auto a = static_cast<float>(rank_.now.before.scale_factor);
-    const double ample = rank_.timeline.duration(rank_.now.longest, rank_.now.before);
     limit(gravity::longest_step(*rank_.physics.gravity, a * softening, gravity * (1 / (a * a)) + pressure,
-                                ample),
+                                rank_.now.ample),
           "its acceleration");
   }
 

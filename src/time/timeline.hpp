@@ -72,9 +72,9 @@ class Timeline {
     return cosmology_ ? dt * clock.hubble_rate : dt;
   }
 
-  /// The duration from now on that has the measure of a bin's step.
-  [[nodiscard]] double duration(Bin bin, const Clock& clock) const {
-    return tick_ * static_cast<double>(ticks_in(bin)) / measure(1, clock);
+  /// A duration from now on that is allowed, and long enough for a step in `bin`.
+  [[nodiscard]] double ample_for(Bin bin, const Clock& clock) const {
+    return std::max(tick_ * static_cast<double>(ticks_in(bin)), shortest_) / measure(1, clock);
   }
 
   /// Whether a particle that needs steps of this measure may have them. False for NaN.

@@ -66,6 +66,11 @@ TEST(Timeline, StepsAtMostDoubleAndOnlyWhenAligned) {
   EXPECT_EQ(unit_run().next_bin(0x1p-26, 40, 40), 30);
 }
 
+TEST(Timeline, AnAmpleDurationCoversTheBinAndDtMin) {
+  EXPECT_EQ(unit_run().ample_for(50, {}), 0x1p-6);
+  EXPECT_NEAR(unit_run().ample_for(20, {}), 1e-9, 1e-14);
+}
+
 TEST(Timeline, DtMaxCapsTheStep) {
   EXPECT_EQ(unit_run(0.125).next_bin(forever, 0, top_bin), 53);
   EXPECT_EQ(unit_run(0.124).next_bin(forever, 0, top_bin), 52);
