@@ -67,17 +67,21 @@ void Forest::build(space::CellId cell) {
 }
 
 void Forest::build_node(const Sources& sources, NodeId id, space::Range range) {
+  Node& node = nodes_[id];
   if (range.size() <= leaf_size) {
-    nodes_[id] = leaf_node(sources, range, widest_);
-    moments_[id] = gets_moments(id, {}) ? leaf_moments(sources, range, nodes_[id]) : Moments{};
+    node = leaf_node(sources, range);
+    moments_[id] = {};
+    if (!gets_moments(id, {})) return;
+    node.size = size_of(sources, range, node);
+    moments_[id] = leaf_moments(sources, range, node);
     return;
   }
   const auto [first, second] = links_[id];
   build_node(sources, first, range.lower());
   build_node(sources, second, range.upper());
-  nodes_[id] = parent_node(nodes_[first], nodes_[second]);
-  measure_extent(sources, range, widest_, nodes_[id]);
-  add_children(id, {first, second});
+  node = parent_node(nodes_[first], nodes_[second]);
+  node.radius = radius_of(sources, range, node);
+  if (add_children(id, {first, second})) node.size = size_of(sources, range, node);
 }
 
 void Forest::discard(std::span<const space::CellId> cells, void (*release)(std::span<std::byte>)) {
@@ -99,17 +103,19 @@ void Forest::merge(NodeId id, const std::array<NodeId, 2>& children) {
   add_children(id, children);
 }
 
-bool Forest::gets_moments(NodeId id, std::span<const NodeId> children) {
+bool Forest::gets_moments(NodeId id, std::span<const NodeId> children) const {
   const auto has_moments = [this](NodeId child) { return nodes_[child].size < boundless; };
-  if (nodes_[id].radius <= widest_ && std::ranges::all_of(children, has_moments)) return true;
-  nodes_[id].size = boundless;
-  return false;
+  return nodes_[id].radius <= widest_ && std::ranges::all_of(children, has_moments);
 }
 
-void Forest::add_children(NodeId id, const std::array<NodeId, 2>& children) {
+bool Forest::add_children(NodeId id, const std::array<NodeId, 2>& children) {
   moments_[id] = {};
-  if (!gets_moments(id, children)) return;
+  if (!gets_moments(id, children)) {
+    nodes_[id].size = boundless;
+    return false;
+  }
   for (const NodeId child : children) add_moments(nodes_[child], moments_[child], nodes_[id], moments_[id]);
+  return true;
 }
 
 }  // namespace starling::fmm

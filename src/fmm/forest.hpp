@@ -139,9 +139,10 @@ class Forest {
   NodeId link_nodes(space::CellId cell, space::Range range, NodeId& next);
   void build_node(const Sources& sources, NodeId id, space::Range range);
 
-  /// If not, it makes the node boundless.
-  bool gets_moments(NodeId id, std::span<const NodeId> children);
-  void add_children(NodeId id, const std::array<NodeId, 2>& children);
+  [[nodiscard]] bool gets_moments(NodeId id, std::span<const NodeId> children) const;
+
+  /// Returns whether the node gets moments, and makes it boundless if not.
+  bool add_children(NodeId id, const std::array<NodeId, 2>& children);
 
   std::vector<Node> nodes_;
   simd::Buffer<Moments> moments_;  ///< A subtree's are first touched by the task that builds it.

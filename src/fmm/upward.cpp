@@ -24,17 +24,18 @@ HWY_INLINE Vectors offsets_at(const Sources& sources, std::uint32_t i, std::uint
 
 }  // namespace
 
-void scan_extent(const Sources& sources, space::Range range, float widest, Node& node) {
+float scan_radius(const Sources& sources, space::Range range, const Node& node) {
   const Vec3d centre = node.centre();
   Floats farthest = 0.0F;
   for (std::uint32_t i = range.begin; i < range.end; i += width) {
     Vectors offset = offsets_at(sources, i, range.end, centre);
     farthest = max(farthest, dot(offset, offset));
   }
-  node.radius = std::sqrt(highest(farthest));
-  node.size = boundless;
-  if (node.radius > widest) return;
+  return std::sqrt(highest(farthest));
+}
 
+float scan_size(const Sources& sources, space::Range range, const Node& node) {
+  const Vec3d centre = node.centre();
   const Floats unit = 1 / (node.scale() * node.scale());
   Floats moment = 0.0F;
   for (std::uint32_t i = range.begin; i < range.end; i += width) {
@@ -42,7 +43,7 @@ void scan_extent(const Sources& sources, space::Range range, float widest, Node&
     const Floats squared = dot(offset, offset) * unit;
     moment += load(&sources.mass[i]) * squared * squared * squared;
   }
-  node.size = node.scale() * std::pow(sum(moment) / node.mass, 1.0F / 6);
+  return node.scale() * std::pow(sum(moment) / node.mass, 1.0F / 6);
 }
 
 Moments particles_to_moments(const Sources& sources, space::Range range, const Node& node) {
@@ -70,7 +71,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace starling::fmm {
 
-HWY_EXPORT(scan_extent);
+HWY_EXPORT(scan_radius);
+HWY_EXPORT(scan_size);
 HWY_EXPORT(particles_to_moments);
 HWY_EXPORT(moments_to_moments);
 
@@ -82,7 +84,7 @@ Vec3d centre_at(const Node& node, float time) {
 
 }  // namespace
 
-Node leaf_node(const Sources& sources, space::Range range, float widest) {
+Node leaf_node(const Sources& sources, space::Range range) {
   Node node;
   node.time = static_cast<float>(sources.time);
   node.count = static_cast<float>(range.size());
@@ -106,7 +108,8 @@ Node leaf_node(const Sources& sources, space::Range range, float widest) {
     fastest = std::max(fastest, dot(relative, relative));
   }
   node.swelling = std::sqrt(fastest);
-  measure_extent(sources, range, widest, node);
+  node.radius = radius_of(sources, range, node);
+  node.size = boundless;
   return node;
 }
 
@@ -137,8 +140,12 @@ Node parent_node(const Node& first, const Node& second) {
   return parent;
 }
 
-void measure_extent(const Sources& sources, space::Range range, float widest, Node& node) {
-  HWY_DYNAMIC_DISPATCH(scan_extent)(sources, range, widest, node);
+float radius_of(const Sources& sources, space::Range range, const Node& node) {
+  return HWY_DYNAMIC_DISPATCH(scan_radius)(sources, range, node);
+}
+
+float size_of(const Sources& sources, space::Range range, const Node& node) {
+  return HWY_DYNAMIC_DISPATCH(scan_size)(sources, range, node);
 }
 
 Moments leaf_moments(const Sources& sources, space::Range range, const Node& node) {

@@ -5,14 +5,15 @@
 // Making one source node, from particles or from its children.
 namespace starling::fmm {
 
-Node leaf_node(const Sources& sources, space::Range range, float widest);
+/// It is boundless until it is given its size.
+Node leaf_node(const Sources& sources, space::Range range);
 
-/// At the earlier of their times. Its radius is a bound and its size an estimate: measure_extent() gives the
-/// true ones.
+/// At the earlier of their times. Its radius is a bound and its size an estimate.
 Node parent_node(const Node& first, const Node& second);
 
-/// A node whose radius exceeds `widest` is left boundless.
-void measure_extent(const Sources& sources, space::Range range, float widest, Node& node);
+/// The true ones, from the particles. The size needs the radius.
+float radius_of(const Sources& sources, space::Range range, const Node& node);
+float size_of(const Sources& sources, space::Range range, const Node& node);
 
 /// P2M.
 Moments leaf_moments(const Sources& sources, space::Range range, const Node& node);
