@@ -125,3 +125,15 @@ def test_the_command_follows_each_snapshot_and_gets_its_name_verbatim(starling, 
     assert outcome.stderr.count("ended with status 3") == 2
     assert not (case / "injected").exists()
     assert load_snapshot(case / "copy_0001.hdf5")["PartType0/ParticleIDs"].tolist() == list(range(1, 513))
+
+
+def test_the_command_inherits_only_the_users_mpi_settings(starling, tmp_path):
+    """With those that let a lone process start quickly, the ranks of a job that it submits could not connect."""
+    case = small_case(tmp_path)
+    (case / "after.sh").write_text("env >seen")
+    keys = settings("Snapshots", run_on_dump=1, dump_command="sh after.sh")
+    starling.simulate(case, *keys, env={"OMPI_MCA_pml": "ob1"})
+    seen = (case / "seen").read_text().splitlines()
+    assert "OMPI_MCA_pml=ob1" in seen
+    assert "OMPI_MCA_btl=self" not in seen
+    assert "OMPI_MCA_orte_create_session_dirs=0" not in seen
