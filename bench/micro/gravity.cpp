@@ -1,5 +1,5 @@
-// The two halves of the FMM, on a uniform cube in open space. Each counts the pairs of particles that it
-// accounts for, so that the two add up to N^2.
+// The FMM on a uniform cube. In open space its two halves each count the pairs of particles that they
+// account for, which add up to N^2.
 #include "gravity/gravity.hpp"
 
 #include <benchmark/benchmark.h>
@@ -15,7 +15,9 @@ class Cube {
  public:
   static constexpr std::uint32_t count = 16384;
 
-  Cube() {
+  explicit Cube(bool periodic = false)
+      : truncation_(gravity::truncation(settings, {.size = Vec3d::all(1), .periodic = periodic})) {
+    if (truncation_) mesh_ = gravity::fit_mesh_share(*truncation_);
     std::mt19937 engine(count);  // NOLINT(bugprone-random-generator-seed)
     std::uniform_real_distribution<double> unit;
     std::vector<space::NamedPoint> points;
@@ -30,19 +32,24 @@ class Cube {
     tree.graft(0, {0});
     forest_.reset(tree);
     forest_.plant(0, count);
+    multipoles();
+    far_field();
+  }
+
+  void multipoles() {
     gravity::fill_sources(settings, particles_, order_, clock_, 0, forest_.sources(0));
     forest_.build(0);
-    far_field();
   }
 
   void far_field() {
     const gravity::Accuracy accuracy(settings, true);
     sinks_ = {};
     gravity::choose_sinks(accuracy, particles_, order_, clock_, sinks_);
-    fmm::compute_far_field(forest_, {.sealed = {}, .open = {0}}, {accuracy.theta(), 0}, sinks_, far_);
+    fmm::compute_far_field(forest_, {.sealed = {}, .open = {0}}, {accuracy.theta(), 0, truncation_}, sinks_,
+                           far_);
   }
 
-  void near_field() { gravity::add_near_field(forest_, std::nullopt, sinks_, near_); }
+  void near_field() { gravity::add_near_field(forest_, mesh_, sinks_, near_); }
 
   [[nodiscard]] double direct_pairs() const {
     double pairs = 0;
@@ -54,8 +61,11 @@ class Cube {
   }
 
  private:
-  static constexpr GravitySettings settings{.geometric = true, .theta = 0.5F, .dark_softening = 1e-3F};
+  static constexpr GravitySettings settings{
+      .geometric = true, .theta = 0.5F, .dark_softening = 1e-3F, .mesh_side = 32};
 
+  std::optional<fmm::Truncation> truncation_;
+  std::optional<gravity::MeshShare> mesh_;
   Particles particles_;
   std::vector<std::uint32_t> order_;
   time::Clock clock_;
@@ -65,8 +75,8 @@ class Cube {
   gravity::NearScratch near_;
 };
 
-void near_field(benchmark::State& state) {
-  Cube cube;
+void near_field(benchmark::State& state, bool periodic) {
+  Cube cube(periodic);
   while (state.KeepRunning()) cube.near_field();
   state.counters["pairs"] = {cube.direct_pairs(), benchmark::Counter::kIsIterationInvariantRate};
 }
@@ -78,8 +88,16 @@ void far_field(benchmark::State& state) {
                              benchmark::Counter::kIsIterationInvariantRate};
 }
 
-BENCHMARK(near_field);
+void multipoles(benchmark::State& state) {
+  Cube cube;
+  while (state.KeepRunning()) cube.multipoles();
+  state.counters["particles"] = {Cube::count, benchmark::Counter::kIsIterationInvariantRate};
+}
+
+BENCHMARK_CAPTURE(near_field, open, false);
+BENCHMARK_CAPTURE(near_field, periodic, true);
 BENCHMARK(far_field);
+BENCHMARK(multipoles);
 
 }  // namespace
 }  // namespace starling
