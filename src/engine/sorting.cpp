@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "engine/blocks.hpp"
@@ -75,6 +76,38 @@ Bucket take_leavers(const Rank& rank, const space::Box& region, Bucket& bucket, 
   return leavers;
 }
 
+/// By the region that they have moved to.
+using Parcels = std::map<Regions::Id, Bucket>;
+
+Parcels address(const Rank& rank, const Regions& regions, const Bucket& leavers) {
+  Parcels parcels;
+  const auto sort = [&](auto species) {
+    for (const auto& particle : leavers.*species) {
+      Bucket& parcel = parcels[regions.leaf_holding(time::predict_position(particle, rank.now.before))];
+      (parcel.*species).push_back(particle);
+      parcel.load += {1, particle.work};
+    }
+  };
+  sort(&Bucket::gas);
+  sort(&Bucket::dark);
+  return parcels;
+}
+
+void admit(const Rank& rank, const Regions& regions, Buckets leavers, Buckets& buckets) {
+  const tasks::Task each{.kind = "rebuild", .cost = 5e3};
+  std::vector<Parcels> sent(leavers.size());
+  rank.scheduler.for_each(each, leavers.size(), [&](std::size_t i, tasks::WorkerId) {
+    sent[i] = address(rank, regions, std::exchange(leavers[i], {}));
+  });
+  std::vector<std::vector<Bucket*>> due(regions.size());
+  for (Parcels& parcels : sent) {
+    for (auto& [id, parcel] : parcels) due[id].push_back(&parcel);
+  }
+  rank.scheduler.for_each(each, due.size(), [&](std::size_t id, tasks::WorkerId) {
+    for (Bucket* parcel : due[id]) buckets[id].pour(std::move(*parcel));
+  });
+}
+
 void relocate(const Rank& rank, Regions& regions, Buckets& buckets) {
   std::vector<Regions::Id> held;
   for (Regions::Id id = 0; id < regions.size(); ++id) {
@@ -95,18 +128,7 @@ void relocate(const Rank& rank, Regions& regions, Buckets& buckets) {
     regions = Regions(root);
     buckets = std::move(all);
   }
-  const auto admit = [&](const auto& particles, auto species) {
-    for (const auto& particle : particles) {
-      Bucket& bucket = buckets[regions.leaf_holding(time::predict_position(particle, rank.now.before))];
-      (bucket.*species).push_back(particle);
-      bucket.load += {1, particle.work};
-    }
-  };
-  for (Bucket& leaving : leavers) {
-    admit(leaving.gas, &Bucket::gas);
-    admit(leaving.dark, &Bucket::dark);
-    leaving = {};
-  }
+  admit(rank, regions, std::move(leavers), buckets);
 }
 
 void halve(const Rank& rank, const Regions& regions, Regions::Id parent, Buckets& buckets) {
