@@ -1,6 +1,7 @@
 #include "fmm/traversal.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -21,7 +22,7 @@ constexpr float max_leaf_radius = 1024;
 constexpr float particles_per_expansion = 12;
 
 /// M2P is judged at the nearest corner of the sinks' box, where few lie, and its errors have random signs.
-constexpr float particle_allowance = 4;
+constexpr float particle_allowance = 3;
 
 class Traversal {
  public:
@@ -57,6 +58,10 @@ class Traversal {
     while (range.size() > 1 && (members.back() < slots.middle() || members.front() >= slots.middle())) {
       slots = members.back() < slots.middle() ? slots.lower() : slots.upper();
     }
+    // Every other level is passed over: what it would accept does not pay for its expansion.
+    const bool is_odd_level = std::bit_width((slots.size() - 1) / leaf_size) % 2 == 1;
+    if (is_odd_level && range.size() > 1) return visit_halves(slots, range, depth, parent, above);
+
     const Target target = measure(range);
     const bool is_leaf = range.size() == 1 || (slots.size() <= leaf_size && is_compact(target));
 
@@ -66,11 +71,16 @@ class Traversal {
     Local local = above != Local{} ? inherit(above, parent, target.place) : Local{};
     add_to_local(forest_, scratch_.for_node, target, opening_, local);
     if (is_leaf) return finish_leaf(target, local, range, undecided.open);
+    visit_halves(slots, range, depth + 1, target.place, local);
+  }
 
+  void visit_halves(space::Range slots, space::Range range, std::size_t depth, const Node& parent,
+                    const Local& above) {
+    const auto members = std::span(sinks_.slot).subspan(range.begin, range.size());
     const auto lower = std::ranges::lower_bound(members, slots.middle()) - members.begin();
     const std::uint32_t middle = range.begin + static_cast<std::uint32_t>(lower);
-    visit(slots.lower(), {range.begin, middle}, depth + 1, target.place, local);
-    visit(slots.upper(), {middle, range.end}, depth + 1, target.place, local);
+    visit(slots.lower(), {range.begin, middle}, depth, parent, above);
+    visit(slots.upper(), {middle, range.end}, depth, parent, above);
   }
 
   [[nodiscard]] bool is_compact(const Target& target) const {
@@ -160,9 +170,7 @@ class Traversal {
       Mask left = except(felt, accepted);
       Mask splits = source.count > static_cast<float>(leaf_size);
       if (is_leaf) {
-        // Splitting a source that is already the smaller node gains little.
-        const Mask pays = except(source.count > particles_per_expansion,
-                                 both(splits, 1.5F * source.radius > target.place.radius));
+        const Mask pays = source.count > particles_per_expansion;
         const Mask direct = has_moments ? both(both(left, pays), suits_particles(source, target)) : first(0);
         particles_end = append(direct, ids, particles_end);
         left = except(left, direct);
