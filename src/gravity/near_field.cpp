@@ -9,79 +9,11 @@
 #define HWY_TARGET_INCLUDE "gravity/near_field.cpp"
 #include <hwy/foreach_target.h>
 
-#include "simd/reals-inl.hpp"
+#include "gravity/pull-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace starling::gravity::HWY_NAMESPACE {
 namespace {
-
-using namespace simd::HWY_NAMESPACE;
-
-/// What stands in for m (2 / r) and m (2 / r)^3. The twos spare each pair a multiplication.
-struct Pull {
-  Floats potential, force;
-};
-
-HWY_INLINE Pull newton(Floats mass, Floats squared) {
-  const Floats inverse = twice_inverse_sqrt(squared);
-  const Floats potential = mass * inverse;
-  return {potential, potential * (inverse * inverse)};
-}
-
-/// For a mass spread out as a Wendland C2 kernel of the given support.
-HWY_INLINE Pull softened(Floats mass, Floats squared, Floats support) {
-  const Floats inverse = 2.0F / support;
-  const Floats q2 = (0.25F * squared) * inverse * inverse;
-  const Floats q = sqrt(q2);
-  const Floats potential = 3.0F - q2 * (7.0F + q2 * (-21.0F + q * (28.0F + q * (-15.0F + 3.0F * q))));
-  const Floats force = 14.0F + q2 * (-84.0F + q * (140.0F + q * (-90.0F + 21.0F * q)));
-  Pull outside = newton(mass, squared);
-  const Floats unit = mass * inverse;
-  return {select(q2 < 1.0F, unit * potential, outside.potential),
-          select(q2 < 1.0F, unit * inverse * inverse * force, outside.force)};
-}
-
-/// Horner's rule at several places side by side, which share the loads of its terms.
-template <std::size_t terms, std::size_t together>
-HWY_INLINE std::array<Floats, together> evaluate(const std::array<float, terms>& polynomial,
-                                                 const std::array<Floats, together>& at) {
-  std::array<Floats, together> sums;
-  sums.fill(polynomial.back());
-#pragma GCC unroll 16
-  for (std::size_t n = 2; n <= terms; ++n) {
-    const Floats term = polynomial[terms - n];
-    unroll<together>([&](std::size_t k) HWY_ATTR { sums[k] = sums[k] * at[k] + term; });
-  }
-  return sums;
-}
-
-/// How far apart some pairs may be, which decides how the mesh's share is taken off.
-enum class Span : std::uint8_t { no_mesh, inner, whole };
-
-/// Of a unit mass.
-template <std::size_t together>
-struct MeshPulls {
-  std::array<Floats, together> potential, force;
-};
-
-template <Span span, std::size_t together>
-HWY_INLINE MeshPulls<together> mesh_pulls(const MeshShare& mesh,
-                                          const std::array<Floats, together>& squared) {
-  if constexpr (span == Span::inner)
-    return {evaluate(mesh.inner.potential, squared), evaluate(mesh.inner.force, squared)};
-  if constexpr (span == Span::whole)
-    return {evaluate(mesh.whole.potential, squared), evaluate(mesh.whole.force, squared)};
-  return {};
-}
-
-/// Far beyond the cut, the mesh's pull may be infinite.
-template <Span span>
-HWY_INLINE Pull less_mesh(const Pull& whole, Floats mass, const Pull& mesh, Floats squared) {
-  if constexpr (span == Span::no_mesh) return whole;
-  Pull rest{whole.potential - mass * mesh.potential, whole.force - mass * mesh.force};
-  if constexpr (span == Span::inner) return rest;
-  return {keep(squared < 1.0F, rest.potential), keep(squared < 1.0F, rest.force)};
-}
 
 struct Sink {
   std::uint32_t self;  ///< Its place among the sources.
@@ -102,11 +34,30 @@ class NearField {
   void add(const fmm::Sinks::Leaf& leaf) {
     gather_sources(leaf);
     std::uint32_t k = leaf.sinks.begin;
-    for (; k + 2 <= leaf.sinks.end; k += 2) add_fields<2>(k);
-    if (k < leaf.sinks.end) add_fields<1>(k);
+    if constexpr (may_be_rough) {
+      if (const std::optional<float> range = exact_range(leaf.sinks)) {
+        for (; k + 4 <= leaf.sinks.end; k += 4) add_fields<4, Root::rough>(k, *range);
+      }
+    }
+    for (; k + 2 <= leaf.sinks.end; k += 2) add_fields<2, Root::exact>(k, softening_);
+    if (k < leaf.sinks.end) add_fields<1, Root::exact>(k, softening_);
   }
 
  private:
+  /// The widest vectors come with the finest estimate, and with registers for four sinks.
+  static constexpr bool may_be_rough = !periodic && width == simd::max_width;
+
+  /// Beyond it, a rough root costs no pair more than a quarter of the sinks' tolerance. There is none if they
+  /// have no tolerance, or if it would hold many pairs.
+  [[nodiscard]] std::optional<float> exact_range(space::Range sinks) const {
+    const float tolerance = std::ranges::min(std::span(sinks_.tolerance).subspan(sinks.begin, sinks.size()));
+    Floats heaviest = 0.0F;
+    for (std::uint32_t i = 0; i < count_; i += width) heaviest = max(heaviest, load(&near_.mass[i]));
+    const float range = std::sqrt(4 * roughness * mass_unit_ * highest(heaviest) / tolerance);
+    if (!std::isfinite(tolerance) || !(range < std::max(softening_, 0.5F * own_radius_))) return std::nullopt;
+    return std::max(range, softening_);
+  }
+
   void gather_sources(const fmm::Sinks::Leaf& leaf) {
     const fmm::Sources& own = forest_.sources(sinks_.cell);
     const std::uint32_t first_slot = sinks_.slot[leaf.sinks.begin];
@@ -155,7 +106,10 @@ class NearField {
       const fmm::Node& node = forest_.nodes()[id];
       const space::Range range{begin, begin + static_cast<std::uint32_t>(node.count)};
       const bool is_own = cell == sinks_.cell && first_slot >= range.begin && first_slot < range.end;
-      if (is_own) own_start_ = count_ - begin;
+      if (is_own) {
+        own_start_ = count_ - begin;
+        own_radius_ = node.radius;
+      }
       if constexpr (outer) {
         append_in_range(forest_.sources(cell), range, origin_ - image_shift(node), is_own);
       } else {
@@ -222,9 +176,9 @@ class NearField {
     count_ = to;
   }
 
-  /// For so many sinks from `first` on. Two at a time hide each other's latency.
-  template <std::size_t together>
-  HWY_INLINE void add_fields(std::uint32_t first) {
+  /// For so many sinks from `first` on. Several at a time hide each other's latency.
+  template <std::size_t together, Root root>
+  HWY_INLINE void add_fields(std::uint32_t first, float close) {
     std::array<Sink, together> sinks;
     for (std::size_t k = 0; k < together; ++k) {
       const std::uint32_t self = own_start_ + sinks_.slot[first + k];
@@ -233,10 +187,10 @@ class NearField {
     const auto in_turn = [](std::size_t n) { return n * width; };
     if constexpr (periodic) {
       const std::span<const std::uint32_t> outer = outer_in_range(sinks);
-      add_pairs<Span::inner>(inner_ / width, in_turn, sinks);
-      add_pairs<Span::whole>(outer.size(), [outer](std::size_t n) { return outer[n]; }, sinks);
+      add_pairs<Span::inner, root>(inner_ / width, in_turn, close, sinks);
+      add_pairs<Span::whole, root>(outer.size(), [outer](std::size_t n) { return outer[n]; }, close, sinks);
     } else {
-      add_pairs<Span::no_mesh>((count_ + width - 1) / width, in_turn, sinks);
+      add_pairs<Span::no_mesh, root>((count_ + width - 1) / width, in_turn, close, sinks);
     }
     for (std::size_t k = 0; k < together; ++k) {
       Vectors gradient = sinks[k].gradient;
@@ -267,11 +221,12 @@ class NearField {
     return {near_.starts.data(), end};
   }
 
-  /// For so many `vectors` of sources, of which the n-th is at `start(n)`. Few hold a softened pair, so those
-  /// take a branch.
-  template <Span span, std::size_t together>
-  HWY_INLINE void add_pairs(std::size_t vectors, const auto& start, std::array<Sink, together>& sinks) const {
-    const Floats softened_within = softening_ * softening_;
+  /// For so many `vectors` of sources, of which the n-th is at `start(n)`. Few hold a pair within `close`, so
+  /// those take a branch, which softens them and has exact roots.
+  template <Span span, Root root, std::size_t together>
+  HWY_INLINE void add_pairs(std::size_t vectors, const auto& start, float close,
+                            std::array<Sink, together>& sinks) const {
+    const Floats close_squared = close * close;
     for (std::size_t n = 0; n < vectors; ++n) {
       const std::size_t i = start(n);
       std::array<Vectors, together> offset;
@@ -287,7 +242,9 @@ class NearField {
         sinks[k].gradient += pull.force * offset[k];
       };
       const Floats mass = load(&near_.mass[i]);
-      if (any(min(squared.front(), squared.back()) < softened_within)) [[unlikely]] {
+      Floats nearest = squared[0];
+      unroll<together>([&](std::size_t k) HWY_ATTR { nearest = k > 0 ? min(nearest, squared[k]) : nearest; });
+      if (any(nearest < close_squared)) [[unlikely]] {
         unroll<together>([&](std::size_t k) HWY_ATTR {
           const auto is_self =
               hn::Eq(count_from(static_cast<std::uint32_t>(i)), hn::Set(IndexTag{}, sinks[k].self));
@@ -296,7 +253,7 @@ class NearField {
               others);
         });
       } else {
-        unroll<together>([&](std::size_t k) HWY_ATTR { add(k, newton(mass, squared[k]), mass); });
+        unroll<together>([&](std::size_t k) HWY_ATTR { add(k, newton<root>(mass, squared[k]), mass); });
       }
     }
   }
@@ -314,6 +271,7 @@ class NearField {
   double inner_room_ = 0;  ///< The inner range, less the radius of the box.
   std::uint32_t count_ = 0;
   std::uint32_t own_start_ = 0;  ///< Plus a sink's slot, modulo 2^32, is that sink's place among the sources.
+  float own_radius_ = 0;         ///< Of the leaf of sources that holds the sinks.
   float softening_ = 0;          ///< The largest.
   std::uint32_t inner_ = 0;      ///< The sources before this one are within the inner range of every sink.
 };

@@ -59,6 +59,10 @@ HWY_INLINE Floats twice_inverse_sqrt(Floats a) {
   return 2.0F / sqrt(a);  // Elsewhere the estimate is too rough for one Newton step.
 #endif
 }
+
+/// The processor's estimate of 1 / sqrt(a). With vectors of `max_width` it is good to 14 bits.
+HWY_INLINE Floats rough_inverse_sqrt(Floats a) { return hn::ApproximateReciprocalSqrt(a.raw); }
+
 HWY_INLINE Floats inverse_sqrt(Floats a) { return 0.5F * twice_inverse_sqrt(a); }
 
 HWY_INLINE Mask both(Mask a, Mask b) { return hn::And(a, b); }

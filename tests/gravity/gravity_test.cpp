@@ -62,6 +62,25 @@ TEST(NearField, DriftsInactiveSourcesAndLeavesThemNoField) {
   EXPECT_EQ(GravitySolver(pairs_only, cells).solve().field[cells[0][1].id].potential, 0);
 }
 
+// Far pairs may be summed roughly, but not one that rules a particle's orbit.
+TEST(NearField, HardBinariesInAClusterKeepTheirExactPull) {
+  constexpr GravitySettings adaptive{.gas_softening = 3e-4F, .dark_softening = 3e-4F};
+  constexpr std::size_t count = 600, paired = 80;
+  std::vector<Particles> cells = mixed_cells({count});
+  Particles& all = cells[0];
+  for (std::size_t i = 0; i < paired; i += 2)
+    all[i + 1].position = all[i].position + Vec3d{2e-3, 1e-3, 2e-5 * static_cast<double>(i)};
+  const std::vector<ExactField> exact = direct_sum(adaptive, cells, 0);
+  for (std::size_t i = 0; i < count; ++i) all[i].gravity = exact[i].acceleration.as<float>();
+  on_each_target([&] {
+    const std::vector<gravity::Field> field = GravitySolver(adaptive, cells).solve().field;
+    for (std::size_t i = 0; i < paired; ++i) {
+      const Vec3d truth = exact[i].acceleration;
+      EXPECT_LT(norm(field[all[i].id].acceleration.as<double>() - truth), 2e-5 * norm(truth)) << i;
+    }
+  });
+}
+
 TEST(Gravity, LimitsAStepOnlyBelowWhatIsAmple) {
   const GravitySettings gravity{.eta = 0.025F};
   EXPECT_NEAR(gravity::longest_step(gravity, 4, {3, 0, -4}, 0.201), 0.2, 1e-6);
