@@ -178,7 +178,8 @@ std::vector<tasks::TaskId> GravityStages::add(std::span<const CellId> active,
 
 // In a halo's core every pair is softened, so a few cells' direct sums can outlast all else in a small step.
 std::uint32_t GravityStages::near_parts(CellId id) const {
-  constexpr std::uint64_t sinks_per_part = 24, most_parts = 8;
+  constexpr std::uint64_t most_parts = 8, handful = 1000;
+  const std::uint64_t sinks_per_part = rank_.atlas.whole().due.updates < handful ? 2 : 24;
   const bool few_are_active = pace_of(rank_.now.tier) == pace_names.size() - 1;
   const bool has_threads = rank_.scheduler.workers() > 1 || rank_.logbook;  // A logbook is for any number.
   const std::uint64_t parts = std::min(rank_.atlas[id].due.updates / sinks_per_part, most_parts);
