@@ -8,6 +8,7 @@ namespace starling::engine {
 
 Atlas::Atlas(space::CellTree top, std::span<const Block> blocks, int rank)
     : tree_(std::move(top)), nodes_(tree_.nodes()) {
+  std::size_t nodes = nodes_.size();
   for (BlockId id = 0; id < blocks.size(); ++id) {
     const auto [owner, cells] = blocks[id];
     nodes_[id] = {
@@ -15,7 +16,9 @@ Atlas::Atlas(space::CellTree top, std::span<const Block> blocks, int rank)
     cells_ += cells;
     blocks_.push_back({owner});
     if (owner != rank && cells == 1) open(id, {0});
+    if (owner == rank) nodes += 2 * std::size_t{cells} - 2;
   }
+  nodes_.reserve(nodes);
   for (NodeId id = tree_.blocks(); id < tree_.nodes(); ++id) {
     const auto [first, second] = tree_.children(id);
     nodes_[id].is_own = is_own(first) || is_own(second);

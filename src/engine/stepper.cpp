@@ -181,25 +181,37 @@ Stepper::Outcome Stepper::finish(const Dataflow::Stage& stage, std::span<const C
   const auto number_of = [&](CellId id) { return rank_.atlas.number(id); };
   std::vector<CellId> in_order(cells.begin(), cells.end());
   std::ranges::sort(in_order, {}, number_of);
-  std::vector<std::optional<Report>> reports(cells.size());
+  if (reports_.size() < cells.size()) reports_.resize(cells.size());
   flow_.add(stage, in_order, [&](CellId id, tasks::WorkerId) {
-    reports[std::ranges::lower_bound(in_order, number_of(id), {}, number_of) - in_order.begin()] =
+    reports_[std::ranges::lower_bound(in_order, number_of(id), {}, number_of) - in_order.begin()] =
         reporter(id);
   });
   flow_.run(rank_.now.tier);
+  return file_reports(std::move(in_order));
+}
 
-  Outcome outcome;
-  for (const std::optional<Report>& report : reports) {
-    if (!report) continue;
-    rank_.atlas.set(report->cell, report->summary);
-    outcome.changed.push_back(report->cell);
-    News news{.gas_updates = report->gas_updates, .updates = report->updates};
-    if (const std::optional<Fault>& fault = rank_.cell(report->cell).fault) {
-      news.culprit = {fault->speed, number_of(report->cell), report->cell, rank_.world.rank()};
-      news.ruined = !fault->curable;
-    }
-    outcome.news += news;
-  }
+// Not in the stage's own tasks, beside which others may still read the summaries.
+Stepper::Outcome Stepper::file_reports(std::vector<CellId> cells) {
+  constexpr CellId unchanged = ~CellId{0};
+  std::vector<News> by_worker(rank_.scheduler.workers());
+  rank_.scheduler.for_each(
+      {.kind = "plan", .cost = 100}, cells.size(), [&](std::size_t i, tasks::WorkerId worker) {
+        const std::optional<Report>& report = reports_[i];
+        if (!report) {
+          cells[i] = unchanged;
+          return;
+        }
+        rank_.atlas.set(report->cell, report->summary);
+        News news{.gas_updates = report->gas_updates, .updates = report->updates};
+        if (const std::optional<Fault>& fault = rank_.cell(report->cell).fault) {
+          news.culprit = {fault->speed, rank_.atlas.number(report->cell), report->cell, rank_.world.rank()};
+          news.ruined = !fault->curable;
+        }
+        by_worker[worker] += news;
+      });
+  std::erase(cells, unchanged);
+  Outcome outcome{.changed = std::move(cells), .news = {}};
+  for (const News& news : by_worker) outcome.news += news;
   return outcome;
 }
 

@@ -62,6 +62,7 @@ class Stepper {
 
   /// Runs the graph with a last stage on this rank's `cells`, and enters the reports in its atlas.
   Outcome finish(const Dataflow::Stage& stage, std::span<const CellId> cells, const Reporter& reporter);
+  Outcome file_reports(std::vector<CellId> cells);
 
   /// The same ahead of step 0, and publishes. `change(cell)` returns whether it is still unsettled.
   void revise(const Dataflow::Stage& stage, std::span<const CellId> cells,
@@ -73,6 +74,8 @@ class Stepper {
   std::optional<HydroStages> hydro_;
   std::optional<GravityStages> gravity_;
   SmoothFields smooth_;
+  std::vector<std::optional<Report>>
+      reports_;        ///< Of the last stage's cells, in tree order. It never shrinks.
   double worked_ = 0;  ///< Seconds, since step 0 or the restart.
 };
 

@@ -1,6 +1,7 @@
 #include "engine/summary.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "engine/bounds.hpp"
@@ -75,11 +76,16 @@ Summary merge(const Summary& a, const Summary& b) {
 }
 
 std::array<std::uint64_t, time::no_bin> count_by_bin(const Rank& rank) {
-  std::array<std::uint64_t, time::no_bin> counts{};
-  for (const CellId id : rank.atlas.own_cells()) {
-    for (Bin bin = rank.atlas[id].lowest; bin <= rank.atlas[id].highest; ++bin)
-      counts[bin] += rank.cell(id).in_bin[bin];
-  }
+  using Counts = std::array<std::uint64_t, time::no_bin>;
+  const std::span<const CellId> own = rank.atlas.own_cells();
+  std::vector<Counts> by_worker(rank.scheduler.workers());
+  rank.scheduler.for_each(
+      {.kind = "plan", .cost = 100}, own.size(), [&](std::size_t i, tasks::WorkerId worker) {
+        for (Bin bin = rank.atlas[own[i]].lowest; bin <= rank.atlas[own[i]].highest; ++bin)
+          by_worker[worker][bin] += rank.cell(own[i]).in_bin[bin];
+      });
+  Counts counts{};
+  for (const Counts& some : by_worker) std::ranges::transform(counts, some, counts.begin(), std::plus());
   rank.world.sum(counts);
   return counts;
 }
