@@ -49,6 +49,9 @@ class Cube {
                            far_);
   }
 
+  /// As the adaptive criterion does, here for accelerations of G M / L^2.
+  void give_tolerance() { std::ranges::fill(sinks_.tolerance, gravity::Accuracy({}, true).tolerance(count)); }
+
   void near_field() { gravity::add_near_field(forest_, mesh_, sinks_, near_); }
 
   [[nodiscard]] double direct_pairs() const {
@@ -77,6 +80,7 @@ class Cube {
 
 void near_field(benchmark::State& state, bool periodic) {
   Cube cube(periodic);
+  cube.give_tolerance();
   while (state.KeepRunning()) cube.near_field();
   state.counters["pairs"] = {cube.direct_pairs(), benchmark::Counter::kIsIterationInvariantRate};
 }

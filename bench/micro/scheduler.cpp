@@ -52,15 +52,18 @@ void openmp_tasks(benchmark::State& state) {
   });
 }
 
+namespace flow = oneapi::tbb::flow;
+
+/// A lightweight node is no task: its predecessor calls it, so the whole graph stays on one thread.
+template <class Policy>
 void tbb_flow_graph(benchmark::State& state) {
-  namespace flow = oneapi::tbb::flow;
   const oneapi::tbb::global_control threads(oneapi::tbb::global_control::max_allowed_parallelism,
                                             state.range(0));
   measure(state, [] {
     flow::graph graph;
-    std::deque<flow::continue_node<flow::continue_msg>> nodes;
+    std::deque<flow::continue_node<flow::continue_msg, Policy>> nodes;
     for (std::uint32_t i = 0; i < task_count; ++i) {
-      nodes.emplace_back(graph, [](const flow::continue_msg&) {});
+      nodes.emplace_back(graph, [](const flow::continue_msg&) noexcept { return flow::continue_msg(); });
       if (i % side > 0) flow::make_edge(nodes[i - 1], nodes[i]);
       if (i >= side) flow::make_edge(nodes[i - side], nodes[i]);
     }
@@ -71,7 +74,8 @@ void tbb_flow_graph(benchmark::State& state) {
 
 BENCHMARK(starling_graph)->Arg(1)->Arg(2)->UseRealTime();
 BENCHMARK(openmp_tasks)->Arg(1)->Arg(2)->UseRealTime();
-BENCHMARK(tbb_flow_graph)->Arg(1)->Arg(2)->UseRealTime();
+BENCHMARK(tbb_flow_graph<flow::queueing>)->Arg(1)->Arg(2)->UseRealTime();
+BENCHMARK(tbb_flow_graph<flow::lightweight>)->Arg(1)->Arg(2)->UseRealTime();
 
 }  // namespace
 }  // namespace starling
