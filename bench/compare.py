@@ -115,9 +115,9 @@ def tuned_cells(case: Path, swift: list[str]) -> Cells:
         return best if best == start else climb(best, neighbours)
 
     given = given_cells(case)
-    best = fastest([given, *(replace(given, leaf=leaf) for leaf in (50, 100, 200, 400))])
-    # Two doublings, because with gravity a plateau can lie before leaves so large that nearly all is summed directly.
-    best = climb(best, lambda at: [replace(at, leaf=leaf) for leaf in (at.leaf // 2, 2 * at.leaf, 4 * at.leaf)])
+    # Beyond a plateau, gravity can have a second best, where nearly all pairs are summed directly.
+    best = fastest([given, *(replace(given, leaf=leaf) for leaf in (50, 100, 200, 400, 3200))])
+    best = climb(best, lambda at: [replace(at, leaf=leaf) for leaf in (at.leaf // 2, 2 * at.leaf)])
     return climb(best, lambda at: [replace(at, top=top) for top in (max(3, at.top // 2), 2 * at.top)])
 
 
