@@ -1,12 +1,14 @@
 #include "comm/session.hpp"
 
 #include <mpi.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <exception>
-#include <vector>
+#include <set>
+#include <string>
 
 #include "base/error.hpp"
 #include "comm/world.hpp"
@@ -27,21 +29,25 @@ bool has_launcher() {
 }
 
 /// Spares a lone process Open MPI's daemon and its search for networks and devices, which take half a second.
-/// Returns those of MPI's variables that the user had not set.
-std::vector<const char*> ask_for_quick_start() {
+void ask_for_quick_start() {
   constexpr int overwrite = 0;
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", overwrite);
+  // All lone processes of a user would share a folder, and the first to end would remove it under the others.
+  setenv("OMPI_MCA_orte_create_session_dirs", "0", overwrite);
+  setenv("OMPI_MCA_pml", "ob1", overwrite);
+  setenv("OMPI_MCA_btl", "self", overwrite);
   setenv("HWLOC_PLUGINS_PATH", "", overwrite);
   setenv("HWLOC_COMPONENTS", "-linux:pci,-linux:io", overwrite);
-  std::vector<const char*> added;
-  const auto add = [&](const char* variable, const char* value) {
-    if (!is_set(variable)) setenv(added.emplace_back(variable), value, overwrite);
-  };
-  add("OMPI_MCA_ess_singleton_isolated", "1");
-  // All lone processes of a user would share a folder, and the first to end would remove it under the others.
-  add("OMPI_MCA_orte_create_session_dirs", "0");
-  add("OMPI_MCA_pml", "ob1");
-  add("OMPI_MCA_btl", "self");
-  return added;
+}
+
+std::set<std::string> mpi_variables() {
+  std::set<std::string> names;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string setting = *entry;
+    if (setting.starts_with("OMPI_") || setting.starts_with("ORTE_"))
+      names.insert(setting.substr(0, setting.find('=')));
+  }
+  return names;
 }
 
 /// Under a foreign launcher every process believes itself alone, and all would write the same files.
@@ -62,11 +68,15 @@ void check_launcher() {
 }  // namespace
 
 Session::Session() {
-  const std::vector<const char*> added = has_launcher() ? std::vector<const char*>() : ask_for_quick_start();
+  const bool is_alone = !has_launcher();
+  const std::set<std::string> given = mpi_variables();
+  if (is_alone) ask_for_quick_start();
   int provided = MPI_THREAD_SINGLE;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
-  // A job that the run submits would inherit them, and its ranks could not reach each other.
-  for (const char* variable : added) unsetenv(variable);
+  // An mpirun that the run starts or submits would inherit what has made this process a lone one, and fail.
+  for (const std::string& name : mpi_variables()) {
+    if (is_alone && !given.contains(name)) unsetenv(name.c_str());
+  }
   try {
     if (provided < MPI_THREAD_SERIALIZED) {
       throw RunError("This MPI lacks MPI_THREAD_SERIALIZED. Build Starling with one that supports threads.");

@@ -1,12 +1,13 @@
 """Distributed snapshots, selections of fields and particles, and the command that follows a snapshot."""
 
+import shlex
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
-from harness import load_snapshot
+from harness import case_flags, load_snapshot
 from small_case import all_datasets, assert_refused, assert_same_particles, header, settings, small_case, stored
 
 SIDE, DARK = 20, 2  # Gas in several cells, and too little dark matter for every piece to have some.
@@ -127,13 +128,10 @@ def test_the_command_follows_each_snapshot_and_gets_its_name_verbatim(starling, 
     assert load_snapshot(case / "copy_0001.hdf5")["PartType0/ParticleIDs"].tolist() == list(range(1, 513))
 
 
-def test_the_command_inherits_only_the_users_mpi_settings(starling, tmp_path):
-    """With those that let a lone process start quickly, the ranks of a job that it submits could not connect."""
-    case = small_case(tmp_path)
-    (case / "after.sh").write_text("env >seen")
-    keys = settings("Snapshots", run_on_dump=1, dump_command="sh after.sh")
-    starling.simulate(case, *keys, env={"OMPI_MCA_pml": "ob1"})
-    seen = (case / "seen").read_text().splitlines()
-    assert "OMPI_MCA_pml=ob1" in seen
-    assert "OMPI_MCA_btl=self" not in seen
-    assert "OMPI_MCA_orte_create_session_dirs=0" not in seen
+def test_the_command_of_a_lone_run_can_start_a_run_on_several_ranks(starling, tmp_path):
+    case, inner = (small_case(tmp_path / name) for name in ("outer", "inner"))
+    command = [str(starling.launcher), "-np", "2", str(starling.path), *case_flags(inner), "--threads=1", "params.yml"]
+    (case / "after.sh").write_text(f"cd ../inner && {shlex.join(command)} >said")
+    outcome = starling.simulate(case, *settings("Snapshots", run_on_dump=1, dump_command="sh after.sh"))
+    assert "ended with status" not in outcome.stderr
+    assert "on 2 rank(s)" in (inner / "said").read_text()
