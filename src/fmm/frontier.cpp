@@ -12,8 +12,8 @@ HWY_BEFORE_NAMESPACE();
 namespace starling::fmm::HWY_NAMESPACE {
 namespace {
 
-/// A traversal opens a source only while that is the larger node. So it opens none that passes for the whole
-/// cell, or for a node of sinks of the source's own size anywhere in the cell.
+/// A traversal need not open a source that passes for the whole cell, or for a node of sinks of the source's
+/// own size anywhere in the cell.
 HWY_INLINE Mask stays_sealed(const Seen& source, const Target& cell, const Opening& opening) {
   return either(accepts(source, distance_to_centre(source), cell.place.radius, cell.tolerance, opening),
                 accepts(source, distance_to_box(source, cell), source.radius, cell.tolerance, opening));
