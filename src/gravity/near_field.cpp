@@ -35,7 +35,8 @@ class NearField {
     gather_sources(leaf);
     std::uint32_t k = leaf.sinks.begin;
     if constexpr (may_be_rough) {
-      if (const std::optional<float> range = exact_range(leaf.sinks)) {
+      if (const std::optional<float> range =
+              leaf.sinks.size() >= 4 ? exact_range(leaf.sinks) : std::nullopt) {
         for (; k + 4 <= leaf.sinks.end; k += 4) add_fields<4, Root::rough>(k, *range);
       }
     }
@@ -51,10 +52,11 @@ class NearField {
   /// have no tolerance, or if it would hold many pairs.
   [[nodiscard]] std::optional<float> exact_range(space::Range sinks) const {
     const float tolerance = std::ranges::min(std::span(sinks_.tolerance).subspan(sinks.begin, sinks.size()));
+    if (!std::isfinite(tolerance)) return std::nullopt;
     Floats heaviest = 0.0F;
     for (std::uint32_t i = 0; i < count_; i += width) heaviest = max(heaviest, load(&near_.mass[i]));
     const float range = std::sqrt(4 * roughness * mass_unit_ * highest(heaviest) / tolerance);
-    if (!std::isfinite(tolerance) || !(range < std::max(softening_, 0.5F * own_radius_))) return std::nullopt;
+    if (!(range < std::max(softening_, 0.5F * own_radius_))) return std::nullopt;
     return std::max(range, softening_);
   }
 
