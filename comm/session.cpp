@@ -50,6 +50,24 @@ std::set<std::string> mpi_variables() {
   return names;
 }
 
+/// Returns the level of thread support.
+int start_mpi() {
+  int provided = MPI_THREAD_SINGLE;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+  return provided;
+}
+
+int start_alone() {
+  const std::set<std::string> given = mpi_variables();
+  ask_for_quick_start();
+  const int provided = start_mpi();
+  // An mpirun that the run starts or submits would inherit what has made this process a lone one, and fail.
+  for (const std::string& name : mpi_variables()) {
+    if (!given.contains(name)) unsetenv(name.c_str());
+  }
+  return provided;
+}
+
 /// Under a foreign launcher every process believes itself alone, and all would write the same files.
 void check_launcher() {
   if (World().size() > 1) return;
@@ -68,15 +86,7 @@ void check_launcher() {
 }  // namespace
 
 Session::Session() {
-  const bool is_alone = !has_launcher();
-  const std::set<std::string> given = mpi_variables();
-  if (is_alone) ask_for_quick_start();
-  int provided = MPI_THREAD_SINGLE;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
-  // An mpirun that the run starts or submits would inherit what has made this process a lone one, and fail.
-  for (const std::string& name : mpi_variables()) {
-    if (is_alone && !given.contains(name)) unsetenv(name.c_str());
-  }
+  const int provided = has_launcher() ? start_mpi() : start_alone();
   try {
     if (provided < MPI_THREAD_SERIALIZED) {
       throw RunError("This MPI lacks MPI_THREAD_SERIALIZED. Build Starling with one that supports threads.");
