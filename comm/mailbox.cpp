@@ -13,11 +13,11 @@ Mailbox::~Mailbox() = default;
 
 tasks::TaskId Mailbox::send(int peer, std::function<void(Bytes&)> pack) {
   Message& message = traffic().add_outgoing(peer);
-  const tasks::TaskId task =
-      graph_->add(send_task, [this, &message, pack = std::move(pack)](tasks::WorkerId) {
-        pack(message.bytes);
-        traffic_->send(message);
-      });
+  message.pack = std::move(pack);
+  const tasks::TaskId task = graph_->add(send_task, [this, &message](tasks::WorkerId) {
+    std::exchange(message.pack, {})(message.bytes);
+    traffic_->send(message);
+  });
   message.event = graph_->add_event(sending_event);
   graph_->depend(task, message.event);
   return task;
@@ -26,11 +26,11 @@ tasks::TaskId Mailbox::send(int peer, std::function<void(Bytes&)> pack) {
 tasks::TaskId Mailbox::receive(int peer, std::function<void(std::span<const std::byte>)> unpack) {
   Message& message = traffic().add_incoming(peer);
   message.event = graph_->add_event(receiving_event);
-  const tasks::TaskId task =
-      graph_->add(receive_task, [&message, unpack = std::move(unpack)](tasks::WorkerId) {
-        const Bytes bytes = std::move(message.bytes);
-        unpack(bytes);
-      });
+  message.unpack = std::move(unpack);
+  const tasks::TaskId task = graph_->add(receive_task, [&message](tasks::WorkerId) {
+    const Room bytes = std::move(message.arrived);
+    std::exchange(message.unpack, {})(bytes);
+  });
   graph_->depend(message.event, task);
   return task;
 }

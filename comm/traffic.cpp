@@ -24,7 +24,7 @@ int attach_number(Bytes& bytes, std::uint32_t number) {
   return last_tag;
 }
 
-std::uint32_t detach_number(Bytes& bytes, int tag) {
+std::uint32_t detach_number(Room& bytes, int tag) {
   auto number = static_cast<std::uint32_t>(tag);
   if (tag == last_tag) {
     Reader(std::span(bytes).last(sizeof number))(number);
@@ -35,7 +35,7 @@ std::uint32_t detach_number(Bytes& bytes, int tag) {
 
 Message& append(std::deque<Message>& messages, int peer) {
   const auto number = static_cast<std::uint32_t>(messages.size());
-  return messages.emplace_back(Message{.peer = peer, .number = number, .bytes = {}});
+  return messages.emplace_back(Message{.peer = peer, .number = number});
 }
 
 }  // namespace
@@ -129,12 +129,12 @@ bool Traffic::post_receive(int rank) {
 
   MPI_Count size = 0;
   MPI_Get_elements_x(&status, MPI_BYTE, &size);
-  Bytes bytes(static_cast<std::size_t>(size));
-  const Extent extent(bytes.size());
-  std::byte* const data = bytes.data();
+  Room room(static_cast<std::size_t>(size));
+  const Extent extent(room.size());
+  std::byte* const data = room.data();
   const int tag = status.MPI_TAG;
   MPI_Irecv(data, extent.count(), extent.type(), rank, tag, native(world_),
-            start({.kind = Transfer::Kind::receive, .peer = rank, .tag = tag, .bytes = std::move(bytes)}));
+            start({.kind = Transfer::Kind::receive, .peer = rank, .tag = tag, .room = std::move(room)}));
   return true;
 }
 
@@ -168,12 +168,12 @@ tasks::TaskId Traffic::finish(Transfer transfer) {
   }
   --receiving_;
   std::deque<Message>& expected = peers_.at(transfer.peer).incoming;
-  const std::uint32_t number = detach_number(transfer.bytes, transfer.tag);
+  const std::uint32_t number = detach_number(transfer.room, transfer.tag);
   if (number >= expected.size()) {
     throw RunError("Rank {} sent its message number {} to rank {}, which expects only {}.", transfer.peer,
                    number + 1, world_.rank(), expected.size());
   }
-  expected[number].bytes = std::move(transfer.bytes);
+  expected[number].arrived = std::move(transfer.room);
   return expected[number].event;
 }
 

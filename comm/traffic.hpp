@@ -3,21 +3,33 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <mutex>
+#include <span>
 #include <vector>
 
+#include "base/untouched.hpp"
 #include "comm/bytes.hpp"
 #include "comm/native.hpp"
 #include "tasks/graph.hpp"
 
 namespace starling::comm {
 
+/// For MPI to fill. Clearing it first would hold up all other traffic.
+using Room = Untouched<std::byte>;
+
 struct Message {
   int peer = 0;
   std::uint32_t number = 0;  ///< Among the messages from its sender to its receiver.
   tasks::TaskId event = 0;   ///< Reported once it has left, or has arrived.
-  Bytes bytes;
+
+  // Of one that is sent, and of one that is received. The tasks free all this, and not the graph's one
+  // thread.
+  std::function<void(Bytes&)> pack{};
+  Bytes bytes{};
+  std::function<void(std::span<const std::byte>)> unpack{};
+  Room arrived{};
 };
 
 /// The MPI side of a Mailbox. Messages are added before the run; during it, any thread may call send(),
@@ -57,7 +69,8 @@ class Traffic {
     Kind kind;
     int peer = 0, tag = 0;
     tasks::TaskId event = 0;  ///< Unused by a receive, whose message may be known only by its contents.
-    Bytes bytes;
+    Bytes bytes{};
+    Room room{};  ///< Of a receive.
   };
 
   Peer& peer_at(int rank);
