@@ -32,6 +32,8 @@ bool Recutter::adjust(const CellGraph& graph, int parts, std::span<int> owners) 
 std::vector<int> Recutter::cut_anew(const CellGraph& graph, int parts, std::span<const int> present) {
   std::vector<int> owners = cut(graph, parts, present);
   refine(graph, parts, owners);
+  anneal(graph, parts, owners);
+  refine(graph, parts, owners);
   loss_ = slowdown(graph, owners, parts) - 1;
   traffic_ = traffic(graph, owners);
   return owners;

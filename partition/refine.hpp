@@ -10,4 +10,8 @@ namespace starling::partition {
 /// METIS starts from nothing every time; this keeps most of a cut, and mends what METIS leaves uneven.
 void refine(const CellGraph& graph, int parts, std::span<int> owners);
 
+/// The same at random, and at first also where it does some harm. That finds the exchanges of which neither
+/// move would pay by itself, but leaves few borders in place. Equal input gives equal output.
+void anneal(const CellGraph& graph, int parts, std::span<int> owners);
+
 }  // namespace starling::partition

@@ -199,6 +199,21 @@ TEST(Refine, EvensOutAPhaseThatTheSumOfTheWorkHides) {
   EXPECT_LT(slowdown(graph, owners, 4), 1.15);
 }
 
+TEST(Anneal, GathersPartsThatNoSingleMoveImproves) {
+  const CellGraph graph = cube(8);
+  std::vector<int> owners(graph.work.size());
+  for (std::size_t cell = 0; cell < owners.size(); ++cell) owners[cell] = static_cast<int>(cell / 128 % 2);
+  const auto edges_cut = [&] {
+    return std::ranges::count_if(
+        graph.edges, [&](const CellGraph::Edge& edge) { return owners[edge.a] != owners[edge.b]; });
+  };
+  refine(graph, 2, owners);
+  EXPECT_EQ(edges_cut(), 4 * 64);
+  anneal(graph, 2, owners);
+  EXPECT_EQ(edges_cut(), 2 * 64);  // The least, since the cube is periodic.
+  EXPECT_LT(slowdown(graph, owners, 2), 1.05);
+}
+
 TEST(Refine, LeavesNoPartEmptyOnAwkwardGraphs) {
   for (unsigned seed = 0; seed < 200; ++seed) {
     Random random(seed);
@@ -206,6 +221,7 @@ TEST(Refine, LeavesNoPartEmptyOnAwkwardGraphs) {
     const int parts = 1 + below(9, random);
     std::vector<int> owners = cut(graph, parts);
     refine(graph, parts, owners);
+    if (seed % 10 == 0) anneal(graph, parts, owners);
     expect_all_parts_used(owners, parts);
   }
 }
