@@ -5,7 +5,7 @@
   swift    The same for SWIFT, with its best cell settings.
   delay    Full steps on 2 ranks, with and without 1 ms on every message.
   balance  The three cuts on many ranks, which may share cores: work is then counted in each thread's own time.
-  model    Simulated scaling from a run on one core and, with --simgrid, SimGrid's replay of the same schedules.
+  model    Simulated scaling from recorded runs and, with --simgrid, SimGrid's replay of the same schedules.
 
 Times are of the steps after step 0. Runs are made in turn, and each step keeps its least time over the repeats.
 """
@@ -114,12 +114,15 @@ def balance(case: Case, options: argparse.Namespace) -> None:
 
 
 def model(case: Case, options: argparse.Namespace) -> None:
+    twins = [case.twin(f"recording-{repeat}") for repeat in range(options.repeats)]
     if not options.recorded:
-        case.run("--record")
+        for twin in twins:
+            twin.run("--record", threads=CORES)
+    recordings = [str(twin.folder) for twin in twins]
     network = ["2", "12.5"]
     simgrid = ["SimGrid, s"] if options.simgrid else []
     print_head("Ranks", "Threads", "Simulated, s", "Efficiency", "Most active, s", "Some, s", "Few, s", *simgrid)
-    alone = float(case.predict("--ranks=1")[0][2])
+    alone = float(case.predict(*recordings, "--ranks=1")[0][2])
     for ranks in options.ranks:
         layout = [
             f"--ranks={ranks}",
@@ -127,7 +130,7 @@ def model(case: Case, options: argparse.Namespace) -> None:
             f"--latency={network[0]}",
             f"--bandwidth={network[1]}",
         ]
-        row = case.predict(*layout, *(["--schedule=jobs"] if options.simgrid else []))[0]
+        row = case.predict(*recordings, *layout, *(["--schedule=jobs"] if options.simgrid else []))[0]
         if options.simgrid:
             replay = [str(case.starling.with_name("simgrid_replay")), str(case.folder / "jobs"), *row[:2], *network]
             row.append(subprocess.check_output(replay, text=True).strip())
@@ -147,7 +150,7 @@ def main() -> None:
     parser.add_argument("--swift", type=Path, nargs=2, metavar=("PATH", "MPI_PATH"), help="for swift: its two programs")
     parser.add_argument("--ranks", type=int, nargs="+", default=[1, 8, 64], help="for model; balance takes the last")
     parser.add_argument("--threads", type=int, default=1, help="for model")
-    parser.add_argument("--recorded", action="store_true", help="for model: play the last recording in --workdir")
+    parser.add_argument("--recorded", action="store_true", help="for model: play the last recordings in --workdir")
     parser.add_argument("--simgrid", action="store_true")
     parser.add_argument("--cuts", nargs="+", choices=CUTS, default=CUTS, help="for balance")
     parser.add_argument("--all-active", action="store_true", help="for balance: make every step a full one")

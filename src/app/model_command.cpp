@@ -14,7 +14,8 @@ namespace starling::app {
 namespace {
 
 struct Question {
-  std::string folder = ".", schedule_file;
+  std::vector<std::filesystem::path> folders{"."};
+  std::string schedule_file;
   std::vector<int> ranks{1, 2, 4, 8, 16, 32, 64}, threads{1};
   double microseconds = 2, gigabytes = 12.5;
   engine::Cut cut = engine::Cut::metis;
@@ -34,7 +35,8 @@ std::optional<std::string> parse_question(int argc, char** argv, Question& quest
   CLI::App command("Simulates, from a run with --record, the time of its steps on other numbers of cores.",
                    "starling model");
   command.option_defaults()->always_capture_default();
-  command.add_option("folder", question.folder, "Where the run was");
+  command.add_option("folder", question.folders,
+                     "Where the run was. Of several repeats, each task keeps its least time");
   command.add_option("--ranks", question.ranks, "Numbers of ranks")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -57,25 +59,28 @@ struct Prediction {
   double busy = 0;
 };
 
-Prediction play_all(const model::Recording& recording, const model::Layout& layout,
-                    const model::Cluster& cluster, std::optional<io::TextFile>& schedules) {
+Prediction play_all(const model::Recording& recording, const model::Cluster& cluster, engine::Cut cut,
+                    std::optional<io::TextFile>& schedules) {
   Prediction total;
+  const auto play = [&](const model::Schedule& schedule, const engine::Workload& step) {
+    if (schedules) schedules->append(model::to_text(schedule));
+    const auto [seconds, busy] = model::play(schedule, cluster);
+    total.by_pace.at(engine::pace_of(step.facts.tier)) += seconds;
+    total.busy += busy;
+  };
+  model::Layout layout(recording, cluster, cut);
   for (const model::Recording::Epoch& epoch : recording.epochs) {
-    const std::vector<model::Layout::Home> homes = layout.homes(epoch);
+    const auto [homes, price] = layout.follow(epoch);
+    if (!price.jobs.empty()) play(price, epoch.steps.front());
     std::vector<model::Copies> copies(homes.size());
-    for (const engine::Workload& step : epoch.steps) {
-      const model::Schedule schedule = model::schedule_step(step, epoch, homes, cluster, copies);
-      if (schedules) schedules->append(model::to_text(schedule));
-      const auto [seconds, busy] = model::play(schedule, cluster);
-      total.by_pace.at(engine::pace_of(step.facts.tier)) += seconds;
-      total.busy += busy;
-    }
+    for (const engine::Workload& step : epoch.steps)
+      play(model::schedule_step(step, epoch, homes, cluster, copies), step);
   }
   return total;
 }
 
 void answer(const Question& question) {
-  const model::Recording recording = model::read_recording(question.folder);
+  const model::Recording recording = model::read_recording(question.folders);
   std::optional<io::TextFile> schedules;
   if (!question.schedule_file.empty()) schedules.emplace(question.schedule_file);
   fmt::print("Simulated: steps {} to {}, with {:g} us of latency and {:g} GB/s for each rank\n",
@@ -84,11 +89,10 @@ void answer(const Question& question) {
   fmt::print("  Ranks Threads     Seconds Efficiency   Idle | with most, some and few particles active\n");
   std::optional<double> first_cost;
   for (const int ranks : question.ranks) {
-    const model::Layout layout(recording, ranks, question.cut);
     for (const int threads : question.threads) {
       const auto [by_pace, busy] =
-          play_all(recording, layout,
-                   {ranks, threads, 1e-6 * question.microseconds, 1e9 * question.gigabytes}, schedules);
+          play_all(recording, {ranks, threads, 1e-6 * question.microseconds, 1e9 * question.gigabytes},
+                   question.cut, schedules);
       const double seconds = std::reduce(by_pace.begin(), by_pace.end()), cost = seconds * ranks * threads;
       if (!first_cost) first_cost = cost;
       fmt::print("{:7} {:7} {:11.5g} {:9.1f}% {:5.1f}% | {:10.4g} {:10.4g} {:10.4g}\n", ranks, threads,

@@ -7,18 +7,18 @@
 namespace starling::engine {
 
 Atlas::Atlas(space::CellTree top, std::span<const Block> blocks, int rank)
-    : tree_(std::move(top)), nodes_(tree_.nodes()) {
+    : tree_(std::move(top)), nodes_(tree_.nodes()), summaries_(tree_.nodes(), Summary{}) {
   std::size_t nodes = nodes_.size();
   for (BlockId id = 0; id < blocks.size(); ++id) {
     const auto [owner, cells] = blocks[id];
-    nodes_[id] = {
-        .summary = {}, .block = id, .number = cells_, .is_own = owner == rank, .is_foreign = owner != rank};
+    nodes_[id] = {.block = id, .number = cells_, .is_own = owner == rank, .is_foreign = owner != rank};
     cells_ += cells;
     blocks_.push_back({owner});
     if (owner != rank && cells == 1) open(id, {0});
     if (owner == rank) nodes += 2 * std::size_t{cells} - 2;
   }
   nodes_.reserve(nodes);
+  summaries_.reserve(4 * nodes);  // With room for charts.
   for (NodeId id = tree_.blocks(); id < tree_.nodes(); ++id) {
     const auto [first, second] = tree_.children(id);
     nodes_[id].is_own = is_own(first) || is_own(second);
@@ -30,6 +30,7 @@ void Atlas::open(BlockId block, const space::Shape& shape) {
   auto& [owner, nodes, cells] = blocks_[block];
   nodes = tree_.graft(block, shape);
   nodes_.resize(tree_.nodes(), Node(nodes_[block]));
+  summaries_.resize(tree_.nodes());
   for (const NodeId id : nodes) {
     if (!tree_.is_cell(id)) continue;
     nodes_[id].number += static_cast<std::uint32_t>(cells.size());
@@ -42,8 +43,8 @@ void Atlas::open(BlockId block, const space::Shape& shape) {
 }
 
 void Atlas::set(NodeId node, const Summary& summary) {
-  nodes_[node].summary = summary;
-  nodes_[node].changed = edition_;
+  summaries_[node] = summary;
+  mark_changed(node);
 }
 
 void Atlas::merge_children(NodeId node) {
@@ -51,10 +52,14 @@ void Atlas::merge_children(NodeId node) {
   set(node, merge((*this)[first], (*this)[second]));
 }
 
-std::vector<CellId> Atlas::own_among(std::span<const CellId> cells) const {
-  std::vector<CellId> own;
-  std::ranges::copy_if(cells, std::back_inserter(own), [&](CellId cell) { return is_own(cell); });
-  return own;
+BlockId Atlas::block_holding(std::uint32_t number) const {
+  const std::span blocks = std::span(nodes_).first(blocks_.size());
+  return std::prev(std::ranges::upper_bound(blocks, number, {}, &Node::number))->block;
+}
+
+CellId Atlas::cell_numbered(std::uint32_t number) const {
+  const BlockId block = block_holding(number);
+  return blocks_[block].cells.at(number - nodes_[block].number);
 }
 
 }  // namespace starling::engine

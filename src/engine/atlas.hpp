@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "base/untouched.hpp"
 #include "engine/summary.hpp"
 #include "space/cell_tree.hpp"
 
@@ -26,11 +27,11 @@ class Atlas {
   /// Other ranks' blocks of one cell start open.
   Atlas(space::CellTree top, std::span<const Block> blocks, int rank);
 
-  /// Adds a block's cells. This rank's come first, in rising order.
+  /// Adds a block's cells, whose summaries are then to be set. This rank's come first, in rising order.
   void open(BlockId block, const space::Shape& shape);
 
   [[nodiscard]] const space::CellTree& tree() const { return tree_; }
-  const Summary& operator[](NodeId node) const { return nodes_[node].summary; }
+  const Summary& operator[](NodeId node) const { return summaries_[node]; }
   [[nodiscard]] const Summary& whole() const { return (*this)[tree_.root()]; }
 
   /// Counts the rounds of changes, alike on all ranks.
@@ -39,6 +40,7 @@ class Atlas {
   [[nodiscard]] Edition last_change(NodeId node) const { return nodes_[node].changed; }
 
   void set(NodeId node, const Summary& summary);
+  void mark_changed(NodeId node) { nodes_[node].changed = edition_; }
   void merge_children(NodeId node);
 
   /// These take a block or a node within one.
@@ -49,6 +51,10 @@ class Atlas {
   [[nodiscard]] std::uint32_t number(CellId cell) const { return nodes_[cell].number; }
   [[nodiscard]] std::uint32_t cells() const { return cells_; }
 
+  /// From a cell's number. Only a cell of an open block has an ID.
+  [[nodiscard]] BlockId block_holding(std::uint32_t number) const;
+  [[nodiscard]] CellId cell_numbered(std::uint32_t number) const;
+
   /// Its place among this rank's cells, in [0, 1).
   [[nodiscard]] float home(CellId cell) const {
     return static_cast<float>(nodes_[cell].own_number) / static_cast<float>(own_cells_.size());
@@ -57,7 +63,6 @@ class Atlas {
   /// Whether some cell at or below the node is this rank's, or is another's.
   [[nodiscard]] bool is_own(NodeId node) const { return nodes_[node].is_own; }
   [[nodiscard]] bool is_foreign(NodeId node) const { return nodes_[node].is_foreign; }
-  [[nodiscard]] std::vector<CellId> own_among(std::span<const CellId> cells) const;
 
   /// These are in tree order. A block that is not open has no nodes.
   [[nodiscard]] std::span<const NodeId> nodes_in(BlockId block) const { return blocks_[block].nodes; }
@@ -67,7 +72,6 @@ class Atlas {
 
  private:
   struct Node {
-    Summary summary;
     Edition changed = 0;
     BlockId block = 0;
     std::uint32_t number = 0, own_number = 0;
@@ -81,7 +85,8 @@ class Atlas {
   };
 
   space::CellTree tree_;
-  std::vector<Node> nodes_;
+  std::vector<Node> nodes_;  ///< Apart from the summaries, so that they stay in the cache.
+  Untouched<Summary> summaries_;
   std::vector<Contents> blocks_;
   std::vector<BlockId> own_blocks_;
   std::vector<CellId> own_cells_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "partition/curve.hpp"
@@ -19,34 +20,48 @@ using space::Regions;
 /// For each of a rank's particles: new multipoles and charts for all, and the move of a few.
 constexpr double review_seconds = 2e-7;
 
-void find_touching(const Regions& regions, Regions::Id id, const space::Box& box,
-                   std::vector<Regions::Id>& found) {
-  if (regions[id].count == 0 || squared_distance(regions[id].box, box) > 0) return;
-  if (regions[id].is_leaf()) return found.push_back(id);
-  find_touching(regions, regions[id].lower, box, found);
-  find_touching(regions, regions[id].lower + 1, box, found);
-}
-
-/// The particles of a block that lie within a few spacings of another, which touches it.
-double particles_at_border(const Regions::Node& block, const space::Box& other) {
-  constexpr double spacings = 4;
-  const auto count = static_cast<double>(block.count);
-  const double reach = spacings * block.box.longest_side() / std::cbrt(count);
-  const space::Box reached = other.widened(reach);
-  const Vec3d overlap = min(block.box.high, reached.high) - max(block.box.low, reached.low);
-  double particles = count;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (overlap[axis] < block.box.sides()[axis])
-      particles *= std::max(overlap[axis], 0.0) / block.box.sides()[axis];
+/// Calls `visit(a, b)` for the blocks below `a` that touch those below `b`, once those are shifted.
+void for_each_touching(const Regions& regions, Regions::Id a, Regions::Id b, const Vec3d& shift,
+                       const auto& visit) {
+  const Regions::Node &first = regions[a], &second = regions[b];
+  if (first.count == 0 || second.count == 0 || squared_distance(first.box, second.box.shifted(shift)) > 0)
+    return;
+  if (first.is_leaf() && second.is_leaf()) return visit(a, b);
+  if (a == b && shift == Vec3d{}) {
+    for (const auto& [low, high] : {std::pair(0, 0), {0, 1}, {1, 1}})
+      for_each_touching(regions, first.lower + low, first.lower + high, shift, visit);
+  } else if (second.is_leaf() || (!first.is_leaf() && first.depth <= second.depth)) {
+    for (const Regions::Id half : {first.lower, first.lower + 1})
+      for_each_touching(regions, half, b, shift, visit);
+  } else {
+    for (const Regions::Id half : {second.lower, second.lower + 1})
+      for_each_touching(regions, a, half, shift, visit);
   }
-  return particles;
 }
 
-std::vector<int> owners_of(const Regions& regions) {
-  std::vector<int> owners;
-  for (const Regions::Id id : regions.occupied_leaves()) owners.push_back(regions[id].owner);
-  return owners;
-}
+/// What a block needs from beyond its faces: all within a few spacings, as often as it is active.
+class Border {
+ public:
+  Border(const space::Box& box, double count, double work)
+      : box_(box), reach_(spacings * box.longest_side() / std::cbrt(std::max(count, 1.0))), work_(work) {}
+
+  /// The work of its particles that lie within reach of a box that touches it.
+  [[nodiscard]] double towards(const space::Box& other) const {
+    const space::Box reached = other.widened(reach_);
+    const Vec3d overlap = min(box_.high, reached.high) - max(box_.low, reached.low), sides = box_.sides();
+    double work = work_;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (overlap[axis] < sides[axis]) work *= std::max(overlap[axis], 0.0) / sides[axis];
+    }
+    return work;
+  }
+
+ private:
+  static constexpr double spacings = 4;
+
+  space::Box box_;
+  double reach_, work_;
+};
 
 double memory_imbalance(const Regions& regions, int ranks) {
   std::vector<double> counts;
@@ -57,6 +72,17 @@ double memory_imbalance(const Regions& regions, int ranks) {
 
 }  // namespace
 
+std::vector<int> owners_of(const Regions& regions) {
+  std::vector<int> owners;
+  for (const Regions::Id id : regions.occupied_leaves()) owners.push_back(regions[id].owner);
+  return owners;
+}
+
+void set_owners(Regions& regions, std::span<const int> owners) {
+  for (std::size_t block = 0; const Regions::Id id : regions.occupied_leaves())
+    regions[id].owner = owners[block++];
+}
+
 partition::CellGraph block_graph(const Domain& domain, const Regions& regions, std::span<const Load> loads) {
   const std::vector<Regions::Id> blocks = regions.occupied_leaves();
   std::vector<BlockId> block_in(regions.size());
@@ -64,23 +90,25 @@ partition::CellGraph block_graph(const Domain& domain, const Regions& regions, s
 
   partition::CellGraph graph;
   graph.phases.resize(Work().size());
-  std::vector<Regions::Id> touching;
+  std::vector<Border> borders;
   for (BlockId block = 0; block < blocks.size(); ++block) {
     const auto& [count, work] = loads[block];
     graph.memory.push_back(static_cast<double>(count));
     graph.work.push_back(std::reduce(work.begin(), work.end(), 0.0));
     for (std::size_t tier = 0; tier < work.size(); ++tier) graph.phases[tier].push_back(work[tier]);
-
-    const Regions::Node& region = regions[blocks[block]];
-    const space::Box around = region.box.widened(1e-3 * region.box.longest_side());
-    space::for_each_image(domain, around, regions[0].box, [&](const Vec3d& shift) {
-      touching.clear();
-      find_touching(regions, 0, around.shifted(shift), touching);
-      for (const Regions::Id other : touching)
-        graph.edges.push_back(
-            {block, block_in[other], particles_at_border(region, regions[other].box.shifted(-1.0 * shift))});
-    });
+    borders.emplace_back(regions[blocks[block]].box, graph.memory.back(), graph.work.back());
   }
+
+  space::for_each_image(domain, regions[0].box, regions[0].box, [&](const Vec3d& shift) {
+    if (std::tie(shift.x, shift.y, shift.z) < std::tuple(0, 0, 0))
+      return;  // Its opposite finds the same pairs.
+    for_each_touching(regions, 0, 0, shift, [&](Regions::Id a, Regions::Id b) {
+      if (a == b) return;
+      graph.edges.push_back({block_in[a], block_in[b],
+                             borders[block_in[a]].towards(regions[b].box.shifted(shift)) +
+                                 borders[block_in[b]].towards(regions[a].box.shifted(-1.0 * shift))});
+    });
+  });
   return graph;
 }
 
@@ -89,8 +117,9 @@ void foresee_work(const Rank& rank) {
   const Summary& whole = rank.atlas.whole();
   std::array active = count_by_bin(rank);
   std::partial_sum(active.begin(), active.end(), active.begin());
-  for (const CellId id : rank.atlas.own_cells()) {
-    Cell& cell = rank.cell(id);
+  const std::span<const CellId> own = rank.atlas.own_cells();
+  rank.scheduler.for_each({.kind = "plan", .cost = 200}, own.size(), [&](std::size_t i, tasks::WorkerId) {
+    Cell& cell = rank.cell(own[i]);
     const float each = steps_foreseen * cell.work[0] / static_cast<float>(cell.particles.size());
     std::uint32_t updates = 0;
     for (Bin bin = whole.lowest; bin < whole.highest; ++bin) {
@@ -98,7 +127,7 @@ void foresee_work(const Rank& rank) {
       if (const std::size_t tier = tier_of(active[bin], whole.count); tier > 0)
         cell.work[tier] += each * static_cast<float>(updates);
     }
-  }
+  });
 }
 
 Dealer::Deal Dealer::deal(const Regions& regions, const partition::CellGraph& graph, int ranks,
@@ -125,7 +154,7 @@ void Balancer::count_loss(const Rank& rank, const Effort& effort) {
   metis_.add_loss(loss);
 }
 
-bool Balancer::review_pays(const Rank& rank) const {
+bool Balancer::rebalance_pays(const Rank& rank) const {
   const double particles = static_cast<double>(rank.atlas.whole().count) / rank.world.size();
   return reviews_.allows(review_seconds * particles);
 }
@@ -159,8 +188,7 @@ bool Balancer::review(const Rank& rank, std::span<const Load> loads, Regions& re
   });
   rank.world.broadcast(owners);
   rank.world.broadcast(verdict);
-  for (std::size_t block = 0; const Regions::Id id : regions.occupied_leaves())
-    regions[id].owner = owners[block++];
+  set_owners(regions, owners);
 
   const auto [gain, seconds, threads, metis_seconds] = verdict[0];
   const bool has_helped = gain * taken_ >= 0.5 * reviews_.lost();

@@ -13,6 +13,10 @@
 
 namespace starling::engine {
 
+/// By block.
+std::vector<int> owners_of(const space::Regions& regions);
+void set_owners(space::Regions& regions, std::span<const int> owners);
+
 /// The occupied leaves of `regions`, with their `loads`, joined where they touch.
 partition::CellGraph block_graph(const Domain& domain, const space::Regions& regions,
                                  std::span<const Load> loads);
@@ -49,8 +53,9 @@ class Balancer {
   /// After each step: all have waited for the busiest rank.
   void count_loss(const Rank& rank, const Effort& effort);
 
-  /// Whether the losses since the last review exceed the price of another.
-  [[nodiscard]] bool review_pays(const Rank& rank) const;
+  /// Whether the losses since the last review exceed the price of another: within a rebuild, and by itself.
+  [[nodiscard]] bool review_pays() const { return reviews_.allows(); }
+  [[nodiscard]] bool rebalance_pays(const Rank& rank) const;
 
   /// Whether the particles have come to lie much less evenly than the last review left them.
   [[nodiscard]] bool is_lopsided(const Rank& rank, const space::Regions& regions) const;

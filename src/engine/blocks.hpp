@@ -8,6 +8,7 @@
 #include "comm/world.hpp"
 #include "engine/work.hpp"
 #include "space/regions.hpp"
+#include "tasks/scheduler.hpp"
 
 // Fits the top of the tree to the work, and takes what lies under each block to its owner. All is collective.
 //
@@ -73,21 +74,36 @@ void fit_blocks(const comm::World& world, int ranks, space::Regions& regions, st
 }
 
 template <class Holding>
-void migrate(const comm::World& world, const space::Regions& regions, std::vector<Holding>& holdings) {
-  std::vector<comm::Bytes> outgoing(world.size());
-  for (space::Regions::Id id = 0; id < regions.size(); ++id) {
-    if (holdings[id].load.count == 0 || regions[id].owner == world.rank()) continue;
-    comm::Writer writer(outgoing[regions[id].owner]);
-    writer(id);
-    std::exchange(holdings[id], {}).pack(writer);
+void migrate(const comm::World& world, tasks::Scheduler& scheduler, const space::Regions& regions,
+             std::vector<Holding>& holdings) {
+  using Id = space::Regions::Id;
+  const tasks::Task each{.kind = "rebuild", .cost = 20e3};
+  std::vector<std::vector<Id>> leaving(world.size());
+  for (Id id = 0; id < regions.size(); ++id) {
+    if (holdings[id].load.count > 0 && regions[id].owner != world.rank())
+      leaving[regions[id].owner].push_back(id);
   }
-  for (comm::Bytes& arrived : world.exchange(std::move(outgoing))) {
-    const comm::Bytes message = std::move(arrived);
-    for (comm::Reader reader(message); !reader.empty();) {
-      space::Regions::Id id = 0;
-      reader(id);
-      holdings[id].pour(Holding::unpack(reader));
+  std::vector<comm::Bytes> messages(world.size());
+  scheduler.for_each(each, leaving.size(), [&](std::size_t peer, tasks::WorkerId) {
+    comm::Writer writer(messages[peer]);
+    for (const Id id : leaving[peer]) {
+      writer(id);
+      std::exchange(holdings[id], {}).pack(writer);
     }
+  });
+
+  messages = world.exchange(std::move(messages));
+  std::vector<std::vector<std::pair<Id, Holding>>> arrived(world.size());
+  scheduler.for_each(each, messages.size(), [&](std::size_t peer, tasks::WorkerId) {
+    const comm::Bytes message = std::move(messages[peer]);
+    for (comm::Reader reader(message); !reader.empty();) {
+      auto& [id, holding] = arrived[peer].emplace_back();
+      reader(id);
+      holding = Holding::unpack(reader);
+    }
+  });
+  for (auto& from_peer : arrived) {
+    for (auto& [id, holding] : from_peer) holdings[id].pour(std::move(holding));
   }
 }
 

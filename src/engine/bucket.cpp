@@ -22,9 +22,10 @@ class Packer {
     }
     for (Bin bin = 0; bin < time::no_bin; ++bin) {
       if (cell.in_bin[bin] == 0) continue;
-      for (std::size_t tier = 0; tier < cell.work.size(); ++tier)
-        shares_[bin][tier] =
-            cell.work[tier] * (tier == 0 || tier == sweep_tier ? 1 / count : rate(bin) / rates);
+      Work share = cell.work;
+      for (std::size_t tier = 0; tier < share.size(); ++tier)
+        share[tier] *= tier == 0 || tier == sweep_tier ? 1 / count : rate(bin) / rates;
+      shares_[bin] = RoughWork(share);
     }
   }
 
@@ -36,7 +37,7 @@ class Packer {
 
  private:
   const Cell& cell_;
-  std::array<Work, time::no_bin> shares_{};
+  std::array<RoughWork, time::no_bin> shares_{};
 };
 
 }  // namespace
@@ -64,7 +65,7 @@ void Bucket::loosen() {
 void Bucket::weigh() {
   load = {};
   const auto add = [&](const auto& particles) {
-    for (const auto& particle : particles) load += {1, particle.work};
+    for (const auto& particle : particles) load += {1, particle.work.expanded()};
   };
   for_each_species(add, *this);
 }
@@ -98,7 +99,7 @@ void take_out(Cell& cell, std::span<const std::uint32_t> indices, Bucket& to) {
   // From the back, so that the particle that fills a gap never has to leave too.
   const auto take = [&](auto& particles, std::size_t first, std::size_t index, auto& leaving) {
     leaving.push_back(packer.pack(particles[index - first], index));
-    taken += {1, leaving.back().work};
+    taken += {1, leaving.back().work.expanded()};
     --cell.in_bin[leaving.back().bin];
     particles[index - first] = particles.back();
     particles.pop_back();

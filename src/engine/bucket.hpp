@@ -15,7 +15,7 @@ namespace starling::engine {
 template <class Particle>
 struct Travelling : Particle {
   mesh::Field held_mesh{};
-  Work work{};  ///< Its share of its last cell's.
+  RoughWork work{};  ///< Its share of its last cell's.
 };
 
 /// Calls `visit` with the gas of all its arguments, and then with their dark matter.

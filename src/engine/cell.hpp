@@ -53,6 +53,7 @@ struct Cell {
   // What a step finds, until its end.
   sph::Pass pass;
 
+  fmm::Frontier frontier;
   fmm::Sinks sinks;
   std::vector<gravity::Field> field;
   std::vector<mesh::Field> mesh_field;

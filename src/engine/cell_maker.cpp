@@ -7,11 +7,6 @@
 #include "time/leapfrog.hpp"
 
 namespace starling::engine {
-namespace {
-
-constexpr float rebuild_seconds = 3e-7F;  ///< For each particle.
-
-}  // namespace
 
 Crate CellMaker::make(const space::Region& region, Bucket bucket) {
   for_each_species([](const auto& loose, auto& kept) { kept = loose; }, bucket, bucket_);
@@ -81,7 +76,7 @@ void CellMaker::fill(const space::Region& region, Places places) {
     for (const std::uint32_t i : space::kd_order(points_)) {
       const auto& arrival = arrivals[members[i].index];
       particles.push_back(arrival);
-      load += {1, arrival.work};
+      load += {1, arrival.work.expanded()};
       if (rank_.physics.has_mesh()) cell->held_mesh.push_back(arrival.held_mesh);
       if (mixes) settled_.push_back(points_[i]);
     }

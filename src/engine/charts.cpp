@@ -1,129 +1,153 @@
 #include "engine/charts.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
-#include "base/sort_unique.hpp"
 #include "comm/mailbox.hpp"
 #include "engine/news.hpp"
 
 namespace starling::engine {
 namespace {
 
-/// The nodes that have changed since an edition. The first chart of a block has its shape too.
+/// Only a block's first chart has one.
+space::Shape shape_of(const Atlas& atlas, BlockId block, Atlas::Edition since) {
+  space::Shape shape;
+  if (since > 0) return shape;
+  for (const NodeId node : atlas.nodes_in(block)) shape.push_back(atlas.tree().is_cell(node) ? 0 : 1);
+  return shape;
+}
+
+/// The nodes below a block that have changed since an edition.
 void pack_chart(Rank& rank, BlockId block, Atlas::Edition since, comm::Writer& writer) {
   const std::span<const NodeId> nodes = rank.atlas.nodes_in(block);
-  space::Shape shape;
   std::vector<std::uint32_t> changed;
-  for (std::uint32_t i = 0; i < nodes.size(); ++i) {
-    if (since == 0) shape.push_back(rank.atlas.tree().is_cell(nodes[i]) ? 0 : 1);
-    if (i > 0 && rank.atlas.last_change(nodes[i]) > since) changed.push_back(i);
+  for (std::uint32_t i = 1; i < nodes.size(); ++i) {
+    if (rank.atlas.last_change(nodes[i]) > since) changed.push_back(i);
   }
-  writer(shape, changed);
+  writer(changed);
   for (const std::uint32_t i : changed) pack_node(rank, nodes[i], writer);
 }
 
 void unpack_chart(Rank& rank, BlockId block, comm::Reader& reader) {
-  space::Shape shape;
   std::vector<std::uint32_t> changed;
-  reader(shape, changed);
-  if (!shape.empty()) {
-    rank.atlas.open(block, shape);
-    rank.cells.resize(rank.atlas.tree().nodes());
-    for (const CellId id : rank.atlas.cells_in(block)) rank.cells[id] = std::make_unique<Cell>();
-    if (rank.physics.gravity) rank.forest.follow(rank.atlas.tree());
+  reader(changed);
+  for (const std::uint32_t i : changed) {
+    const NodeId node = rank.atlas.nodes_in(block)[i];
+    if (rank.atlas.tree().is_cell(node) && !rank.cells[node]) rank.cells[node] = std::make_unique<Cell>();
+    unpack_node(rank, node, reader);
   }
-  for (const std::uint32_t i : changed) unpack_node(rank, rank.atlas.nodes_in(block)[i], reader);
 }
 
-/// For each active block, those near it on the other side of this rank's border.
-std::vector<std::vector<BlockId>> across_border(const Rank& rank, std::span<const BlockId> active,
-                                                const Charts::FindNear& find_near) {
-  constexpr std::size_t blocks_per_task = 8;
-  const Atlas& atlas = rank.atlas;
-  std::vector<std::vector<BlockId>> near(active.size());
-  if (rank.world.size() == 1) return near;
-  const fmm::Wanted own = [&](NodeId node) { return atlas.is_own(node); };
-  const fmm::Wanted foreign = [&](NodeId node) { return atlas.is_foreign(node); };
-  rank.scheduler.for_each({.kind = "plan", .cost = 15e3},
-                          (active.size() + blocks_per_task - 1) / blocks_per_task,
-                          [&](std::size_t task, tasks::WorkerId) {
-                            const std::size_t end = std::min((task + 1) * blocks_per_task, active.size());
-                            for (std::size_t i = task * blocks_per_task; i < end; ++i)
-                              near[i] = find_near(active[i], atlas.is_own(active[i]) ? foreign : own);
-                          });
-  return near;
+std::vector<CellId> active_cells(const Rank& rank, std::span<const BlockId> blocks,
+                                 const Charts::IsActive& is_active) {
+  const space::CellTree& tree = rank.atlas.tree();
+  std::vector<std::vector<CellId>> by_block(blocks.size());
+  rank.scheduler.for_each({.kind = "plan", .cost = 1e3}, blocks.size(), [&](std::size_t i, tasks::WorkerId) {
+    tree.walk(blocks[i], [&](NodeId node) {
+      if (!is_active(rank.atlas[node])) return false;
+      if (tree.is_cell(node)) by_block[i].push_back(node);
+      return true;
+    });
+  });
+  std::vector<CellId> cells;
+  for (const std::vector<CellId>& some : by_block) cells.insert(cells.end(), some.begin(), some.end());
+  return cells;
 }
 
 }  // namespace
 
-std::vector<CellId> Charts::update(Rank& rank, const IsActive& is_active, const FindNear& find_near) {
-  const Atlas& atlas = rank.atlas;
-  const std::vector<BlockId> active =
-      atlas.tree().find_blocks([&](NodeId node) { return is_active(atlas[node]); });
-  const std::vector<std::vector<BlockId>> near = across_border(rank, active, find_near);
-
-  ByPeer outgoing, incoming;
-  for (std::size_t i = 0; i < active.size(); ++i) {
-    for (const BlockId other : near[i]) {
-      const auto [own, foreign] =
-          atlas.is_own(other) ? std::pair(other, active[i]) : std::pair(active[i], other);
-      outgoing[atlas.owner(foreign)].push_back(own);
-      incoming[atlas.owner(foreign)].push_back(foreign);
-    }
-  }
-  const auto keep_outdated = [&](std::vector<BlockId>& blocks, int reader) {
-    sort_unique(blocks);
-    std::erase_if(blocks, [&](BlockId block) {
-      return atlas.tree().is_cell(block) || known_[{reader, block}] == atlas.last_change(block);
-    });
-  };
-  for (auto& [peer, blocks] : outgoing) keep_outdated(blocks, peer);
-  for (auto& [peer, blocks] : incoming) keep_outdated(blocks, rank.world.rank());
-  for (ByPeer* lists : {&outgoing, &incoming})
-    std::erase_if(*lists, [](const auto& list) { return list.second.empty(); });
-  if (!outgoing.empty() || !incoming.empty()) swap(rank, outgoing, incoming);
-
-  std::vector<CellId> cells;
-  for (std::size_t i = 0; i < active.size(); ++i) {
-    if (!atlas.is_own(active[i]) && near[i].empty()) continue;
-    atlas.tree().walk(active[i], [&](NodeId node) {
-      if (!is_active(atlas[node])) return false;
-      if (atlas.tree().is_cell(node)) cells.push_back(node);
-      return true;
-    });
-  }
-  std::ranges::sort(cells);
-  return cells;
+Charts::Charts(const Rank& rank) : known_(rank.atlas.tree().blocks()) {
+  for (BlockId block = 0; block < known_.size(); ++block)
+    known_[block].resize(rank.atlas.is_own(block) ? rank.world.size() : 1);
 }
 
-void Charts::swap(Rank& rank, const ByPeer& outgoing, const ByPeer& incoming) {
+void Charts::note(const Atlas& atlas, BlockId block, int peer, std::vector<Need>& needs) {
+  if (atlas.tree().is_cell(block)) return;
+  const std::atomic_ref known(known_[block][atlas.is_own(block) ? peer : 0]);
+  const Atlas::Edition latest = atlas.last_change(block);
+  if (known == latest) return;
+  if (const Atlas::Edition since = known.exchange(latest); since != latest)
+    needs.push_back({peer, block, since});
+}
+
+Charts::Survey Charts::update(Rank& rank, const IsActive& is_active, const FindNear& find_near) {
+  const Atlas& atlas = rank.atlas;
+  std::vector<BlockId> blocks = atlas.tree().find_blocks([&](NodeId node) { return is_active(atlas[node]); });
+  if (rank.world.size() == 1) return {active_cells(rank, blocks, is_active), {}};
+
+  struct Found {
+    std::vector<Need> needs;
+    Peers peers;
+  };
+  const fmm::Wanted own = [&](NodeId node) { return atlas.is_own(node); };
+  const fmm::Wanted foreign = [&](NodeId node) { return atlas.is_foreign(node); };
+  const std::vector by_worker = rank.scheduler.tally<Found>(
+      {.kind = "plan", .cost = 3e3}, blocks.size(), [&](std::size_t i, Found& found) {
+        const bool is_own = atlas.is_own(blocks[i]);
+        for (const BlockId other : find_near(blocks[i], is_own ? foreign : own)) {
+          const int peer = atlas.owner(is_own ? other : blocks[i]);
+          (is_own ? found.peers.asked : found.peers.asking).insert(peer);
+          for (const BlockId block : {blocks[i], other}) note(atlas, block, peer, found.needs);
+        }
+      });
+
+  Peers peers;
+  ByPeer outgoing, incoming;
+  for (const auto& [needs, some] : by_worker) {
+    peers.asked.insert(some.asked.begin(), some.asked.end());
+    peers.asking.insert(some.asking.begin(), some.asking.end());
+    for (const Need& need : needs)
+      (atlas.is_own(need.block) ? outgoing : incoming)[need.peer].push_back(need);
+  }
+  if (!outgoing.empty() || !incoming.empty()) swap(rank, outgoing, incoming);
+  std::erase_if(blocks, foreign);
+  return {active_cells(rank, blocks, is_active), std::move(peers)};
+}
+
+void Charts::swap(Rank& rank, ByPeer& outgoing, ByPeer& incoming) {
   tasks::Graph graph;
   comm::Mailbox mailbox(rank.world, graph);
-  for (const auto& [peer, blocks] : outgoing) {
-    mailbox.send(peer, [&, peer = peer, blocks = std::span(blocks)](comm::Bytes& bytes) {
+  for (auto& [peer, needs] : outgoing) {
+    mailbox.send(peer, [&rank, needs = std::span(needs)](comm::Bytes& bytes) {
+      std::ranges::sort(needs, {}, &Need::block);
       comm::Writer writer(bytes);
-      for (const BlockId block : blocks)
-        pack_chart(rank, block, std::exchange(known_.at({peer, block}), rank.atlas.last_change(block)),
-                   writer);
+      for (const Need& need : needs) writer(shape_of(rank.atlas, need.block, need.since));
+      for (const Need& need : needs) pack_chart(rank, need.block, need.since, writer);
       rank.count_message(bytes);
     });
   }
-  std::map<int, comm::Bytes> arrived;
-  for (const auto& [peer, blocks] : incoming) {
-    mailbox.receive(peer, [&kept = arrived[peer]](std::span<const std::byte> bytes) {
-      kept.assign(bytes.begin(), bytes.end());
-    });
+  struct Arrival {
+    std::span<Need> needs;
+    comm::Bytes bytes{};
+    comm::Reader reader{{}};
+  };
+  std::vector<Arrival> arrivals;
+  arrivals.reserve(incoming.size());
+  for (auto& [peer, needs] : incoming) {
+    mailbox.receive(peer,
+                    [&arrival = arrivals.emplace_back(Arrival{needs})](std::span<const std::byte> bytes) {
+                      std::ranges::sort(arrival.needs, {}, &Need::block);
+                      arrival.bytes.assign(bytes.begin(), bytes.end());
+                      arrival.reader = comm::Reader(arrival.bytes);
+                    });
   }
   rank.scheduler.run(graph, &mailbox);
 
-  for (const auto& [peer, blocks] : incoming) {
-    comm::Reader reader(arrived[peer]);
-    for (const BlockId block : blocks) {
-      unpack_chart(rank, block, reader);
-      known_.at({rank.world.rank(), block}) = rank.atlas.last_change(block);
+  // The tree grows on one thread.
+  for (space::Shape shape; Arrival & arrival : arrivals) {
+    for (const Need& need : arrival.needs) {
+      arrival.reader(shape);
+      if (!shape.empty()) rank.atlas.open(need.block, shape);
     }
   }
+  rank.cells.resize(rank.atlas.tree().nodes());
+  if (rank.physics.gravity) rank.forest.follow(rank.atlas.tree());
+  rank.scheduler.for_each({.kind = "plan", .cost = 10e3}, arrivals.size(),
+                          [&](std::size_t i, tasks::WorkerId) {
+                            for (const Need& need : arrivals[i].needs)
+                              unpack_chart(rank, need.block, arrivals[i].reader);
+                          });
 }
 
 }  // namespace starling::engine

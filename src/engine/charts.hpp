@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "engine/rank.hpp"
+#include "engine/halo.hpp"
 
 namespace starling::engine {
 
@@ -18,17 +18,32 @@ class Charts {
   /// Lists the blocks, of those wanted, on which an active block's cells may depend.
   using FindNear = std::function<std::vector<BlockId>(BlockId, const fmm::Wanted&)>;
 
-  /// All ranks call this, and neighbours swap a message. Returns, in rising order, the active cells that are
-  /// this rank's or may depend on its cells.
-  std::vector<CellId> update(Rank& rank, const IsActive& is_active, const FindNear& find_near);
+  Charts() = default;
+  explicit Charts(const Rank& rank);
+
+  struct Survey {
+    std::vector<CellId> active;  ///< This rank's, in tree order.
+    Peers peers;
+  };
+
+  /// All ranks call this, and neighbours swap a message.
+  Survey update(Rank& rank, const IsActive& is_active, const FindNear& find_near);
 
  private:
-  using ByPeer = std::map<int, std::vector<BlockId>>;
+  /// A chart that is to be sent to a peer, or to come from it.
+  struct Need {
+    int peer;
+    BlockId block;
+    Atlas::Edition since;
+  };
+  using ByPeer = std::map<int, std::vector<Need>>;
 
-  void swap(Rank& rank, const ByPeer& outgoing, const ByPeer& incoming);
+  /// From any task. Adds to `needs` only if the block has changed since the last time.
+  void note(const Atlas& atlas, BlockId block, int peer, std::vector<Need>& needs);
+  static void swap(Rank& rank, ByPeer& outgoing, ByPeer& incoming);
 
-  /// The last change that a peer has of a block. This rank is among the peers.
-  std::map<std::pair<int, BlockId>, Atlas::Edition> known_;
+  /// By block: its last change that each rank has or, if it is another's, that this one has.
+  std::vector<std::vector<Atlas::Edition>> known_;
 };
 
 }  // namespace starling::engine

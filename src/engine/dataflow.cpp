@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "base/sort_unique.hpp"
+#include "engine/bundles.hpp"
+
 namespace starling::engine {
 namespace {
 
@@ -9,17 +12,6 @@ using Routes = std::span<const Halo::Route>;
 
 /// A task's cost beyond its updates, in updates.
 constexpr float overhead = 20;
-
-std::vector<Routes> bundles(Routes routes, std::size_t most) {
-  std::vector<Routes> found;
-  while (!routes.empty()) {
-    std::size_t size = 1;
-    while (size < std::min(routes.size(), most) && routes[size].peer == routes[0].peer) ++size;
-    found.push_back(routes.first(size));
-    routes = routes.subspan(size);
-  }
-  return found;
-}
 
 }  // namespace
 
@@ -58,42 +50,60 @@ std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const Cel
   if (stage.reads.empty() && stage.writes.empty()) {
     for (std::size_t i = 0, grain = rank_.scheduler.grain(cells.size()); i < cells.size(); i += grain) {
       const std::span some = cells.subspan(i, std::min(grain, cells.size() - i));
-      for (const CellId cell : some) jobs_.push_back({&bodies_.back(), cell, cost_of(stage, cell)});
-      added.push_back(add_task(stage, static_cast<std::uint32_t>(some.size())));
+      for (const CellId cell : some) jobs_.push_back({&bodies_.back(), cell});
+      added.push_back(add_task(stage, static_cast<std::uint32_t>(some.size()), cost_of(stage, some[0])));
     }
   } else {
-    for (const CellId cell : cells) added.push_back(add_cell(stage, cell));
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      prefetch(stage, cells.subspan(i));
+      added.push_back(add_cell(stage, cells[i]));
+    }
   }
   for (const Field field : stage.writes) {
     for (std::size_t i = 0; i < cells.size(); ++i) state(field).set_writer(cells[i], added[i]);
     state(field).is_written_here = true;
+    if (stage.joins_blocks) join_blocks(state(field), cells);
   }
   if (rank_.logbook) log_stage(stage, std::span(jobs_).subspan(first_job));
   return added;
 }
 
+// Other threads wrote what is read here, and all of them wait for this one.
+[[gnu::always_inline]] inline void Dataflow::prefetch(const Stage& stage,
+                                                      std::span<const CellId> coming) const {
+  constexpr std::size_t soon = 6, later = 2 * soon;
+  if (coming.size() <= later) return;
+  __builtin_prefetch(&rank_.atlas[coming[later]].due.updates);
+  for (const auto& [field, halo] : stage.reads) {
+    if (halo == nullptr) continue;
+    __builtin_prefetch(&halo->reader(coming[later]));
+    __builtin_prefetch(halo->reader(coming[soon]).across.data());
+    __builtin_prefetch(halo->reader(coming[soon]).awaited.data());
+  }
+}
+
 tasks::TaskId Dataflow::add_cell(const Stage& stage, CellId cell) {
   const Bodies& bodies = bodies_.back();
-  const std::uint32_t parts = bodies.parts.count ? bodies.parts.count(cell) : 0;
+  const std::uint32_t parts = bodies.parts_of(cell);
   const float estimate = cost_of(stage, cell) / static_cast<float>(parts + 1);
   const tasks::TaskId first_part = graph_.size();
   for (std::uint32_t part = 0; part < parts; ++part) {
-    jobs_.push_back({&bodies, cell, estimate, part});
-    wait_for_fields(stage, cell, add_task(stage, 1));
+    jobs_.push_back({&bodies, cell, part});
+    wait_for_fields(stage, cell, add_task(stage, 1, estimate));
   }
-  jobs_.push_back({&bodies, cell, estimate});
-  const tasks::TaskId task = add_task(stage, 1);
+  jobs_.push_back({&bodies, cell});
+  const tasks::TaskId task = add_task(stage, 1, estimate);
   wait_for_fields(stage, cell, task);
   for (tasks::TaskId part = first_part; part < task; ++part) graph_.depend(part, task);
   return task;
 }
 
 // For so many of the latest jobs.
-tasks::TaskId Dataflow::add_task(const Stage& stage, std::uint32_t jobs) {
+tasks::TaskId Dataflow::add_task(const Stage& stage, std::uint32_t jobs, float cost_each) {
   const auto first = static_cast<std::uint32_t>(jobs_.size()) - jobs;
   const CellId cell = jobs_[first].cell;
   const tasks::Task task{.kind = stage.kind,
-                         .cost = jobs_[first].estimate * static_cast<float>(jobs),
+                         .cost = cost_each * static_cast<float>(jobs),
                          .home = rank_.atlas.home(cell),
                          .urgent = stage.urgent,
                          .turn = stage.turns.empty() ? 0 : stage.turns[cell]};
@@ -107,6 +117,17 @@ float Dataflow::cost_of(const Stage& stage, CellId cell) const {
   return stage.cost * (static_cast<float>(stage.visits_all ? summary.count : summary.due.updates) + overhead);
 }
 
+void Dataflow::join_blocks(FieldState& field, std::span<const CellId> cells) {
+  for (const CellId cell : cells) {
+    const BlockId block = rank_.atlas.block_of(cell);
+    if (field.writer[block] == no_task) {
+      const tasks::Task join{.kind = "plan", .home = rank_.atlas.home(cell), .urgent = true};
+      field.set_writer(block, graph_.add(join, [](tasks::WorkerId) {}));
+    }
+    if (block != cell) graph_.depend(field.writer[cell], field.writer[block]);
+  }
+}
+
 void Dataflow::wait_for_fields(const Stage& stage, CellId cell, tasks::TaskId task) {
   for (const auto& [field, halo] : stage.reads) {
     if (halo == nullptr) {
@@ -116,7 +137,7 @@ void Dataflow::wait_for_fields(const Stage& stage, CellId cell, tasks::TaskId ta
     const Halo::Reader& reader = halo->reader(cell);
     for (const CellId source : reader.across) wait_for(state(field), source, task);
     if (state(field).is_written_here) {
-      for (const CellId source : reader.busy) wait_for(state(field), source, task);
+      for (const CellId source : reader.awaited) wait_for(state(field), source, task);
     }
   }
   for (const Field field : stage.writes) wait_for(state(field), cell, task);
@@ -146,7 +167,8 @@ void Dataflow::vote(std::span<const tasks::TaskId> tasks, std::function<bool()> 
 }
 
 void Dataflow::exchange(FieldState& field, const Halo::Routes& routes, std::size_t bundle_size) {
-  for (const Routes bundle : bundles(routes.exports, bundle_size)) {
+  const auto ends = [&](const Halo::Route& route) { return std::pair(rank_.world.rank(), route.peer); };
+  for (const Routes bundle : bundle_in_turns(Routes(routes.exports), bundle_size, ends)) {
     const tasks::TaskId send = mailbox_->send(bundle[0].peer, [this, &field, bundle](comm::Bytes& bytes) {
       comm::Writer writer(bytes);
       bytes.reserve(bundle.size() * field.bytes_per_cell);
@@ -157,7 +179,7 @@ void Dataflow::exchange(FieldState& field, const Halo::Routes& routes, std::size
     for (const Halo::Route& route : bundle) wait_for(field, route.cell, send);
     field.sends.push_back(send);
   }
-  for (const Routes bundle : bundles(routes.imports, bundle_size)) {
+  for (const Routes bundle : bundle_in_turns(Routes(routes.imports), bundle_size, ends)) {
     const tasks::TaskId receive =
         mailbox_->receive(bundle[0].peer, [&field, bundle](std::span<const std::byte> bytes) {
           comm::Reader reader(bytes);
@@ -214,12 +236,13 @@ void Dataflow::log_stage(const Stage& stage, std::span<const Job> jobs) {
     const std::size_t before = logged.sources.size();
     if (reach != nullptr) {
       const Halo::Reader& reader = reach->reader(job.cell);
-      for (const auto* sources : {&reader.across, &reader.busy, &reader.idle}) {
+      for (const auto* sources : {&reader.across, &reader.near}) {
         for (const CellId source : *sources) logged.sources.push_back(rank_.atlas.number(source));
       }
     }
-    logged.tasks.push_back({rank_.atlas.number(job.cell),
-                            static_cast<std::uint32_t>(logged.sources.size() - before), job.estimate});
+    logged.tasks.push_back(
+        {rank_.atlas.number(job.cell), static_cast<std::uint32_t>(logged.sources.size() - before),
+         cost_of(stage, job.cell) / static_cast<float>(job.bodies->parts_of(job.cell) + 1)});
   }
 }
 
@@ -238,9 +261,14 @@ void Dataflow::log_graph() {
   for (std::size_t index = 0; index < fields_.size(); ++index) {
     const auto field = static_cast<Field>(index);
     if (state(field).halo == nullptr) continue;
-    for (const CellId id : state(field).halo->own_sources(rank_.atlas)) {
-      if (logbook.sized.emplace(field, id).second) log_part(field, id);
+    std::vector<CellId> read;
+    for (const CellId cell : state(field).halo->readers()) {
+      const Halo::Reader& reader = state(field).halo->reader(cell);
+      for (const auto* sources : {&reader.across, &reader.near})
+        read.insert(read.end(), sources->begin(), sources->end());
     }
+    sort_unique(read);
+    for (const CellId id : read) log_part(field, id);
   }
 }
 

@@ -34,6 +34,7 @@ class Dataflow {
     bool urgent = false;
     std::vector<Read> reads{};
     std::vector<Field> writes{};
+    bool joins_blocks = false;               ///< Then readers may wait for all that it writes in a block.
     std::span<const std::uint32_t> turns{};  ///< By cell, if its tasks take turns.
   };
 
@@ -99,20 +100,23 @@ class Dataflow {
   struct Bodies {
     Body own;
     Parts parts;
+
+    [[nodiscard]] std::uint32_t parts_of(CellId cell) const { return parts.count ? parts.count(cell) : 0; }
   };
 
   /// A stage's work on one cell, or a part of it.
   struct Job {
     const Bodies* bodies;
     CellId cell;
-    float estimate;
     std::optional<std::uint32_t> part{};
     float seconds = 0;
   };
 
   [[nodiscard]] float cost_of(const Stage& stage, CellId cell) const;
+  void prefetch(const Stage& stage, std::span<const CellId> coming) const;
   tasks::TaskId add_cell(const Stage& stage, CellId cell);
-  tasks::TaskId add_task(const Stage& stage, std::uint32_t jobs);
+  tasks::TaskId add_task(const Stage& stage, std::uint32_t jobs, float cost_each);
+  void join_blocks(FieldState& field, std::span<const CellId> cells);
   void wait_for_fields(const Stage& stage, CellId cell, tasks::TaskId task);
   void do_jobs(std::span<Job> jobs, tasks::WorkerId worker) const;
   void log_stage(const Stage& stage, std::span<const Job> jobs);

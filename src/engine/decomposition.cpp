@@ -51,7 +51,7 @@ bool Decomposition::deal(std::vector<Holding>& holdings, bool review) {
     for (const Regions::Id id : regions_.occupied_leaves()) loads.push_back(holdings[id].load);
     moved = balancer_.review(rank_, sum_loads(rank_.world, std::move(loads)), regions_);
   }
-  migrate(rank_.world, regions_, holdings);
+  migrate(rank_.world, rank_.scheduler, regions_, holdings);
   return moved;
 }
 
@@ -99,16 +99,19 @@ bool Decomposition::rebuild_pays() {
 
 bool Decomposition::has_restless_cell() const {
   const Bin calm = lowest_calm_bin(rank_);
-  std::uint64_t cells = std::ranges::count_if(rank_.atlas.own_cells(), [&](CellId id) {
-    const auto& in_bin = rank_.cell(id).in_bin;
-    return std::reduce(in_bin.begin(), in_bin.begin() + calm) > restless_capacity;
-  });
+  const std::span<const CellId> own = rank_.atlas.own_cells();
+  const std::vector found = rank_.scheduler.tally<std::uint64_t>(
+      {.kind = "plan", .cost = 100}, own.size(), [&](std::size_t i, std::uint64_t& restless) {
+        const auto& in_bin = rank_.cell(own[i]).in_bin;
+        restless += std::reduce(in_bin.begin(), in_bin.begin() + calm) > restless_capacity ? 1 : 0;
+      });
+  std::uint64_t cells = std::reduce(found.begin(), found.end());
   rank_.world.sum({&cells, 1});
   return cells > 0;
 }
 
 bool Decomposition::rebuild() {
-  const bool review = rebalance_pays();
+  const bool review = balancer_.review_pays();
   const Bin calm = lowest_calm_bin(rank_);
   // A sweep without gravity takes so little memory that a rebuild, which needs larger pieces, would add to
   // it.
@@ -197,7 +200,8 @@ void Decomposition::move_in(Crates crates) {
       atlas.set(id, item.summary);
     }
   });
-  rank_.scheduler.memory().settle(particles_by_home(rank_));
+  if (const numa::Memory& memory = rank_.scheduler.memory(); memory.settles())
+    memory.settle(particles_by_home(rank_));
 }
 
 numa::Census Decomposition::pages() const {

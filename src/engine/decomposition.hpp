@@ -31,7 +31,7 @@ class Decomposition {
   [[nodiscard]] bool has_restless_cell() const;
 
   void count_loss(const Effort& effort) { balancer_.count_loss(rank_, effort); }
-  [[nodiscard]] bool rebalance_pays() const { return balancer_.review_pays(rank_); }
+  [[nodiscard]] bool rebalance_pays() const { return balancer_.rebalance_pays(rank_); }
 
   /// Both return whether any block has changed hands. Rebalancing moves whole cells, which changes no result.
   bool rebuild();

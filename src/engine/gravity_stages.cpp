@@ -19,12 +19,18 @@ GravityStages::GravityStages(Rank& rank, Dataflow& flow)
       flow_(flow),
       truncation_(gravity::truncation(*rank.physics.gravity, rank.physics.domain)),
       forest_(rank.forest),
+      halo_(rank, Halo::Use::lasting_sources),
       scratch_(rank.scheduler.workers()) {
   if (truncation_) {
     mesh_share_ = gravity::fit_mesh_share(*truncation_);
     forest_.limit_moments_to(truncation_->cut);
   }
-  flow.share(Field::sources, [this](CellId id, auto& archive) { forest_.list_fields(id, archive); });
+  // An active cell's sources were made for the present, and will not outlast it.
+  flow.share(Field::sources, [this](CellId id, auto& archive) {
+    const bool is_fleeting =
+        rank_.atlas[id].lowest <= rank_.now.before.active && forest_.sources(id).time == present_;
+    forest_.list_fields(id, archive, !is_fleeting);
+  });
 }
 
 void GravityStages::save(SavedState& saved) const {
@@ -53,8 +59,9 @@ void GravityStages::plant() {
   const Atlas& atlas = rank_.atlas;
   std::uint64_t particles = 0;
   for (const CellId id : atlas.own_cells()) particles += atlas[id].count;
+  rank_.scheduler.for_each({.kind = "rebuild", .cost = 300}, halo_.forget_imports(),
+                           [&](std::size_t id, tasks::WorkerId) { forest_.sources(id) = {}; });
   forest_.reset(atlas.tree(), particles);
-  copies_.clear();
   has_forgotten_ = false;
   for (const CellId id : atlas.own_cells()) forest_.plant(id, static_cast<std::uint32_t>(atlas[id].count));
   expand(atlas.own_cells(), rank_.now.before);
@@ -125,53 +132,52 @@ std::vector<BlockId> GravityStages::find_near(BlockId block, const gravity::Accu
                                outline_of(block, accuracy), wanted);
 }
 
-// Only what crosses between ranks has to be waited for, but a logbook is for any number of ranks.
-void GravityStages::plan(std::span<const CellId> active, const gravity::Accuracy& accuracy,
-                         const fmm::Opening& opening) {
+bool GravityStages::plans_ahead() const { return rank_.world.size() > 1 || rank_.logbook; }
+
+void GravityStages::find_sources(CellId id, const gravity::Accuracy& accuracy, const fmm::Opening& opening) {
   const Atlas& atlas = rank_.atlas;
-  halo_.begin(atlas);
-  const fmm::Wanted own = [&](NodeId node) { return atlas.is_own(node); };
-  const fmm::Wanted foreign = [&](NodeId node) { return atlas.is_foreign(node) || rank_.logbook; };
-  if (foreign(atlas.tree().root())) {
-    rank_.scheduler.for_each(
-        {.kind = "plan", .cost = 5e3}, active.size(), [&](std::size_t i, tasks::WorkerId) {
-          Halo::Reader& reader = halo_.enter(active[i]);
-          const bool is_own = atlas.is_own(active[i]);
-          const fmm::Frontier frontier = fmm::find_frontier(
-              forest_, atlas.tree(), opening, outline_of(active[i], accuracy), is_own ? foreign : own);
-          for (const CellId source : frontier.open)
-            (atlas.is_own(source) == is_own ? reader.idle : reader.across).push_back(source);
-        });
-  } else {
-    for (const CellId id : active) halo_.enter(id);
-  }
-  halo_.connect(atlas, {active.begin(), active.end()});
-  halo_.drop_routes([&](const Halo::Route& route) {
-    const int reader = atlas.is_own(route.cell) ? route.peer : rank_.world.rank();
-    const Atlas::Edition latest = atlas.last_change(route.cell);
-    return std::exchange(copies_[{reader, route.cell}], latest) == latest;
-  });
-  for (const Halo::Route& route : halo_.sources().imports) {
-    forest_.plant(route.cell, static_cast<std::uint32_t>(atlas[route.cell].count));
+  const fmm::Frontier& frontier = rank_.cell(id).frontier = fmm::find_frontier(
+      forest_, atlas.tree(), opening, outline_of(id, accuracy), [](NodeId) { return true; });
+  if (!plans_ahead()) return;
+  Halo::Reader& reader = halo_.enter(id);
+  for (const CellId source : frontier.open) {
+    if (atlas.is_foreign(source)) {
+      reader.across.push_back(source);
+    } else if (rank_.logbook) {
+      reader.near.push_back(source);
+    }
   }
 }
 
-std::vector<tasks::TaskId> GravityStages::add(std::span<const CellId> active,
-                                              const gravity::Accuracy& accuracy) {
+Halo& GravityStages::plan(std::span<const CellId> active, const gravity::Accuracy& accuracy) {
+  halo_.begin();
+  halo_.set_readers({active.begin(), active.end()});
+  if (!plans_ahead()) return halo_;
   const fmm::Opening opening = opening_now(accuracy);
-  plan(active, accuracy, opening);
+  rank_.scheduler.for_each({.kind = "plan", .cost = 5e3}, active.size(),
+                           [&](std::size_t i, tasks::WorkerId worker) {
+                             find_sources(active[i], accuracy, opening);
+                             halo_.submit(active[i], worker);
+                           });
+  return halo_;
+}
+
+std::vector<tasks::TaskId> GravityStages::add(const gravity::Accuracy& accuracy) {
+  const fmm::Opening opening = opening_now(accuracy);
+  present_ = opening.time;
+  for (const Halo::Route& route : halo_.sources().imports)
+    forest_.plant(route.cell, static_cast<std::uint32_t>(rank_.atlas[route.cell].count));
   flow_.add({.kind = "M2L, L2L, L2P",
              .cost = 800,
              .reads = {{Field::sources, &halo_}},
              .writes = {Field::far_field}},
-            halo_.own_readers(), [this, accuracy, opening](CellId id, tasks::WorkerId worker) {
+            halo_.readers(), [this, accuracy, opening](CellId id, tasks::WorkerId worker) {
               Cell& cell = rank_.cell(id);
               cell.sinks.cell = id;
               gravity::choose_sinks(accuracy, cell.particles, cell.order, rank_.now.before, cell.sinks);
-              const fmm::Frontier frontier =
-                  fmm::find_frontier(forest_, rank_.atlas.tree(), opening, outline_of(id, accuracy),
-                                     [](NodeId) { return true; });
-              fmm::compute_far_field(forest_, frontier, opening, cell.sinks, scratch_[worker].far);
+              if (!plans_ahead()) find_sources(id, accuracy, opening);
+              fmm::compute_far_field(forest_, std::exchange(cell.frontier, {}), opening, cell.sinks,
+                                     scratch_[worker].far);
             });
   return add_near_field();
 }
@@ -179,7 +185,7 @@ std::vector<tasks::TaskId> GravityStages::add(std::span<const CellId> active,
 // In a halo's core every pair is softened, so a few cells' direct sums can outlast all else in a small step.
 std::uint32_t GravityStages::near_parts(CellId id) const {
   constexpr std::uint64_t most_parts = 8, handful = 1000;
-  const std::uint64_t sinks_per_part = rank_.atlas.whole().due.updates < handful ? 2 : 24;
+  const std::uint64_t sinks_per_part = rank_.atlas.whole().due.updates < handful ? 2 : 16;
   const bool few_are_active = pace_of(rank_.now.tier) == pace_names.size() - 1;
   const bool has_threads = rank_.scheduler.workers() > 1 || rank_.logbook;  // A logbook is for any number.
   const std::uint64_t parts = std::min(rank_.atlas[id].due.updates / sinks_per_part, most_parts);
@@ -199,12 +205,12 @@ std::vector<tasks::TaskId> GravityStages::add_near_field() {
   };
   return flow_.add(
       {.kind = "P2P", .cost = 500, .urgent = true, .reads = {{Field::far_field}}, .writes = {Field::gravity}},
-      halo_.own_readers(), finish, {[this](CellId id) { return near_parts(id); }, sum});
+      halo_.readers(), finish, {[this](CellId id) { return near_parts(id); }, sum});
 }
 
 void GravityStages::release_sources_after(std::span<const tasks::TaskId> readers) {
   flow_.add_release(Field::sources, readers,
-                    [this] { forest_.discard(halo_.own_readers(), numa::release_pages); });
+                    [this] { forest_.discard(halo_.readers(), numa::release_pages); });
 }
 
 }  // namespace starling::engine

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <span>
 #include <vector>
 
@@ -42,9 +41,11 @@ class GravityStages {
   [[nodiscard]] std::vector<BlockId> find_near(BlockId block, const gravity::Accuracy& accuracy,
                                                const fmm::Wanted& wanted) const;
 
-  /// Adds the tasks that set the field of the `active` cells, of any rank. Returns the last for each of this
-  /// rank's.
-  std::vector<tasks::TaskId> add(std::span<const CellId> active, const gravity::Accuracy& accuracy);
+  /// Finds what the `active` cells read from other ranks, for the caller to request.
+  Halo& plan(std::span<const CellId> active, const gravity::Accuracy& accuracy);
+
+  /// Adds the tasks that set their field. Returns the last for each.
+  std::vector<tasks::TaskId> add(const gravity::Accuracy& accuracy);
 
   /// Frees the active cells' sources and subtrees, which the step outdates, after the tasks that add()
   /// returned.
@@ -59,7 +60,11 @@ class GravityStages {
   void move_horizon();
   [[nodiscard]] fmm::Opening opening_now(const gravity::Accuracy& accuracy) const;
   [[nodiscard]] fmm::Outline outline_of(NodeId node, const gravity::Accuracy& accuracy) const;
-  void plan(std::span<const CellId> active, const gravity::Accuracy& accuracy, const fmm::Opening& opening);
+
+  /// Only what crosses between ranks has to be known before the graph, but a logbook is for any number of
+  /// them.
+  [[nodiscard]] bool plans_ahead() const;
+  void find_sources(CellId id, const gravity::Accuracy& accuracy, const fmm::Opening& opening);
   [[nodiscard]] std::uint32_t near_parts(CellId id) const;
   std::vector<tasks::TaskId> add_near_field();
 
@@ -70,10 +75,9 @@ class GravityStages {
   fmm::Forest& forest_;
   time::Tick refreshed_ = 0;  ///< The last horizon, from which the forest counts its time.
   time::Tick horizon_ = 0;
+  double present_ = 0;  ///< In the forest's time.
   bool has_forgotten_ = false;
   Halo halo_;
-  /// By the rank that reads it, this one included: the last change of a cell whose sources have crossed over.
-  std::map<std::pair<int, CellId>, Atlas::Edition> copies_;
   std::vector<Scratch> scratch_;
 };
 

@@ -1,62 +1,110 @@
 #include "engine/halo.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <iterator>
 #include <utility>
 
-#include "base/sort_unique.hpp"
+#include "base/error.hpp"
+#include "comm/mailbox.hpp"
 
 namespace starling::engine {
 
-void Halo::begin(const Atlas& atlas) {
-  by_cell_.resize(atlas.tree().nodes());
-  own_readers_.clear();
-  sources_ = replies_ = {};
+void Halo::begin() {
+  by_cell_.resize(rank_.atlas.tree().nodes());
+  if (rank_.world.size() > 1) imported_at_.resize(by_cell_.size());
+  ++round_;
+  for (Requests& requests : by_worker_) {
+    for (auto& [peer, request] : requests.by_peer) {
+      request.sources.clear();
+      request.readers.clear();
+    }
+  }
+  made_.clear();
+  received_.clear();
 }
 
 Halo::Reader& Halo::enter(CellId cell) {
   Reader& reader = by_cell_[cell];
-  for (std::vector<CellId>* sources : {&reader.across, &reader.busy, &reader.idle}) sources->clear();
+  for (std::vector<CellId>* sources : {&reader.across, &reader.near, &reader.awaited}) sources->clear();
   return reader;
 }
 
-void Halo::connect(const Atlas& atlas, std::vector<CellId> readers) {
-  readers_ = std::move(readers);
-  const auto route = [&](int peer, CellId cell) { return Route{peer, atlas.number(cell), cell}; };
-
-  // Readers that follow each other share most sources, and an owner. That leaves few repeats to sort out.
-  std::vector<int> last_reader;
-  for (const CellId cell : readers_) {
-    const bool reads_here = atlas.is_own(cell);
-    if (reads_here) own_readers_.push_back(cell);
-    const Reader& reader = by_cell_[cell];
-    if (reader.across.empty()) continue;
-    last_reader.resize(atlas.tree().nodes(), -1);
-    const int owner = atlas.owner(cell);
-    for (int last_peer = -1; const CellId source : reader.across) {
-      const int peer = reads_here ? atlas.owner(source) : owner;
-      if (std::exchange(last_peer, peer) != peer)
-        (reads_here ? replies_.exports : replies_.imports).push_back(route(peer, cell));
-      if (std::exchange(last_reader[source], owner) != owner)
-        (reads_here ? sources_.imports : sources_.exports).push_back(route(peer, source));
-    }
-  }
-  for (Routes* routes : {&sources_, &replies_}) {
-    sort_unique(routes->imports);
-    sort_unique(routes->exports);
+void Halo::submit(CellId cell, tasks::WorkerId worker) {
+  const Atlas& atlas = rank_.atlas;
+  Request* request = nullptr;
+  for (int peer = -1; const CellId source : by_cell_[cell].across) {
+    if (atlas.owner(source) != peer) request = &by_worker_[worker].by_peer[peer = atlas.owner(source)];
+    if (use_ == Use::replies && (request->readers.empty() || request->readers.back() != cell))
+      request->readers.push_back(cell);
+    const std::uint64_t now = use_ == Use::replies ? round_ : atlas.last_change(source);
+    if (const std::atomic_ref last(imported_at_[source]); last != now && last.exchange(now) != now)
+      request->sources.push_back(source);
   }
 }
 
-std::vector<CellId> Halo::own_sources(const Atlas& atlas) const {
-  std::vector<CellId> own;
-  for (const CellId cell : readers_) {
-    const auto& [across, busy, idle] = by_cell_[cell];
-    if (!atlas.is_own(cell)) std::ranges::copy(across, std::back_inserter(own));
-    std::ranges::copy(busy, std::back_inserter(own));
-    std::ranges::copy(idle, std::back_inserter(own));
+void Halo::write_request(int peer, comm::Writer& writer) {
+  const auto number_of = [&](CellId id) { return rank_.atlas.number(id); };
+  for (const auto part : {&Request::sources, &Request::readers}) {
+    std::vector<CellId>& cells = made_.at(peer).*part;
+    for (const auto& [by_peer] : by_worker_) {
+      if (const auto found = by_peer.find(peer); found != by_peer.end())
+        std::ranges::copy(found->second.*part, std::back_inserter(cells));
+    }
+    std::ranges::sort(cells, {}, number_of);
+    std::vector<std::uint32_t> numbers(cells.size());
+    std::ranges::transform(cells, numbers.begin(), number_of);
+    writer(numbers);
   }
-  sort_unique(own);
-  return own;
+}
+
+void Halo::read_request(int peer, comm::Reader& reader) {
+  auto& [sources, readers] = received_.at(peer);
+  for (std::vector<CellId>* cells : {&sources, &readers}) {
+    reader(*cells);
+    for (CellId& cell : *cells) cell = rank_.atlas.cell_numbered(cell);
+  }
+}
+
+void Halo::swap_requests(Rank& rank, const Peers& peers, std::span<Halo* const> halos) {
+  tasks::Graph graph;
+  comm::Mailbox mailbox(rank.world, graph);
+  for (const int peer : peers.asked) {
+    for (Halo* halo : halos) halo->made_.try_emplace(peer);
+    mailbox.send(peer, [&rank, halos, peer](comm::Bytes& bytes) {
+      comm::Writer writer(bytes);
+      for (Halo* halo : halos) halo->write_request(peer, writer);
+      rank.count_message(bytes);
+    });
+  }
+  for (const int peer : peers.asking) {
+    for (Halo* halo : halos) halo->received_.try_emplace(peer);
+    mailbox.receive(peer, [halos, peer](std::span<const std::byte> bytes) {
+      comm::Reader reader(bytes);
+      for (Halo* halo : halos) halo->read_request(peer, reader);
+    });
+  }
+  rank.scheduler.run(graph, &mailbox);
+  for (Halo* halo : halos) halo->list_routes();
+}
+
+void Halo::list_routes() {
+  for (const auto& [by_peer] : by_worker_) {
+    for (const auto& [peer, request] : by_peer) {
+      if (!request.sources.empty() && !made_.contains(peer))
+        throw RunError("Cells of rank {} are needed, but it expects no request from this one.", peer);
+    }
+  }
+  const auto list = [](const std::map<int, Request>& requests, auto part, std::vector<Route>& routes) {
+    routes.clear();
+    for (const auto& [peer, request] : requests) {
+      for (const CellId cell : request.*part) routes.push_back({peer, cell});
+    }
+  };
+  list(made_, &Request::sources, sources_.imports);
+  list(made_, &Request::readers, replies_.exports);
+  list(received_, &Request::sources, sources_.exports);
+  list(received_, &Request::readers, replies_.imports);
 }
 
 }  // namespace starling::engine

@@ -1,61 +1,69 @@
 #pragma once
 
 #include <compare>
+#include <map>
+#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "engine/atlas.hpp"
+#include "comm/bytes.hpp"
+#include "engine/rank.hpp"
 
 namespace starling::engine {
 
-/// Which cells read which in one step, and from that, what crosses to and from each other rank.
+/// The ranks whose cells this one may read in a step, and those that may read its own.
+struct Peers {
+  std::set<int> asked, asking;
+};
+
+/// Which cells this rank's read in one step, and from that, what crosses to and from each other rank.
 class Halo {
  public:
   /// Tasks sort out its sources, so that the one thread that builds the graph visits few.
   struct Reader {
-    std::vector<CellId> across;  ///< On the other side of this rank's border.
-    std::vector<CellId> busy;    ///< On this side, and written in the same graph.
-    std::vector<CellId> idle;    ///< The rest. Only a logbook or a sweep needs them.
+    std::vector<CellId> across;   ///< Those of other ranks.
+    std::vector<NodeId> awaited;  ///< This rank's that are written in the same graph: cells, or their blocks.
+    std::vector<CellId> near;     ///< All of this rank's. Only a logbook or a sweep needs them.
   };
 
   struct Route {
     int peer;
-    std::uint32_t number;  ///< The cell's, on all ranks.
     CellId cell;
     friend auto operator<=>(const Route&, const Route&) = default;
   };
 
-  /// In rising order, so that one rank's exports to another are that one's imports from it.
+  /// By peer and then along the tree, so that one rank's exports to another are that one's imports from it.
   struct Routes {
     std::vector<Route> imports, exports;
   };
 
+  enum class Use : std::uint8_t {
+    lasting_sources,  ///< A cell is imported only if it has changed since the last time.
+    replies           ///< It is imported for one step, and its readers answer.
+  };
+
+  Halo(const Rank& rank, Use use) : rank_(rank), use_(use), by_worker_(rank.scheduler.workers()) {}
+
   /// Forgets the last step, and makes room for all cells of the atlas.
-  void begin(const Atlas& atlas);
+  void begin();
 
-  /// Empties a cell's lists, for any task to fill. They keep their memory from step to step.
+  /// Empties the lists of a reader, for any task to fill and then to submit. They keep their memory from step
+  /// to step.
   Reader& enter(CellId cell);
+  void submit(CellId cell, tasks::WorkerId worker);
 
-  /// Ends the plan. `readers` have been entered, and may be of any rank.
-  void connect(const Atlas& atlas, std::vector<CellId> readers);
+  /// In tree order. One that was never entered has no sources.
+  void set_readers(std::vector<CellId> readers) { readers_ = std::move(readers); }
 
-  /// For what the reader already has. Both ends must answer alike.
-  void drop_routes(const auto& is_needless) {
-    std::erase_if(sources_.imports, is_needless);
-    std::erase_if(sources_.exports, is_needless);
-  }
+  /// Ends the plans of some `halos`: each rank tells its peers what it needs. All ranks call this.
+  static void swap_requests(Rank& rank, const Peers& peers, std::span<Halo* const> halos);
+
+  /// For a new atlas. Returns a bound on the IDs of what was imported in the last.
+  std::size_t forget_imports() { return std::exchange(imported_at_, {}).size(); }
 
   [[nodiscard]] const Reader& reader(CellId cell) const { return by_cell_[cell]; }
-  [[nodiscard]] std::span<const CellId> own_readers() const { return own_readers_; }
-
-  /// For a reader of this rank.
-  void for_each_own_source(CellId cell, const auto& visit) const {
-    for (const CellId source : by_cell_[cell].busy) visit(source);
-    for (const CellId source : by_cell_[cell].idle) visit(source);
-  }
-
-  /// This rank's cells that any reader reads, in rising order.
-  [[nodiscard]] std::vector<CellId> own_sources(const Atlas& atlas) const;
+  [[nodiscard]] std::span<const CellId> readers() const { return readers_; }
 
   /// Of the sources, to the ranks that read them.
   [[nodiscard]] const Routes& sources() const { return sources_; }
@@ -64,8 +72,27 @@ class Halo {
   [[nodiscard]] const Routes& replies() const { return replies_; }
 
  private:
+  /// What one rank asks of another: `sources`, for the sake of `readers`.
+  struct Request {
+    std::vector<CellId> sources, readers;
+  };
+
+  struct alignas(64) Requests {
+    std::map<int, Request> by_peer;
+  };
+
+  void write_request(int peer, comm::Writer& writer);
+  void read_request(int peer, comm::Reader& reader);
+  void list_routes();
+
+  const Rank& rank_;
+  Use use_;
   std::vector<Reader> by_cell_;
-  std::vector<CellId> readers_, own_readers_;
+  std::vector<CellId> readers_;
+  std::vector<std::uint64_t> imported_at_;  ///< By cell: its edition then or, with replies, the round.
+  std::uint64_t round_ = 0;
+  std::vector<Requests> by_worker_;
+  std::map<int, Request> made_, received_;
   Routes sources_, replies_;
 };
 

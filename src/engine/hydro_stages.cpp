@@ -4,7 +4,6 @@
 #include <atomic>
 #include <utility>
 
-#include "base/sort_unique.hpp"
 #include "engine/advance.hpp"
 #include "engine/reach.hpp"
 #include "engine/step_choice.hpp"
@@ -13,7 +12,7 @@
 namespace starling::engine {
 
 HydroStages::HydroStages(Rank& rank, Dataflow& flow)
-    : rank_(rank), flow_(flow), scratch_(rank.scheduler.workers()) {
+    : rank_(rank), flow_(flow), halo_(rank, Halo::Use::replies), scratch_(rank.scheduler.workers()) {
   flow.share(Field::drifted, [&rank](CellId id, auto& archive) { rank.cell(id).view.drift_part(archive); });
   flow.share(Field::densities,
              [&rank](CellId id, auto& archive) { rank.cell(id).view.density_part(archive); });
@@ -27,32 +26,36 @@ std::vector<BlockId> HydroStages::find_near(BlockId block, const fmm::Wanted& wa
       [&](NodeId node) { return wanted(node) && reach.meets(rank_.atlas[node]); });
 }
 
-void HydroStages::find_neighbours(CellId id, std::span<std::uint8_t> is_read) {
+// A sweep's front follows single cells. Otherwise whole blocks are waited for, which leaves the graph a tenth
+// of the edges.
+void HydroStages::note_source(CellId source, Halo::Reader& reader) const {
+  if (rank_.logbook || is_sweeping_) reader.near.push_back(source);
+  if (!is_active(source)) return;
+  const NodeId awaited = is_sweeping_ ? source : rank_.atlas.block_of(source);
+  if (reader.awaited.empty() || reader.awaited.back() != awaited) reader.awaited.push_back(awaited);
+}
+
+void HydroStages::find_neighbours(CellId id) {
   Halo::Reader& reader = halo_.enter(id);
   const Atlas& atlas = rank_.atlas;
-  const bool is_own = atlas.is_own(id);
   const Reach reach(rank_, atlas[id]);
   constexpr std::size_t usual_neighbours = 48;
   std::vector<sph::Neighbour> images;
   images.reserve(usual_neighbours);
   atlas.tree().walk(atlas.tree().root(), [&](NodeId node) {
-    if (!is_own && !atlas.is_own(node)) return false;
     if (!atlas.tree().is_cell(node)) return reach.meets(atlas[node]);
     const auto add = [&](const Vec3d& shift) {
       images.push_back({atlas.number(node), &rank_.cell(node).view, shift});
     };
     if (!reach.for_each_image(atlas[node], add)) return false;
-    if (const std::atomic_ref mark(is_read[node]); mark == 0) mark = 1;
-    if (atlas.is_own(node) != is_own) {
+    if (atlas.is_own(node)) {
+      if (!is_sweeping_) mark_read(node);
+      note_source(node, reader);
+    } else {
       reader.across.push_back(node);
-    } else if (is_active(node)) {
-      reader.busy.push_back(node);
-    } else if (rank_.logbook || is_sweeping_) {
-      reader.idle.push_back(node);
     }
     return false;
   });
-  if (!is_own) return;
   Cell& cell = rank_.cell(id);
   cell.pass = {};
   cell.pass.gas = cell.particles.gas;
@@ -65,19 +68,41 @@ void HydroStages::find_neighbours(CellId id, std::span<std::uint8_t> is_read) {
   cell.pass.max_support = atlas[id].due.support;
 }
 
-std::vector<CellId> HydroStages::plan(std::span<const CellId> active) {
-  const Atlas& atlas = rank_.atlas;
-  std::vector<CellId> readers;
-  std::ranges::copy_if(active, std::back_inserter(readers), [this](CellId id) { return is_active(id); });
-  halo_.begin(atlas);
-  std::vector<std::uint8_t> is_read(atlas.tree().nodes());
-  rank_.scheduler.for_each({.kind = "plan", .cost = 4e3}, readers.size(),
-                           [&](std::size_t i, tasks::WorkerId) { find_neighbours(readers[i], is_read); });
-  halo_.connect(atlas, std::move(readers));
+Halo& HydroStages::plan(std::span<const CellId> active) {
+  std::uint64_t updates = 0;
+  for (const CellId id : active) updates += rank_.atlas[id].due.updates;
+  is_sweeping_ = rank_.sweeps(updates);
+  halo_.begin();
+  is_read_.resize(rank_.atlas.tree().nodes());
+  constexpr CellId no_reader = ~CellId{0};
+  std::vector<CellId> readers(active.size(), no_reader);
+  rank_.scheduler.for_each({.kind = "plan", .cost = 4e3}, active.size(),
+                           [&](std::size_t i, tasks::WorkerId worker) {
+                             if (!is_active(active[i])) return;
+                             find_neighbours(readers[i] = active[i]);
+                             halo_.submit(active[i], worker);
+                           });
+  std::erase(readers, no_reader);
+  halo_.set_readers(std::move(readers));
+  return halo_;
+}
 
+void HydroStages::mark_read(CellId id) {
+  for (const NodeId node : {id, rank_.atlas.block_of(id)}) {
+    if (const std::atomic_ref mark(is_read_[node]); mark == 0) mark.store(1, std::memory_order_relaxed);
+  }
+}
+
+std::vector<CellId> HydroStages::take_read() {
+  const Atlas& atlas = rank_.atlas;
   std::vector<CellId> read;
-  std::ranges::copy_if(atlas.own_cells(), std::back_inserter(read),
-                       [&](CellId id) { return is_read[id] != 0; });
+  for (const BlockId block : atlas.own_blocks()) {
+    if (is_read_[block] == 0) continue;
+    for (const CellId id : atlas.cells_in(block)) {
+      if (std::exchange(is_read_[id], 0) != 0) read.push_back(id);
+    }
+    is_read_[block] = 0;
+  }
   return read;
 }
 
@@ -93,18 +118,13 @@ void HydroStages::with_sources(Sweep::Task task, const std::function<void()>& lo
 }
 
 // A graph of its own spares every density an edge from each of its neighbours.
-void HydroStages::drift(std::span<const CellId> active) {
-  std::uint64_t updates = 0;
-  for (const CellId id : active) updates += rank_.atlas.is_own(id) ? rank_.atlas[id].due.updates : 0;
-  is_sweeping_ = rank_.sweeps(updates);
-  std::vector<CellId> read = plan(active);
+void HydroStages::drift() {
+  for (const Halo::Route& route : halo_.sources().exports) mark_read(route.cell);
+  const std::vector<CellId> read = take_read();
   sweep_.reset();
   if (is_sweeping_) {
     sweep_.emplace(rank_, halo_, [this](CellId id, sph::View& view) { predict(id, view); });
     for (const CellId id : rank_.atlas.own_cells()) rank_.cell(id).view = {};
-    read.clear();
-    std::ranges::transform(halo_.sources().exports, std::back_inserter(read), &Halo::Route::cell);
-    sort_unique(read);
   }
   flow_.begin();
   flow_.add({.kind = "drift", .cost = 15, .visits_all = true}, read, [this](CellId id, tasks::WorkerId) {
@@ -118,7 +138,8 @@ std::vector<tasks::TaskId> HydroStages::add_density_and(std::size_t loops, std::
   Dataflow::Stage density{
       .kind = "density", .cost = 350, .reads = {{Field::drifted, &halo_}}, .writes = {Field::densities}};
   if (sweep_) density.turns = sweep_->plan(loops);
-  return flow_.add(density, halo_.own_readers(),
+  density.joins_blocks = !sweep_ && loops > 1;
+  return flow_.add(density, halo_.readers(),
                    [this, then = std::move(then)](CellId id, tasks::WorkerId worker) {
                      with_sources({id, 0}, [&] {
                        sph::Pass& pass = rank_.cell(id).pass;
@@ -158,39 +179,10 @@ void HydroStages::add_forces() {
              .urgent = true,
              .reads = {{Field::densities, &halo_}, {Field::gravity}},
              .writes = {Field::wakes}},
-            halo_.own_readers(), [this](CellId id, tasks::WorkerId worker) {
+            halo_.readers(), [this](CellId id, tasks::WorkerId worker) {
               with_sources({id, 1}, [&] { sum_forces(id, scratch_[worker]); });
             });
   if (rank_.physics.hydro->limiter) flow_.reply(Field::wakes, halo_);
-}
-
-std::vector<CellId> HydroStages::holders() const {
-  if (!rank_.physics.hydro->limiter) return {};
-  std::vector<CellId> cells(halo_.own_readers().begin(), halo_.own_readers().end());
-  std::ranges::transform(halo_.replies().imports, std::back_inserter(cells), &Halo::Route::cell);
-  std::erase_if(cells, [&](CellId id) { return rank_.cell(id).pass.wakes.empty(); });
-  return cells;
-}
-
-void HydroStages::forget_calls() {
-  for (const CellId id : holders()) rank_.cell(id).pass.wakes = std::vector<sph::Wake>();
-}
-
-Callers HydroStages::callers() const {
-  const auto number_of = [&](CellId id) { return rank_.atlas.number(id); };
-  std::vector<CellId> in_order = holders();
-  std::ranges::sort(in_order, {}, number_of);
-
-  Callers callers;
-  const std::span<const CellId> own = rank_.atlas.own_cells();
-  for (const CellId holder : in_order) {
-    for (std::optional<std::uint32_t> last; const sph::Wake& call : rank_.cell(holder).pass.wakes) {
-      if (std::exchange(last, call.cell) == call.cell) continue;
-      const auto called = std::ranges::lower_bound(own, call.cell, {}, number_of);
-      if (called != own.end() && number_of(*called) == call.cell) callers[*called].push_back(holder);
-    }
-  }
-  return callers;
 }
 
 }  // namespace starling::engine

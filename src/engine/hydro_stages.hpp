@@ -1,18 +1,15 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "engine/calls.hpp"
 #include "engine/dataflow.hpp"
 #include "engine/sweep.hpp"
 
 namespace starling::engine {
-
-/// For each of this rank's cells that has wake-up calls, the cells that hold them, in tree order.
-using Callers = std::map<CellId, std::vector<CellId>>;
 
 /// SPH's share of a step's graph.
 class HydroStages {
@@ -22,9 +19,12 @@ class HydroStages {
   /// The blocks, of those `wanted`, that the gas of `block` may reach or be reached from.
   [[nodiscard]] std::vector<BlockId> find_near(BlockId block, const fmm::Wanted& wanted) const;
 
-  /// Ahead of the step's graph: finds the neighbours of those `active` cells, of all ranks, that have active
-  /// gas, and predicts them, or in a sweep only those that other ranks read.
-  void drift(std::span<const CellId> active);
+  /// Finds the neighbours of those `active` cells that have active gas, for the caller to request.
+  Halo& plan(std::span<const CellId> active);
+
+  /// Then, ahead of the step's graph, predicts the cells that are read, or in a sweep only those that other
+  /// ranks read.
+  void drift();
 
   [[nodiscard]] bool is_sweeping() const { return is_sweeping_; }
 
@@ -37,26 +37,25 @@ class HydroStages {
   void add_forces();
 
   /// This rank's cells with active gas.
-  [[nodiscard]] std::span<const CellId> active() const { return halo_.own_readers(); }
+  [[nodiscard]] std::span<const CellId> active() const { return halo_.readers(); }
 
   /// Frees the workers' memory, which the first guesses of h may have blown up.
   void forget_scratch() { scratch_ = std::vector<sph::Scratch>(scratch_.size()); }
 
   /// Once the graph has run.
-  [[nodiscard]] Callers callers() const;
-  void forget_calls();
+  [[nodiscard]] Calls calls() const { return rank_.physics.hydro->limiter ? Calls(rank_, halo_) : Calls(); }
 
  private:
   [[nodiscard]] bool is_active(CellId id) const {
     return rank_.atlas[id].lowest_gas <= rank_.now.before.active;
   }
 
-  /// The cells, of any rank, that hold wake-up calls.
-  [[nodiscard]] std::vector<CellId> holders() const;
+  void mark_read(CellId id);
 
-  /// Returns the cells of this rank that are read.
-  std::vector<CellId> plan(std::span<const CellId> active);
-  void find_neighbours(CellId id, std::span<std::uint8_t> is_read);
+  /// Returns the marked cells, and clears the marks.
+  std::vector<CellId> take_read();
+  void find_neighbours(CellId id);
+  void note_source(CellId source, Halo::Reader& reader) const;
   void predict(CellId id, sph::View& view) const;
   void with_sources(Sweep::Task task, const std::function<void()>& loop);
   void sum_forces(CellId id, sph::Scratch& scratch);
@@ -67,6 +66,7 @@ class HydroStages {
   Rank& rank_;
   Dataflow& flow_;
   Halo halo_;
+  std::vector<std::uint8_t> is_read_;  ///< By cell and by block of this rank, during the plan.
   bool is_sweeping_ = false;
   std::optional<Sweep> sweep_;  ///< Once the plan is made.
   std::vector<sph::Scratch> scratch_;

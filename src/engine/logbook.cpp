@@ -1,8 +1,9 @@
 #include "engine/logbook.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "engine/news.hpp"
+#include "engine/rank.hpp"
 
 namespace starling::engine {
 
@@ -25,18 +26,9 @@ void Logbook::open(const Rank& rank) {
   before_ = task_times(rank);
 }
 
-void Logbook::note_new_cells() {
-  const Pause pause(*this);
-  has_new_cells_ = true;
-  sized.clear();
-}
-
 void Logbook::close(Rank& rank, const io::StepRecord& record) {
   const Times after = task_times(rank);
   const double in_tasks = (after.all - before_.all) / rank.scheduler.workers();
-  comm::Bytes node;
-  comm::Writer writer(node);
-  pack_node(rank, rank.atlas.tree().root(), writer);
 
   Workload::Facts& facts = step.facts;
   facts.step = record.step;
@@ -45,7 +37,7 @@ void Logbook::close(Rank& rank, const io::StepRecord& record) {
   facts.root = rank.root;
   facts.tier = static_cast<std::uint32_t>(rank.now.tier);
   facts.mesh_side = record.solved_mesh ? rank.physics.gravity->mesh_side : 0;
-  facts.node_bytes = static_cast<std::uint32_t>(node.size());
+  facts.node_bytes = sizeof(Summary) + (rank.physics.gravity ? sizeof(fmm::Node) + sizeof(fmm::Moments) : 0);
   facts.cells = rank.atlas.cells();
   facts.seconds = {
       .serial = std::max(record.wall_seconds - record.idle_seconds - in_tasks - paused_.count(), 0.0),

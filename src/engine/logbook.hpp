@@ -1,8 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <set>
-#include <utility>
 
 #include "engine/workload.hpp"
 #include "io/output.hpp"
@@ -33,11 +31,9 @@ class Logbook {
   void close(Rank& rank, const io::StepRecord& record);
 
   /// For a new atlas.
-  void note_new_cells();
+  void note_new_cells() { has_new_cells_ = true; }
 
   Workload step;
-  /// What has had its Part since the cells were new. Only the wake-up calls change their size.
-  std::set<std::pair<Field, space::CellId>> sized;
 
  private:
   struct Times {

@@ -1,31 +1,52 @@
 #include "engine/news.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
-
-#include "base/sort_unique.hpp"
 
 namespace starling::engine {
 namespace {
 
-void merge_levels(Rank& rank, const space::CellTree::Levels& levels) {
-  constexpr std::size_t nodes_per_task = 16;
-  const bool has_multipoles = rank.physics.gravity.has_value();
-  const auto merge_all = [&](std::span<const NodeId> nodes) {
-    for (const NodeId node : nodes) {
-      rank.atlas.merge_children(node);
-      if (has_multipoles) rank.forest.merge(node, rank.atlas.tree().children(node));
-    }
-  };
-  for (const std::span<const NodeId> level : levels) {
-    const std::size_t tasks = level.size() / nodes_per_task;
-    if (tasks > 0) {
-      rank.scheduler.for_each({.kind = "top of the tree", .cost = has_multipoles ? 15e3F : 1e3F}, tasks,
-                              [&](std::size_t i, tasks::WorkerId) {
-                                merge_all(level.subspan(i * nodes_per_task, nodes_per_task));
-                              });
-    }
-    merge_all(level.subspan(tasks * nodes_per_task));
+void merge_node(Rank& rank, NodeId node) {
+  rank.atlas.merge_children(node);
+  if (rank.physics.gravity) rank.forest.merge(node, rank.atlas.tree().children(node));
+}
+
+tasks::Task merging(const Rank& rank, std::size_t nodes) {
+  return {.kind = "top of the tree",
+          .cost = (rank.physics.gravity ? 1000.0F : 60.0F) * static_cast<float>(nodes)};
+}
+
+/// Returns the blocks that hold the cells.
+std::vector<BlockId> merge_within_blocks(Rank& rank, std::span<const CellId> changed) {
+  std::vector<BlockId> blocks;
+  std::vector<std::span<const CellId>> by_block;
+  for (std::span<const CellId> rest = changed; !rest.empty(); rest = rest.subspan(by_block.back().size())) {
+    const BlockId block = blocks.emplace_back(rank.atlas.block_of(rest[0]));
+    by_block.emplace_back(rest.begin(), std::ranges::partition_point(rest, [&](CellId id) {
+                            return rank.atlas.block_of(id) == block;
+                          }));
+  }
+  if (blocks.empty()) return blocks;
+  rank.scheduler.for_each(
+      merging(rank, changed.size() / blocks.size()), blocks.size(), [&](std::size_t i, tasks::WorkerId) {
+        for (const CellId id : by_block[i]) rank.atlas.mark_changed(id);
+        for (const std::vector<NodeId>& level : rank.atlas.tree().above_cells(by_block[i])) {
+          for (const NodeId node : level) merge_node(rank, node);
+        }
+      });
+  return blocks;
+}
+
+void merge_above(Rank& rank, std::span<const BlockId> blocks) {
+  constexpr std::size_t nodes_per_task = 8;
+  for (const std::span<const NodeId> level : rank.atlas.tree().above_blocks(blocks)) {
+    const std::size_t tasks = (level.size() + nodes_per_task - 1) / nodes_per_task;
+    rank.scheduler.for_each(merging(rank, nodes_per_task), tasks, [&](std::size_t task, tasks::WorkerId) {
+      for (const NodeId node :
+           level | std::views::drop(task * nodes_per_task) | std::views::take(nodes_per_task))
+        merge_node(rank, node);
+    });
   }
 }
 
@@ -64,18 +85,11 @@ void News::operator+=(const News& other) {
 }
 
 News publish(Rank& rank, std::span<const CellId> changed, const News& own) {
-  Atlas& atlas = rank.atlas;
-  atlas.start_edition();
+  rank.atlas.start_edition();
   if (rank.logbook && !rank.logbook->step.stages.empty()) rank.logbook->step.stages.back().publishes = true;
-  std::vector<BlockId> blocks;
-  for (const CellId id : changed) {
-    atlas.set(id, atlas[id]);
-    blocks.push_back(atlas.block_of(id));
-  }
-  sort_unique(blocks);
-  merge_levels(rank, atlas.tree().above_cells(changed));
+  std::vector<BlockId> blocks = merge_within_blocks(rank, changed);
   const News all = rank.world.size() > 1 ? swap_blocks(rank, blocks, own) : own;
-  merge_levels(rank, atlas.tree().above_blocks(blocks));
+  merge_above(rank, blocks);
   return all;
 }
 

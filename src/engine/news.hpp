@@ -30,8 +30,9 @@ struct News {
   void operator+=(const News& other);
 };
 
-/// The collective that ends a step. This rank's `changed` cells have a new summary in its atlas, or new
-/// multipoles. It brings their blocks, and all above, up to date on every rank, and returns the news of all.
+/// The collective that ends a step. This rank's `changed` cells, in tree order, have a new summary in its
+/// atlas, or new multipoles. It brings their blocks, and all above, up to date on every rank, and returns the
+/// news of all.
 News publish(Rank& rank, std::span<const CellId> changed, const News& own);
 
 /// A node of the tree, as it goes to another rank or comes from one.

@@ -171,6 +171,8 @@ class Simulation::State {
     if (sharing.keeps_workload) rank_.logbook.emplace();
     stepper_.adopt_cells();
     if (!rank_.spares_memory()) numa::keep_freed_memory();
+    // The task that happened to give the heap back would hold up all ranks of a model.
+    if (sharing.keeps_workload) numa::keep_whole_heap();
     if (rank_.sweeps(rank_.atlas.whole().count / rank_.world.size())) numa::map_large_blocks();
   }
 

@@ -17,10 +17,9 @@ SmoothFields::SmoothFields(Rank& rank, Dataflow& flow) : rank_(rank), flow_(flow
 
 void SmoothFields::add(std::span<const CellId> active) {
   if (!mesh_ && !rank_.physics.potential) return;
-  const std::vector<CellId> own = rank_.atlas.own_among(active);
   if (rank_.solves_mesh()) add_mesh_solve();
-  flow_.add({.kind = "smooth fields", .cost = 20, .reads = {{Field::mesh}}, .writes = {Field::gravity}}, own,
-            [this](CellId id, tasks::WorkerId) { complete(rank_.cell(id)); });
+  flow_.add({.kind = "smooth fields", .cost = 20, .reads = {{Field::mesh}}, .writes = {Field::gravity}},
+            active, [this](CellId id, tasks::WorkerId) { complete(rank_.cell(id)); });
 }
 
 // All particles are active on such a step.

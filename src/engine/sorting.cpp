@@ -45,7 +45,7 @@ void deal(std::vector<Particle>& particles, const Work& work, std::span<const Re
   for (std::size_t begin = 0; begin < particles.size(); begin += stretch) {
     const std::span some = std::span(particles).subspan(begin, std::min(stretch, particles.size() - begin));
     for (std::size_t i = 0; i < some.size(); ++i)
-      (buckets[leaves[begin + i]].*species).push_back({some[i], {}, work});
+      (buckets[leaves[begin + i]].*species).push_back({some[i], {}, RoughWork(work)});
     numa::release_pages(std::as_writable_bytes(some));
   }
 }
@@ -85,7 +85,7 @@ Parcels address(const Rank& rank, const Regions& regions, const Bucket& leavers)
     for (const auto& particle : leavers.*species) {
       Bucket& parcel = parcels[regions.leaf_holding(time::predict_position(particle, rank.now.before))];
       (parcel.*species).push_back(particle);
-      parcel.load += {1, particle.work};
+      parcel.load += {1, particle.work.expanded()};
     }
   };
   sort(&Bucket::gas);

@@ -1,10 +1,9 @@
 #include "engine/stepper.hpp"
 
 #include <algorithm>
-#include <ranges>
+#include <iterator>
 #include <utility>
 
-#include "base/sort_unique.hpp"
 #include "engine/advance.hpp"
 #include "engine/float_range.hpp"
 #include "numa/release.hpp"
@@ -17,7 +16,7 @@ Stepper::Stepper(Rank& rank) : rank_(rank), flow_(rank), smooth_(rank, flow_) {
 }
 
 void Stepper::adopt_cells() {
-  charts_ = {};
+  charts_ = Charts(rank_);
   if (rank_.logbook) rank_.logbook->note_new_cells();
   if (gravity_) gravity_->plant();
   publish(rank_, rank_.atlas.own_cells(), {});
@@ -78,7 +77,7 @@ void Stepper::settle_smoothing_lengths() {
 void Stepper::estimate_accelerations() {
   const gravity::Accuracy accuracy(*rank_.physics.gravity, false);
   const std::vector<CellId> all = begin([](const Summary&) { return true; }, false, accuracy);
-  gravity_->add(all, accuracy);
+  gravity_->add(accuracy);
   smooth_.add(all);
   revise({.kind = "start", .cost = 30, .urgent = true, .reads = {{Field::gravity}}}, rank_.atlas.own_cells(),
          [](Cell& cell) {
@@ -102,16 +101,19 @@ void Stepper::revise(const Dataflow::Stage& stage, std::span<const CellId> cells
 
 std::vector<CellId> Stepper::begin(const Charts::IsActive& is_active, bool with_hydro,
                                    const std::optional<gravity::Accuracy>& accuracy) {
-  std::vector<CellId> active =
-      charts_.update(rank_, is_active, [&](BlockId block, const fmm::Wanted& wanted) {
-        std::vector<BlockId> near =
-            accuracy ? gravity_->find_near(block, *accuracy, wanted) : std::vector<BlockId>();
-        if (with_hydro) std::ranges::copy(hydro_->find_near(block, wanted), std::back_inserter(near));
-        return near;
-      });
-  if (with_hydro) hydro_->drift(active);
+  auto [active, peers] = charts_.update(rank_, is_active, [&](BlockId block, const fmm::Wanted& wanted) {
+    std::vector<BlockId> near =
+        accuracy ? gravity_->find_near(block, *accuracy, wanted) : std::vector<BlockId>();
+    if (with_hydro) std::ranges::copy(hydro_->find_near(block, wanted), std::back_inserter(near));
+    return near;
+  });
+  std::vector<Halo*> halos;
+  if (accuracy) halos.push_back(&gravity_->plan(active, *accuracy));
+  if (with_hydro) halos.push_back(&hydro_->plan(active));
+  Halo::swap_requests(rank_, peers, halos);
+  if (with_hydro) hydro_->drift();
   flow_.begin();
-  return active;
+  return std::move(active);
 }
 
 News Stepper::step(const std::function<std::uint32_t()>& requests) {
@@ -129,24 +131,22 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
       begin([&](const Summary& node) { return node.lowest <= rank_.now.before.active; }, hydro_.has_value(),
             accuracy);
   if (gravity_) {
-    const std::vector<tasks::TaskId> readers = gravity_->add(active, *accuracy);
+    const std::vector<tasks::TaskId> readers = gravity_->add(*accuracy);
     if (hydro_ && hydro_->is_sweeping()) gravity_->release_sources_after(readers);
   }
   smooth_.add(active);
   const bool overflowed = hydro_ && run_hydro();
 
-  const Callers callers = hydro_ ? hydro_->callers() : Callers();
-  std::vector<CellId> touched = rank_.atlas.own_among(active);
-  std::ranges::copy(std::views::keys(callers), std::back_inserter(touched));
-  if (!callers.empty()) sort_unique(touched);
+  Calls calls = hydro_ ? hydro_->calls() : Calls();
+  std::vector<CellId> touched;
+  const auto number_of = [&](CellId id) { return rank_.atlas.number(id); };
+  std::ranges::set_union(active, calls.called(), std::back_inserter(touched), {}, number_of, number_of);
   Dataflow::Stage kick{.kind = "kick", .cost = 15, .visits_all = true, .urgent = true};
   if (!hydro_) kick.reads.push_back({Field::gravity});
   auto [changed, news] = finish(kick, touched, [&](CellId id) {
-    if (overflowed) return retreat(rank_, id);
-    const auto found = callers.find(id);
-    return advance(rank_, id, found != callers.end() ? found->second : std::span<const CellId>());
+    return overflowed ? retreat(rank_, id) : advance(rank_, id, calls.callers_of(number_of(id)));
   });
-  if (hydro_) hydro_->forget_calls();
+  calls.forget(rank_);
   if (overflowed) {
     if (gravity_) gravity_->expand(changed, rank_.now.before);
     const News all = publish(rank_, changed, news);
@@ -179,23 +179,19 @@ bool Stepper::run_hydro() {
 Stepper::Outcome Stepper::finish(const Dataflow::Stage& stage, std::span<const CellId> cells,
                                  const Reporter& reporter) {
   const auto number_of = [&](CellId id) { return rank_.atlas.number(id); };
-  std::vector<CellId> in_order(cells.begin(), cells.end());
-  std::ranges::sort(in_order, {}, number_of);
   if (reports_.size() < cells.size()) reports_.resize(cells.size());
-  flow_.add(stage, in_order, [&](CellId id, tasks::WorkerId) {
-    reports_[std::ranges::lower_bound(in_order, number_of(id), {}, number_of) - in_order.begin()] =
-        reporter(id);
+  flow_.add(stage, cells, [&](CellId id, tasks::WorkerId) {
+    reports_[std::ranges::lower_bound(cells, number_of(id), {}, number_of) - cells.begin()] = reporter(id);
   });
   flow_.run(rank_.now.tier);
-  return file_reports(std::move(in_order));
+  return file_reports({cells.begin(), cells.end()});
 }
 
 // Not in the stage's own tasks, beside which others may still read the summaries.
 Stepper::Outcome Stepper::file_reports(std::vector<CellId> cells) {
   constexpr CellId unchanged = ~CellId{0};
-  std::vector<News> by_worker(rank_.scheduler.workers());
-  rank_.scheduler.for_each(
-      {.kind = "plan", .cost = 100}, cells.size(), [&](std::size_t i, tasks::WorkerId worker) {
+  const std::vector by_worker = rank_.scheduler.tally<News>(
+      {.kind = "plan", .cost = 100}, cells.size(), [&](std::size_t i, News& mine) {
         const std::optional<Report>& report = reports_[i];
         if (!report) {
           cells[i] = unchanged;
@@ -207,7 +203,7 @@ Stepper::Outcome Stepper::file_reports(std::vector<CellId> cells) {
           news.culprit = {fault->speed, rank_.atlas.number(report->cell), report->cell, rank_.world.rank()};
           news.ruined = !fault->curable;
         }
-        by_worker[worker] += news;
+        mine += news;
       });
   std::erase(cells, unchanged);
   Outcome outcome{.changed = std::move(cells), .news = {}};

@@ -44,7 +44,7 @@ class Stepper {
   void estimate_accelerations();
 
   /// Charts and drifts what the active cells need for the stages that are on, and starts their graph. Returns
-  /// those cells.
+  /// this rank's.
   std::vector<CellId> begin(const Charts::IsActive& is_active, bool with_hydro,
                             const std::optional<gravity::Accuracy>& accuracy);
 
@@ -60,7 +60,8 @@ class Stepper {
     News news;
   };
 
-  /// Runs the graph with a last stage on this rank's `cells`, and enters the reports in its atlas.
+  /// Runs the graph with a last stage on this rank's `cells`, in tree order, and enters the reports in its
+  /// atlas.
   Outcome finish(const Dataflow::Stage& stage, std::span<const CellId> cells, const Reporter& reporter);
   Outcome file_reports(std::vector<CellId> cells);
 

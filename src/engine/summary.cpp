@@ -78,11 +78,10 @@ Summary merge(const Summary& a, const Summary& b) {
 std::array<std::uint64_t, time::no_bin> count_by_bin(const Rank& rank) {
   using Counts = std::array<std::uint64_t, time::no_bin>;
   const std::span<const CellId> own = rank.atlas.own_cells();
-  std::vector<Counts> by_worker(rank.scheduler.workers());
-  rank.scheduler.for_each(
-      {.kind = "plan", .cost = 100}, own.size(), [&](std::size_t i, tasks::WorkerId worker) {
+  const std::vector by_worker = rank.scheduler.tally<Counts>(
+      {.kind = "plan", .cost = 100}, own.size(), [&](std::size_t i, Counts& mine) {
         for (Bin bin = rank.atlas[own[i]].lowest; bin <= rank.atlas[own[i]].highest; ++bin)
-          by_worker[worker][bin] += rank.cell(own[i]).in_bin[bin];
+          mine[bin] += rank.cell(own[i]).in_bin[bin];
       });
   Counts counts{};
   for (const Counts& some : by_worker) std::ranges::transform(counts, some, counts.begin(), std::plus());

@@ -32,7 +32,7 @@ Sweep::Sweep(const Rank& rank, const Halo& halo, Predict predict)
     : rank_(rank),
       halo_(halo),
       predict_(std::move(predict)),
-      long_wait_(static_cast<std::uint32_t>(0.4 * static_cast<double>(halo.own_readers().size()))),
+      long_wait_(static_cast<std::uint32_t>(0.4 * static_cast<double>(halo.readers().size()))),
       uses_(rank.atlas.tree().nodes()) {}
 
 void Sweep::hold(CellId id) {
@@ -44,13 +44,14 @@ void Sweep::hold(CellId id) {
 
 void Sweep::for_each_use(const auto& visit) {
   for (std::size_t loop = 0; loop < turns_.size(); ++loop) {
-    for (const CellId reader : halo_.own_readers())
-      halo_.for_each_own_source(reader, [&](CellId id) { visit(Task{reader, loop}, uses_[id]); });
+    for (const CellId reader : halo_.readers()) {
+      for (const CellId id : halo_.reader(reader).near) visit(Task{reader, loop}, uses_[id]);
+    }
   }
 }
 
 std::span<const std::uint32_t> Sweep::plan(std::size_t loops) {
-  std::vector<CellId> order(halo_.own_readers().begin(), halo_.own_readers().end());
+  std::vector<CellId> order(halo_.readers().begin(), halo_.readers().end());
   const std::array axes = best_axes(rank_, order);
   std::ranges::stable_sort(order, {}, [&](CellId id) {
     const Vec3d& corner = rank_.cell(id).region.box.low;
@@ -70,15 +71,15 @@ std::span<const std::uint32_t> Sweep::plan(std::size_t loops) {
 
 std::vector<std::uint32_t> Sweep::after_sources(std::span<const std::uint32_t> turns) const {
   std::vector<std::uint32_t> latest(turns.size());
-  for (const CellId reader : halo_.own_readers()) {
-    for (const CellId source : halo_.reader(reader).busy)
+  for (const CellId reader : halo_.readers()) {
+    for (const CellId source : halo_.reader(reader).awaited)
       latest[reader] = std::max(latest[reader], turns[source]);
   }
   return latest;
 }
 
 void Sweep::open(const Task& task) {
-  halo_.for_each_own_source(task.reader, [&](CellId id) {
+  for (const CellId id : halo_.reader(task.reader).near) {
     Use& use = uses_[id];
     const std::scoped_lock lock(use.mutex);
     if (!std::exchange(use.is_predicted, true)) {
@@ -90,11 +91,11 @@ void Sweep::open(const Task& task) {
     use.is_solved = use.is_solved || is_own;
     // A cell's last loop changes its particles.
     use.stays = use.stays || is_late(task, use) || (is_own && task.loop + 1 == turns_.size());
-  });
+  }
 }
 
 void Sweep::close(const Task& task) {
-  halo_.for_each_own_source(task.reader, [&](CellId id) {
+  for (const CellId id : halo_.reader(task.reader).near) {
     Use& use = uses_[id];
     const std::scoped_lock lock(use.mutex);
     sph::View& view = rank_.cell(id).view;
@@ -106,7 +107,7 @@ void Sweep::close(const Task& task) {
       view.take_drift_part({});
     }
     if (pauses) use.is_predicted = false;
-  });
+  }
 }
 
 }  // namespace starling::engine

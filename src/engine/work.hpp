@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <chrono>
 #include <cstdint>
 #include <ctime>
@@ -9,24 +10,48 @@
 namespace starling::engine {
 
 /// Steps that update different shares of the particles have their work in different places, so each tier of
-/// them is balanced by itself. These are the least shares of all tiers but the last.
-inline constexpr std::array tier_limits{0.6, 1.0 / 4, 1.0 / 11, 1.0 / 32, 1.0 / 100};
+/// them is balanced by itself. Tier n updates at least one particle in 2^(n + 1), unless it is the last.
+inline constexpr std::size_t step_tiers = 10;
 
 /// One more, for work that all particles need alike: rebuilds, and making all multipoles again.
-inline constexpr std::size_t sweep_tier = tier_limits.size() + 1;
+inline constexpr std::size_t sweep_tier = step_tiers;
 
 constexpr std::size_t tier_of(std::uint64_t updates, std::uint64_t particles) {
-  return std::ranges::count_if(tier_limits, [&](double share) {
-    return static_cast<double>(updates) < share * static_cast<double>(particles);
-  });
+  std::size_t tier = 0;
+  while (tier + 1 < step_tiers && updates << (tier + 1) < particles) ++tier;
+  return tier;
 }
 
-/// How many particles are active, as users are told.
+/// How many particles are active, as users are told: a quarter or more, one in 32 or more, or fewer.
 inline constexpr std::array pace_names{"most", "some", "few"};
-constexpr std::size_t pace_of(std::size_t tier) { return tier / 2; }
+constexpr std::size_t pace_of(std::size_t tier) { return tier < 2 ? 0 : tier < 5 ? 1 : 2; }
 
 /// Seconds in tasks, by tier. They are halved at each full step, so the distant past fades.
 using Work = std::array<float, sweep_tier + 1>;
+
+/// Work in half the bytes, to two or three digits.
+class RoughWork {
+ public:
+  RoughWork() = default;
+  explicit RoughWork(const Work& work) {
+    std::ranges::transform(work, high_bits_.begin(), [](float seconds) {
+      return static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(seconds) + 0x8000U) >> 16U);
+    });
+  }
+
+  [[nodiscard]] Work expanded() const {
+    Work work;
+    std::ranges::transform(high_bits_, work.begin(),
+                           [](std::uint32_t bits) { return std::bit_cast<float>(bits << 16U); });
+    return work;
+  }
+
+ private:
+  std::array<std::uint16_t, sweep_tier + 1> high_bits_{};
+};
+
+/// For each particle. The tasks of a rebuild are not timed by cell.
+inline constexpr float rebuild_seconds = 3e-7F;
 
 /// What some particles weigh.
 struct Load {

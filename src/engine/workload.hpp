@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -24,6 +25,12 @@ struct Workload {
       mesh_at_planes += more.mesh_at_planes;
       other_tasks += more.other_tasks;
     }
+
+    void keep_least(const Seconds& again) {
+      for (const auto part :
+           {&Seconds::serial, &Seconds::mesh_at_particles, &Seconds::mesh_at_planes, &Seconds::other_tasks})
+        this->*part = std::min(this->*part, again.*part);
+    }
   };
 
   struct Facts {
@@ -35,7 +42,7 @@ struct Workload {
     std::uint32_t tier = 0;
     bool has_new_cells = false, moves_horizon = false;
     int mesh_side = 0;             ///< If the step solves it.
-    std::uint32_t node_bytes = 0;  ///< Of a node of the tree, in a message.
+    std::uint32_t node_bytes = 0;  ///< Of a node of the tree in a message, at most.
     Seconds seconds{};
   };
 
@@ -44,7 +51,7 @@ struct Workload {
     space::Region region;
   };
 
-  /// The size of a field of a cell in a message. It is given once after new cells.
+  /// The size of a field of a cell in a message, for each cell that is read.
   struct Part {
     Field field;
     std::uint32_t cell, bytes;

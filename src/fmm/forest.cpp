@@ -1,57 +1,78 @@
 #include "fmm/forest.hpp"
 
+#include <utility>
+
 #include "fmm/upward.hpp"
 
 namespace starling::fmm {
+namespace {
+
+NodeId count_nodes(space::Range range) {
+  return range.size() <= leaf_size ? 1 : 1 + count_nodes(range.lower()) + count_nodes(range.upper());
+}
+
+/// What is not touched costs nothing, so there is ample room for what other ranks may send.
+constexpr NodeId ample = 8;
+
+}  // namespace
 
 void Forest::reset(const space::CellTree& tree, std::size_t particles) {
-  nodes_.clear();
-  moments_.clear();
-  links_.clear();
-  cells_.clear();
-  top_ = 0;
-  // Rounded up, so that the next tree seldom needs other memory. What is not touched costs nothing.
-  nodes_.reserve(std::bit_ceil(2 * std::size_t{tree.nodes()} + 4 * particles / leaf_size));
-  moments_.reserve(nodes_.capacity());
+  subtrees_.clear();
+  top_ = ample * tree.nodes();
+  // Rounded up, so that the next tree seldom needs other memory.
+  const std::size_t room = std::bit_ceil(top_ + 6 * particles / leaf_size);
+  const auto start = [&](auto& all) {
+    all.clear();
+    all.reserve(room);
+    all.resize(top_);
+  };
+  start(nodes_);
+  start(moments_);
+  start(links_);
+  subtrees_.reserve(top_);
+  sources_.reserve(std::bit_ceil(top_));
   follow(tree);
 }
 
 void Forest::follow(const space::CellTree& tree) {
-  cells_.resize(tree.nodes());
+  subtrees_.resize(tree.nodes());
+  if (sources_.size() < tree.nodes()) sources_.resize(tree.nodes());
   if (tree.nodes() <= top_) return;
 
-  const NodeId added = 2 * tree.nodes() - top_;
+  const NodeId added = ample * tree.nodes() - top_;
   nodes_.insert(nodes_.begin() + top_, added, {});
   moments_.insert(moments_.begin() + top_, added, {});
   links_.resize(nodes_.size());
   top_ += added;
-  for (space::CellId cell = 0; cell < cells_.size(); ++cell) {
-    if (cells_[cell].end == 0) continue;
-    cells_[cell].root += added;
-    link_subtree(cell);
+  for (space::CellId cell = 0; cell < subtrees_.size(); ++cell) {
+    Subtree& subtree = subtrees_[cell];
+    if (subtree.end == 0) continue;
+    subtree.root += added;
+    subtree.end += added;
+    if (std::exchange(subtree.is_linked, false)) link_once(cell);
   }
 }
 
 void Forest::plant(space::CellId cell, std::uint32_t count) {
-  Subtree& subtree = cells_[cell];
-  if (subtree.end != 0) return;
-  subtree.root = static_cast<NodeId>(links_.size());
-  subtree.count = count;
-  link_subtree(cell);
-  nodes_.resize(subtree.end);
-  moments_.resize(subtree.end);
+  if (subtrees_[cell].end != 0) return;
+  const auto root = static_cast<NodeId>(nodes_.size());
+  const NodeId end = root + count_nodes({0, count});
+  subtrees_[cell] = {.root = root, .end = end, .count = count};
+  nodes_.resize(end);
+  moments_.resize(end);
+  links_.resize(end);
 }
 
-void Forest::link_subtree(space::CellId cell) {
-  Subtree& subtree = cells_[cell];
-  subtree.end = subtree.root;
-  link_nodes(cell, {0, subtree.count}, subtree.end);
-  links_[cell] = links_[subtree.root];
+void Forest::link_once(space::CellId cell) {
+  Subtree& subtree = subtrees_[cell];
+  if (subtree.is_linked) return;
+  subtree.is_linked = true;
+  NodeId next = subtree.root;
+  links_[cell] = links_[link_nodes(cell, {0, subtree.count}, next)];
 }
 
 NodeId Forest::link_nodes(space::CellId cell, space::Range range, NodeId& next) {
   const NodeId id = next++;
-  if (id == links_.size()) links_.emplace_back();
   Link link{cell, range.begin};
   if (range.size() > leaf_size)
     link = {link_nodes(cell, range.lower(), next), link_nodes(cell, range.upper(), next)};
@@ -60,8 +81,9 @@ NodeId Forest::link_nodes(space::CellId cell, space::Range range, NodeId& next) 
 }
 
 void Forest::build(space::CellId cell) {
-  const Subtree& subtree = cells_[cell];
-  build_node(subtree.sources, subtree.root, {0, subtree.count});
+  link_once(cell);
+  const Subtree& subtree = subtrees_[cell];
+  build_node(sources_[cell], subtree.root, {0, subtree.count});
   nodes_[cell] = nodes_[subtree.root];
   moments_[cell] = moments_[subtree.root];
 }
@@ -87,8 +109,8 @@ void Forest::build_node(const Sources& sources, NodeId id, space::Range range) {
 void Forest::discard(std::span<const space::CellId> cells, void (*release)(std::span<std::byte>)) {
   std::vector<space::Range> runs;  // One subtree seldom covers a page.
   for (const space::CellId cell : cells) {
-    Subtree& subtree = cells_[cell];
-    subtree.sources = {};
+    const Subtree& subtree = subtrees_[cell];
+    sources_[cell] = {};
     if (runs.empty() || runs.back().end != subtree.root) runs.push_back({subtree.root, subtree.root});
     runs.back().end = subtree.end;
   }

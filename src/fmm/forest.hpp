@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "base/untouched.hpp"
 #include "fmm/expansion.hpp"
 #include "simd/column.hpp"
 #include "space/cell_tree.hpp"
@@ -37,8 +38,10 @@ struct Sources {
     return {velocity.x[i], velocity.y[i], velocity.z[i]};
   }
 
-  void list_fields(auto& archive) {
-    archive(count, time, position.x, position.y, position.z, velocity.x, velocity.y, velocity.z);
+  /// If the writer says that they need not drift, they are of use at their own time only.
+  void list_fields(auto& archive, bool drifts) {
+    archive(drifts, count, time, position.x, position.y, position.z);
+    if (drifts) archive(velocity.x, velocity.y, velocity.z);
     mass.list_fields(archive);
     softening.list_fields(archive);
   }
@@ -112,16 +115,21 @@ class Forest {
   void merge(NodeId id, const std::array<NodeId, 2>& children);
 
   /// One node, as another rank needs it.
-  void list_node(NodeId id, auto& archive) { archive(nodes_[id], moments_[id]); }
+  void list_node(NodeId id, auto& archive) {
+    archive(nodes_[id]);
+    if (nodes_[id].size < boundless) archive(moments_[id]);
+  }
 
-  Sources& sources(space::CellId cell) { return cells_[cell].sources; }
-  [[nodiscard]] const Sources& sources(space::CellId cell) const { return cells_[cell].sources; }
+  /// For any node of the tree, but only a cell's hold anything. They outlast reset(), for their owner to
+  /// free.
+  Sources& sources(space::CellId cell) { return sources_[cell]; }
+  [[nodiscard]] const Sources& sources(space::CellId cell) const { return sources_[cell]; }
 
-  /// Everything that another rank needs in order to open the cell.
-  void list_fields(space::CellId cell, auto& archive) {
-    Subtree& subtree = cells_[cell];
-    subtree.sources.list_fields(archive);
-    for (NodeId id = subtree.root; id < subtree.end; ++id) list_node(id, archive);
+  /// Everything that another rank needs in order to open a planted cell.
+  void list_fields(space::CellId cell, auto& archive, bool drifts) {
+    link_once(cell);
+    sources_[cell].list_fields(archive, drifts);
+    for (NodeId id = subtrees_[cell].root; id < subtrees_[cell].end; ++id) list_node(id, archive);
   }
 
   [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
@@ -130,12 +138,12 @@ class Forest {
 
  private:
   struct Subtree {
-    Sources sources;
     NodeId root = 0, end = 0;
     std::uint32_t count = 0;
+    bool is_linked = false;
   };
 
-  void link_subtree(space::CellId cell);
+  void link_once(space::CellId cell);
   NodeId link_nodes(space::CellId cell, space::Range range, NodeId& next);
   void build_node(const Sources& sources, NodeId id, space::Range range);
 
@@ -144,11 +152,12 @@ class Forest {
   /// Returns whether the node gets moments, and makes it boundless if not.
   bool add_children(NodeId id, const std::array<NodeId, 2>& children);
 
-  std::vector<Node> nodes_;
-  simd::Buffer<Moments> moments_;  ///< A subtree's are first touched by the task that builds it.
-  std::vector<Link> links_;
-  std::vector<Subtree> cells_;  ///< By node of the tree.
-  NodeId top_ = 0;              ///< Where the subtrees begin.
+  Untouched<Node> nodes_;
+  Untouched<Moments> moments_;
+  Untouched<Link> links_;
+  std::vector<Subtree> subtrees_;  ///< By node of the tree.
+  std::vector<Sources> sources_;   ///< Likewise. It never shrinks.
+  NodeId top_ = 0;                 ///< Where the subtrees begin.
   float widest_ = boundless;
 };
 

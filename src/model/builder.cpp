@@ -9,7 +9,7 @@ namespace starling::model {
 namespace {
 
 /// What a message takes of a thread at each end: MPI's calls, and a copy into fresh memory.
-constexpr double seconds_per_message = 1.5e-6, seconds_per_byte = 0.25e-9;
+constexpr double seconds_per_message = 1.5e-6, seconds_per_byte = 0.15e-9;
 
 }  // namespace
 

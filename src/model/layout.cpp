@@ -1,14 +1,19 @@
 #include "model/layout.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
-#include "engine/balance.hpp"
 #include "engine/blocks.hpp"
+#include "model/builder.hpp"
 
 namespace starling::model {
 namespace {
 
 using space::Regions;
+
+/// Rank 0's time to adjust the cut, and a rank's to pack and send a particle, or to take it in.
+constexpr double seconds_per_block = 2e-6, seconds_per_particle = 2.5e-8;
 
 /// The cells of all epochs whose centres lie in one region: a Holding.
 struct Pile {
@@ -30,10 +35,12 @@ struct Pile {
   }
 };
 
-Pile pile_up(const Recording& recording) {
+Pile pile_up(std::span<const Recording::Epoch> epochs) {
   Pile pile;
-  for (const Recording::Epoch& epoch : recording.epochs) {
+  for (const Recording::Epoch& epoch : epochs) {
     std::vector<engine::Work> work(epoch.cells.size());
+    for (const engine::Workload::Place& place : epoch.cells)
+      work.at(place.cell)[engine::sweep_tier] = engine::rebuild_seconds * static_cast<float>(place.count);
     for (const engine::Workload& step : epoch.steps) {
       for (const engine::Workload::Stage& stage : step.stages) {
         const bool sweeps = step.facts.moves_horizon && &stage == &step.stages.back();
@@ -42,30 +49,63 @@ Pile pile_up(const Recording& recording) {
       }
     }
     for (const auto& [cell, count, region] : epoch.cells)
-      pile.add({region.box.centre(),
-                {std::max<std::uint64_t>(count / recording.epochs.size(), 1), work.at(cell)}});
+      pile.add({region.box.centre(), {std::max<std::uint64_t>(count / epochs.size(), 1), work.at(cell)}});
   }
   return pile;
 }
 
-}  // namespace
-
-Layout::Layout(const Recording& recording, int ranks, engine::Cut cut)
-    : ranks_(ranks), regions_(recording.epochs[0].steps[0].facts.root) {
-  std::vector<Pile> piles{pile_up(recording)};
-  engine::fit_blocks(comm::World::alone(), ranks, regions_, piles, [&](std::span<const Regions::Id> parents) {
+/// Fits the `regions` to the `epochs`, and returns the graph of their blocks.
+partition::CellGraph fit(std::span<const Recording::Epoch> epochs, const Domain& domain, int ranks,
+                         Regions& regions) {
+  std::vector<Pile> piles(regions.size());
+  for (const Pile all = pile_up(epochs); const Pile::Item& item : all.items)
+    piles[regions.leaf_holding(item.centre)].add(item);
+  engine::fit_blocks(comm::World::alone(), ranks, regions, piles, [&](std::span<const Regions::Id> parents) {
     for (const Regions::Id parent : parents) {
       for (const Pile::Item& item : std::exchange(piles[parent], {}).items)
-        piles[regions_.half_holding(parent, item.centre)].add(item);
+        piles[regions.half_holding(parent, item.centre)].add(item);
     }
   });
-  const std::vector<Regions::Id> blocks = regions_.occupied_leaves();
-  std::vector<engine::Load> loads(blocks.size());
-  std::ranges::transform(blocks, loads.begin(), [&](Regions::Id id) { return piles[id].load; });
-  const partition::CellGraph graph =
-      engine::block_graph(recording.epochs[0].steps[0].facts.domain, regions_, loads);
-  const std::vector<int> owners = engine::Dealer(cut).deal(regions_, graph, ranks, true).owners;
-  for (std::size_t block = 0; block < blocks.size(); ++block) regions_[blocks[block]].owner = owners[block];
+  std::vector<engine::Load> loads;
+  for (const Regions::Id id : regions.occupied_leaves()) loads.push_back(piles[id].load);
+  return engine::block_graph(domain, regions, loads);
+}
+
+}  // namespace
+
+Layout::Layout(const Recording& recording, const Cluster& cluster, engine::Cut cut)
+    : cluster_(cluster),
+      domain_(recording.epochs[0].steps[0].facts.domain),
+      regions_(recording.epochs[0].steps[0].facts.root),
+      dealer_(cut) {
+  const partition::CellGraph graph = fit(recording.epochs, domain_, cluster.ranks, regions_);
+  engine::set_owners(regions_, dealer_.deal(regions_, graph, cluster.ranks, true).owners);
+}
+
+Layout::Move Layout::follow(const Recording::Epoch& epoch) {
+  const partition::CellGraph graph = fit({&epoch, 1}, domain_, cluster_.ranks, regions_);
+  const std::vector<int> before = engine::owners_of(regions_);
+  const std::vector<int> after = dealer_.deal(regions_, graph, cluster_.ranks, false).owners;
+  Schedule price = price_of_move(graph, before, after);
+  const double even = std::reduce(graph.work.begin(), graph.work.end()) / (cluster_.ranks * cluster_.threads);
+  const double loss = even * (partition::slowdown(graph, before, cluster_.ranks) - 1);
+  if (after == before || loss <= play(price, cluster_).seconds) return {homes(epoch), {}};
+  engine::set_owners(regions_, after);
+  return {homes(epoch), std::move(price)};
+}
+
+Schedule Layout::price_of_move(const partition::CellGraph& graph, std::span<const int> before,
+                               std::span<const int> after) const {
+  std::vector<double> seconds(cluster_.ranks);
+  for (std::size_t block = 0; block < before.size(); ++block) {
+    if (before[block] == after[block]) continue;
+    for (const int rank : {before[block], after[block]})
+      seconds[rank] += seconds_per_particle * graph.memory[block];
+  }
+  for (double& each : seconds) each += seconds_per_block * static_cast<double>(before.size());
+  Builder builder(cluster_.ranks);
+  builder.run_tasks(seconds, 1);
+  return std::move(builder).finish();
 }
 
 std::vector<Layout::Home> Layout::homes(const Recording::Epoch& epoch) const {

@@ -1,15 +1,18 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
-#include "engine/sharing.hpp"
+#include "engine/balance.hpp"
+#include "model/playback.hpp"
 #include "model/recording.hpp"
 #include "space/regions.hpp"
 
 namespace starling::model {
 
-/// The blocks and owners that a run on so many ranks settles on: one cut, for the costs of the whole
-/// recording.
+/// The blocks and owners of a run on a cluster, from one epoch to the next. METIS cuts once, for the costs of
+/// the whole recording. The cut is then adjusted to each epoch's, if more would be lost without that than it
+/// costs.
 class Layout {
  public:
   struct Home {
@@ -17,16 +20,23 @@ class Layout {
     int rank;
   };
 
-  Layout(const Recording& recording, int ranks, engine::Cut cut);
+  Layout(const Recording& recording, const Cluster& cluster, engine::Cut cut);
 
-  [[nodiscard]] int ranks() const { return ranks_; }
-
-  /// By cell.
-  [[nodiscard]] std::vector<Home> homes(const Recording::Epoch& epoch) const;
+  struct Move {
+    std::vector<Home> homes;  ///< By cell.
+    Schedule price;           ///< Of dealing the blocks again, and of sending those that change hands.
+  };
+  Move follow(const Recording::Epoch& epoch);
 
  private:
-  int ranks_;
+  [[nodiscard]] std::vector<Home> homes(const Recording::Epoch& epoch) const;
+  [[nodiscard]] Schedule price_of_move(const partition::CellGraph& graph, std::span<const int> before,
+                                       std::span<const int> after) const;
+
+  Cluster cluster_;
+  Domain domain_;
   space::Regions regions_;
+  engine::Dealer dealer_;
 };
 
 }  // namespace starling::model

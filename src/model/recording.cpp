@@ -1,5 +1,7 @@
 #include "model/recording.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <optional>
 #include <utility>
@@ -38,6 +40,8 @@ class Ranks {
     files_.emplace_back(folder_, 0);
   }
 
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+
   std::optional<Workload> next() {
     std::optional<Workload> all = files_[0].next();
     for (int rank = 1; all && rank < all->facts.ranks; ++rank) {
@@ -59,26 +63,55 @@ class Ranks {
   std::vector<engine::WorkloadReader> files_;
 };
 
+/// Returns whether the two have the same tasks.
+bool keep_least_times(Workload& step, const Workload& again) {
+  const auto is_alike = [](const Workload::Stage& a, const Workload::Stage& b) {
+    return std::ranges::equal(a.tasks, b.tasks, {}, &Workload::Task::cell, &Workload::Task::cell);
+  };
+  if (step.facts.step != again.facts.step || !std::ranges::equal(step.stages, again.stages, is_alike))
+    return false;
+  step.facts.seconds.keep_least(again.facts.seconds);
+  for (std::size_t i = 0; i < step.stages.size(); ++i) {
+    for (auto other = again.stages[i].tasks.begin(); Workload::Task & task : step.stages[i].tasks)
+      task.seconds = std::min(task.seconds, other++->seconds);
+  }
+  return true;
+}
+
+/// The next step that all `repeats` have.
+std::optional<Workload> next_step(std::span<Ranks> repeats) {
+  std::optional<Workload> step = repeats[0].next();
+  for (Ranks& repeat : repeats.subspan(1)) {
+    const std::optional<Workload> again = repeat.next();
+    if (!step || !again) return std::nullopt;
+    if (!keep_least_times(*step, *again)) {
+      throw InputError(
+          "Step {} in {} has other tasks than in {}. Record the same run each time, on one rank.",
+          step->facts.step, repeat.folder().string(), repeats[0].folder().string());
+    }
+  }
+  return step;
+}
+
 }  // namespace
 
-Recording read_recording(const std::filesystem::path& folder) {
+Recording read_recording(std::span<const std::filesystem::path> folders) {
   Recording recording;
-  Ranks ranks(folder);
-  while (std::optional<Workload> step = ranks.next()) {
+  std::vector<Ranks> repeats(folders.begin(), folders.end());
+  while (std::optional<Workload> step = next_step(repeats)) {
     if (step->facts.has_new_cells) {
       std::ranges::sort(step->places, {}, &Workload::Place::cell);
-      Recording::Epoch& epoch = recording.epochs.emplace_back();
-      epoch.cells = std::move(step->places);
-      epoch.part_bytes.resize(epoch.cells.size());
+      recording.epochs.emplace_back().cells = std::move(step->places);
     }
     Recording::Epoch& epoch = recording.epochs.at(recording.epochs.size() - 1);
-    for (const auto& [field, cell, bytes] : step->parts)
-      epoch.part_bytes.at(cell).at(static_cast<std::size_t>(field)) = bytes;
     if (step->facts.step > 0) epoch.steps.push_back(std::move(*step));
   }
   std::erase_if(recording.epochs, [](const Recording::Epoch& epoch) { return epoch.steps.empty(); });
-  if (recording.epochs.empty())
-    throw InputError("The workload in {} has no step after step 0. Record a longer run.", folder.string());
+  if (recording.epochs.empty()) {
+    const std::vector<std::string> names(folders.begin(), folders.end());
+    throw InputError("The workload in {} has no step after step 0. Record a longer run.",
+                     fmt::join(names, " or "));
+  }
   return recording;
 }
 

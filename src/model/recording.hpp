@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <filesystem>
+#include <span>
 #include <vector>
 
 #include "engine/workload.hpp"
@@ -14,9 +14,6 @@ struct Recording {
   struct Epoch {
     std::vector<engine::Workload::Place> cells;  ///< By number.
     std::vector<engine::Workload> steps;
-
-    /// By cell. A part that no step has read has no size.
-    std::vector<std::array<std::uint32_t, static_cast<std::size_t>(engine::Field::count)>> part_bytes;
   };
 
   /// None is empty. Step 0 is left out, since a run takes it only once.
@@ -24,7 +21,7 @@ struct Recording {
 };
 
 /// Reads what --record has written, up to the last step that all ranks have. Throws an InputError if there is
-/// none.
-Recording read_recording(const std::filesystem::path& folder);
+/// none. Several `folders` hold repeats of one run, and each task keeps its least time.
+Recording read_recording(std::span<const std::filesystem::path> folders);
 
 }  // namespace starling::model

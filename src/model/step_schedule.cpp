@@ -1,13 +1,17 @@
 #include "model/step_schedule.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
+#include <numeric>
+#include <ranges>
 #include <set>
 #include <utility>
 
 #include "base/sort_unique.hpp"
 #include "engine/blocks.hpp"
+#include "engine/bundles.hpp"
 #include "model/builder.hpp"
 
 namespace starling::model {
@@ -22,7 +26,10 @@ constexpr JobId no_job = ~JobId{0};
 
 /// For each byte of a changed block, every rank's time to merge the top of the tree and to look for work in
 /// it.
-constexpr double seconds_per_top_byte = 3e-9;
+constexpr double seconds_per_top_byte = 1e-8;
+
+/// What each cell in a message adds, at either end, to the time of the thread that builds the graph.
+constexpr double serial_seconds_per_route = 0.25e-6;
 
 /// The sums over all ranks in a rebuild.
 constexpr int rebuild_collectives = 8;
@@ -53,18 +60,20 @@ class StepScheduler {
         epoch_(epoch),
         homes_(homes),
         copies_(copies),
-        part_bytes_(epoch.part_bytes),
+        part_bytes_(homes.size()),
         threads_(cluster.threads),
         builder_(cluster.ranks) {
     for (const auto& [field, cell, bytes] : step.parts)
-      part_bytes_[cell].at(static_cast<std::size_t>(field)) = bytes;
+      part_bytes_.at(cell).at(static_cast<std::size_t>(field)) = bytes;
   }
 
   Schedule run() && {
     const Workload::Facts& facts = step_.facts;
-    const ByRank share = facts.has_new_cells ? share_of_particles() : share_of_planning();
-    builder_.run_tasks(scaled(share, facts.seconds.serial), 1);
-    builder_.run_tasks(scaled(share, facts.seconds.other_tasks), threads_);
+    const auto share = [&](double per_source) {
+      return facts.has_new_cells ? share_of_particles() : share_of_tasks(per_source);
+    };
+    builder_.run_tasks(scaled(share(0), facts.seconds.serial), 1);
+    builder_.run_tasks(scaled(share(0.1), facts.seconds.other_tasks), threads_);
     const int sums = (facts.has_new_cells ? rebuild_collectives : 0) + (facts.moves_horizon ? 1 : 0);
     for (int i = 0; i < sums; ++i) builder_.run_gather(ByRank(ranks(), 8));
 
@@ -85,7 +94,8 @@ class StepScheduler {
   };
 
   struct FieldState {
-    std::vector<JobId> writer;                               ///< By cell.
+    std::vector<JobId> writer;  ///< By cell.
+    std::vector<JobId> joined;  ///< By cell that is written: the end of all that is in its block.
     std::map<std::pair<std::uint32_t, int>, JobId> arrival;  ///< By cell and the rank that imports it.
   };
 
@@ -102,21 +112,17 @@ class StepScheduler {
     return scaled(counts, 1 / total);
   }
 
-  /// It sums to more than 1, since both ranks plan a read that crosses between them.
-  [[nodiscard]] ByRank share_of_planning() const {
-    constexpr double reads_per_task = 10;
-    ByRank reads(ranks());
-    double total = 0;
+  /// Of the cells' tasks, which each count as 1 and so much for each source.
+  [[nodiscard]] ByRank share_of_tasks(double per_source) const {
+    ByRank weights(ranks());
     for (const Workload::Stage& stage : step_.stages) {
-      for_each_task(stage, [&](const Workload::Task& task, std::span<const std::uint32_t> sources) {
-        if (is_part(stage, task)) return;
-        reads[owner(task.cell)] += reads_per_task + task.sources;
-        total += reads_per_task + task.sources;
-        for (const std::uint32_t source : sources)
-          reads[owner(source)] += owner(source) != owner(task.cell) ? 1 : 0;
-      });
+      for (const Workload::Task& task : stage.tasks) {
+        if (!stage.writes.empty() && !is_part(stage, task))
+          weights[owner(task.cell)] += 1 + per_source * task.sources;
+      }
     }
-    return scaled(reads, 1 / std::max(total, 1.0));
+    const double total = std::reduce(weights.begin(), weights.end());
+    return total > 0 ? scaled(weights, 1 / total) : share_of_particles();
   }
 
   /// `route(reader, source)` for each read that crosses between ranks.
@@ -150,10 +156,15 @@ class StepScheduler {
     swap_charts(routes);
     fields_.clear();
     for (std::size_t i = 0; i < stages.size(); ++i) {
+      if (std::ranges::count(stages[i].reads, Field::sources, &Workload::Read::field) > 0)
+        skip_copied_sources(routes[i]);
+    }
+    swap_requests(routes);
+    for (std::size_t i = 0; i < stages.size(); ++i) {
       for (const auto& [field, of_sources] : stages[i].reads) {
         if (field == Field::mesh && step_.facts.mesh_side > 0) add_mesh();
-        if (!of_sources || !state(field).arrival.empty()) continue;
-        if (field == Field::sources) skip_copied_sources(routes[i]);
+        if (!of_sources) continue;
+        join_blocks(state(field));
         exchange(field, routes[i], engine::cells_per_message);
       }
       add_stage(stages[i]);
@@ -190,6 +201,18 @@ class StepScheduler {
     builder_.end_graphs();
   }
 
+  void swap_requests(std::span<const std::vector<Route>> routes_by_stage) {
+    std::map<std::pair<int, int>, double> bytes;
+    ByRank serial(ranks());
+    for (const auto& [from, to, cell] : routes_by_stage | std::views::join) {
+      bytes[{to, from}] += sizeof cell;
+      for (const int rank : {from, to}) serial[rank] += serial_seconds_per_route;
+    }
+    for (const auto& [pair, size] : bytes) builder_.add_message(pair.first, pair.second, size);
+    builder_.end_graphs();
+    builder_.run_tasks(serial, 1);
+  }
+
   void skip_copied_sources(std::vector<Route>& routes) {
     auto& arrival = state(Field::sources).arrival;
     for (const Route& route : routes) arrival[{route.cell, route.to}] = no_job;
@@ -202,26 +225,42 @@ class StepScheduler {
     return found;
   }
 
-  void wait_for(const FieldState& field, std::uint32_t cell, int rank, JobId job) {
-    const JobId last = owner(cell) == rank ? field.writer[cell] : field.arrival.at({cell, rank});
-    if (last != no_job) builder_.depend(last, job);
+  void wait_for(const FieldState& field, std::uint32_t cell, JobId job) {
+    if (field.writer[cell] != no_job) builder_.depend(field.writer[cell], job);
+  }
+
+  void join_blocks(FieldState& field) {
+    field.joined.assign(homes_.size(), no_job);
+    std::map<space::Regions::Id, JobId> joins;
+    for (std::uint32_t cell = 0; cell < homes_.size(); ++cell) {
+      if (field.writer[cell] == no_job) continue;
+      const auto [join, is_new] = joins.try_emplace(homes_[cell].block);
+      if (is_new) join->second = builder_.add_join(owner(cell));
+      builder_.depend(field.writer[cell], field.joined[cell] = join->second);
+    }
+  }
+
+  /// Each job is waited for once.
+  void wait_for_sources(const FieldState& field, std::span<const std::uint32_t> cells, int rank, JobId job) {
+    std::vector<JobId> awaited;
+    for (const std::uint32_t cell : cells)
+      awaited.push_back(owner(cell) == rank ? field.joined[cell] : field.arrival.at({cell, rank}));
+    std::erase(awaited, no_job);
+    sort_unique(awaited);
+    for (const JobId last : awaited) builder_.depend(last, job);
   }
 
   void exchange(Field field, std::span<const Route> routes, std::size_t bundle_size) {
-    while (!routes.empty()) {
-      const auto [from, to, first] = routes[0];
-      std::size_t size = 0;
+    const auto ends = [](const Route& route) { return std::pair(route.from, route.to); };
+    for (const std::span<const Route> bundle : engine::bundle_in_turns(routes, bundle_size, ends)) {
+      const auto [from, to] = ends(bundle[0]);
       double bytes = 0;
-      for (;
-           size < std::min(routes.size(), bundle_size) && routes[size].from == from && routes[size].to == to;
-           ++size)
-        bytes += part_bytes_[routes[size].cell].at(static_cast<std::size_t>(field));
+      for (const Route& route : bundle) bytes += part_bytes_[route.cell].at(static_cast<std::size_t>(field));
       const auto [send, receive] = builder_.add_message(from, to, bytes);
-      for (const Route& route : routes.first(size)) {
-        wait_for(state(field), route.cell, from, send);
+      for (const Route& route : bundle) {
+        wait_for(state(field), route.cell, send);
         state(field).arrival[{route.cell, to}] = receive;
       }
-      routes = routes.subspan(size);
     }
   }
 
@@ -232,11 +271,13 @@ class StepScheduler {
       const JobId job =
           builder_.add_task(rank, {.cost = task.estimate, .urgent = stage.urgent}, task.seconds);
       for (const auto& [field, of_sources] : stage.reads) {
-        const FieldState& read = state(field);
-        for (const std::uint32_t cell : of_sources ? sources : std::span(&task.cell, 1))
-          wait_for(read, cell, rank, job);
+        if (of_sources) {
+          wait_for_sources(state(field), sources, rank, job);
+        } else {
+          wait_for(state(field), task.cell, job);
+        }
       }
-      for (const Field field : stage.writes) wait_for(state(field), task.cell, rank, job);
+      for (const Field field : stage.writes) wait_for(state(field), task.cell, job);
       if (is_part(stage, task)) return parts.push_back(job);
       for (const JobId part : std::exchange(parts, {})) builder_.depend(part, job);
       for (const Field field : stage.writes) state(field).writer[task.cell] = job;
@@ -247,8 +288,7 @@ class StepScheduler {
     std::vector<JobId> votes(ranks());
     for (int rank = 0; rank < ranks(); ++rank) votes[rank] = builder_.add_join(rank);
     const FieldState& densities = state(Field::densities);
-    for (std::uint32_t cell = 0; cell < homes_.size(); ++cell)
-      wait_for(densities, cell, owner(cell), votes[owner(cell)]);
+    for (std::uint32_t cell = 0; cell < homes_.size(); ++cell) wait_for(densities, cell, votes[owner(cell)]);
     builder_.add_gather(votes, ByRank(ranks()));
   }
 
@@ -314,7 +354,7 @@ class StepScheduler {
   const Recording::Epoch& epoch_;
   std::span<const Layout::Home> homes_;
   std::span<Copies> copies_;
-  decltype(Recording::Epoch::part_bytes) part_bytes_;
+  std::vector<std::array<std::uint32_t, static_cast<std::size_t>(Field::count)>> part_bytes_;  ///< By cell.
   int threads_;
   Builder builder_;
   std::map<Field, FieldState> fields_;

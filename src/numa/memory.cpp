@@ -121,9 +121,13 @@ std::vector<Memory::Share> Memory::shares(std::span<const Piece> pieces, Policy 
   return all;
 }
 
+bool Memory::moves_pages() const {
+  return in_effect(usual_.policy) != Policy::first_touch && mask_nodes().size() > 1;
+}
+
 void Memory::settle(std::span<const Piece> pieces) const {
-  const bool moves = in_effect(usual_.policy) != Policy::first_touch && mask_nodes().size() > 1;
-  if (!moves && !usual_.huge_pages) return;
+  if (!settles()) return;
+  const bool moves = moves_pages();
 
   // A page that several pieces share goes with the one that has most of it.
   std::vector<std::uintptr_t> pages;

@@ -56,13 +56,18 @@ class Memory {
   [[nodiscard]] Census census(const Copies& copies) const;
 
   /// Moves data that is already in use, such as many small vectors, to where the usual placement says.
-  /// Addresses and contents stay. It costs nothing on one node without huge pages.
+  /// Addresses and contents stay.
   void settle(std::span<const Piece> pieces) const;
+
+  /// Whether settle() does anything. On one node without huge pages it does not.
+  [[nodiscard]] bool settles() const { return usual_.huge_pages || moves_pages(); }
+
   [[nodiscard]] Census census(std::span<const Piece> pieces) const;
 
  private:
   struct Share;
 
+  [[nodiscard]] bool moves_pages() const;
   [[nodiscard]] Policy in_effect(Policy policy) const;
   [[nodiscard]] const std::vector<int>& mask_nodes() const;
   [[nodiscard]] std::vector<int> worker_nodes() const;

@@ -27,4 +27,9 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }
 
+void keep_whole_heap() {
+  keep_freed_memory();
+  mallopt(M_TRIM_THRESHOLD, -1);
+}
+
 }  // namespace starling::numa

@@ -16,6 +16,9 @@ void release_freed_memory();
 /// them in again.
 void keep_freed_memory();
 
+/// The same, however much is free.
+void keep_whole_heap();
+
 /// From now on, large blocks lie outside the heap. In it they would stay resident once freed, and small
 /// blocks would spread over them.
 void map_large_blocks();

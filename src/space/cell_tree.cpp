@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/sort_unique.hpp"
 
 namespace starling::space {
 
@@ -37,17 +38,16 @@ void CellTree::grow(NodeId node, const Shape& shape, std::vector<NodeId>& grown)
 
 CellTree::Levels CellTree::climb(std::span<const NodeId> from, bool stops_at_blocks) const {
   Levels levels;
-  std::vector<bool> is_noted(nodes());
   const auto note_parent_of = [&](NodeId node) {
     if (stops_at_blocks ? is_block(node) : node == root()) return;
     const NodeId parent = nodes_[node].parent;
-    if (is_noted[parent]) return;
-    is_noted[parent] = true;
     if (levels.size() < nodes_[parent].height) levels.resize(nodes_[parent].height);
-    levels[nodes_[parent].height - 1].push_back(parent);
+    std::vector<NodeId>& level = levels[nodes_[parent].height - 1];
+    if (level.empty() || level.back() != parent) level.push_back(parent);
   };
   std::ranges::for_each(from, note_parent_of);
   for (std::size_t level = 0; level < levels.size(); ++level) {  // NOLINT(modernize-loop-convert): it grows.
+    sort_unique(levels[level]);
     for (std::size_t i = 0; i < levels[level].size(); ++i) note_parent_of(levels[level][i]);
   }
   return levels;

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "numa/memory.hpp"
@@ -82,6 +83,20 @@ class Scheduler {
   /// Runs body(i, worker) for every i below count, as independent jobs that each cost `each.cost`.
   /// Their homes are spread evenly, in order.
   void for_each(const Task& each, std::size_t count, const std::function<void(std::size_t, WorkerId)>& body);
+
+  /// The same for body(i, mine), where `mine` is its worker's own Tally. Returns those of all workers.
+  template <class Tally>
+  std::vector<Tally> tally(const Task& each, std::size_t count, const auto& body) {
+    struct alignas(64) Apart {
+      Tally tally{};
+    };
+    std::vector<Apart> by_worker(workers());
+    for_each(each, count, [&](std::size_t i, WorkerId worker) { body(i, by_worker[worker].tally); });
+    std::vector<Tally> all;
+    all.reserve(by_worker.size());
+    for (Apart& one : by_worker) all.push_back(std::move(one.tally));
+    return all;
+  }
 
   /// Whether the next runs count towards times() and idle_seconds(). At first they do.
   void set_counting(bool counting);

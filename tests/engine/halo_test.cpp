@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 #include <set>
@@ -64,20 +65,24 @@ struct Plan {
     return atlas;
   }
 
-  void fill(Halo& halo, const Atlas& atlas, int rank) const {
-    halo.begin(atlas);
+  void fill(Halo& halo, Rank& rank) const {
+    const int here = rank.world.rank();
+    halo.begin();
     std::vector<CellId> readers;
+    Peers peers;
     for (const auto& [cell, sources] : sources_of) {
-      Halo::Reader& reader = halo.enter(readers.emplace_back(cell));
       for (const CellId source : sources) {
-        if ((owners[source] == rank) != (owners[cell] == rank)) {
-          reader.across.push_back(source);
-        } else if (owners[cell] == rank) {
-          reader.busy.push_back(source);
-        }
+        if (owners[cell] == here && owners[source] != here) peers.asked.insert(owners[source]);
+        if (owners[cell] != here && owners[source] == here) peers.asking.insert(owners[cell]);
       }
+      if (owners[cell] != here) continue;
+      Halo::Reader& reader = halo.enter(readers.emplace_back(cell));
+      for (const CellId source : sources)
+        (owners[source] == here ? reader.awaited : reader.across).push_back(source);
+      halo.submit(cell, cell % rank.scheduler.workers());
     }
-    halo.connect(atlas, readers);
+    halo.set_readers(readers);
+    Halo::swap_requests(rank, peers, std::array{&halo});
   }
 
   [[nodiscard]] std::set<Halo::Route> routes(int rank, bool imports) const {
@@ -85,12 +90,20 @@ struct Plan {
     for (const auto& [reader, sources] : sources_of) {
       for (const CellId source : sources) {
         const int here = owners[imports ? reader : source], there = owners[imports ? source : reader];
-        if (here == rank && there != rank) found.insert({there, source, source});
+        if (here == rank && there != rank) found.insert({there, source});
       }
     }
     return found;
   }
 };
+
+Rank rank_of(const comm::World& world, tasks::Scheduler& scheduler) {
+  return {.given = {},
+          .physics = {},
+          .timeline = time::Timeline({0, 1, 0, 1}),
+          .world = world,
+          .scheduler = scheduler};
+}
 
 /// It depends on every source and on their order.
 std::uint64_t digest(const std::set<CellId>& sources, const Values& values) {
@@ -102,12 +115,8 @@ std::uint64_t digest(const std::set<CellId>& sources, const Values& values) {
 TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
   const comm::World world;
   tasks::Scheduler scheduler({.threads = 2});
-  Rank rank{.given = {},
-            .physics = {},
-            .timeline = time::Timeline({0, 1, 0, 1}),
-            .world = world,
-            .scheduler = scheduler};
-  Halo halo;
+  Rank rank = rank_of(world, scheduler);
+  Halo halo(rank, Halo::Use::replies);
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(seed);
     const Plan plan(world.size(), seed);
@@ -117,7 +126,7 @@ TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
     const std::span<const CellId> own = rank.atlas.own_cells();
     for (const CellId id : own) rank.cells[id] = std::make_unique<Cell>();
 
-    plan.fill(halo, rank.atlas, world.rank());
+    plan.fill(halo, rank);
     EXPECT_TRUE(std::ranges::equal(halo.sources().imports, plan.routes(world.rank(), true)));
     EXPECT_TRUE(std::ranges::equal(halo.sources().exports, plan.routes(world.rank(), false)));
 
@@ -130,7 +139,7 @@ TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
     flow.add({.kind = "give", .cost = 1e3, .writes = {Field::drifted}}, own,
              [&](CellId id, tasks::WorkerId) { given[id] = id + 1; });
     flow.add({.kind = "read", .cost = 1e3, .reads = {{Field::drifted, &halo}}, .writes = {Field::wakes}},
-             halo.own_readers(),
+             halo.readers(),
              [&](CellId id, tasks::WorkerId) { read[id] = digest(plan.sources_of.at(id), given); });
     flow.reply(Field::wakes, halo);
     Delay delay(flow.mailbox(), seed + 1000 * world.rank());
@@ -141,6 +150,26 @@ TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
     for (const auto& [reader, sources] : plan.sources_of) {
       const bool is_due = is_here(reader) || std::ranges::any_of(sources, is_here);
       EXPECT_EQ(read[reader], is_due ? digest(sources, given) : 0) << "cell " << reader;
+    }
+  }
+}
+
+TEST(Halo, ALastingSourceCrossesAgainOnlyOnceItHasChanged) {
+  const comm::World world;
+  tasks::Scheduler scheduler({.threads = 2});
+  Rank rank = rank_of(world, scheduler);
+  Halo halo(rank, Halo::Use::lasting_sources);
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const Plan plan(world.size(), seed);
+    rank.atlas = plan.atlas(world.rank());
+    halo.forget_imports();
+    for (const CellId every : {1, 3}) {
+      rank.atlas.start_edition();
+      for (CellId cell = 0; cell < plan.owners.size(); cell += every) rank.atlas.mark_changed(cell);
+      plan.fill(halo, rank);
+      std::set<Halo::Route> expected = plan.routes(world.rank(), false);
+      std::erase_if(expected, [&](const Halo::Route& route) { return route.cell % every != 0; });
+      EXPECT_TRUE(std::ranges::equal(halo.sources().exports, expected)) << "seed " << seed;
     }
   }
 }

@@ -182,6 +182,13 @@ TEST(Fmm, MultipolesConvergeAtTheirOrderOnALeafTooWideForALocalExpansion) {
   });
 }
 
+void set_node(fmm::Forest& forest, fmm::NodeId id, const fmm::Node& node) {
+  const auto set = [&]<class Part>(Part& stored) {
+    if constexpr (std::is_same_v<Part, fmm::Node>) stored = node;
+  };
+  forest.list_node(id, set);
+}
+
 TEST(Frontier, ACellOpensOnlyBlocksThatItsBlockHasAskedFor) {
   space::CellTree tree(2);
   tree.join(0, 1);
@@ -190,6 +197,7 @@ TEST(Frontier, ACellOpensOnlyBlocksThatItsBlockHasAskedFor) {
   constexpr fmm::NodeId source = 1, own_cell = 3;
   fmm::Forest forest;
   forest.reset(tree);
+  for (const fmm::NodeId id : {0U, own_cell}) set_node(forest, id, {});
   const fmm::Opening opening{0.9F, 0, fmm::Truncation{1, 0.01F, 0.05F}};
   const fmm::Wanted foreign = [&](fmm::NodeId id) { return id == source || id == tree.root(); };
   Random random(1);
@@ -206,10 +214,9 @@ TEST(Frontier, ACellOpensOnlyBlocksThatItsBlockHasAskedFor) {
                    .mass = 1,
                    .count = 5000};
     node.set_centre(corner + direction * (random.real(0.11 - 2e-8, 0.11 + 2e-8) / norm(direction)));
-    const auto set = [&](fmm::Node& stored, fmm::Moments&) { stored = node; };
-    forest.list_node(source, set);
+    set_node(forest, source, node);
     node.radius = 1;
-    forest.list_node(tree.root(), set);
+    set_node(forest, tree.root(), node);
 
     if (fmm::find_frontier(forest, tree, opening, {own_cell, cell, 1e-3F}, foreign).open.empty()) continue;
     ++opened;

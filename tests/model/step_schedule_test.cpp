@@ -23,8 +23,7 @@ TEST(StepSchedule, ThePartsOfACellRunSideBySideBetweenItsStages) {
   step.stages[2].tasks = {task(1)};
   step.stages[2].ends_graph = true;
 
-  Recording::Epoch epoch;
-  epoch.part_bytes.resize(1);
+  const Recording::Epoch epoch;
   const std::vector<Layout::Home> homes{{.block = 0, .rank = 0}};
   std::vector<Copies> copies(1);
   const auto seconds_on = [&](int threads) {
@@ -33,6 +32,24 @@ TEST(StepSchedule, ThePartsOfACellRunSideBySideBetweenItsStages) {
   };
   EXPECT_EQ(seconds_on(1), 193);
   EXPECT_EQ(seconds_on(8), 143);
+}
+
+TEST(StepSchedule, AReaderWaitsForAllThatIsWrittenInItsSourcesBlocks) {
+  Workload step;
+  step.stages.resize(2);
+  step.stages[0].writes = {Field::densities};
+  for (const auto& [cell, seconds] : {std::pair(0U, 1.0F), {1U, 10.0F}, {2U, 50.0F}})
+    step.stages[0].tasks.push_back({.cell = cell, .sources = 0, .estimate = 1, .seconds = seconds});
+  step.stages[1].reads = {{Field::densities, true}};
+  step.stages[1].tasks = {{.cell = 0, .sources = 1, .estimate = 1, .seconds = 100}};
+  step.stages[1].sources = {0};
+  step.stages[1].ends_graph = true;
+
+  const std::vector<Layout::Home> homes{
+      {.block = 0, .rank = 0}, {.block = 0, .rank = 0}, {.block = 1, .rank = 0}};
+  std::vector<Copies> copies(homes.size());
+  const Cluster cluster{.threads = 8};
+  EXPECT_EQ(play(schedule_step(step, {}, homes, cluster, copies), cluster).seconds, 110);
 }
 
 }  // namespace

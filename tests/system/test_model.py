@@ -50,6 +50,21 @@ def test_one_core_takes_the_sum_of_all_tasks_and_more_cores_take_less(starling, 
     assert alone / 2 < min(two_threads, two_ranks) <= max(two_threads, two_ranks) < alone
 
 
+def test_of_two_recordings_each_task_keeps_its_least_time(starling, tmp_path, recorded):
+    starling.simulate(universe(tmp_path, SIDE), "--record")
+
+    def seconds(*folders):
+        predict(starling, tmp_path, *folders, "--ranks=1", "--schedule=jobs")
+        return jobs_in(tmp_path / "jobs")[:, 4]
+
+    np.testing.assert_array_equal(seconds(recorded, tmp_path), np.minimum(seconds(recorded), seconds(tmp_path)))
+
+
+def test_recordings_of_two_cases_are_refused(starling, tmp_path, recorded):
+    starling.simulate(universe(tmp_path, SIDE - 4), "--record", "--steps=1")
+    assert "has other tasks" in the_error(starling(tmp_path, "model", recorded, "."), 2)
+
+
 @pytest.mark.parametrize("network", ["--latency=1000", "--bandwidth=0.01"])
 def test_a_slow_network_slows_several_ranks_and_not_one(starling, recorded, network):
     fast, slow = (predict(starling, recorded, "--ranks=1,4", *extra) for extra in ([], [network]))

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+#include <vector>
+
+namespace starling::engine {
+
+/// Cuts sorted `routes` into messages of at `most` so many, in the order in which they should leave.
+/// `ends(route)` gives its sender and its receiver.
+///
+/// A sender's peers take turns, from the next higher rank on. If all served the lowest first, the highest
+/// would have nothing to work on until the end.
+template <class Route>
+std::vector<std::span<const Route>> bundle_in_turns(std::span<const Route> routes, std::size_t most,
+                                                    const auto& ends) {
+  struct Bundle {
+    std::span<const Route> routes;
+    std::tuple<double, unsigned> turn;
+  };
+  std::vector<Bundle> bundles;
+  while (!routes.empty()) {
+    const auto pair = ends(routes[0]);
+    const std::span<const Route> alike(routes.begin(), std::ranges::find_if(routes, [&](const Route& route) {
+                                         return ends(route) != pair;
+                                       }));
+    for (std::size_t i = 0; i < alike.size(); i += most) {
+      const double progress = static_cast<double>(i) / static_cast<double>(alike.size());
+      bundles.push_back({alike.subspan(i, std::min(most, alike.size() - i)),
+                         {progress, static_cast<unsigned>(pair.second - pair.first)}});
+    }
+    routes = routes.subspan(alike.size());
+  }
+  std::ranges::stable_sort(bundles, {}, &Bundle::turn);
+  std::vector<std::span<const Route>> in_turn(bundles.size());
+  std::ranges::transform(bundles, in_turn.begin(), &Bundle::routes);
+  return in_turn;
+}
+
+}  // namespace starling::engine
