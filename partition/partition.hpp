@@ -10,7 +10,7 @@ namespace starling::partition {
 struct CellGraph {
   struct Edge {
     std::uint32_t a, b;  ///< In either order. Repeats add up, and loops are ignored.
-    double bytes;
+    double bytes;        ///< In any unit.
   };
   std::vector<double> work;    ///< Per cell.
   std::vector<double> memory;  ///< Per cell.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <random>
 #include <tuple>
@@ -43,6 +44,12 @@ class Loads {
     loads_[from] -= weights_[cell];
     loads_[to] += weights_[cell];
     if (to == lightest_) find_lightest();
+    if (loads_[from] < loads_[lightest_]) lightest_ = from;
+  }
+
+  [[nodiscard]] double strain() const {
+    return std::transform_reduce(loads_.begin(), loads_.end(), 0.0, std::plus(),
+                                 [this](double load) { return strain(load); });
   }
 
   [[nodiscard]] int lightest() const { return lightest_; }
@@ -115,6 +122,16 @@ class Refinement {
   }
 
   [[nodiscard]] double mean_work() const { return work_ / static_cast<double>(owners_.size()); }
+
+  /// What the moves try to lower.
+  [[nodiscard]] double price() const {
+    double price = 0;
+    for (const Loads& loads : loads_) price += loads.strain();
+    for (std::size_t cell = 0; cell < owners_.size(); ++cell) {
+      for (const auto& [other, tie] : ties_[cell]) price += owners_[other] != owners_[cell] ? tie / 2 : 0;
+    }
+    return price;
+  }
 
   /// Moves the cell to where it does most good, if anywhere, and returns by how much.
   double improve(std::size_t cell) {
@@ -203,12 +220,15 @@ void anneal(const CellGraph& graph, int parts, std::span<int> owners) {
   constexpr double first_heat = 0.5, cooling = 0.02;  // In cells' mean work, and over all sweeps.
   if (owners.empty() || parts == 1) return;
   Refinement refinement(graph, parts, owners);
+  const std::vector<int> before(owners.begin(), owners.end());
+  const double price_before = refinement.price();
   std::minstd_rand random;  // NOLINT(cert-msc51-cpp): equal input gives equal output.
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     const double heat =
         first_heat * refinement.mean_work() * std::pow(cooling, static_cast<double>(sweep) / sweeps);
     for (std::size_t cell = 0; cell < owners.size(); ++cell) refinement.stir(cell, heat, random);
   }
+  if (refinement.price() >= price_before) std::ranges::copy(before, owners.begin());
 }
 
 void refine(const CellGraph& graph, int parts, std::span<int> owners) {

@@ -11,7 +11,8 @@ namespace starling::partition {
 void refine(const CellGraph& graph, int parts, std::span<int> owners);
 
 /// The same at random, and at first also where it does some harm. That finds the exchanges of which neither
-/// move would pay by itself, but leaves few borders in place. Equal input gives equal output.
+/// move would pay by itself, but leaves few borders in place. If it finds nothing better, it changes nothing.
+/// Equal input gives equal output.
 void anneal(const CellGraph& graph, int parts, std::span<int> owners);
 
 }  // namespace starling::partition

@@ -13,8 +13,8 @@ using space::BlockId;
 using NodeId = space::CellTree::NodeId;
 
 /// The tree as this rank knows it, with its summaries and owners. All ranks have the same down to the blocks,
-/// which are the unit of ownership, so they agree without a word on what is active and on who needs whom.
-/// No decision that affects a result reads the owners, or where the blocks lie in the tree.
+/// which are the unit of ownership, so they agree without a word on what is active and on which blocks are
+/// near. No decision that affects a result reads the owners, or where the blocks lie in the tree.
 class Atlas {
  public:
   struct Block {

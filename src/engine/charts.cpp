@@ -85,11 +85,15 @@ Charts::Survey Charts::update(Rank& rank, const IsActive& is_active, const FindN
   const std::vector by_worker = rank.scheduler.tally<Found>(
       {.kind = "plan", .cost = 3e3}, blocks.size(), [&](std::size_t i, Found& found) {
         const bool is_own = atlas.is_own(blocks[i]);
-        for (const BlockId other : find_near(blocks[i], is_own ? foreign : own)) {
-          const int peer = atlas.owner(is_own ? other : blocks[i]);
-          (is_own ? found.peers.asked : found.peers.asking).insert(peer);
-          for (const BlockId block : {blocks[i], other}) note(atlas, block, peer, found.needs);
+        const auto peer_for = [&](BlockId other) { return atlas.owner(is_own ? other : blocks[i]); };
+        const Near near = find_near(blocks[i], is_own ? foreign : own);
+        for (const std::vector<BlockId>* others : {&near.read, &near.answered}) {
+          for (const BlockId other : *others) {
+            (is_own ? found.peers.asked : found.peers.asking).insert(peer_for(other));
+            note(atlas, other, peer_for(other), found.needs);
+          }
         }
+        for (const BlockId other : near.answered) note(atlas, blocks[i], peer_for(other), found.needs);
       });
 
   Peers peers;

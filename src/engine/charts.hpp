@@ -15,8 +15,11 @@ class Charts {
  public:
   using IsActive = std::function<bool(const Summary&)>;
 
-  /// Lists the blocks, of those wanted, on which an active block's cells may depend.
-  using FindNear = std::function<std::vector<BlockId>(BlockId, const fmm::Wanted&)>;
+  /// The blocks on which an active block's cells may depend. Those that get replies must know its cells too.
+  struct Near {
+    std::vector<BlockId> read, answered;
+  };
+  using FindNear = std::function<Near(BlockId, const fmm::Wanted&)>;
 
   Charts() = default;
   explicit Charts(const Rank& rank);

@@ -136,8 +136,8 @@ bool GravityStages::plans_ahead() const { return rank_.world.size() > 1 || rank_
 
 void GravityStages::find_sources(CellId id, const gravity::Accuracy& accuracy, const fmm::Opening& opening) {
   const Atlas& atlas = rank_.atlas;
-  const fmm::Frontier& frontier = rank_.cell(id).frontier = fmm::find_frontier(
-      forest_, atlas.tree(), opening, outline_of(id, accuracy), [](NodeId) { return true; });
+  const fmm::Frontier& frontier = rank_.cell(id).frontier =
+      fmm::find_frontier(forest_, atlas.tree(), opening, outline_of(id, accuracy));
   if (!plans_ahead()) return;
   Halo::Reader& reader = halo_.enter(id);
   for (const CellId source : frontier.open) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <map>
 #include <set>
 #include <span>
@@ -30,7 +29,7 @@ class Halo {
   struct Route {
     int peer;
     CellId cell;
-    friend auto operator<=>(const Route&, const Route&) = default;
+    friend bool operator==(const Route&, const Route&) = default;
   };
 
   /// By peer and then along the tree, so that one rank's exports to another are that one's imports from it.

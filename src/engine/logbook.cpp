@@ -26,7 +26,7 @@ void Logbook::open(const Rank& rank) {
   before_ = task_times(rank);
 }
 
-void Logbook::close(Rank& rank, const io::StepRecord& record) {
+void Logbook::close(const Rank& rank, const io::StepRecord& record) {
   const Times after = task_times(rank);
   const double in_tasks = (after.all - before_.all) / rank.scheduler.workers();
 

@@ -28,7 +28,7 @@ class Logbook {
 
   /// Around each step.
   void open(const Rank& rank);
-  void close(Rank& rank, const io::StepRecord& record);
+  void close(const Rank& rank, const io::StepRecord& record);
 
   /// For a new atlas.
   void note_new_cells() { has_new_cells_ = true; }

@@ -102,9 +102,9 @@ void Stepper::revise(const Dataflow::Stage& stage, std::span<const CellId> cells
 std::vector<CellId> Stepper::begin(const Charts::IsActive& is_active, bool with_hydro,
                                    const std::optional<gravity::Accuracy>& accuracy) {
   auto [active, peers] = charts_.update(rank_, is_active, [&](BlockId block, const fmm::Wanted& wanted) {
-    std::vector<BlockId> near =
-        accuracy ? gravity_->find_near(block, *accuracy, wanted) : std::vector<BlockId>();
-    if (with_hydro) std::ranges::copy(hydro_->find_near(block, wanted), std::back_inserter(near));
+    Charts::Near near;
+    if (accuracy) near.read = gravity_->find_near(block, *accuracy, wanted);
+    if (with_hydro) near.answered = hydro_->find_near(block, wanted);
     return near;
   });
   std::vector<Halo*> halos;

@@ -11,7 +11,7 @@ NodeId count_nodes(space::Range range) {
   return range.size() <= leaf_size ? 1 : 1 + count_nodes(range.lower()) + count_nodes(range.upper());
 }
 
-/// What is not touched costs nothing, so there is ample room for what other ranks may send.
+/// Times the nodes of a new tree: room for the charts of other ranks, since making more moves every subtree.
 constexpr NodeId ample = 8;
 
 }  // namespace

@@ -29,9 +29,10 @@ HWY_INLINE Mask stays_sealed_for_block(Seen source, const Target& block, const O
 
 }  // namespace
 
-/// For a block, it stops at the blocks.
+/// For a block it is given the `wanted` subtrees, and stops at the blocks.
 Frontier descend(const Forest& forest, const space::CellTree& tree, const Opening& opening,
-                 const Outline& sinks, const Wanted& wanted, bool for_block) {
+                 const Outline& sinks, const Wanted* wanted) {
+  const bool for_block = wanted != nullptr;
   Target cell{.place = {}, .half = (0.5 * sinks.box.sides()).as<float>(), .tolerance = sinks.tolerance};
   cell.place.set_centre(sinks.box.centre());
   cell.place.radius = static_cast<float>(norm(cell.half));
@@ -64,7 +65,8 @@ Frontier descend(const Forest& forest, const space::CellTree& tree, const Openin
       if (for_block ? tree.is_block(id) : tree.is_cell(id)) {
         frontier.open.push_back(id);
       } else {
-        std::ranges::copy_if(tree.children(id), std::back_inserter(next), std::cref(wanted));
+        std::ranges::copy_if(tree.children(id), std::back_inserter(next),
+                             [&](NodeId child) { return !for_block || (*wanted)(child); });
       }
     }
   }
@@ -81,9 +83,8 @@ namespace starling::fmm {
 HWY_EXPORT(descend);
 
 Frontier find_frontier(const Forest& forest, const space::CellTree& tree, const Opening& opening,
-                       const Outline& cell, const Wanted& wanted) {
-  if (!wanted(tree.root())) return {};
-  return HWY_DYNAMIC_DISPATCH(descend)(forest, tree, opening, cell, wanted, false);
+                       const Outline& cell) {
+  return HWY_DYNAMIC_DISPATCH(descend)(forest, tree, opening, cell, nullptr);
 }
 
 std::vector<space::BlockId> find_open_blocks(const Forest& forest, const space::CellTree& tree,
@@ -94,7 +95,7 @@ std::vector<space::BlockId> find_open_blocks(const Forest& forest, const space::
   const Outline wider{block.node, block.box.widened(1e-5 * block.box.longest_side()), block.tolerance};
   Opening further = opening;
   if (further.truncation) further.truncation->cut *= 1.01F;
-  return HWY_DYNAMIC_DISPATCH(descend)(forest, tree, further, wider, wanted, true).open;
+  return HWY_DYNAMIC_DISPATCH(descend)(forest, tree, further, wider, &wanted).open;
 }
 
 }  // namespace starling::fmm

@@ -41,7 +41,7 @@ using Wanted = std::function<bool(NodeId)>;
 
 /// It reads no more of the tree than the blocks that find_open_blocks() gives for the cell's block.
 Frontier find_frontier(const Forest& forest, const space::CellTree& tree, const Opening& opening,
-                       const Outline& cell, const Wanted& wanted);
+                       const Outline& cell);
 
 /// The blocks that some cell of `block` may need to open. It reads only the top of the tree.
 std::vector<space::BlockId> find_open_blocks(const Forest& forest, const space::CellTree& tree,

@@ -1,6 +1,7 @@
 #include "model/layout.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -12,10 +13,12 @@ namespace {
 
 using space::Regions;
 
-/// Rank 0's time to adjust the cut, and a rank's to pack and send a particle, or to take it in.
-constexpr double seconds_per_block = 2e-6, seconds_per_particle = 2.5e-8;
+/// Rank 0's time to adjust the cut.
+constexpr double seconds_per_block = 2e-6;
 
-/// The cells of all epochs whose centres lie in one region: a Holding.
+constexpr double bytes_per_particle = sizeof(GasParticle);
+
+/// The cells, of one epoch or several, whose centres lie in one region: a Holding.
 struct Pile {
   struct Item {
     Vec3d centre;
@@ -96,15 +99,17 @@ Layout::Move Layout::follow(const Recording::Epoch& epoch) {
 
 Schedule Layout::price_of_move(const partition::CellGraph& graph, std::span<const int> before,
                                std::span<const int> after) const {
-  std::vector<double> seconds(cluster_.ranks);
-  for (std::size_t block = 0; block < before.size(); ++block) {
-    if (before[block] == after[block]) continue;
-    for (const int rank : {before[block], after[block]})
-      seconds[rank] += seconds_per_particle * graph.memory[block];
-  }
-  for (double& each : seconds) each += seconds_per_block * static_cast<double>(before.size());
   Builder builder(cluster_.ranks);
-  builder.run_tasks(seconds, 1);
+  builder.add_task(0, {}, seconds_per_block * static_cast<double>(before.size()));
+  builder.end_graphs();
+  builder.run_gather(std::vector<double>(cluster_.ranks));
+  std::map<std::pair<int, int>, double> bytes;
+  for (std::size_t block = 0; block < before.size(); ++block) {
+    if (before[block] != after[block])
+      bytes[{before[block], after[block]}] += bytes_per_particle * graph.memory[block];
+  }
+  for (const auto& [pair, size] : bytes) builder.add_message(pair.first, pair.second, size);
+  builder.end_graphs();
   return std::move(builder).finish();
 }
 

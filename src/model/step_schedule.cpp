@@ -13,6 +13,7 @@
 #include "engine/blocks.hpp"
 #include "engine/bundles.hpp"
 #include "model/builder.hpp"
+#include "tasks/scheduler.hpp"
 
 namespace starling::model {
 namespace {
@@ -27,6 +28,9 @@ constexpr JobId no_job = ~JobId{0};
 /// For each byte of a changed block, every rank's time to merge the top of the tree and to look for work in
 /// it.
 constexpr double seconds_per_top_byte = 1e-8;
+
+/// The part of that which the main thread takes alone.
+constexpr double serial_share_of_top = 0.05;
 
 /// What each cell in a message adds, at either end, to the time of the thread that builds the graph.
 constexpr double serial_seconds_per_route = 0.25e-6;
@@ -73,7 +77,7 @@ class StepScheduler {
       return facts.has_new_cells ? share_of_particles() : share_of_tasks(per_source);
     };
     builder_.run_tasks(scaled(share(0), facts.seconds.serial), 1);
-    builder_.run_tasks(scaled(share(0.1), facts.seconds.other_tasks), threads_);
+    run_loops(scaled(share(0.1), facts.seconds.other_tasks));
     const int sums = (facts.has_new_cells ? rebuild_collectives : 0) + (facts.moves_horizon ? 1 : 0);
     for (int i = 0; i < sums; ++i) builder_.run_gather(ByRank(ranks(), 8));
 
@@ -101,6 +105,17 @@ class StepScheduler {
 
   [[nodiscard]] int ranks() const { return builder_.ranks(); }
   [[nodiscard]] int owner(std::uint32_t cell) const { return homes_[cell].rank; }
+
+  /// Several loops, of which the scheduler keeps the short ones on one thread.
+  void run_loops(ByRank seconds) {
+    ByRank alone = seconds;
+    for (int rank = 0; rank < ranks(); ++rank) {
+      alone[rank] = std::min(seconds[rank], 1e-9 * tasks::Scheduler::inline_cost);
+      seconds[rank] -= alone[rank];
+    }
+    builder_.run_tasks(alone, 1);
+    builder_.run_tasks(seconds, threads_);
+  }
 
   [[nodiscard]] ByRank share_of_particles() const {
     ByRank counts(ranks());
@@ -154,12 +169,13 @@ class StepScheduler {
     std::ranges::transform(stages, routes.begin(),
                            [this](const Workload::Stage& stage) { return routes_of(stage); });
     swap_charts(routes);
+    swap_requests(routes);
     fields_.clear();
     for (std::size_t i = 0; i < stages.size(); ++i) {
       if (std::ranges::count(stages[i].reads, Field::sources, &Workload::Read::field) > 0)
         skip_copied_sources(routes[i]);
     }
-    swap_requests(routes);
+    prepare_messages(routes);
     for (std::size_t i = 0; i < stages.size(); ++i) {
       for (const auto& [field, of_sources] : stages[i].reads) {
         if (field == Field::mesh && step_.facts.mesh_side > 0) add_mesh();
@@ -203,14 +219,17 @@ class StepScheduler {
 
   void swap_requests(std::span<const std::vector<Route>> routes_by_stage) {
     std::map<std::pair<int, int>, double> bytes;
-    ByRank serial(ranks());
-    for (const auto& [from, to, cell] : routes_by_stage | std::views::join) {
-      bytes[{to, from}] += sizeof cell;
-      for (const int rank : {from, to}) serial[rank] += serial_seconds_per_route;
-    }
+    for (const auto& [from, to, cell] : routes_by_stage | std::views::join) bytes[{to, from}] += sizeof cell;
     for (const auto& [pair, size] : bytes) builder_.add_message(pair.first, pair.second, size);
     builder_.end_graphs();
-    builder_.run_tasks(serial, 1);
+  }
+
+  void prepare_messages(std::span<const std::vector<Route>> routes_by_stage) {
+    ByRank seconds(ranks());
+    for (const auto& [from, to, cell] : routes_by_stage | std::views::join) {
+      for (const int rank : {from, to}) seconds[rank] += serial_seconds_per_route;
+    }
+    builder_.run_tasks(seconds, 1);
   }
 
   void skip_copied_sources(std::vector<Route>& routes) {
@@ -347,7 +366,8 @@ class StepScheduler {
     builder_.run_gather(bytes);
     const double seconds =
         seconds_per_top_byte * step_.facts.node_bytes * static_cast<double>(changed.size());
-    builder_.run_tasks(ByRank(ranks(), seconds), threads_);
+    builder_.run_tasks(ByRank(ranks(), serial_share_of_top * seconds), 1);
+    run_loops(ByRank(ranks(), (1 - serial_share_of_top) * seconds));
   }
 
   const Workload& step_;

@@ -85,15 +85,18 @@ struct Plan {
     Halo::swap_requests(rank, peers, std::array{&halo});
   }
 
-  [[nodiscard]] std::set<Halo::Route> routes(int rank, bool imports) const {
-    std::set<Halo::Route> found;
+  [[nodiscard]] std::vector<Halo::Route> routes(int rank, bool imports) const {
+    std::set<std::pair<int, CellId>> found;
     for (const auto& [reader, sources] : sources_of) {
       for (const CellId source : sources) {
         const int here = owners[imports ? reader : source], there = owners[imports ? source : reader];
         if (here == rank && there != rank) found.insert({there, source});
       }
     }
-    return found;
+    std::vector<Halo::Route> routes;
+    routes.reserve(found.size());
+    for (const auto& [peer, cell] : found) routes.push_back({peer, cell});
+    return routes;
   }
 };
 
@@ -167,7 +170,7 @@ TEST(Halo, ALastingSourceCrossesAgainOnlyOnceItHasChanged) {
       rank.atlas.start_edition();
       for (CellId cell = 0; cell < plan.owners.size(); cell += every) rank.atlas.mark_changed(cell);
       plan.fill(halo, rank);
-      std::set<Halo::Route> expected = plan.routes(world.rank(), false);
+      std::vector<Halo::Route> expected = plan.routes(world.rank(), false);
       std::erase_if(expected, [&](const Halo::Route& route) { return route.cell % every != 0; });
       EXPECT_TRUE(std::ranges::equal(halo.sources().exports, expected)) << "seed " << seed;
     }

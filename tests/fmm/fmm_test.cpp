@@ -218,7 +218,7 @@ TEST(Frontier, ACellOpensOnlyBlocksThatItsBlockHasAskedFor) {
     node.radius = 1;
     set_node(forest, tree.root(), node);
 
-    if (fmm::find_frontier(forest, tree, opening, {own_cell, cell, 1e-3F}, foreign).open.empty()) continue;
+    if (fmm::find_frontier(forest, tree, opening, {own_cell, cell, 1e-3F}).open.empty()) continue;
     ++opened;
     ASSERT_FALSE(fmm::find_open_blocks(forest, tree, opening, {0, block, 1e-3F}, foreign).empty());
   }

@@ -80,8 +80,7 @@ class GravitySolver {
     space::Box box;
     for (std::size_t i = 0; i < cells_[id].size(); ++i) box.add(forest_.sources(id).position[i]);
     const fmm::Frontier frontier =
-        fmm::find_frontier(forest_, tree_, opening, {id, box, std::ranges::min(sinks.tolerance)},
-                           [](fmm::NodeId) { return true; });
+        fmm::find_frontier(forest_, tree_, opening, {id, box, std::ranges::min(sinks.tolerance)});
     fmm::compute_far_field(forest_, frontier, opening, sinks, far_);
     gravity::add_near_field(forest_, std::nullopt, sinks, near_);
 
