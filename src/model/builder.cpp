@@ -88,7 +88,7 @@ void Builder::end_graphs() {
 
 void Builder::run_tasks(std::span<const double> seconds, int tasks) {
   for (int rank = 0; rank < ranks(); ++rank) {
-    for (int i = 0; i < tasks && seconds[rank] > 0; ++i) add_task(rank, {}, seconds[rank] / tasks);
+    for (int i = 0; i < tasks; ++i) add_task(rank, {}, seconds[rank] / tasks);
   }
   end_graphs();
 }
