@@ -222,7 +222,7 @@ void anneal(const CellGraph& graph, int parts, std::span<int> owners) {
   Refinement refinement(graph, parts, owners);
   const std::vector<int> before(owners.begin(), owners.end());
   const double price_before = refinement.price();
-  std::minstd_rand random;  // NOLINT(cert-msc51-cpp): equal input gives equal output.
+  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): equal input gives equal output.
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     const double heat =
         first_heat * refinement.mean_work() * std::pow(cooling, static_cast<double>(sweep) / sweeps);
