@@ -74,35 +74,12 @@ partition::CellGraph fit(std::span<const Recording::Epoch> epochs, const Domain&
   return engine::block_graph(domain, regions, loads);
 }
 
-}  // namespace
-
-Layout::Layout(const Recording& recording, const Cluster& cluster, engine::Cut cut)
-    : cluster_(cluster),
-      domain_(recording.epochs[0].steps[0].facts.domain),
-      regions_(recording.epochs[0].steps[0].facts.root),
-      dealer_(cut) {
-  const partition::CellGraph graph = fit(recording.epochs, domain_, cluster.ranks, regions_);
-  engine::set_owners(regions_, dealer_.deal(regions_, graph, cluster.ranks, true).owners);
-}
-
-Layout::Move Layout::follow(const Recording::Epoch& epoch) {
-  const partition::CellGraph graph = fit({&epoch, 1}, domain_, cluster_.ranks, regions_);
-  const std::vector<int> before = engine::owners_of(regions_);
-  const std::vector<int> after = dealer_.deal(regions_, graph, cluster_.ranks, false).owners;
-  Schedule price = price_of_move(graph, before, after);
-  const double even = std::reduce(graph.work.begin(), graph.work.end()) / (cluster_.ranks * cluster_.threads);
-  const double loss = even * (partition::slowdown(graph, before, cluster_.ranks) - 1);
-  if (after == before || loss <= play(price, cluster_).seconds) return {homes(epoch), {}};
-  engine::set_owners(regions_, after);
-  return {homes(epoch), std::move(price)};
-}
-
-Schedule Layout::price_of_move(const partition::CellGraph& graph, std::span<const int> before,
-                               std::span<const int> after) const {
-  Builder builder(cluster_.ranks);
+Schedule price_of_move(const partition::CellGraph& graph, int ranks, std::span<const int> before,
+                       std::span<const int> after) {
+  Builder builder(ranks);
   builder.add_task(0, {}, seconds_per_block * static_cast<double>(before.size()));
   builder.end_graphs();
-  builder.run_gather(std::vector<double>(cluster_.ranks));
+  builder.run_gather(std::vector<double>(ranks));
   std::map<std::pair<int, int>, double> bytes;
   for (std::size_t block = 0; block < before.size(); ++block) {
     if (before[block] != after[block])
@@ -111,6 +88,28 @@ Schedule Layout::price_of_move(const partition::CellGraph& graph, std::span<cons
   for (const auto& [pair, size] : bytes) builder.add_message(pair.first, pair.second, size);
   builder.end_graphs();
   return std::move(builder).finish();
+}
+
+}  // namespace
+
+Layout::Layout(const Recording& recording, int ranks, engine::Cut cut)
+    : domain_(recording.epochs[0].steps[0].facts.domain),
+      regions_(recording.epochs[0].steps[0].facts.root),
+      dealer_(cut) {
+  const partition::CellGraph graph = fit(recording.epochs, domain_, ranks, regions_);
+  engine::set_owners(regions_, dealer_.deal(regions_, graph, ranks, true).owners);
+}
+
+Layout::Move Layout::follow(const Recording::Epoch& epoch, const Cluster& cluster) {
+  const partition::CellGraph graph = fit({&epoch, 1}, domain_, cluster.ranks, regions_);
+  const std::vector<int> before = engine::owners_of(regions_);
+  const std::vector<int> after = dealer_.deal(regions_, graph, cluster.ranks, false).owners;
+  Schedule price = price_of_move(graph, cluster.ranks, before, after);
+  const double even = std::reduce(graph.work.begin(), graph.work.end()) / (cluster.ranks * cluster.threads);
+  const double loss = even * (partition::slowdown(graph, before, cluster.ranks) - 1);
+  if (after == before || loss <= play(price, cluster).seconds) return {homes(epoch), {}};
+  engine::set_owners(regions_, after);
+  return {homes(epoch), std::move(price)};
 }
 
 std::vector<Layout::Home> Layout::homes(const Recording::Epoch& epoch) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "engine/balance.hpp"
@@ -20,20 +19,19 @@ class Layout {
     int rank;
   };
 
-  Layout(const Recording& recording, const Cluster& cluster, engine::Cut cut);
+  Layout(const Recording& recording, int ranks, engine::Cut cut);
 
   struct Move {
     std::vector<Home> homes;  ///< By cell.
     Schedule price;           ///< Of dealing the blocks again, and of sending those that change hands.
   };
-  Move follow(const Recording::Epoch& epoch);
+
+  /// The `cluster` has the ranks that the layout was made for.
+  Move follow(const Recording::Epoch& epoch, const Cluster& cluster);
 
  private:
   [[nodiscard]] std::vector<Home> homes(const Recording::Epoch& epoch) const;
-  [[nodiscard]] Schedule price_of_move(const partition::CellGraph& graph, std::span<const int> before,
-                                       std::span<const int> after) const;
 
-  Cluster cluster_;
   Domain domain_;
   space::Regions regions_;
   engine::Dealer dealer_;
