@@ -41,11 +41,12 @@ void deal(std::vector<Particle>& particles, const Work& work, std::span<const Re
     buckets[id].load += {counts[id], {count * work[0]}};
   }
 
+  const RoughWork each(work);
   constexpr std::size_t stretch = 16384;
   for (std::size_t begin = 0; begin < particles.size(); begin += stretch) {
     const std::span some = std::span(particles).subspan(begin, std::min(stretch, particles.size() - begin));
     for (std::size_t i = 0; i < some.size(); ++i)
-      (buckets[leaves[begin + i]].*species).push_back({some[i], {}, RoughWork(work)});
+      (buckets[leaves[begin + i]].*species).push_back({some[i], {}, each});
     numa::release_pages(std::as_writable_bytes(some));
   }
 }
