@@ -100,13 +100,15 @@ struct Plan {
   }
 };
 
-Rank rank_of(const comm::World& world, tasks::Scheduler& scheduler) {
-  return {.given = {},
-          .physics = {},
-          .timeline = time::Timeline({0, 1, 0, 1}),
-          .world = world,
-          .scheduler = scheduler};
-}
+struct HaloTest : testing::Test {
+  const comm::World world;
+  tasks::Scheduler scheduler{{.threads = 2}};
+  Rank rank{.given = {},
+            .physics = {},
+            .timeline = time::Timeline({0, 1, 0, 1}),
+            .world = world,
+            .scheduler = scheduler};
+};
 
 /// It depends on every source and on their order.
 std::uint64_t digest(const std::set<CellId>& sources, const Values& values) {
@@ -115,10 +117,7 @@ std::uint64_t digest(const std::set<CellId>& sources, const Values& values) {
   return sum;
 }
 
-TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
-  const comm::World world;
-  tasks::Scheduler scheduler({.threads = 2});
-  Rank rank = rank_of(world, scheduler);
+TEST_F(HaloTest, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
   Halo halo(rank, Halo::Use::replies);
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(seed);
@@ -157,10 +156,7 @@ TEST(Halo, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
   }
 }
 
-TEST(Halo, ALastingSourceCrossesAgainOnlyOnceItHasChanged) {
-  const comm::World world;
-  tasks::Scheduler scheduler({.threads = 2});
-  Rank rank = rank_of(world, scheduler);
+TEST_F(HaloTest, ALastingSourceCrossesAgainOnlyOnceItHasChanged) {
   Halo halo(rank, Halo::Use::lasting_sources);
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const Plan plan(world.size(), seed);
