@@ -44,12 +44,22 @@ void Atlas::open(BlockId block, const space::Shape& shape) {
 
 void Atlas::set(NodeId node, const Summary& summary) {
   summaries_[node] = summary;
+  nodes_[node].count = static_cast<std::uint32_t>(summary.count);
   mark_changed(node);
 }
 
 void Atlas::merge_children(NodeId node) {
   const auto [first, second] = tree_.children(node);
   set(node, merge((*this)[first], (*this)[second]));
+}
+
+std::vector<std::span<const CellId>> Atlas::by_block(std::span<const CellId> cells) const {
+  std::vector<std::span<const CellId>> runs;
+  for (; !cells.empty(); cells = cells.subspan(runs.back().size())) {
+    const auto is_alike = [this, block = block_of(cells[0])](CellId id) { return block_of(id) == block; };
+    runs.emplace_back(cells.begin(), std::ranges::partition_point(cells, is_alike));
+  }
+  return runs;
 }
 
 BlockId Atlas::block_holding(std::uint32_t number) const {

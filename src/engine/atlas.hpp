@@ -51,6 +51,9 @@ class Atlas {
   [[nodiscard]] std::uint32_t number(CellId cell) const { return nodes_[cell].number; }
   [[nodiscard]] std::uint32_t cells() const { return cells_; }
 
+  /// Its particles, as in its summary, but more likely in the cache.
+  [[nodiscard]] std::uint32_t count(CellId cell) const { return nodes_[cell].count; }
+
   /// From a cell's number. Only a cell of an open block has an ID.
   [[nodiscard]] BlockId block_holding(std::uint32_t number) const;
   [[nodiscard]] CellId cell_numbered(std::uint32_t number) const;
@@ -70,11 +73,14 @@ class Atlas {
   [[nodiscard]] std::span<const BlockId> own_blocks() const { return own_blocks_; }
   [[nodiscard]] std::span<const CellId> own_cells() const { return own_cells_; }
 
+  /// Cuts `cells`, which are in tree order, into those of each block.
+  [[nodiscard]] std::vector<std::span<const CellId>> by_block(std::span<const CellId> cells) const;
+
  private:
   struct Node {
     Edition changed = 0;
     BlockId block = 0;
-    std::uint32_t number = 0, own_number = 0;
+    std::uint32_t number = 0, own_number = 0, count = 0;
     bool is_own = false, is_foreign = false;
   };
 

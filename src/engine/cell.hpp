@@ -60,6 +60,11 @@ struct Cell {
   std::optional<Fault> fault;
   std::uint32_t kicked_gas = 0, kicked = 0;  ///< Particles. 0 until the cell's kick.
 
+  void forget_prediction() {
+    view = {};
+    pass = {};  // Its small remains would split the freed memory into useless gaps.
+  }
+
   /// What goes with it to another rank, between steps.
   void list_fields(auto& archive) {
     archive(region, particles.gas, particles.dark, order, held_mesh, measured, in_bin, work);

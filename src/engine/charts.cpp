@@ -42,17 +42,14 @@ void unpack_chart(Rank& rank, BlockId block, comm::Reader& reader) {
 std::vector<CellId> active_cells(const Rank& rank, std::span<const BlockId> blocks,
                                  const Charts::IsActive& is_active) {
   const space::CellTree& tree = rank.atlas.tree();
-  std::vector<std::vector<CellId>> by_block(blocks.size());
-  rank.scheduler.for_each({.kind = "plan", .cost = 1e3}, blocks.size(), [&](std::size_t i, tasks::WorkerId) {
-    tree.walk(blocks[i], [&](NodeId node) {
-      if (!is_active(rank.atlas[node])) return false;
-      if (tree.is_cell(node)) by_block[i].push_back(node);
-      return true;
-    });
-  });
-  std::vector<CellId> cells;
-  for (const std::vector<CellId>& some : by_block) cells.insert(cells.end(), some.begin(), some.end());
-  return cells;
+  return rank.scheduler.collect<CellId>({.kind = "plan", .cost = 1e3}, blocks.size(),
+                                        [&](std::size_t i, std::vector<CellId>& cells) {
+                                          tree.walk(blocks[i], [&](NodeId node) {
+                                            if (!is_active(rank.atlas[node])) return false;
+                                            if (tree.is_cell(node)) cells.push_back(node);
+                                            return true;
+                                          });
+                                        });
 }
 
 }  // namespace

@@ -14,12 +14,15 @@
 #include "engine/halo.hpp"
 #include "engine/rank.hpp"
 #include "tasks/graph.hpp"
+#include "tasks/loop.hpp"
 
 namespace starling::engine {
 
 /// Builds a step's graph from what each stage reads and writes. A task waits for the last writer of what it
 /// reads. Where that is a cell of another rank, the sends and receives are added for it.
 /// All ranks add the same stages in the same order, even with no cells of their own.
+///
+/// All threads make the tasks and find what they wait for. The caller alone only copies those links.
 class Dataflow {
  public:
   struct Read {
@@ -40,13 +43,13 @@ class Dataflow {
 
   using Body = std::function<void(CellId, tasks::WorkerId)>;
 
-  /// Work that a stage shares out. A cell's parts run side by side, and its own task follows them.
+  /// Work that a stage shares out. A cell's parts run side by side, and the stage's body follows the last.
   struct Parts {
     std::function<std::uint32_t(CellId)> count;
     std::function<void(CellId, std::uint32_t part, tasks::WorkerId)> body;
   };
 
-  explicit Dataflow(Rank& rank) : rank_(rank) {}
+  explicit Dataflow(Rank& rank) : rank_(rank), workers_(rank.scheduler.workers()) {}
 
   /// Lets a field cross ranks. `list(cell, archive)` hands its parts to a comm::Writer or a comm::Reader.
   template <class List>
@@ -58,8 +61,8 @@ class Dataflow {
   /// Starts an empty graph.
   void begin();
 
-  /// One task for each of `cells`, which this rank owns. If it names no fields, a task may take several,
-  /// and there are no parts.
+  /// One task for each of `cells`, which this rank owns, and which are in tree order and last until the run
+  /// has ended. Returns tasks that end once all have.
   std::vector<tasks::TaskId> add(const Stage& stage, std::span<const CellId> cells, Body body,
                                  Parts parts = {});
 
@@ -82,60 +85,68 @@ class Dataflow {
   void run(std::size_t tier);
 
  private:
-  static constexpr tasks::TaskId no_task = ~tasks::TaskId{0};
-
   struct FieldState {
     std::function<void(CellId, comm::Writer&)> pack;
     std::function<void(CellId, comm::Reader&)> unpack;
-    std::vector<tasks::TaskId> writer;  ///< By cell.
-    std::vector<CellId> written;        ///< The entries of `writer` to clear, so that few are visited.
+    std::vector<std::uint64_t> writer;  ///< By node: a task, plus the `earlier_tasks_` of its graph.
     const Halo* halo = nullptr;         ///< A field crosses ranks once, so all who read it use the same.
     bool is_written_here = false;
     std::vector<tasks::TaskId> sends;
     std::atomic<std::size_t> bytes_per_cell = 0;  ///< A generous guess, so that a message seldom has to grow.
-
-    void set_writer(CellId cell, tasks::TaskId task);
   };
 
-  struct Bodies {
+  /// What a stage's tasks need in order to run. A cell goes by its place in `cells`.
+  struct Jobs {
+    std::span<const CellId> cells;
     Body own;
     Parts parts;
+    Untouched<std::uint32_t> parts_left{};
+    std::optional<tasks::Loop> loop{};
+    std::size_t logged_stage = 0;
+    std::vector<std::uint32_t> logged_at{};  ///< The first of a cell's tasks in the logbook.
 
     [[nodiscard]] std::uint32_t parts_of(CellId cell) const { return parts.count ? parts.count(cell) : 0; }
   };
 
-  /// A stage's work on one cell, or a part of it.
-  struct Job {
-    const Bodies* bodies;
-    CellId cell;
-    std::optional<std::uint32_t> part{};
-    float seconds = 0;
+  struct alignas(64) Worker {
+    std::vector<tasks::Link> links;
+    double seconds = 0;
   };
 
-  [[nodiscard]] float cost_of(const Stage& stage, CellId cell) const;
-  void prefetch(const Stage& stage, std::span<const CellId> coming) const;
-  tasks::TaskId add_cell(const Stage& stage, CellId cell);
-  tasks::TaskId add_task(const Stage& stage, std::uint32_t jobs, float cost_each);
-  void join_blocks(FieldState& field, std::span<const CellId> cells);
-  void wait_for_fields(const Stage& stage, CellId cell, tasks::TaskId task);
-  void do_jobs(std::span<Job> jobs, tasks::WorkerId worker) const;
-  void log_stage(const Stage& stage, std::span<const Job> jobs);
+  [[nodiscard]] tasks::Task describe(const Stage& stage, CellId cell, std::uint32_t parts = 0) const;
+  void add_loop(const Stage& stage, Jobs& jobs);
+  void add_cells(const Stage& stage, Jobs& jobs);
+  std::vector<tasks::TaskId> join_blocks(FieldState& field, std::span<const CellId> cells,
+                                         tasks::TaskId first);
+  void exchange(FieldState& field, const Halo::Routes& routes, std::size_t bundle_size);
+
+  /// Calls `link(i, worker)` on all threads, for each i below `count`, and adds the links that it has found.
+  void find_links(std::size_t count, float cost, const std::function<void(std::size_t, Worker&)>& link);
+  void wait_for_fields(const Stage& stage, CellId cell, tasks::TaskId task, Worker& worker);
+  void wait_for(const FieldState& field, NodeId node, tasks::TaskId task, Worker& worker) const;
+  void set_writer(FieldState& field, NodeId node, tasks::TaskId task) const;
+  FieldState& state(Field field) { return fields_[static_cast<std::size_t>(field)]; }
+
+  void run_part(Jobs& jobs, std::size_t i, std::uint32_t part, tasks::WorkerId worker);
+  [[nodiscard]] double read_clock() const;
+
+  /// Counts the time from `since`, which it moves on, as that of a part. The body comes after the parts.
+  void charge(const Jobs& jobs, std::size_t i, std::uint32_t part, double& since, tasks::WorkerId worker);
+
+  void log_stage(const Stage& stage, Jobs& jobs);
   void log_graph();
   void log_part(Field field, CellId id);
-  FieldState& state(Field field) { return fields_[static_cast<std::size_t>(field)]; }
-  void exchange(FieldState& field, const Halo::Routes& routes, std::size_t bundle_size);
-  void wait_for(const FieldState& field, CellId cell, tasks::TaskId task);
 
   Rank& rank_;
   tasks::Graph graph_;
+  std::uint64_t earlier_tasks_ = 1;  ///< It outdates the writers, which therefore need no clearing.
   std::unique_ptr<comm::Mailbox> mailbox_;
   std::array<FieldState, static_cast<std::size_t>(Field::count)> fields_;
-  std::deque<Bodies> bodies_;               ///< By stage.
-  std::vector<tasks::TaskId> last_waiter_;  ///< By task. It spares the graph most repeats.
+  std::deque<Jobs> stages_;
+  std::vector<Worker> workers_;
 
   bool is_timed_ = false;
   std::size_t tier_ = 0;
-  std::vector<Job> jobs_;
 };
 
 }  // namespace starling::engine

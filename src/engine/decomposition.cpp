@@ -117,13 +117,13 @@ bool Decomposition::rebuild() {
   // it.
   const bool releases =
       !rank_.physics.gravity && rank_.sweeps(rank_.atlas.whole().count / rank_.world.size());
-  if (releases) numa::release_freed_memory();
   Buckets buckets;
   for (Crate& crate : pack_up()) {
     Bucket& bucket = buckets.emplace_back();
     bucket.load = crate.load;
     bucket.cells = std::move(crate);
   }
+  if (releases) numa::release_freed_memory();
   resort(rank_, regions_, buckets);
   // A root that has grown starts with every block on one rank.
   const bool moved = deal(buckets, review || regions_[0].box.high != rank_.root.high);
@@ -143,12 +143,17 @@ Crates Decomposition::pack_up() {
   const Atlas& atlas = rank_.atlas;
   const std::vector<Regions::Id> blocks = regions_.occupied_leaves();
   Crates crates(regions_.size());
-  const std::span<const BlockId> own = atlas.own_blocks();
-  rank_.scheduler.for_each({.kind = "rebuild", .cost = 5e3}, own.size(), [&](std::size_t i, tasks::WorkerId) {
-    Crate& crate = crates[blocks[own[i]]];
-    crate.items.reserve(atlas.cells_in(own[i]).size());
-    for (const CellId id : atlas.cells_in(own[i])) crate.add({std::move(rank_.cells[id]), atlas[id]});
-  });
+  rank_.scheduler.for_each({.kind = "rebuild", .cost = 5e3}, blocks.size(),
+                           [&](std::size_t i, tasks::WorkerId) {
+                             const auto block = static_cast<BlockId>(i);
+                             for (const CellId id : atlas.cells_in(block)) {
+                               if (rank_.physics.gravity) rank_.forest.sources(id) = {};
+                               std::unique_ptr<Cell> cell = std::move(rank_.cells[id]);
+                               if (!atlas.is_own(block)) continue;
+                               cell->forget_prediction();
+                               crates[blocks[block]].add({std::move(cell), atlas[id]});
+                             }
+                           });
   rank_.cells.clear();
   return crates;
 }

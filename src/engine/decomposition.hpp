@@ -41,7 +41,7 @@ class Decomposition {
   [[nodiscard]] numa::Census pages() const;
 
  private:
-  /// Takes the cells from the rank.
+  /// Takes its own cells from the rank, and frees the copies of others and all that was predicted.
   Crates pack_up();
 
   /// Sends what this rank holds to the owners of the blocks, who are chosen anew if the `review` is due.

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "numa/release.hpp"
@@ -11,6 +12,8 @@ namespace {
 
 /// The share of the particles that are updated, at the least, from one horizon to the next.
 constexpr double refresh_share = 0.02;
+
+constexpr std::uint64_t sinks_per_split = 2;
 
 }  // namespace
 
@@ -58,12 +61,11 @@ void GravityStages::recall_sources() {
 void GravityStages::plant() {
   const Atlas& atlas = rank_.atlas;
   std::uint64_t particles = 0;
-  for (const CellId id : atlas.own_cells()) particles += atlas[id].count;
-  rank_.scheduler.for_each({.kind = "rebuild", .cost = 300}, halo_.forget_imports(),
-                           [&](std::size_t id, tasks::WorkerId) { forest_.sources(id) = {}; });
+  for (const CellId id : atlas.own_cells()) particles += atlas.count(id);
+  halo_.forget_imports();
   forest_.reset(atlas.tree(), particles);
   has_forgotten_ = false;
-  for (const CellId id : atlas.own_cells()) forest_.plant(id, static_cast<std::uint32_t>(atlas[id].count));
+  for (const CellId id : atlas.own_cells()) forest_.plant(id, atlas.count(id));
   expand(atlas.own_cells(), rank_.now.before);
 }
 
@@ -95,11 +97,15 @@ void GravityStages::expand(std::span<const CellId> cells, const time::Clock& clo
     double time = 0;
   };
   const auto tick_for = [this](CellId id) { return std::min(rank_.atlas[id].due.tick, horizon_); };
+  using LowestBins = std::map<time::Tick, Bin>;
+  const std::vector by_worker = rank_.scheduler.tally<LowestBins>(
+      {.kind = "plan", .cost = 50}, cells.size(), [&](std::size_t i, LowestBins& mine) {
+        Bin& lowest = mine.try_emplace(tick_for(cells[i]), time::no_bin).first->second;
+        lowest = std::min(lowest, rank_.atlas[cells[i]].lowest);
+      });
   std::map<time::Tick, Target> targets;
-  for (const CellId id : cells) {
-    Bin& lowest = targets[tick_for(id)].lowest;
-    lowest = std::min(lowest, rank_.atlas[id].lowest);
-  }
+  for (const auto& [tick, lowest] : by_worker | std::views::join)
+    targets[tick].lowest = std::min(targets[tick].lowest, lowest);
   for (auto& [tick, target] : targets) {
     target.clock = rank_.timeline.clock(clock.last, tick, target.lowest);
     target.gravity = *rank_.given.at(target.clock.scale_factor).gravity;
@@ -132,7 +138,21 @@ std::vector<BlockId> GravityStages::find_near(BlockId block, const gravity::Accu
                                outline_of(block, accuracy), wanted);
 }
 
-bool GravityStages::plans_ahead() const { return rank_.world.size() > 1 || rank_.logbook; }
+bool GravityStages::splits_cells() const {
+  constexpr std::uint64_t particles_per_thread =
+      100'000;  // A logbook is for as many as the box could keep busy.
+  const Summary& whole = rank_.atlas.whole();
+  const std::uint64_t threads = rank_.logbook ? whole.count / particles_per_thread
+                                              : std::uint64_t{rank_.scheduler.workers()} * rank_.world.size();
+  return shares_cells() && whole.due.updates <= sinks_per_split * threads;
+}
+
+// A logbook is for any number of threads.
+bool GravityStages::shares_cells() const {
+  return pace_of(rank_.now.tier) == pace_names.size() - 1 && (rank_.scheduler.workers() > 1 || rank_.logbook);
+}
+
+bool GravityStages::plans_ahead() const { return rank_.world.size() > 1 || rank_.logbook || splits_cells(); }
 
 void GravityStages::find_sources(CellId id, const gravity::Accuracy& accuracy, const fmm::Opening& opening) {
   const Atlas& atlas = rank_.atlas;
@@ -158,6 +178,8 @@ Halo& GravityStages::plan(std::span<const CellId> active, const gravity::Accurac
                            [&](std::size_t i, tasks::WorkerId worker) {
                              find_sources(active[i], accuracy, opening);
                              halo_.submit(active[i], worker);
+                             if (Cell& cell = rank_.cell(active[i]); splits_cells())
+                               cell.field.assign(cell.particles.size(), {});
                            });
   return halo_;
 }
@@ -166,7 +188,8 @@ std::vector<tasks::TaskId> GravityStages::add(const gravity::Accuracy& accuracy)
   const fmm::Opening opening = opening_now(accuracy);
   present_ = opening.time;
   for (const Halo::Route& route : halo_.sources().imports)
-    forest_.plant(route.cell, static_cast<std::uint32_t>(rank_.atlas[route.cell].count));
+    forest_.plant(route.cell, rank_.atlas.count(route.cell));
+  if (splits_cells()) return add_split_cells(accuracy, opening);
   flow_.add({.kind = "M2L, L2L, L2P",
              .cost = 800,
              .reads = {{Field::sources, &halo_}},
@@ -184,12 +207,9 @@ std::vector<tasks::TaskId> GravityStages::add(const gravity::Accuracy& accuracy)
 
 // In a halo's core every pair is softened, so a few cells' direct sums can outlast all else in a small step.
 std::uint32_t GravityStages::near_parts(CellId id) const {
-  constexpr std::uint64_t most_parts = 8, handful = 1000;
-  const std::uint64_t sinks_per_part = rank_.atlas.whole().due.updates < handful ? 2 : 16;
-  const bool few_are_active = pace_of(rank_.now.tier) == pace_names.size() - 1;
-  const bool has_threads = rank_.scheduler.workers() > 1 || rank_.logbook;  // A logbook is for any number.
+  constexpr std::uint64_t most_parts = 8, sinks_per_part = 16;
   const std::uint64_t parts = std::min(rank_.atlas[id].due.updates / sinks_per_part, most_parts);
-  return few_are_active && has_threads && parts > 1 ? static_cast<std::uint32_t>(parts) : 0;
+  return shares_cells() && parts > 1 ? static_cast<std::uint32_t>(parts) : 0;
 }
 
 std::vector<tasks::TaskId> GravityStages::add_near_field() {
@@ -200,12 +220,41 @@ std::vector<tasks::TaskId> GravityStages::add_near_field() {
   const auto finish = [this, sum](CellId id, tasks::WorkerId worker) {
     if (near_parts(id) == 0) sum(id, 0, worker);
     Cell& cell = rank_.cell(id);
-    cell.field = gravity::collect_field(*rank_.physics.gravity, std::exchange(cell.sinks, {}), cell.order,
-                                        cell.particles.size());
+    cell.field.assign(cell.particles.size(), {});
+    gravity::store_field(*rank_.physics.gravity, std::exchange(cell.sinks, {}), fmm::all_sinks, cell.order,
+                         cell.field);
   };
   return flow_.add(
       {.kind = "P2P", .cost = 500, .urgent = true, .reads = {{Field::far_field}}, .writes = {Field::gravity}},
       halo_.readers(), finish, {[this](CellId id) { return near_parts(id); }, sum});
+}
+
+// Each part descends the tree by itself. That doubles the work, for threads that would be idle.
+std::vector<tasks::TaskId> GravityStages::add_split_cells(const gravity::Accuracy& accuracy,
+                                                          const fmm::Opening& opening) {
+  const auto parts_of = [this](CellId id) {
+    constexpr std::uint64_t most_parts = 32;
+    return static_cast<std::uint32_t>(
+        std::min((rank_.atlas[id].due.updates - 1) / sinks_per_split + 1, most_parts));
+  };
+  const auto solve = [this, accuracy, opening, parts_of](CellId id, std::uint32_t part,
+                                                         tasks::WorkerId worker) {
+    Cell& cell = rank_.cell(id);
+    fmm::Sinks sinks;
+    sinks.cell = id;
+    gravity::choose_sinks(accuracy, cell.particles, cell.order, rank_.now.before, sinks);
+    const auto start_of = [&](std::size_t i) {
+      return static_cast<std::uint32_t>(sinks.slot.size() * i / parts_of(id));
+    };
+    const space::Range wanted{start_of(part), start_of(part + 1)};
+    fmm::compute_far_field(forest_, cell.frontier, opening, sinks, scratch_[worker].far, wanted);
+    gravity::add_near_field(forest_, mesh_share_, sinks, scratch_[worker].near, {.wanted = wanted});
+    gravity::store_field(*rank_.physics.gravity, sinks, wanted, cell.order, cell.field);
+  };
+  return flow_.add(
+      {.kind = "M2L to P2P", .cost = 5e3, .reads = {{Field::sources, &halo_}}, .writes = {Field::gravity}},
+      halo_.readers(), [this](CellId id, tasks::WorkerId) { rank_.cell(id).frontier = {}; },
+      {parts_of, solve});
 }
 
 void GravityStages::release_sources_after(std::span<const tasks::TaskId> readers) {

@@ -61,12 +61,19 @@ class GravityStages {
   [[nodiscard]] fmm::Opening opening_now(const gravity::Accuracy& accuracy) const;
   [[nodiscard]] fmm::Outline outline_of(NodeId node, const gravity::Accuracy& accuracy) const;
 
+  /// Whether threads share a cell's direct sums, as in a step with few active particles.
+  [[nodiscard]] bool shares_cells() const;
+
+  /// Whether they share its traversal too, as when there is a thread for every two of those.
+  [[nodiscard]] bool splits_cells() const;
+
   /// Only what crosses between ranks has to be known before the graph, but a logbook is for any number of
   /// them.
   [[nodiscard]] bool plans_ahead() const;
   void find_sources(CellId id, const gravity::Accuracy& accuracy, const fmm::Opening& opening);
   [[nodiscard]] std::uint32_t near_parts(CellId id) const;
   std::vector<tasks::TaskId> add_near_field();
+  std::vector<tasks::TaskId> add_split_cells(const gravity::Accuracy& accuracy, const fmm::Opening& opening);
 
   Rank& rank_;
   Dataflow& flow_;

@@ -58,8 +58,8 @@ class Halo {
   /// Ends the plans of some `halos`: each rank tells its peers what it needs. All ranks call this.
   static void swap_requests(Rank& rank, const Peers& peers, std::span<Halo* const> halos);
 
-  /// For a new atlas. Returns a bound on the IDs of what was imported in the last.
-  std::size_t forget_imports() { return std::exchange(imported_at_, {}).size(); }
+  /// For a new atlas.
+  void forget_imports() { imported_at_.clear(); }
 
   [[nodiscard]] const Reader& reader(CellId cell) const { return by_cell_[cell]; }
   [[nodiscard]] std::span<const CellId> readers() const { return readers_; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <iterator>
 #include <utility>
 
 #include "engine/advance.hpp"
@@ -94,16 +95,16 @@ void HydroStages::mark_read(CellId id) {
 }
 
 std::vector<CellId> HydroStages::take_read() {
-  const Atlas& atlas = rank_.atlas;
-  std::vector<CellId> read;
-  for (const BlockId block : atlas.own_blocks()) {
-    if (is_read_[block] == 0) continue;
-    for (const CellId id : atlas.cells_in(block)) {
-      if (std::exchange(is_read_[id], 0) != 0) read.push_back(id);
-    }
-    is_read_[block] = 0;
-  }
-  return read;
+  std::vector<BlockId> blocks;
+  std::ranges::copy_if(rank_.atlas.own_blocks(), std::back_inserter(blocks),
+                       [&](BlockId block) { return is_read_[block] != 0; });
+  return rank_.scheduler.collect<CellId>({.kind = "plan", .cost = 1e3}, blocks.size(),
+                                         [&](std::size_t i, std::vector<CellId>& read) {
+                                           for (const CellId id : rank_.atlas.cells_in(blocks[i])) {
+                                             if (std::exchange(is_read_[id], 0) != 0) read.push_back(id);
+                                           }
+                                           is_read_[blocks[i]] = 0;
+                                         });
 }
 
 void HydroStages::predict(CellId id, sph::View& view) const {
@@ -119,7 +120,9 @@ void HydroStages::with_sources(Sweep::Task task, const std::function<void()>& lo
 
 // A graph of its own spares every density an edge from each of its neighbours.
 void HydroStages::drift() {
-  for (const Halo::Route& route : halo_.sources().exports) mark_read(route.cell);
+  const std::span<const Halo::Route> exports = halo_.sources().exports;
+  rank_.scheduler.for_each({.kind = "plan", .cost = 20}, exports.size(),
+                           [&](std::size_t i, tasks::WorkerId) { mark_read(exports[i].cell); });
   const std::vector<CellId> read = take_read();
   sweep_.reset();
   if (is_sweeping_) {

@@ -19,17 +19,12 @@ tasks::Task merging(const Rank& rank, std::size_t nodes) {
 
 /// Returns the blocks that hold the cells.
 std::vector<BlockId> merge_within_blocks(Rank& rank, std::span<const CellId> changed) {
-  std::vector<BlockId> blocks;
-  std::vector<std::span<const CellId>> by_block;
-  for (std::span<const CellId> rest = changed; !rest.empty(); rest = rest.subspan(by_block.back().size())) {
-    const BlockId block = blocks.emplace_back(rank.atlas.block_of(rest[0]));
-    by_block.emplace_back(rest.begin(), std::ranges::partition_point(rest, [&](CellId id) {
-                            return rank.atlas.block_of(id) == block;
-                          }));
-  }
+  const std::vector by_block = rank.atlas.by_block(changed);
+  std::vector<BlockId> blocks(by_block.size());
   if (blocks.empty()) return blocks;
   rank.scheduler.for_each(
       merging(rank, changed.size() / blocks.size()), blocks.size(), [&](std::size_t i, tasks::WorkerId) {
+        blocks[i] = rank.atlas.block_of(by_block[i][0]);
         for (const CellId id : by_block[i]) rank.atlas.mark_changed(id);
         for (const std::vector<NodeId>& level : rank.atlas.tree().above_cells(by_block[i])) {
           for (const NodeId node : level) merge_node(rank, node);

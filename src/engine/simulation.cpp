@@ -183,7 +183,6 @@ class Simulation::State {
     const bool rebuilds =
         decomposition_.rebuild_pays() || (steps_ == 1 && decomposition_.has_restless_cell());
     if (rebuilds || decomposition_.rebalance_pays()) {
-      stepper_.forget_predictions();
       record.rebuilt = record.rebuilt || rebuilds;
       record.repartitioned = rebuilds ? decomposition_.rebuild() : decomposition_.rebalance();
       stepper_.adopt_cells();

@@ -32,12 +32,10 @@ void Stepper::resume(const SavedState& saved) {
 
 void Stepper::forget_predictions() {
   if (gravity_) gravity_->forget_sources();
-  rank_.scheduler.for_each(
-      {.kind = "rebuild", .cost = 1e3}, rank_.cells.size(), [&](std::size_t id, tasks::WorkerId) {
-        if (!rank_.cells[id]) return;
-        rank_.cells[id]->view = {};
-        rank_.cells[id]->pass = {};  // Its small remains would split the freed memory into useless gaps.
-      });
+  rank_.scheduler.for_each({.kind = "rebuild", .cost = 1e3}, rank_.cells.size(),
+                           [&](std::size_t id, tasks::WorkerId) {
+                             if (rank_.cells[id]) rank_.cells[id]->forget_prediction();
+                           });
 }
 
 void Stepper::prepare() {

@@ -26,12 +26,14 @@ constexpr float particle_allowance = 3;
 
 class Traversal {
  public:
-  Traversal(const Forest& forest, const Opening& opening, Sinks& sinks, TraversalScratch& scratch)
+  Traversal(const Forest& forest, const Opening& opening, Sinks& sinks, TraversalScratch& scratch,
+            space::Range wanted)
       : forest_(forest),
         own_(forest.sources(sinks.cell)),
         opening_(opening),
         sinks_(sinks),
-        scratch_(scratch) {}
+        scratch_(scratch),
+        wanted_(wanted) {}
 
   void run(const Frontier& frontier) {
     assign(level(0).sealed, frontier.sealed);
@@ -54,6 +56,7 @@ class Traversal {
   /// The tree of sinks is the cell's k-d tree, shrunk to the sinks `range` within its node `slots`.
   void visit(space::Range slots, space::Range range, std::size_t depth, const Node& parent,
              const Local& above) {
+    if (!range.overlaps(wanted_)) return;
     const auto members = std::span(sinks_.slot).subspan(range.begin, range.size());
     while (range.size() > 1 && (members.back() < slots.middle() || members.front() >= slots.middle())) {
       slots = members.back() < slots.middle() ? slots.lower() : slots.upper();
@@ -210,13 +213,14 @@ class Traversal {
   const Opening& opening_;
   Sinks& sinks_;
   TraversalScratch& scratch_;
+  space::Range wanted_;
 };
 
 }  // namespace
 
 void traverse(const Forest& forest, const Frontier& frontier, const Opening& opening, Sinks& sinks,
-              TraversalScratch& scratch) {
-  Traversal(forest, opening, sinks, scratch).run(frontier);
+              TraversalScratch& scratch, space::Range wanted) {
+  Traversal(forest, opening, sinks, scratch, wanted).run(frontier);
 }
 
 }  // namespace starling::fmm::HWY_NAMESPACE
@@ -228,10 +232,10 @@ namespace starling::fmm {
 HWY_EXPORT(traverse);
 
 void compute_far_field(const Forest& forest, const Frontier& frontier, const Opening& opening, Sinks& sinks,
-                       TraversalScratch& scratch) {
+                       TraversalScratch& scratch, space::Range wanted) {
   sinks.time = opening.time;
   simd::resize_padded(sinks.slot.size(), sinks.potential, sinks.x, sinks.y, sinks.z);
-  if (!sinks.slot.empty()) HWY_DYNAMIC_DISPATCH(traverse)(forest, frontier, opening, sinks, scratch);
+  if (!sinks.slot.empty()) HWY_DYNAMIC_DISPATCH(traverse)(forest, frontier, opening, sinks, scratch, wanted);
 }
 
 }  // namespace starling::fmm

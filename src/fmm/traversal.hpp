@@ -66,6 +66,8 @@ struct Sinks {
   std::vector<NodeId> near;
 };
 
+inline constexpr space::Range all_sinks{0, ~std::uint32_t{0}};
+
 /// Always followed by a vector of valid IDs, so that it can be read in whole vectors.
 struct NodeList {
   simd::Buffer<NodeId> ids;
@@ -83,8 +85,9 @@ struct TraversalScratch {
 };
 
 /// M2L, L2L and L2P, and M2P where a leaf of sinks is too wide for M2L. Sets the sinks' field and leaves.
-/// The sinks' own cell must have been built for the present, and the others drift.
+/// The sinks' own cell must have been built for the present, and the others drift. Leaves without a `wanted`
+/// sink are left out, which changes nothing for the rest.
 void compute_far_field(const Forest& forest, const Frontier& frontier, const Opening& opening, Sinks& sinks,
-                       TraversalScratch& scratch);
+                       TraversalScratch& scratch, space::Range wanted = all_sinks);
 
 }  // namespace starling::fmm

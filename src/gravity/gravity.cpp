@@ -101,15 +101,13 @@ void choose_sinks(const Accuracy& accuracy, const Particles& particles, Order or
   }
 }
 
-std::vector<Field> collect_field(const GravitySettings& gravity, const fmm::Sinks& sinks, Order order,
-                                 std::size_t particles) {
-  std::vector<Field> field(particles);
-  for (std::size_t k = 0; k < sinks.slot.size(); ++k) {
+void store_field(const GravitySettings& gravity, const fmm::Sinks& sinks, space::Range wanted, Order order,
+                 std::span<Field> field) {
+  for (std::size_t k = wanted.begin; k < std::min<std::size_t>(wanted.end, sinks.slot.size()); ++k) {
     field[index_of(sinks.slot[k], order)] = {
         (gravity.newton * Vec3d{sinks.x[k], sinks.y[k], sinks.z[k]}).as<float>(),
         static_cast<float>(-gravity.newton * sinks.potential[k])};
   }
-  return field;
 }
 
 float longest_step(const GravitySettings& gravity, float softening, const Vec3f& acceleration, double ample) {

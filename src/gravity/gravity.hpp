@@ -54,9 +54,9 @@ struct Field {
   float potential = 0;
 };
 
-/// The finished field, by index into the cell's Particles. It is zero for the inactive.
-std::vector<Field> collect_field(const GravitySettings& gravity, const fmm::Sinks& sinks, Order order,
-                                 std::size_t particles);
+/// Writes the `wanted` sinks' finished `field`, by index into the cell's Particles.
+void store_field(const GravitySettings& gravity, const fmm::Sinks& sinks, space::Range wanted, Order order,
+                 std::span<Field> field);
 
 /// The longest step for a particle of this softening length and total acceleration, both physical. Where that
 /// is above `ample`, it returns infinity and spares two roots.

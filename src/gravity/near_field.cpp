@@ -31,17 +31,23 @@ class NearField {
             NearScratch& near)
       : forest_(forest), mesh_(mesh.value_or(MeshShare{})), sinks_(sinks), near_(near) {}
 
-  void add(const fmm::Sinks::Leaf& leaf) {
+  /// Sinks that are summed together affect each other's rounding, so the groups do not depend on the
+  /// `wanted`.
+  void add(const fmm::Sinks::Leaf& leaf, space::Range wanted) {
     gather_sources(leaf);
     std::uint32_t k = leaf.sinks.begin;
     if constexpr (may_be_rough) {
       if (const std::optional<float> range =
               leaf.sinks.size() >= 4 ? exact_range(leaf.sinks) : std::nullopt) {
-        for (; k + 4 <= leaf.sinks.end; k += 4) add_fields<4, Root::rough>(k, *range);
+        for (; k + 4 <= leaf.sinks.end; k += 4) {
+          if (wanted.overlaps({k, k + 4})) add_fields<4, Root::rough>(k, *range);
+        }
       }
     }
-    for (; k + 2 <= leaf.sinks.end; k += 2) add_fields<2, Root::exact>(k, softening_);
-    if (k < leaf.sinks.end) add_fields<1, Root::exact>(k, softening_);
+    for (; k + 2 <= leaf.sinks.end; k += 2) {
+      if (wanted.overlaps({k, k + 2})) add_fields<2, Root::exact>(k, softening_);
+    }
+    if (k < std::min(leaf.sinks.end, wanted.end)) add_fields<1, Root::exact>(k, softening_);
   }
 
  private:
@@ -282,7 +288,8 @@ template <bool periodic>
 void add_leaves(const fmm::Forest& forest, const std::optional<MeshShare>& mesh, fmm::Sinks& sinks,
                 NearScratch& scratch, Share share) {
   NearField<periodic> field(forest, mesh, sinks, scratch);
-  for (std::size_t i = share.first; i < sinks.leaves.size(); i += share.count) field.add(sinks.leaves[i]);
+  for (std::size_t i = share.first; i < sinks.leaves.size(); i += share.count)
+    field.add(sinks.leaves[i], share.wanted);
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ struct NearScratch {
 /// Every `count`-th leaf of sinks, from `first` on. Different shares may be summed at the same time.
 struct Share {
   std::uint32_t first = 0, count = 1;
+  space::Range wanted = fmm::all_sinks;  ///< The other sinks may be left out.
 };
 
 /// P2P: adds to the sinks' field what the far field left out, softened, and less the mesh's share.

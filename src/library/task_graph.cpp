@@ -62,7 +62,7 @@ void TaskGraph::run() {
 
 void TaskGraph::clear() {
   state_->refuse_from_task();
-  state_->graph.clear();
+  state_->graph = {};  // Its clear() would keep what the tasks have captured.
   state_->resources.clear();
 }
 

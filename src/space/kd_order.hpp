@@ -17,6 +17,7 @@ struct Range {
   std::uint32_t begin = 0, end = 0;
 
   [[nodiscard]] std::uint32_t size() const { return end - begin; }
+  [[nodiscard]] bool overlaps(const Range& other) const { return begin < other.end && other.begin < end; }
 
   /// Where its second child starts: at a chunk's start, for as long as there are several.
   [[nodiscard]] std::uint32_t middle() const {

@@ -44,8 +44,10 @@ void Execution::prepare(const Graph& graph, Poller* poller, bool alone) {
 
   successors_.assign(graph.size(), graph.dependencies());
   priorities_.assign(graph, successors_);
-  if (!alone) conflicts_.assign(graph);
+  has_conflicts_ = !alone && !graph.conflicts().empty();
+  if (has_conflicts_) conflicts_.assign(graph);
   blockers_.assign(graph.size(), 0);
+  parts_taken_.assign(graph.size(), 0);
   for (const Link& dependency : graph.dependencies()) ++blockers_[dependency.target];
   if (graph.events() > 0) {
     milestones_.assign(graph.size(), 0);
@@ -54,7 +56,12 @@ void Execution::prepare(const Graph& graph, Poller* poller, bool alone) {
 
   queues_.open(graph.size(), alone);
   for (TaskId task = 0; task < graph.size(); ++task) {
-    if (blockers_[task] == 0) unblock(workers_[0], task);
+    if (blockers_[task] > 0) continue;
+    if (graph.is_event(task)) {
+      unblock(workers_[0], task);
+    } else {
+      queues_.stock(graph.task(task).home, priorities_.ticket(task));
+    }
   }
 }
 
@@ -86,18 +93,23 @@ void Execution::rethrow_failure() {
 }
 
 void Execution::execute(Worker& worker, TaskId task) {
-  if (!alone_ && !conflicts_.acquire(task)) return;
+  if (has_conflicts_ && !conflicts_.acquire(task)) return;
+
+  const std::uint32_t parts = graph_->parts(task), part = parts > 1 ? parts_taken_[task]++ : 0;
+  if (parts > 1 && part == 0) blockers_[task] = parts;
+  if (part + 1 < parts) enqueue(task);
 
   const Clock::time_point start = Clock::now();
-  graph_->body(task)(worker.id);
+  graph_->run(task, part, worker.id);
   Span span{graph_->task(task).kind, start, Clock::now()};
   if (recorder_.tracing() && !alone_) {
     const auto home = static_cast<WorkerId>(numa::worker_at(graph_->task(task).home, workers_.size()));
     if (home != worker.id) span.stolen_from = home;
   }
   recorder_.add_task(worker.id, span);
+  if (parts > 1 && !count_down(blockers_[task])) return;
 
-  if (!alone_) {
+  if (has_conflicts_) {
     worker.granted.clear();
     conflicts_.release(task, worker.granted);
     for (const TaskId next : worker.granted) enqueue(next);

@@ -61,13 +61,16 @@ class Execution {
   std::vector<Worker> workers_;
   const Graph* graph_ = nullptr;
   Poller* poller_ = nullptr;
-  bool alone_ = true;
+  bool alone_ = true, has_conflicts_ = false;
 
   Adjacency successors_;
   Priorities priorities_;
   Conflicts conflicts_;
   Queues queues_;
-  std::vector<std::uint32_t> blockers_;  ///< By task: its dependencies that have not ended.
+  std::vector<std::uint32_t>
+      blockers_;  ///< By task: its dependencies that have not ended, and then its parts.
+  std::vector<std::uint32_t>
+      parts_taken_;  ///< By task. Only the worker that has taken it from a queue counts.
   std::vector<std::uint8_t> milestones_;
   std::vector<Clock::time_point> unblocked_at_;
   std::atomic<std::size_t> unreported_ = 0;

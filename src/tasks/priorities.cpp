@@ -16,51 +16,43 @@ std::uint32_t level_of(float path, float longest) {
 
 }  // namespace
 
-float Priorities::measure_paths(const Graph& graph, const Adjacency& successors) {
-  paths_.resize(graph.size());
-  float longest = 0;
+Priorities::Extent Priorities::look_ahead(const Graph& graph, const Adjacency& successors) {
+  ahead_.resize(graph.size());
+  Extent extent;
   for (TaskId id = graph.size(); id-- > 0;) {
-    float rest = 0;
-    for (const TaskId next : successors[id]) rest = std::max(rest, paths_[next]);
-    paths_[id] = rest + std::max(0.0F, graph.task(id).cost);
-    longest = std::max(longest, paths_[id]);
+    Ahead ahead{.path = 0, .haste = graph.task(id).awaited ? ++extent.awaited : 0};
+    for (const TaskId next : successors[id])
+      ahead = {std::max(ahead.path, ahead_[next].path), std::max(ahead.haste, ahead_[next].haste)};
+    ahead.path += std::max(0.0F, graph.task(id).cost);
+    extent.longest = std::max(extent.longest, ahead.path);
+    ahead_[id] = ahead;
   }
-  return longest;
-}
-
-std::uint32_t Priorities::find_deadlines(const Graph& graph, const Adjacency& successors) {
-  std::uint32_t awaited = 0;
-  for (TaskId id = 0; id < graph.size(); ++id) awaited += graph.task(id).awaited ? 1 : 0;
-  classes_.assign(graph.size(), awaited);
-  for (TaskId id = graph.size(), rank = awaited; awaited > 0 && id-- > 0;) {
-    if (graph.task(id).awaited) classes_[id] = --rank;
-    for (const TaskId next : successors[id]) classes_[id] = std::min(classes_[id], classes_[next]);
-  }
-  return awaited;
+  return extent;
 }
 
 void Priorities::assign(const Graph& graph, const Adjacency& successors) {
-  const float longest = measure_paths(graph, successors);
-  const std::uint32_t awaited = find_deadlines(graph, successors);
+  const Extent extent = look_ahead(graph, successors);
   tickets_.resize(graph.size());
   tasks_.resize(graph.size());
 
   const auto class_of = [&](TaskId id) {
+    if (ahead_[id].haste > 0) return extent.awaited - ahead_[id].haste;
     const Task& task = graph.task(id);
-    if (task.urgent) return level_of(paths_[id], longest);
-    return task.turn == 0 ? levels + level_of(paths_[id], longest) : 2 * levels - 1 + task.turn;
+    const std::uint32_t level = level_of(ahead_[id].path, extent.longest);
+    if (task.urgent) return extent.awaited + level;
+    return extent.awaited + (task.turn == 0 ? levels + level : 2 * levels - 1 + task.turn);
   };
 
-  // A counting sort, which is stable.
-  next_.assign(awaited + 2 * levels, 0);
+  // A counting sort, which is stable. A task's ticket holds its class meanwhile.
+  next_.assign(extent.awaited + 2 * levels, 0);
   for (TaskId id = 0; id < graph.size(); ++id) {
-    if (classes_[id] == awaited) classes_[id] += class_of(id);
-    if (classes_[id] >= next_.size()) next_.resize(classes_[id] + 1);
-    ++next_[classes_[id]];
+    const std::uint32_t sort = tickets_[id] = class_of(id);
+    if (sort >= next_.size()) next_.resize(sort + 1);
+    ++next_[sort];
   }
   std::exclusive_scan(next_.begin(), next_.end(), next_.begin(), Ticket{0});
   for (TaskId id = 0; id < graph.size(); ++id) {
-    tickets_[id] = next_[classes_[id]]++;
+    tickets_[id] = next_[tickets_[id]]++;
     tasks_[tickets_[id]] = id;
   }
 }

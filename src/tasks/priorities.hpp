@@ -24,18 +24,23 @@ class Priorities {
   [[nodiscard]] TaskId task(Ticket ticket) const { return tasks_[ticket]; }
 
  private:
-  /// Fills paths_ and returns the longest.
-  float measure_paths(const Graph& graph, const Adjacency& successors);
+  /// What a task leads to.
+  struct Ahead {
+    float path;           ///< The costliest.
+    std::uint32_t haste;  ///< The first awaited task, counted from the last, or 0 for none.
+  };
 
-  /// Sets each class to the rank of the first awaited task that it leads to, and to their number, which it
-  /// returns, if there is none.
-  std::uint32_t find_deadlines(const Graph& graph, const Adjacency& successors);
+  struct Extent {
+    float longest = 0;
+    std::uint32_t awaited = 0;
+  };
 
-  std::vector<float> paths_;
-  std::vector<std::uint32_t> classes_;
+  Extent look_ahead(const Graph& graph, const Adjacency& successors);
+
+  Untouched<Ahead> ahead_;
   std::vector<Ticket> next_;  ///< By class.
-  std::vector<Ticket> tickets_;
-  std::vector<TaskId> tasks_;
+  Untouched<Ticket> tickets_;
+  Untouched<TaskId> tasks_;
 };
 
 }  // namespace starling::tasks

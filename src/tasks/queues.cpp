@@ -36,7 +36,7 @@ void Queues::open(std::size_t limit, bool alone) {
   alone_ = alone;
   for (Queue& queue : std::span(queues_).first(alone ? 1 : queues_.size())) {
     queue.tickets.reset(limit);
-    queue.stocked = false;
+    queue.stocked.store(false, std::memory_order_relaxed);
   }
   closed_ = false;
 }
@@ -47,11 +47,14 @@ void Queues::close() {
   for (Queue& queue : queues_) queue.wake();
 }
 
+void Queues::stock(float home, Ticket ticket) {
+  Queue& queue = queues_[alone_ ? 0 : numa::worker_at(home, queues_.size())];
+  queue.tickets.insert(ticket);
+  queue.stocked.store(true, std::memory_order_relaxed);
+}
+
 void Queues::push(float home, Ticket ticket) {
-  if (alone_) {
-    queues_[0].tickets.insert(ticket);
-    return;
-  }
+  if (alone_) return stock(home, ticket);
   Queue& queue = queues_[numa::worker_at(home, queues_.size())];
   {
     const std::lock_guard lock(queue.mutex);

@@ -30,6 +30,9 @@ class Queues {
   void close();
   [[nodiscard]] bool closed() const { return closed_; }
 
+  /// The same as push(), before any worker has started.
+  void stock(float home, Ticket ticket);
+
   /// Gives a task to the worker that `home` names, and wakes that worker or one that may steal from it.
   void push(float home, Ticket ticket);
 

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "tasks/execution.hpp"
+#include "tasks/loop.hpp"
 #include "tasks/recorder.hpp"
 #include "tasks/thread_pool.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 bool worth_sharing(const Graph& graph) {
   double cost = 0;
   for (TaskId id = 0; id < graph.size() && cost < Scheduler::inline_cost; ++id) {
-    if (!graph.is_event(id)) cost += graph.task(id).cost;
+    cost += graph.task(id).cost * static_cast<float>(graph.parts(id));
   }
   return cost >= Scheduler::inline_cost;
 }
@@ -91,27 +92,19 @@ void Scheduler::leave_room_for(Graph& graph) {
   state.execution.reserve(state.roomy_tasks, state.roomy_links);
 }
 
-std::size_t Scheduler::grain(std::size_t count) const {
-  constexpr std::size_t least_tasks_per_worker = 32;
-  return std::max<std::size_t>(count / (least_tasks_per_worker * workers()), 1);
-}
-
 void Scheduler::for_each(const Task& each, std::size_t count,
                          const std::function<void(std::size_t, WorkerId)>& body) {
   const Claim claim(state_->in_use);
-  Graph& loop = state_->loop;
-  loop.clear();
-  const std::size_t step = grain(count);
-  const auto run_from = [&](std::size_t first, WorkerId worker) {
-    for (std::size_t i = first; i < std::min(first + step, count); ++i) body(i, worker);
-  };
-  Task task = each;
-  task.cost *= static_cast<float>(step);
-  for (std::size_t first = 0; first < count; first += step) {
-    task.home = (static_cast<float>(first) + 0.5F) / static_cast<float>(count);
-    loop.add(task, [&run_from, first](WorkerId worker) { run_from(first, worker); });
-  }
-  state_->run(loop, nullptr);
+  state_->loop.clear();
+  const Loop loop(count, [&body](std::size_t begin, std::size_t end, WorkerId worker) {
+    for (std::size_t i = begin; i < end; ++i) body(i, worker);
+  });
+  loop.add_to(state_->loop, workers(), [&](std::size_t i) {
+    Task task = each;
+    task.home = (static_cast<float>(i) + 0.5F) / static_cast<float>(count);
+    return task;
+  });
+  state_->run(state_->loop, nullptr);
 }
 
 void Scheduler::set_counting(bool counting) { state_->recorder.set_counting(counting); }

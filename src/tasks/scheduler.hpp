@@ -77,9 +77,6 @@ class Scheduler {
   /// run.
   void leave_room_for(Graph& graph);
 
-  /// How many of `count` independent jobs to put in one task. Tasks are added on one thread.
-  [[nodiscard]] std::size_t grain(std::size_t count) const;
-
   /// Runs body(i, worker) for every i below count, as independent jobs that each cost `each.cost`.
   /// Their homes are spread evenly, in order.
   void for_each(const Task& each, std::size_t count, const std::function<void(std::size_t, WorkerId)>& body);
@@ -95,6 +92,16 @@ class Scheduler {
     std::vector<Tally> all;
     all.reserve(by_worker.size());
     for (Apart& one : by_worker) all.push_back(std::move(one.tally));
+    return all;
+  }
+
+  /// The same for body(i, found), which appends to an empty list. Returns all lists, one after another.
+  template <class Item>
+  std::vector<Item> collect(const Task& each, std::size_t count, const auto& body) {
+    std::vector<std::vector<Item>> lists(count);
+    for_each(each, count, [&](std::size_t i, WorkerId) { body(i, lists[i]); });
+    std::vector<Item> all;
+    for (const std::vector<Item>& list : lists) all.insert(all.end(), list.begin(), list.end());
     return all;
   }
 

@@ -8,10 +8,11 @@
 namespace starling::tasks {
 namespace {
 
-/// Waits a little without sleeping. Graphs often follow each other sooner than a sleeper can be woken.
-void linger(const auto& is_over) {
+/// It does not sleep at once: graphs often follow each other sooner than a sleeper can be woken.
+void await_change(const std::atomic<std::uint32_t>& value, std::uint32_t from) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
-  while (!is_over() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+  while (value == from && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+  value.wait(from);
 }
 
 }  // namespace
@@ -42,45 +43,31 @@ ThreadPool::ThreadPool(unsigned workers, numa::Pinning pinning) : nodes_(workers
 ThreadPool::~ThreadPool() { stop(); }
 
 void ThreadPool::stop() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  offered_.notify_all();
+  stopping_ = true;
+  offer_ += 2;
+  offer_.notify_all();
   for (std::thread& thread : threads_) thread.join();
 }
 
 void ThreadPool::run(const Job& job) {
-  std::unique_lock lock(mutex_);
   job_ = &job;
-  ++jobs_offered_;
-  lock.unlock();
-  offered_.notify_all();
-
+  ++offer_;
+  offer_.notify_all();
   job(0);
-  linger([&] { return busy_ == 0; });
-
-  lock.lock();
-  job_ = nullptr;
-  returned_.wait(lock, [&] { return busy_ == 0; });
+  ++offer_;
+  while (const std::uint32_t busy = busy_) await_change(busy_, busy);
 }
 
+// A worker counts itself busy and then looks at the offer, and run() ends the offer and then looks for the
+// busy.
 void ThreadPool::serve(WorkerId worker) {
-  std::uint64_t last_taken = 0;
-  std::unique_lock lock(mutex_);
-  while (true) {
-    offered_.wait(lock, [&] { return stopping_ || (job_ != nullptr && last_taken != jobs_offered_); });
-    if (stopping_) return;
-    last_taken = jobs_offered_;
-    const Job& job = *job_;
-    ++busy_;
-    lock.unlock();
-    job(worker);
-    lock.lock();
-    if (--busy_ == 0) returned_.notify_one();
-    lock.unlock();
-    linger([&] { return last_taken != jobs_offered_; });
-    lock.lock();
+  for (std::uint32_t offer = offer_; !stopping_; offer = offer_) {
+    if (offer % 2 == 1) {
+      ++busy_;
+      if (offer_ == offer) (*job_)(worker);
+      if (--busy_ == 0) busy_.notify_one();
+    }
+    await_change(offer_, offer);
   }
 }
 

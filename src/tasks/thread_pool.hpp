@@ -1,10 +1,8 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <thread>
 #include <vector>
@@ -42,12 +40,12 @@ class ThreadPool {
   numa::Memory::Nodes system_nodes_;
   std::vector<std::thread> threads_;
 
-  std::mutex mutex_;  ///< Guards all below. The atomics may be glanced at without it.
-  std::condition_variable offered_, returned_;
+  // No mutex, for which all workers would queue twice in each job.
   const Job* job_ = nullptr;
-  std::atomic<std::uint64_t> jobs_offered_ = 0;
-  std::atomic<unsigned> busy_ = 0;
-  bool stopping_ = false;
+  std::atomic<bool> stopping_ = false;
+  alignas(64) std::atomic<std::uint32_t> offer_ =
+      0;  ///< Rises as each begins and ends, so it is odd during one.
+  alignas(64) std::atomic<std::uint32_t> busy_ = 0;
 };
 
 }  // namespace starling::tasks

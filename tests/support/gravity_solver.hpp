@@ -84,8 +84,8 @@ class GravitySolver {
     fmm::compute_far_field(forest_, frontier, opening, sinks, far_);
     gravity::add_near_field(forest_, std::nullopt, sinks, near_);
 
-    const std::vector<gravity::Field> field =
-        gravity::collect_field(settings_, sinks, orders_[id], cells_[id].size());
+    std::vector<gravity::Field> field(cells_[id].size());
+    gravity::store_field(settings_, sinks, fmm::all_sinks, orders_[id], field);
     for (std::size_t i = 0; i < field.size(); ++i) solution.field[cells_[id][i].id] = field[i];
     solution.sealed_nodes += frontier.sealed.size();
     for (const auto& [members, near] : sinks.leaves) {

@@ -83,3 +83,12 @@ def test_direct_sums_that_threads_share_keep_their_bits(starling, tmp_path, rank
     assert count_tasks(alone, "P2P") == count_tasks(alone, "M2L, L2L, L2P")
     assert count_tasks(shared, "P2P") > count_tasks(shared, "M2L, L2L, L2P")
     assert_same_results(shared, results(alone))
+
+
+@pytest.mark.parametrize(("case", "size"), [("clustered", 20), ("plummer", 20)])
+def test_a_cell_that_idle_threads_split_keeps_its_bits(starling, tmp_path, case, size):
+    alone, split = (make_case(case, tmp_path / name, size) for name in ("alone", "split"))
+    starling.simulate(alone, threads=1)
+    starling.simulate(split, "--trace", ranks=2, threads=120)
+    assert count_tasks(split, "M2L to P2P") > 0
+    assert_same_results(split, results(alone))

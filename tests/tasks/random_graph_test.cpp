@@ -28,6 +28,10 @@ class Trial : public Poller {
         graph.add_event(task);
         nodes_[id].event = true;
         unreported_.push_back(id);
+      } else if (below(5) == 0) {
+        nodes_[id].part_ends.resize(1 + below(20));
+        const auto part = [this, id](std::uint32_t i, WorkerId) { run_part(nodes_[id], i); };
+        graph.add(task, Parts{part, static_cast<std::uint32_t>(nodes_[id].part_ends.size())});
       } else {
         graph.add(task, [this, id](WorkerId) { run(nodes_[id]); });
         for (unsigned n = below(4); n > 0; --n) hold(graph, id, below(resources));
@@ -46,7 +50,7 @@ class Trial : public Poller {
   }
 
   void expect_complete() const {
-    EXPECT_THAT(nodes_, testing::Each(testing::Field(&Node::ends, 1)));
+    EXPECT_THAT(nodes_, testing::Each(testing::Property(&Node::has_ended_once, true)));
     EXPECT_EQ(uses_, expected_uses_);
   }
 
@@ -58,6 +62,11 @@ class Trial : public Poller {
     std::set<Resource> needs;
     bool event = false;
     int ends = 0;
+    std::vector<int> part_ends;
+
+    [[nodiscard]] bool has_ended_once() const {
+      return part_ends.empty() ? ends == 1 : std::ranges::count(part_ends, 1) == std::ssize(part_ends);
+    }
   };
 
   unsigned below(unsigned limit) { return random_() % limit; }
@@ -74,8 +83,18 @@ class Trial : public Poller {
       nodes_[after].after.insert(nodes_[before].after.begin(), nodes_[before].after.end());
   }
 
+  void expect_unblocked(const Node& node) const {
+    for (const TaskId before : node.after) EXPECT_TRUE(nodes_[before].has_ended_once());
+  }
+
+  void run_part(Node& node, std::uint32_t part) {
+    expect_unblocked(node);
+    std::this_thread::yield();
+    ++node.part_ends.at(part);
+  }
+
   void run(Node& node) {
-    for (const TaskId before : node.after) EXPECT_EQ(nodes_[before].ends, 1);
+    expect_unblocked(node);
     for (const Resource resource : node.needs) EXPECT_FALSE(std::exchange(held_[resource], true));
     if (node.needs.size() > 1) std::this_thread::yield();
     for (const Resource resource : node.needs) {

@@ -31,6 +31,25 @@ TEST_P(Team, AnEmptyLoopCallsNothing) {
   expect_usable();
 }
 
+TEST_P(Team, ALoopRunsEachJobOnce) {
+  for (const std::size_t count : {1, 2, 3, 4, 191, 192, 193, 10'007}) {
+    std::vector<int> runs(count);
+    scheduler.for_each(heavy, count, [&](std::size_t i, WorkerId) { ++runs.at(i); });
+    EXPECT_EQ(runs, std::vector(count, 1));
+  }
+}
+
+TEST_P(Team, AllWorkersShareTheTaskThatHasPartsForThem) {
+  std::atomic<unsigned> arrived = 0;
+  const auto meet = [&](std::uint32_t, WorkerId) {
+    ++arrived;
+    await([&] { return arrived == scheduler.workers(); });
+  };
+  graph.add(heavy, Parts{meet, scheduler.workers()});
+  scheduler.run(graph);
+  EXPECT_EQ(arrived, scheduler.workers());
+}
+
 TEST_P(Team, TasksRunWhileAnEventIsOutstanding) {
   std::atomic<bool> computed = false;
   bool arrived = false;
@@ -131,6 +150,9 @@ TEST(Graph, RefusesWhatCouldNeverRun) {
   EXPECT_THROW(graph.depend(task, graph.size()), std::logic_error);
   EXPECT_THROW(graph.conflict(event, 0), std::logic_error);
   EXPECT_THROW(graph.add({}, nullptr), std::logic_error);
+  const auto no_part = [](std::uint32_t, WorkerId) {};
+  EXPECT_THROW(graph.conflict(graph.add({}, Parts{no_part, 2}), 0), std::logic_error);
+  EXPECT_THROW(graph.add({}, Parts{no_part, 0}), std::logic_error);
 }
 
 }  // namespace
