@@ -59,8 +59,9 @@ struct Prediction {
   double busy = 0;
 };
 
-Prediction play_all(const model::Recording& recording, model::Layout layout, const model::Cluster& cluster,
+Prediction play_all(const model::Recording& recording, const model::Cluster& cluster, engine::Cut cut,
                     std::optional<io::TextFile>& schedules) {
+  model::Layout layout(recording, cluster, cut);
   Prediction total;
   const auto play = [&](const model::Schedule& schedule, const engine::Workload& step) {
     if (schedules) schedules->append(model::to_text(schedule));
@@ -69,7 +70,7 @@ Prediction play_all(const model::Recording& recording, model::Layout layout, con
     total.busy += busy;
   };
   for (const model::Recording::Epoch& epoch : recording.epochs) {
-    const auto [homes, price] = layout.follow(epoch, cluster);
+    const auto [homes, price] = layout.follow(epoch);
     if (!price.jobs.empty()) play(price, epoch.steps.front());
     std::vector<model::Copies> copies(homes.size());
     for (const engine::Workload& step : epoch.steps)
@@ -88,11 +89,10 @@ void answer(const Question& question) {
   fmt::print("  Ranks Threads     Seconds Efficiency   Idle | with most, some and few particles active\n");
   std::optional<double> first_cost;
   for (const int ranks : question.ranks) {
-    const model::Layout layout(recording, ranks, question.cut);
     for (const int threads : question.threads) {
       const auto [by_pace, busy] =
-          play_all(recording, layout,
-                   {ranks, threads, 1e-6 * question.microseconds, 1e9 * question.gigabytes}, schedules);
+          play_all(recording, {ranks, threads, 1e-6 * question.microseconds, 1e9 * question.gigabytes},
+                   question.cut, schedules);
       const double seconds = std::reduce(by_pace.begin(), by_pace.end()), cost = seconds * ranks * threads;
       if (!first_cost) first_cost = cost;
       fmt::print("{:7} {:7} {:11.5g} {:9.1f}% {:5.1f}% | {:10.4g} {:10.4g} {:10.4g}\n", ranks, threads,

@@ -38,6 +38,7 @@ class Atlas {
   using Edition = std::uint64_t;
   void start_edition() { ++edition_; }
   [[nodiscard]] Edition last_change(NodeId node) const { return nodes_[node].changed; }
+  [[nodiscard]] bool has_just_changed(NodeId node) const { return last_change(node) == edition_; }
 
   void set(NodeId node, const Summary& summary);
   void mark_changed(NodeId node) { nodes_[node].changed = edition_; }
@@ -50,6 +51,11 @@ class Atlas {
   /// Its place along the tree among the cells of all ranks.
   [[nodiscard]] std::uint32_t number(CellId cell) const { return nodes_[cell].number; }
   [[nodiscard]] std::uint32_t cells() const { return cells_; }
+
+  /// Whether it is open or not.
+  [[nodiscard]] std::uint32_t cells_under(BlockId block) const {
+    return (block + 1 < blocks_.size() ? number(block + 1) : cells_) - number(block);
+  }
 
   /// Its particles, as in its summary, but more likely in the cache.
   [[nodiscard]] std::uint32_t count(CellId cell) const { return nodes_[cell].count; }

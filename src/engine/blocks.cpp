@@ -33,16 +33,17 @@ std::vector<Load> sum_loads(const comm::World& world, std::vector<Load> loads) {
   return loads;
 }
 
-BlockFitter::BlockFitter(const comm::World& world, int ranks, space::Regions& regions, Held held)
+BlockFitter::BlockFitter(const comm::World& world, const Crew& crew, space::Regions& regions, Held held)
     : world_(world), regions_(regions), held_(std::move(held)) {
   for (Id id = 0; id < regions.size(); ++id) total_ += held_(id);
   total_ = sum_loads(world, {total_})[0];
-  heaviest_ = weight_of(total_, total_) / shares_per_rank / ranks;
+  heaviest_ = weight_of(total_, total_) / shares_per_rank / crew.ranks;
+  fullest_ = total_.count / crew.threads;
   weigh(0);
 }
 
 bool BlockFitter::needs_split(const space::Regions::Node& node) const {
-  return node.weight > heaviest_ && holds_several_cells(node, node.count);
+  return (node.weight > heaviest_ || node.count > fullest_) && holds_several_cells(node, node.count);
 }
 
 void BlockFitter::weigh(Id first) {

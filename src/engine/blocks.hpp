@@ -27,6 +27,13 @@ inline bool holds_several_cells(const space::Region& region, std::uint64_t count
 /// of each tier count alike. That makes about 100 blocks for each rank: the graph that METIS gets.
 inline constexpr int shares_per_rank = 64;
 
+/// What the blocks are to suit. None holds more than a thread's share of the particles, because rebuilds and
+/// the mesh go block by block.
+struct Crew {
+  int ranks = 1;
+  std::uint64_t threads = 1;  ///< Of all ranks.
+};
+
 class BlockFitter {
  public:
   using Id = space::Regions::Id;
@@ -37,8 +44,7 @@ class BlockFitter {
   /// Hands what these regions hold to their new halves.
   using Divide = std::function<void(std::span<const Id>)>;
 
-  /// The blocks are to suit so many `ranks`.
-  BlockFitter(const comm::World& world, int ranks, space::Regions& regions, Held held);
+  BlockFitter(const comm::World& world, const Crew& crew, space::Regions& regions, Held held);
 
   /// Returns the region that now covers each former one.
   std::vector<Id> merge_light();
@@ -52,17 +58,26 @@ class BlockFitter {
   space::Regions& regions_;
   Held held_;
   Load total_;
-  std::uint64_t heaviest_ = 0;
+  std::uint64_t heaviest_ = 0, fullest_ = 0;
 };
+
+/// The particles of some `holdings`, as the sizes of jobs.
+template <class Holding>
+std::vector<float> sizes_of(std::span<const space::Regions::Id> ids, const std::vector<Holding>& holdings) {
+  std::vector<float> sizes;
+  sizes.reserve(ids.size());
+  for (const space::Regions::Id id : ids) sizes.push_back(static_cast<float>(holdings[id].load.count));
+  return sizes;
+}
 
 /// The loads on all ranks together, given this rank's.
 std::vector<Load> sum_loads(const comm::World& world, std::vector<Load> loads);
 
 /// `halve(parents)` is given holdings that have room for the halves.
 template <class Holding>
-void fit_blocks(const comm::World& world, int ranks, space::Regions& regions, std::vector<Holding>& holdings,
-                const BlockFitter::Divide& halve) {
-  BlockFitter fitter(world, ranks, regions, [&](space::Regions::Id id) { return holdings[id].load; });
+void fit_blocks(const comm::World& world, const Crew& crew, space::Regions& regions,
+                std::vector<Holding>& holdings, const BlockFitter::Divide& halve) {
+  BlockFitter fitter(world, crew, regions, [&](space::Regions::Id id) { return holdings[id].load; });
   const std::vector<space::Regions::Id> covering = fitter.merge_light();
   std::vector<Holding> merged(regions.size());
   for (std::size_t id = 0; id < holdings.size(); ++id) merged[covering[id]].pour(std::move(holdings[id]));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "comm/mailbox.hpp"
+#include "engine/field.hpp"
 #include "engine/news.hpp"
 
 namespace starling::engine {
@@ -106,12 +107,25 @@ Charts::Survey Charts::update(Rank& rank, const IsActive& is_active, const FindN
   return {active_cells(rank, blocks, is_active), std::move(peers)};
 }
 
+std::vector<std::span<const Charts::Need>> Charts::bundle(const Atlas& atlas, ByPeer& needs) {
+  std::vector<std::span<const Need>> bundles;
+  for (auto& [peer, all] : needs) {
+    std::ranges::sort(all, {}, &Need::block);
+    for (auto end = all.begin(); end != all.end();) {
+      const auto first = end;
+      for (std::size_t cells = 0; end != all.end() && cells < cells_per_chart_message; ++end)
+        cells += atlas.cells_under(end->block);
+      bundles.emplace_back(first, end);
+    }
+  }
+  return bundles;
+}
+
 void Charts::swap(Rank& rank, ByPeer& outgoing, ByPeer& incoming) {
   tasks::Graph graph;
   comm::Mailbox mailbox(rank.world, graph);
-  for (auto& [peer, needs] : outgoing) {
-    mailbox.send(peer, [&rank, needs = std::span(needs)](comm::Bytes& bytes) {
-      std::ranges::sort(needs, {}, &Need::block);
+  for (const std::span<const Need> needs : bundle(rank.atlas, outgoing)) {
+    mailbox.send(needs[0].peer, [&rank, needs](comm::Bytes& bytes) {
       comm::Writer writer(bytes);
       for (const Need& need : needs) writer(shape_of(rank.atlas, need.block, need.since));
       for (const Need& need : needs) pack_chart(rank, need.block, need.since, writer);
@@ -119,19 +133,17 @@ void Charts::swap(Rank& rank, ByPeer& outgoing, ByPeer& incoming) {
     });
   }
   struct Arrival {
-    std::span<Need> needs;
+    std::span<const Need> needs;
     comm::Bytes bytes{};
     comm::Reader reader{{}};
   };
   std::vector<Arrival> arrivals;
-  arrivals.reserve(incoming.size());
-  for (auto& [peer, needs] : incoming) {
-    mailbox.receive(peer,
-                    [&arrival = arrivals.emplace_back(Arrival{needs})](std::span<const std::byte> bytes) {
-                      std::ranges::sort(arrival.needs, {}, &Need::block);
-                      arrival.bytes.assign(bytes.begin(), bytes.end());
-                      arrival.reader = comm::Reader(arrival.bytes);
-                    });
+  for (const std::span<const Need> needs : bundle(rank.atlas, incoming)) arrivals.push_back({needs});
+  for (Arrival& arrival : arrivals) {
+    mailbox.receive(arrival.needs[0].peer, [&arrival](std::span<const std::byte> bytes) {
+      arrival.bytes.assign(bytes.begin(), bytes.end());
+      arrival.reader = comm::Reader(arrival.bytes);
+    });
   }
   rank.scheduler.run(graph, &mailbox);
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "engine/halo.hpp"
@@ -29,7 +30,7 @@ class Charts {
     Peers peers;
   };
 
-  /// All ranks call this, and neighbours swap a message.
+  /// All ranks call this, and neighbours swap messages.
   Survey update(Rank& rank, const IsActive& is_active, const FindNear& find_near);
 
  private:
@@ -43,6 +44,9 @@ class Charts {
 
   /// From any task. Adds to `needs` only if the block has changed since the last time.
   void note(const Atlas& atlas, BlockId block, int peer, std::vector<Need>& needs);
+
+  /// Sorts each peer's needs, and cuts them into messages.
+  static std::vector<std::span<const Need>> bundle(const Atlas& atlas, ByPeer& needs);
   static void swap(Rank& rank, ByPeer& outgoing, ByPeer& incoming);
 
   /// By block: its last change that each rank has or, if it is another's, that this one has.

@@ -1,6 +1,7 @@
 #include "engine/decomposition.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 #include <utility>
 
@@ -166,11 +167,12 @@ void Decomposition::make_cells(Buckets buckets, Bin calm, bool releases) {
   constexpr std::size_t blocks_per_release = 12;
   std::vector<CellMaker> makers;
   while (makers.size() < rank_.scheduler.workers()) makers.emplace_back(rank_, calm);
-  rank_.scheduler.for_each(
-      {.kind = "rebuild", .cost = 50e3}, own.size(), [&](std::size_t i, tasks::WorkerId worker) {
+  std::atomic<std::size_t> left = own.size();
+  rank_.scheduler.for_uneven(
+      {.kind = "rebuild", .cost = 200}, sizes_of(own, buckets), [&](std::size_t i, tasks::WorkerId worker) {
         crates[own[i]] = makers[worker].make(regions_[own[i]], std::move(buckets[own[i]]));
         // New cells seldom take the very places of the old ones.
-        if (releases && (own.size() - 1 - i) % blocks_per_release == 0) numa::release_freed_memory();
+        if (releases && --left % blocks_per_release == 0) numa::release_freed_memory();
       });
   move_in(std::move(crates));
 }

@@ -142,8 +142,7 @@ bool GravityStages::splits_cells() const {
   constexpr std::uint64_t particles_per_thread =
       100'000;  // A logbook is for as many as the box could keep busy.
   const Summary& whole = rank_.atlas.whole();
-  const std::uint64_t threads = rank_.logbook ? whole.count / particles_per_thread
-                                              : std::uint64_t{rank_.scheduler.workers()} * rank_.world.size();
+  const std::uint64_t threads = rank_.logbook ? whole.count / particles_per_thread : rank_.crew.threads;
   return shares_cells() && whole.due.updates <= sinks_per_split * threads;
 }
 

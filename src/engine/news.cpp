@@ -1,7 +1,7 @@
 #include "engine/news.hpp"
 
 #include <algorithm>
-#include <ranges>
+#include <atomic>
 #include <vector>
 
 namespace starling::engine {
@@ -17,54 +17,75 @@ tasks::Task merging(const Rank& rank, std::size_t nodes) {
           .cost = (rank.physics.gravity ? 1000.0F : 60.0F) * static_cast<float>(nodes)};
 }
 
+void merge_marked(Rank& rank, NodeId node) {
+  if (rank.atlas.tree().is_cell(node) || !rank.atlas.has_just_changed(node)) return;
+  for (const NodeId child : rank.atlas.tree().children(node)) merge_marked(rank, child);
+  merge_node(rank, node);
+}
+
 /// Returns the blocks that hold the cells.
 std::vector<BlockId> merge_within_blocks(Rank& rank, std::span<const CellId> changed) {
-  const std::vector by_block = rank.atlas.by_block(changed);
+  Atlas& atlas = rank.atlas;
+  const std::vector by_block = atlas.by_block(changed);
   std::vector<BlockId> blocks(by_block.size());
   if (blocks.empty()) return blocks;
-  rank.scheduler.for_each(
-      merging(rank, changed.size() / blocks.size()), blocks.size(), [&](std::size_t i, tasks::WorkerId) {
-        blocks[i] = rank.atlas.block_of(by_block[i][0]);
-        for (const CellId id : by_block[i]) rank.atlas.mark_changed(id);
-        for (const std::vector<NodeId>& level : rank.atlas.tree().above_cells(by_block[i])) {
-          for (const NodeId node : level) merge_node(rank, node);
-        }
-      });
+  rank.scheduler.for_each(merging(rank, changed.size() / blocks.size()), blocks.size(),
+                          [&](std::size_t i, tasks::WorkerId) {
+                            atlas.mark_changed(blocks[i] = atlas.block_of(by_block[i][0]));
+                            for (NodeId node : by_block[i]) {
+                              for (; !atlas.has_just_changed(node); node = atlas.tree().parent(node))
+                                atlas.mark_changed(node);
+                            }
+                            merge_marked(rank, blocks[i]);
+                          });
   return blocks;
 }
 
+// A job climbs from each block. Where two meet, the later one merges the node and goes on.
 void merge_above(Rank& rank, std::span<const BlockId> blocks) {
-  constexpr std::size_t nodes_per_task = 8;
-  for (const std::span<const NodeId> level : rank.atlas.tree().above_blocks(blocks)) {
-    const std::size_t tasks = (level.size() + nodes_per_task - 1) / nodes_per_task;
-    rank.scheduler.for_each(merging(rank, nodes_per_task), tasks, [&](std::size_t task, tasks::WorkerId) {
-      for (const NodeId node :
-           level | std::views::drop(task * nodes_per_task) | std::views::take(nodes_per_task))
-        merge_node(rank, node);
-    });
+  const space::CellTree& tree = rank.atlas.tree();
+  std::vector<std::uint8_t> climbers(tree.root() + 1);
+  for (NodeId node : blocks) {
+    while (node != tree.root() && ++climbers[tree.parent(node)] == 1) node = tree.parent(node);
   }
+  rank.scheduler.for_each(merging(rank, 1), blocks.size(), [&](std::size_t i, tasks::WorkerId) {
+    for (NodeId node = blocks[i]; node != tree.root() && --std::atomic_ref(climbers[tree.parent(node)]) == 0;)
+      merge_node(rank, node = tree.parent(node));
+  });
 }
 
 /// Adds the other ranks' blocks to `blocks`, and returns the news of all.
 News swap_blocks(Rank& rank, std::vector<BlockId>& blocks, const News& own) {
   comm::Bytes mine;
   if (!blocks.empty() || own.requests != 0 || own.effort.seconds > 0) {
-    comm::Writer writer(mine);
-    writer(own, blocks);
+    comm::Bytes nodes;
+    comm::Writer writer(nodes);
     for (const BlockId block : blocks) pack_node(rank, block, writer);
+    comm::Writer{mine}(own, blocks, nodes);
   }
 
+  struct Parcel {
+    std::vector<BlockId> blocks;
+    std::span<const std::byte> nodes;
+  };
   const comm::Bytes bytes = rank.world.all_gather(mine);
+  std::vector<Parcel> parcels;
   News all;
   blocks.clear();
-  std::vector<BlockId> theirs;
   for (comm::Reader reader(bytes); !reader.empty();) {
     News news;
-    reader(news, theirs);
+    Parcel& parcel = parcels.emplace_back();
+    reader(news, parcel.blocks, parcel.nodes);
     all += news;
-    for (const BlockId block : theirs) unpack_node(rank, block, reader);
-    blocks.insert(blocks.end(), theirs.begin(), theirs.end());
+    blocks.insert(blocks.end(), parcel.blocks.begin(), parcel.blocks.end());
   }
+  if (parcels.empty()) return all;
+  const tasks::Task each{.kind = "top of the tree",
+                         .cost = 100 * static_cast<float>(blocks.size() / parcels.size())};
+  rank.scheduler.for_each(each, parcels.size(), [&](std::size_t i, tasks::WorkerId) {
+    comm::Reader reader(parcels[i].nodes);
+    for (const BlockId block : parcels[i].blocks) unpack_node(rank, block, reader);
+  });
   return all;
 }
 

@@ -6,6 +6,7 @@
 
 #include "comm/world.hpp"
 #include "engine/atlas.hpp"
+#include "engine/blocks.hpp"
 #include "engine/cell.hpp"
 #include "engine/effort.hpp"
 #include "engine/logbook.hpp"
@@ -39,6 +40,7 @@ struct Rank {
   time::Timeline timeline;
   comm::World world;
   tasks::Scheduler& scheduler;
+  Crew crew{};
 
   Moment now{};
   space::Box root{};  ///< The region of the whole tree.

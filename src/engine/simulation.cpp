@@ -23,11 +23,14 @@ Rank starting_rank(Physics physics, const comm::World& world, tasks::Scheduler& 
   const time::Timeline timeline(physics.time, physics.cosmology,
                                 physics.hydro.value_or(HydroSettings{}).gamma);
   const time::Clock clock = timeline.clock(0, 0);
+  std::uint64_t threads = scheduler.workers();
+  world.sum({&threads, 1});
   return {.given = physics,
           .physics = physics.at(clock.scale_factor),
           .timeline = timeline,
           .world = world,
           .scheduler = scheduler,
+          .crew = {world.size(), threads},
           .now = {.time = timeline.time_at(0), .before = clock, .after = clock}};
 }
 

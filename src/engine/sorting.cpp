@@ -116,8 +116,8 @@ void relocate(const Rank& rank, Regions& regions, Buckets& buckets) {
   }
   Buckets leavers(held.size());
   std::vector<space::Box> extents(held.size());
-  rank.scheduler.for_each(
-      {.kind = "rebuild", .cost = 20e3}, held.size(), [&](std::size_t i, tasks::WorkerId) {
+  rank.scheduler.for_uneven(
+      {.kind = "rebuild", .cost = 20}, sizes_of(held, buckets), [&](std::size_t i, tasks::WorkerId) {
         leavers[i] = take_leavers(rank, regions[held[i]].box, buckets[held[i]], extents[i]);
       });
 
@@ -161,8 +161,7 @@ Buckets scatter(const Rank& rank, Particles particles, Regions& regions) {
   // Only the numbers of the leaves move while the regions are made.
   std::vector<Regions::Id> leaves(particles.size());
   std::vector<std::uint64_t> shares{particles.size()};
-  BlockFitter fitter(rank.world, rank.world.size(), regions,
-                     [&](Regions::Id id) { return Load{shares[id]}; });
+  BlockFitter fitter(rank.world, rank.crew, regions, [&](Regions::Id id) { return Load{shares[id]}; });
   fitter.split_heavy([&](std::span<const Regions::Id> parents) {
     shares.resize(regions.size());
     std::vector<space::Region::Plane> middles(regions.size());
@@ -184,7 +183,7 @@ Buckets scatter(const Rank& rank, Particles particles, Regions& regions) {
 
 void resort(const Rank& rank, Regions& regions, Buckets& buckets) {
   relocate(rank, regions, buckets);
-  fit_blocks(rank.world, rank.world.size(), regions, buckets, [&](std::span<const Regions::Id> parents) {
+  fit_blocks(rank.world, rank.crew, regions, buckets, [&](std::span<const Regions::Id> parents) {
     rank.scheduler.for_each(
         {.kind = "rebuild", .cost = 50e3}, parents.size(),
         [&](std::size_t i, tasks::WorkerId) { halve(rank, regions, parents[i], buckets); });
@@ -192,7 +191,7 @@ void resort(const Rank& rank, Regions& regions, Buckets& buckets) {
 }
 
 void resort(const Rank& rank, Regions& regions, Crates& crates) {
-  fit_blocks(rank.world, rank.world.size(), regions, crates, [&](std::span<const Regions::Id> parents) {
+  fit_blocks(rank.world, rank.crew, regions, crates, [&](std::span<const Regions::Id> parents) {
     for (const Regions::Id parent : parents) {
       for (Crate whole = std::exchange(crates[parent], {}); Crate::Item & item : whole.items) {
         const Regions::Id half = regions.half_holding(parent, item.cell->region.box.low);

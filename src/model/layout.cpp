@@ -58,12 +58,13 @@ Pile pile_up(std::span<const Recording::Epoch> epochs) {
 }
 
 /// Fits the `regions` to the `epochs`, and returns the graph of their blocks.
-partition::CellGraph fit(std::span<const Recording::Epoch> epochs, const Domain& domain, int ranks,
-                         Regions& regions) {
+partition::CellGraph fit(std::span<const Recording::Epoch> epochs, const Domain& domain,
+                         const Cluster& cluster, Regions& regions) {
   std::vector<Pile> piles(regions.size());
   for (const Pile all = pile_up(epochs); const Pile::Item& item : all.items)
     piles[regions.leaf_holding(item.centre)].add(item);
-  engine::fit_blocks(comm::World::alone(), ranks, regions, piles, [&](std::span<const Regions::Id> parents) {
+  const engine::Crew crew{cluster.ranks, static_cast<std::uint64_t>(cluster.ranks) * cluster.threads};
+  engine::fit_blocks(comm::World::alone(), crew, regions, piles, [&](std::span<const Regions::Id> parents) {
     for (const Regions::Id parent : parents) {
       for (const Pile::Item& item : std::exchange(piles[parent], {}).items)
         piles[regions.half_holding(parent, item.centre)].add(item);
@@ -92,22 +93,23 @@ Schedule price_of_move(const partition::CellGraph& graph, int ranks, std::span<c
 
 }  // namespace
 
-Layout::Layout(const Recording& recording, int ranks, engine::Cut cut)
-    : domain_(recording.epochs[0].steps[0].facts.domain),
+Layout::Layout(const Recording& recording, const Cluster& cluster, engine::Cut cut)
+    : cluster_(cluster),
+      domain_(recording.epochs[0].steps[0].facts.domain),
       regions_(recording.epochs[0].steps[0].facts.root),
       dealer_(cut) {
-  const partition::CellGraph graph = fit(recording.epochs, domain_, ranks, regions_);
-  engine::set_owners(regions_, dealer_.deal(regions_, graph, ranks, true).owners);
+  const partition::CellGraph graph = fit(recording.epochs, domain_, cluster, regions_);
+  engine::set_owners(regions_, dealer_.deal(regions_, graph, cluster.ranks, true).owners);
 }
 
-Layout::Move Layout::follow(const Recording::Epoch& epoch, const Cluster& cluster) {
-  const partition::CellGraph graph = fit({&epoch, 1}, domain_, cluster.ranks, regions_);
+Layout::Move Layout::follow(const Recording::Epoch& epoch) {
+  const partition::CellGraph graph = fit({&epoch, 1}, domain_, cluster_, regions_);
   const std::vector<int> before = engine::owners_of(regions_);
-  const std::vector<int> after = dealer_.deal(regions_, graph, cluster.ranks, false).owners;
-  Schedule price = price_of_move(graph, cluster.ranks, before, after);
-  const double even = std::reduce(graph.work.begin(), graph.work.end()) / (cluster.ranks * cluster.threads);
-  const double loss = even * (partition::slowdown(graph, before, cluster.ranks) - 1);
-  if (after == before || loss <= play(price, cluster).seconds) return {homes(epoch), {}};
+  const std::vector<int> after = dealer_.deal(regions_, graph, cluster_.ranks, false).owners;
+  Schedule price = price_of_move(graph, cluster_.ranks, before, after);
+  const double even = std::reduce(graph.work.begin(), graph.work.end()) / (cluster_.ranks * cluster_.threads);
+  const double loss = even * (partition::slowdown(graph, before, cluster_.ranks) - 1);
+  if (after == before || loss <= play(price, cluster_).seconds) return {homes(epoch), {}};
   engine::set_owners(regions_, after);
   return {homes(epoch), std::move(price)};
 }

@@ -19,19 +19,19 @@ class Layout {
     int rank;
   };
 
-  Layout(const Recording& recording, int ranks, engine::Cut cut);
+  Layout(const Recording& recording, const Cluster& cluster, engine::Cut cut);
 
   struct Move {
     std::vector<Home> homes;  ///< By cell.
     Schedule price;           ///< Of dealing the blocks again, and of sending those that change hands.
   };
 
-  /// The `cluster` has the ranks that the layout was made for.
-  Move follow(const Recording::Epoch& epoch, const Cluster& cluster);
+  Move follow(const Recording::Epoch& epoch);
 
  private:
   [[nodiscard]] std::vector<Home> homes(const Recording::Epoch& epoch) const;
 
+  Cluster cluster_;
   Domain domain_;
   space::Regions regions_;
   engine::Dealer dealer_;

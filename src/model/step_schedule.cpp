@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <map>
 #include <numeric>
 #include <ranges>
@@ -10,9 +11,9 @@
 #include <utility>
 
 #include "base/sort_unique.hpp"
-#include "engine/blocks.hpp"
 #include "engine/bundles.hpp"
 #include "model/builder.hpp"
+#include "space/kd_order.hpp"
 #include "tasks/scheduler.hpp"
 
 namespace starling::model {
@@ -77,7 +78,12 @@ class StepScheduler {
       return facts.has_new_cells ? share_of_particles() : share_of_tasks(per_source);
     };
     builder_.run_tasks(scaled(share(0), facts.seconds.serial), 1);
-    run_loops(scaled(share(0.1), facts.seconds.other_tasks));
+    if (facts.has_new_cells) {
+      add_by_block(std::nullopt, facts.seconds.other_tasks);
+      builder_.end_graphs();
+    } else {
+      run_loops(scaled(share(0.1), facts.seconds.other_tasks));
+    }
     const int sums = (facts.has_new_cells ? rebuild_collectives : 0) + (facts.moves_horizon ? 1 : 0);
     for (int i = 0; i < sums; ++i) builder_.run_gather(ByRank(ranks(), 8));
 
@@ -199,22 +205,40 @@ class StepScheduler {
     return true;
   }
 
+  /// Of the blocks that hold a source, for those of their cells that have changed.
   void swap_charts(std::span<const std::vector<Route>> routes_by_stage) {
     std::vector<Route> routes;
-    for (const std::vector<Route>& more : routes_by_stage)
-      routes.insert(routes.end(), more.begin(), more.end());
+    std::ranges::copy(routes_by_stage | std::views::join, std::back_inserter(routes));
     sort_unique(routes);
-    std::erase_if(routes, [&](const Route& route) { return !needs_copy(route, &Copies::summary); });
-    const auto shares_block = [this](std::size_t a, std::size_t b) {
-      return b < homes_.size() && homes_[a].block == homes_[b].block;
+    struct Message {
+      int from, to;
+      std::size_t cells = 0, changed = 0;
     };
-    std::map<std::pair<int, int>, double> bytes;
-    for (const auto& [from, to, cell] : routes) {
-      if (shares_block(cell, cell - 1) || shares_block(cell, cell + 1))
-        bytes[{from, to}] += 2 * step_.facts.node_bytes;
+    std::vector<Message> messages;
+    for (Route past{}; const Route& route : routes) {
+      if (route < past) continue;
+      const auto [first, end] = block_around(route.cell);
+      past = {route.from, route.to, end};
+      std::size_t changed = 0;
+      for (std::uint32_t cell = first; cell < end; ++cell)
+        changed += needs_copy({route.from, route.to, cell}, &Copies::summary) ? 1 : 0;
+      if (changed == 0 || end - first == 1) continue;
+      if (messages.empty() || messages.back().from != route.from || messages.back().to != route.to ||
+          messages.back().cells >= engine::cells_per_chart_message)
+        messages.push_back({route.from, route.to});
+      messages.back().cells += end - first;
+      messages.back().changed += changed;
     }
-    for (const auto& [pair, size] : bytes) builder_.add_message(pair.first, pair.second, size);
+    for (const auto& [from, to, cells, changed] : messages)
+      builder_.add_message(from, to, 2.0 * step_.facts.node_bytes * static_cast<double>(changed));
     builder_.end_graphs();
+  }
+
+  [[nodiscard]] space::Range block_around(std::uint32_t cell) const {
+    space::Range cells{cell, cell + 1};
+    while (cells.begin > 0 && homes_[cells.begin - 1].block == homes_[cell].block) --cells.begin;
+    while (cells.end < homes_.size() && homes_[cells.end].block == homes_[cell].block) ++cells.end;
+    return cells;
   }
 
   void swap_requests(std::span<const std::vector<Route>> routes_by_stage) {
@@ -316,17 +340,16 @@ class StepScheduler {
   void add_mesh() {
     const int side = step_.facts.mesh_side;
     const Workload::Seconds& seconds = step_.facts.seconds;
-    const ByRank at_particles = scaled(share_of_particles(), seconds.mesh_at_particles / 2);
-    ByRank at_planes(ranks());
+    std::vector<std::vector<double>> at_planes(ranks());
     for (int plane = 0; plane < side; ++plane)
-      at_planes[plane % ranks()] += seconds.mesh_at_planes / 3 / side;
+      at_planes[plane % ranks()].push_back(seconds.mesh_at_planes / 3 / side);
     const int slabs = std::min(side, ranks());
     const double bytes = sizeof(float) * std::pow(side, 3) / slabs;
 
     std::optional<JobId> start;
     for (int phase = 0; phase < 4; ++phase) {
-      const std::vector<JobId> ends = phase == 0 ? add_phase(start, at_particles, engine::shares_per_rank)
-                                                 : add_phase(start, at_planes, side / slabs);
+      const std::vector<JobId> ends =
+          phase == 0 ? add_by_block(start, seconds.mesh_at_particles / 2) : add_phase(start, at_planes);
       std::vector<JobId> arrivals = ends;
       for (int rank = 0; rank < slabs && slabs > 1; ++rank) {
         const auto [send, receive] = builder_.add_message(rank, (rank + 1) % slabs, bytes);
@@ -336,21 +359,38 @@ class StepScheduler {
       start = builder_.add_join(0);
       for (const JobId arrival : arrivals) builder_.depend(arrival, *start);
     }
-    const std::vector<JobId> ends = add_phase(start, at_particles, engine::shares_per_rank);
+    const std::vector<JobId> ends = add_by_block(start, seconds.mesh_at_particles / 2);
     FieldState& mesh = state(Field::mesh);
     for (std::uint32_t cell = 0; cell < homes_.size(); ++cell) mesh.writer[cell] = ends[owner(cell)];
   }
 
-  /// Returns where each rank's tasks join.
-  std::vector<JobId> add_phase(std::optional<JobId> start, const ByRank& seconds, int tasks) {
-    std::vector<JobId> ends(ranks()), jobs(tasks);
+  /// Shares out `seconds` among the blocks, by their particles.
+  std::vector<JobId> add_by_block(std::optional<JobId> start, double seconds) {
+    std::map<std::pair<int, space::Regions::Id>, double> counts;
+    double total = 0;
+    for (const Workload::Place& place : epoch_.cells) {
+      counts[{owner(place.cell), homes_[place.cell].block}] += place.count;
+      total += place.count;
+    }
+    std::vector<std::vector<double>> tasks(ranks());
+    for (const auto& [block, count] : counts) tasks[block.first].push_back(seconds * count / total);
+    return add_phase(start, tasks);
+  }
+
+  /// Takes the seconds of each rank's `tasks`, and returns where they join.
+  std::vector<JobId> add_phase(std::optional<JobId> start, const std::vector<std::vector<double>>& tasks) {
+    std::vector<JobId> ends(ranks());
     for (int rank = 0; rank < ranks(); ++rank) {
-      for (JobId& job : jobs) {
-        job = builder_.add_task(rank, {.urgent = true}, seconds[rank] / tasks);
-        if (start) builder_.depend(*start, job);
-      }
+      std::vector<JobId> jobs;
+      for (const double seconds : tasks[rank])
+        jobs.push_back(
+            builder_.add_task(rank, {.cost = static_cast<float>(1e9 * seconds), .urgent = true}, seconds));
       ends[rank] = builder_.add_join(rank);
-      for (const JobId job : jobs) builder_.depend(job, ends[rank]);
+      for (const JobId job : jobs) {
+        if (start) builder_.depend(*start, job);
+        builder_.depend(job, ends[rank]);
+      }
+      if (start) builder_.depend(*start, ends[rank]);
     }
     return ends;
   }

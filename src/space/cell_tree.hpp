@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 namespace starling::space {
@@ -43,12 +42,8 @@ class CellTree {
     return nodes_[node].children;
   }
 
-  /// Lists of nodes, each of which needs only the lists before it.
-  using Levels = std::vector<std::vector<NodeId>>;
-
-  /// The nodes above some blocks, or those above some cells as far as their blocks.
-  [[nodiscard]] Levels above_blocks(std::span<const BlockId> blocks) const { return climb(blocks, false); }
-  [[nodiscard]] Levels above_cells(std::span<const CellId> cells) const { return climb(cells, true); }
+  /// The root has none.
+  [[nodiscard]] NodeId parent(NodeId node) const { return nodes_[node].parent; }
 
   /// Calls `enter(node)` from `node` down, in tree order, and descends where it returns true.
   template <class Enter>
@@ -75,13 +70,11 @@ class CellTree {
   struct Node {
     std::array<NodeId, 2> children{};
     NodeId parent = 0;
-    std::uint16_t height = 0;  ///< Above the blocks, or within one, above its cells.
     Kind kind = Kind::closed;
   };
 
   [[noreturn]] static void refuse_descent(NodeId node);
   void grow(NodeId node, const Shape& shape, std::vector<NodeId>& grown);
-  [[nodiscard]] Levels climb(std::span<const NodeId> from, bool stops_at_blocks) const;
 
   std::uint32_t blocks_;
   std::vector<Node> nodes_;

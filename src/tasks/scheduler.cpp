@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 #include <stdexcept>
 
 #include "tasks/execution.hpp"
@@ -104,6 +105,21 @@ void Scheduler::for_each(const Task& each, std::size_t count,
     task.home = (static_cast<float>(i) + 0.5F) / static_cast<float>(count);
     return task;
   });
+  state_->run(state_->loop, nullptr);
+}
+
+void Scheduler::for_uneven(const Task& unit, std::span<const float> sizes,
+                           const std::function<void(std::size_t, WorkerId)>& body) {
+  const Claim claim(state_->in_use);
+  state_->loop.clear();
+  const double whole = std::reduce(sizes.begin(), sizes.end(), 0.0);
+  double before = 0;
+  for (std::size_t i = 0; i < sizes.size(); before += sizes[i++]) {
+    Task task = unit;
+    task.cost *= sizes[i];
+    task.home = static_cast<float>((before + sizes[i] / 2) / whole);
+    state_->loop.add(task, [&body, i](WorkerId worker) { body(i, worker); });
+  }
   state_->run(state_->loop, nullptr);
 }
 

@@ -81,7 +81,12 @@ class Scheduler {
   /// Their homes are spread evenly, in order.
   void for_each(const Task& each, std::size_t count, const std::function<void(std::size_t, WorkerId)>& body);
 
-  /// The same for body(i, mine), where `mine` is its worker's own Tally. Returns those of all workers.
+  /// The same for a few jobs of uneven `sizes`, each of which costs `unit.cost` times its size. The largest
+  /// go first, and the homes are spread by size.
+  void for_uneven(const Task& unit, std::span<const float> sizes,
+                  const std::function<void(std::size_t, WorkerId)>& body);
+
+  /// for_each() for body(i, mine), where `mine` is its worker's own Tally. Returns those of all workers.
   template <class Tally>
   std::vector<Tally> tally(const Task& each, std::size_t count, const auto& body) {
     struct alignas(64) Apart {
@@ -95,7 +100,7 @@ class Scheduler {
     return all;
   }
 
-  /// The same for body(i, found), which appends to an empty list. Returns all lists, one after another.
+  /// for_each() for body(i, found), which appends to an empty list. Returns all lists, one after another.
   template <class Item>
   std::vector<Item> collect(const Task& each, std::size_t count, const auto& body) {
     std::vector<std::vector<Item>> lists(count);

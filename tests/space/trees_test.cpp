@@ -133,12 +133,8 @@ TEST(CellTree, BlocksAreFoundInOrderAndAllAboveOneLeadToTheRoot) {
   std::iota(all.begin(), all.end(), 0);
   EXPECT_EQ(tree.find_blocks([](CellTree::NodeId) { return true; }), all);
 
-  CellTree::NodeId below = 7;
-  for (const auto& level : tree.above_blocks(std::vector<BlockId>{7})) {
-    for (const CellTree::NodeId node : level)
-      EXPECT_EQ(std::ranges::count(tree.children(node), std::exchange(below, node)), 1);
-  }
-  EXPECT_EQ(below, tree.root());
+  for (CellTree::NodeId node = 7; node != tree.root(); node = tree.parent(node))
+    ASSERT_EQ(std::ranges::count(tree.children(tree.parent(node)), node), 1);
 }
 
 TEST(CellTree, AGraftIsWalkedInTheOrderOfItsShapeAndAClosedBlockRefusesDescent) {
@@ -155,8 +151,7 @@ TEST(CellTree, AGraftIsWalkedInTheOrderOfItsShapeAndAClosedBlockRefusesDescent) 
   EXPECT_EQ(met, nodes);
 
   std::vector<CellTree::NodeId> above;
-  for (const auto& level : tree.above_cells(std::vector{nodes[4]}))
-    above.insert(above.end(), level.begin(), level.end());
+  for (CellTree::NodeId node = nodes[4]; !tree.is_block(node);) above.push_back(node = tree.parent(node));
   EXPECT_EQ(above, (std::vector{nodes[3], nodes[1], nodes[0]}));
   EXPECT_THROW(std::ignore = tree.children(0), std::exception);
 }

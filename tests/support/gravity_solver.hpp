@@ -66,8 +66,9 @@ class GravitySolver {
   void build(space::CellId id, double now) {
     gravity::fill_sources(settings_, cells_[id], orders_[id], clock_at(now), now, forest_.sources(id));
     forest_.build(id);
-    for (const auto& level : tree_.above_blocks(std::vector{id})) {
-      for (const fmm::NodeId node : level) forest_.merge(node, tree_.children(node));
+    for (fmm::NodeId node = id; node != tree_.root();) {
+      node = tree_.parent(node);
+      forest_.merge(node, tree_.children(node));
     }
   }
 

@@ -93,8 +93,9 @@ def case_flags(directory: Path) -> list[str]:
 
 
 def count_tasks(directory: Path, kind: str) -> int:
-    """On rank 0 of a run with --trace."""
-    return sum(event["name"] == kind for event in json.loads((directory / "trace_0.json").read_text())["traceEvents"])
+    """On all ranks of a run with --trace."""
+    traces = (json.loads(path.read_text())["traceEvents"] for path in directory.glob("trace_*.json"))
+    return sum(event["name"] == kind for trace in traces for event in trace)
 
 
 def snapshots(directory: Path) -> list[Path]:

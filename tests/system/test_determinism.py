@@ -89,6 +89,6 @@ def test_direct_sums_that_threads_share_keep_their_bits(starling, tmp_path, rank
 def test_a_cell_that_idle_threads_split_keeps_its_bits(starling, tmp_path, case, size):
     alone, split = (make_case(case, tmp_path / name, size) for name in ("alone", "split"))
     starling.simulate(alone, threads=1)
-    starling.simulate(split, "--trace", ranks=2, threads=120)
+    starling.simulate(split, "--trace", ranks=2, threads=12)
     assert count_tasks(split, "M2L to P2P") > 0
     assert_same_results(split, results(alone))
