@@ -44,8 +44,7 @@ void Atlas::open(BlockId block, const space::Shape& shape) {
 
 void Atlas::set(NodeId node, const Summary& summary) {
   summaries_[node] = summary;
-  nodes_[node].count = static_cast<std::uint32_t>(summary.count);
-  mark_changed(node);
+  nodes_[node].measured = edition_ + 1;
 }
 
 void Atlas::merge_children(NodeId node) {

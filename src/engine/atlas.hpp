@@ -37,11 +37,16 @@ class Atlas {
   /// Counts the rounds of changes, alike on all ranks.
   using Edition = std::uint64_t;
   void start_edition() { ++edition_; }
+
+  /// Of its summary or its multipoles.
   [[nodiscard]] Edition last_change(NodeId node) const { return nodes_[node].changed; }
   [[nodiscard]] bool has_just_changed(NodeId node) const { return last_change(node) == edition_; }
+  void mark_changed(NodeId node) { nodes_[node].changed = edition_; }
+
+  /// The first edition with the present summary of one of this rank's cells.
+  [[nodiscard]] Edition last_measure(CellId cell) const { return nodes_[cell].measured; }
 
   void set(NodeId node, const Summary& summary);
-  void mark_changed(NodeId node) { nodes_[node].changed = edition_; }
   void merge_children(NodeId node);
 
   /// These take a block or a node within one.
@@ -56,9 +61,6 @@ class Atlas {
   [[nodiscard]] std::uint32_t cells_under(BlockId block) const {
     return (block + 1 < blocks_.size() ? number(block + 1) : cells_) - number(block);
   }
-
-  /// Its particles, as in its summary, but more likely in the cache.
-  [[nodiscard]] std::uint32_t count(CellId cell) const { return nodes_[cell].count; }
 
   /// From a cell's number. Only a cell of an open block has an ID.
   [[nodiscard]] BlockId block_holding(std::uint32_t number) const;
@@ -84,9 +86,9 @@ class Atlas {
 
  private:
   struct Node {
-    Edition changed = 0;
+    Edition changed = 0, measured = 0;
     BlockId block = 0;
-    std::uint32_t number = 0, own_number = 0, count = 0;
+    std::uint32_t number = 0, own_number = 0;
     bool is_own = false, is_foreign = false;
   };
 

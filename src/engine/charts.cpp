@@ -2,42 +2,21 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ranges>
 #include <utility>
 
 #include "comm/mailbox.hpp"
 #include "engine/field.hpp"
-#include "engine/news.hpp"
 
 namespace starling::engine {
 namespace {
 
-/// Only a block's first chart has one.
+/// Only a block's first chart of a kind has one.
 space::Shape shape_of(const Atlas& atlas, BlockId block, Atlas::Edition since) {
   space::Shape shape;
   if (since > 0) return shape;
   for (const NodeId node : atlas.nodes_in(block)) shape.push_back(atlas.tree().is_cell(node) ? 0 : 1);
   return shape;
-}
-
-/// The nodes below a block that have changed since an edition.
-void pack_chart(Rank& rank, BlockId block, Atlas::Edition since, comm::Writer& writer) {
-  const std::span<const NodeId> nodes = rank.atlas.nodes_in(block);
-  std::vector<std::uint32_t> changed;
-  for (std::uint32_t i = 1; i < nodes.size(); ++i) {
-    if (rank.atlas.last_change(nodes[i]) > since) changed.push_back(i);
-  }
-  writer(changed);
-  for (const std::uint32_t i : changed) pack_node(rank, nodes[i], writer);
-}
-
-void unpack_chart(Rank& rank, BlockId block, comm::Reader& reader) {
-  std::vector<std::uint32_t> changed;
-  reader(changed);
-  for (const std::uint32_t i : changed) {
-    const NodeId node = rank.atlas.nodes_in(block)[i];
-    if (rank.atlas.tree().is_cell(node) && !rank.cells[node]) rank.cells[node] = std::make_unique<Cell>();
-    unpack_node(rank, node, reader);
-  }
 }
 
 std::vector<CellId> active_cells(const Rank& rank, std::span<const BlockId> blocks,
@@ -60,13 +39,13 @@ Charts::Charts(const Rank& rank) : known_(rank.atlas.tree().blocks()) {
     known_[block].resize(rank.atlas.is_own(block) ? rank.world.size() : 1);
 }
 
-void Charts::note(const Atlas& atlas, BlockId block, int peer, std::vector<Need>& needs) {
+void Charts::note(const Atlas& atlas, BlockId block, Kind kind, int peer, std::vector<Need>& needs) {
   if (atlas.tree().is_cell(block)) return;
-  const std::atomic_ref known(known_[block][atlas.is_own(block) ? peer : 0]);
+  const std::atomic_ref known(known_[block][atlas.is_own(block) ? peer : 0][static_cast<std::size_t>(kind)]);
   const Atlas::Edition latest = atlas.last_change(block);
   if (known == latest) return;
   if (const Atlas::Edition since = known.exchange(latest); since != latest)
-    needs.push_back({peer, block, since});
+    needs.push_back({peer, block, kind, since});
 }
 
 Charts::Survey Charts::update(Rank& rank, const IsActive& is_active, const FindNear& find_near) {
@@ -85,13 +64,15 @@ Charts::Survey Charts::update(Rank& rank, const IsActive& is_active, const FindN
         const bool is_own = atlas.is_own(blocks[i]);
         const auto peer_for = [&](BlockId other) { return atlas.owner(is_own ? other : blocks[i]); };
         const Near near = find_near(blocks[i], is_own ? foreign : own);
-        for (const std::vector<BlockId>* others : {&near.read, &near.answered}) {
+        for (const auto& [others, kind] :
+             {std::pair(&near.opened, Kind::multipoles), {&near.reached, Kind::summaries}}) {
           for (const BlockId other : *others) {
             (is_own ? found.peers.asked : found.peers.asking).insert(peer_for(other));
-            note(atlas, other, peer_for(other), found.needs);
+            note(atlas, other, kind, peer_for(other), found.needs);
           }
         }
-        for (const BlockId other : near.answered) note(atlas, blocks[i], peer_for(other), found.needs);
+        for (const BlockId other : near.reached)
+          note(atlas, blocks[i], Kind::summaries, peer_for(other), found.needs);
       });
 
   Peers peers;
@@ -110,7 +91,7 @@ Charts::Survey Charts::update(Rank& rank, const IsActive& is_active, const FindN
 std::vector<std::span<const Charts::Need>> Charts::bundle(const Atlas& atlas, ByPeer& needs) {
   std::vector<std::span<const Need>> bundles;
   for (auto& [peer, all] : needs) {
-    std::ranges::sort(all, {}, &Need::block);
+    std::ranges::sort(all);
     for (auto end = all.begin(); end != all.end();) {
       const auto first = end;
       for (std::size_t cells = 0; end != all.end() && cells < cells_per_chart_message; ++end)
@@ -121,6 +102,51 @@ std::vector<std::span<const Charts::Need>> Charts::bundle(const Atlas& atlas, By
   return bundles;
 }
 
+// The summaries above the cells are quicker to merge again than to send.
+void Charts::pack(Rank& rank, const Need& need, comm::Writer& writer) {
+  const Atlas& atlas = rank.atlas;
+  const std::span<const NodeId> nodes = atlas.nodes_in(need.block);
+  const auto is_new = [&](NodeId node) {
+    if (need.kind == Kind::multipoles) return atlas.last_change(node) > need.since;
+    return atlas.tree().is_cell(node) && atlas.last_measure(node) > need.since;
+  };
+  std::vector<std::uint32_t> changed;
+  for (std::uint32_t i = 1; i < nodes.size(); ++i) {
+    if (is_new(nodes[i])) changed.push_back(i);
+  }
+  writer(changed);
+  for (const std::uint32_t i : changed) {
+    if (need.kind == Kind::multipoles) {
+      rank.forest.list_node(nodes[i], writer);
+    } else {
+      writer(atlas[nodes[i]]);
+    }
+  }
+}
+
+void Charts::unpack(Rank& rank, const Need& need, comm::Reader& reader) {
+  Atlas& atlas = rank.atlas;
+  const std::span<const NodeId> nodes = atlas.nodes_in(need.block);
+  std::vector<std::uint32_t> changed;
+  reader(changed);
+  if (need.kind == Kind::multipoles) {
+    for (const std::uint32_t i : changed) {
+      rank.forest.list_node(nodes[i], reader);
+      atlas.mark_changed(nodes[i]);
+    }
+    return;
+  }
+  for (Summary summary; const std::uint32_t i : changed) {
+    reader(summary);
+    atlas.set(nodes[i], summary);
+    if (!rank.cells[nodes[i]]) rank.cells[nodes[i]] = std::make_unique<Cell>();
+  }
+  if (changed.empty()) return;
+  for (const NodeId node : nodes.subspan(1) | std::views::reverse) {
+    if (!atlas.tree().is_cell(node)) atlas.merge_children(node);
+  }
+}
+
 void Charts::swap(Rank& rank, ByPeer& outgoing, ByPeer& incoming) {
   tasks::Graph graph;
   comm::Mailbox mailbox(rank.world, graph);
@@ -128,7 +154,7 @@ void Charts::swap(Rank& rank, ByPeer& outgoing, ByPeer& incoming) {
     mailbox.send(needs[0].peer, [&rank, needs](comm::Bytes& bytes) {
       comm::Writer writer(bytes);
       for (const Need& need : needs) writer(shape_of(rank.atlas, need.block, need.since));
-      for (const Need& need : needs) pack_chart(rank, need.block, need.since, writer);
+      for (const Need& need : needs) pack(rank, need, writer);
       rank.count_message(bytes);
     });
   }
@@ -151,15 +177,14 @@ void Charts::swap(Rank& rank, ByPeer& outgoing, ByPeer& incoming) {
   for (space::Shape shape; Arrival & arrival : arrivals) {
     for (const Need& need : arrival.needs) {
       arrival.reader(shape);
-      if (!shape.empty()) rank.atlas.open(need.block, shape);
+      if (rank.atlas.nodes_in(need.block).empty()) rank.atlas.open(need.block, shape);
     }
   }
   rank.cells.resize(rank.atlas.tree().nodes());
   if (rank.physics.gravity) rank.forest.follow(rank.atlas.tree());
   rank.scheduler.for_each({.kind = "plan", .cost = 10e3}, arrivals.size(),
                           [&](std::size_t i, tasks::WorkerId) {
-                            for (const Need& need : arrivals[i].needs)
-                              unpack_chart(rank, need.block, arrivals[i].reader);
+                            for (const Need& need : arrivals[i].needs) unpack(rank, need, arrivals[i].reader);
                           });
 }
 

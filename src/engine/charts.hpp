@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <span>
@@ -16,9 +17,11 @@ class Charts {
  public:
   using IsActive = std::function<bool(const Summary&)>;
 
-  /// The blocks on which an active block's cells may depend. Those that get replies must know its cells too.
+  /// The blocks on which an active block's cells may depend. It needs the multipoles of those that it may
+  /// open, and the summaries of those that its gas may reach. These get replies, and so need its summaries
+  /// too.
   struct Near {
-    std::vector<BlockId> read, answered;
+    std::vector<BlockId> opened, reached;
   };
   using FindNear = std::function<Near(BlockId, const fmm::Wanted&)>;
 
@@ -34,23 +37,30 @@ class Charts {
   Survey update(Rank& rank, const IsActive& is_active, const FindNear& find_near);
 
  private:
+  enum class Kind : std::uint8_t { multipoles, summaries };
+
   /// A chart that is to be sent to a peer, or to come from it.
   struct Need {
     int peer;
     BlockId block;
+    Kind kind;
     Atlas::Edition since;
+
+    friend auto operator<=>(const Need&, const Need&) = default;
   };
   using ByPeer = std::map<int, std::vector<Need>>;
 
   /// From any task. Adds to `needs` only if the block has changed since the last time.
-  void note(const Atlas& atlas, BlockId block, int peer, std::vector<Need>& needs);
+  void note(const Atlas& atlas, BlockId block, Kind kind, int peer, std::vector<Need>& needs);
 
   /// Sorts each peer's needs, and cuts them into messages.
   static std::vector<std::span<const Need>> bundle(const Atlas& atlas, ByPeer& needs);
+  static void pack(Rank& rank, const Need& need, comm::Writer& writer);
+  static void unpack(Rank& rank, const Need& need, comm::Reader& reader);
   static void swap(Rank& rank, ByPeer& outgoing, ByPeer& incoming);
 
-  /// By block: its last change that each rank has or, if it is another's, that this one has.
-  std::vector<std::vector<Atlas::Edition>> known_;
+  /// By block: its last change that each rank has or, if it is another's, that this one has. Then by Kind.
+  std::vector<std::vector<std::array<Atlas::Edition, 2>>> known_;
 };
 
 }  // namespace starling::engine

@@ -30,8 +30,8 @@ GravityStages::GravityStages(Rank& rank, Dataflow& flow)
   }
   // An active cell's sources were made for the present, and will not outlast it.
   flow.share(Field::sources, [this](CellId id, auto& archive) {
-    const bool is_fleeting =
-        rank_.atlas[id].lowest <= rank_.now.before.active && forest_.sources(id).time == present_;
+    const bool is_fleeting = rank_.atlas.is_own(id) && rank_.atlas[id].lowest <= rank_.now.before.active &&
+                             forest_.sources(id).time == present_;
     forest_.list_fields(id, archive, !is_fleeting);
   });
 }
@@ -61,11 +61,11 @@ void GravityStages::recall_sources() {
 void GravityStages::plant() {
   const Atlas& atlas = rank_.atlas;
   std::uint64_t particles = 0;
-  for (const CellId id : atlas.own_cells()) particles += atlas.count(id);
+  for (const CellId id : atlas.own_cells()) particles += atlas[id].count;
   halo_.forget_imports();
   forest_.reset(atlas.tree(), particles);
   has_forgotten_ = false;
-  for (const CellId id : atlas.own_cells()) forest_.plant(id, atlas.count(id));
+  for (const CellId id : atlas.own_cells()) forest_.plant(id, static_cast<std::uint32_t>(atlas[id].count));
   expand(atlas.own_cells(), rank_.now.before);
 }
 
@@ -186,8 +186,7 @@ Halo& GravityStages::plan(std::span<const CellId> active, const gravity::Accurac
 std::vector<tasks::TaskId> GravityStages::add(const gravity::Accuracy& accuracy) {
   const fmm::Opening opening = opening_now(accuracy);
   present_ = opening.time;
-  for (const Halo::Route& route : halo_.sources().imports)
-    forest_.plant(route.cell, rank_.atlas.count(route.cell));
+  for (const Halo::Route& route : halo_.sources().imports) forest_.plant_copy(route.cell);
   if (splits_cells()) return add_split_cells(accuracy, opening);
   flow_.add({.kind = "M2L, L2L, L2P",
              .cost = 800,

@@ -9,6 +9,7 @@ namespace {
 
 void merge_node(Rank& rank, NodeId node) {
   rank.atlas.merge_children(node);
+  rank.atlas.mark_changed(node);
   if (rank.physics.gravity) rank.forest.merge(node, rank.atlas.tree().children(node));
 }
 
@@ -52,6 +53,19 @@ void merge_above(Rank& rank, std::span<const BlockId> blocks) {
     for (NodeId node = blocks[i]; node != tree.root() && --std::atomic_ref(climbers[tree.parent(node)]) == 0;)
       merge_node(rank, node = tree.parent(node));
   });
+}
+
+void pack_node(Rank& rank, NodeId node, comm::Writer& writer) {
+  writer(rank.atlas[node]);
+  if (rank.physics.gravity) rank.forest.list_node(node, writer);
+}
+
+void unpack_node(Rank& rank, NodeId node, comm::Reader& reader) {
+  Summary summary;
+  reader(summary);
+  rank.atlas.set(node, summary);
+  rank.atlas.mark_changed(node);
+  if (rank.physics.gravity) rank.forest.list_node(node, reader);
 }
 
 /// Adds the other ranks' blocks to `blocks`, and returns the news of all.
@@ -107,18 +121,6 @@ News publish(Rank& rank, std::span<const CellId> changed, const News& own) {
   const News all = rank.world.size() > 1 ? swap_blocks(rank, blocks, own) : own;
   merge_above(rank, blocks);
   return all;
-}
-
-void pack_node(Rank& rank, NodeId node, comm::Writer& writer) {
-  writer(rank.atlas[node]);
-  if (rank.physics.gravity) rank.forest.list_node(node, writer);
-}
-
-void unpack_node(Rank& rank, NodeId node, comm::Reader& reader) {
-  Summary summary;
-  reader(summary);
-  rank.atlas.set(node, summary);
-  if (rank.physics.gravity) rank.forest.list_node(node, reader);
 }
 
 }  // namespace starling::engine

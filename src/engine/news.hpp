@@ -35,8 +35,4 @@ struct News {
 /// news of all.
 News publish(Rank& rank, std::span<const CellId> changed, const News& own);
 
-/// A node of the tree, as it goes to another rank or comes from one.
-void pack_node(Rank& rank, NodeId node, comm::Writer& writer);
-void unpack_node(Rank& rank, NodeId node, comm::Reader& reader);
-
 }  // namespace starling::engine

@@ -101,8 +101,8 @@ std::vector<CellId> Stepper::begin(const Charts::IsActive& is_active, bool with_
                                    const std::optional<gravity::Accuracy>& accuracy) {
   auto [active, peers] = charts_.update(rank_, is_active, [&](BlockId block, const fmm::Wanted& wanted) {
     Charts::Near near;
-    if (accuracy) near.read = gravity_->find_near(block, *accuracy, wanted);
-    if (with_hydro) near.answered = hydro_->find_near(block, wanted);
+    if (accuracy) near.opened = gravity_->find_near(block, *accuracy, wanted);
+    if (with_hydro) near.reached = hydro_->find_near(block, wanted);
     return near;
   });
   std::vector<Halo*> halos;

@@ -104,6 +104,11 @@ class Forest {
   /// Makes room, once, for the subtree of a cell of `count` particles. Not while tasks use the forest.
   void plant(space::CellId cell, std::uint32_t count);
 
+  /// The same for another rank's cell, whose node this one has.
+  void plant_copy(space::CellId cell) {
+    if (subtrees_[cell].end == 0) plant(cell, static_cast<std::uint32_t>(nodes_[cell].count));
+  }
+
   /// P2M and M2M within a planted cell, from its sources.
   void build(space::CellId cell);
 

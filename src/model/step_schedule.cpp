@@ -12,6 +12,7 @@
 
 #include "base/sort_unique.hpp"
 #include "engine/bundles.hpp"
+#include "engine/summary.hpp"
 #include "model/builder.hpp"
 #include "space/kd_order.hpp"
 #include "tasks/scheduler.hpp"
@@ -50,6 +51,10 @@ void for_each_task(const Workload::Stage& stage, const auto& visit) {
 
 bool is_part(const Workload::Stage& stage, const Workload::Task& task) {
   return &task != &stage.tasks.back() && std::next(&task)->cell == task.cell;
+}
+
+bool reads_sources(const Workload::Stage& stage) {
+  return std::ranges::count(stage.reads, Field::sources, &Workload::Read::field) > 0;
 }
 
 ByRank scaled(ByRank values, double factor) {
@@ -174,12 +179,11 @@ class StepScheduler {
     std::vector<std::vector<Route>> routes(stages.size());
     std::ranges::transform(stages, routes.begin(),
                            [this](const Workload::Stage& stage) { return routes_of(stage); });
-    swap_charts(routes);
+    swap_charts(stages, routes);
     swap_requests(routes);
     fields_.clear();
     for (std::size_t i = 0; i < stages.size(); ++i) {
-      if (std::ranges::count(stages[i].reads, Field::sources, &Workload::Read::field) > 0)
-        skip_copied_sources(routes[i]);
+      if (reads_sources(stages[i])) skip_copied_sources(routes[i]);
     }
     prepare_messages(routes);
     for (std::size_t i = 0; i < stages.size(); ++i) {
@@ -205,10 +209,21 @@ class StepScheduler {
     return true;
   }
 
-  /// Of the blocks that hold a source, for those of their cells that have changed.
-  void swap_charts(std::span<const std::vector<Route>> routes_by_stage) {
-    std::vector<Route> routes;
-    std::ranges::copy(routes_by_stage | std::views::join, std::back_inserter(routes));
+  void swap_charts(Stages stages, std::span<const std::vector<Route>> routes_by_stage) {
+    std::vector<Route> opened, reached;
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+      std::ranges::copy(routes_by_stage[i], std::back_inserter(reads_sources(stages[i]) ? opened : reached));
+      if (stages[i].replies != Field::count)
+        std::ranges::copy(replies_of(stages[i]), std::back_inserter(reached));
+    }
+    constexpr double summary_bytes = sizeof(engine::Summary);
+    send_charts(std::move(opened), &Copies::multipoles, 2 * (step_.facts.node_bytes - summary_bytes));
+    send_charts(std::move(reached), &Copies::summary, summary_bytes);
+    builder_.end_graphs();
+  }
+
+  /// Of the blocks that hold the routes' cells, for all of their cells that have changed.
+  void send_charts(std::vector<Route> routes, std::vector<int> Copies::* part, double bytes_per_cell) {
     sort_unique(routes);
     struct Message {
       int from, to;
@@ -221,7 +236,7 @@ class StepScheduler {
       past = {route.from, route.to, end};
       std::size_t changed = 0;
       for (std::uint32_t cell = first; cell < end; ++cell)
-        changed += needs_copy({route.from, route.to, cell}, &Copies::summary) ? 1 : 0;
+        changed += needs_copy({route.from, route.to, cell}, part) ? 1 : 0;
       if (changed == 0 || end - first == 1) continue;
       if (messages.empty() || messages.back().from != route.from || messages.back().to != route.to ||
           messages.back().cells >= engine::cells_per_chart_message)
@@ -230,8 +245,7 @@ class StepScheduler {
       messages.back().changed += changed;
     }
     for (const auto& [from, to, cells, changed] : messages)
-      builder_.add_message(from, to, 2.0 * step_.facts.node_bytes * static_cast<double>(changed));
-    builder_.end_graphs();
+      builder_.add_message(from, to, bytes_per_cell * static_cast<double>(changed));
   }
 
   [[nodiscard]] space::Range block_around(std::uint32_t cell) const {
@@ -324,6 +338,7 @@ class StepScheduler {
       if (is_part(stage, task)) return parts.push_back(job);
       for (const JobId part : std::exchange(parts, {})) builder_.depend(part, job);
       for (const Field field : stage.writes) state(field).writer[task.cell] = job;
+      if (!stage.writes.empty()) copies_[task.cell].summary.clear();  // It is active, and will be kicked.
     });
   }
 
@@ -400,7 +415,8 @@ class StepScheduler {
     std::set<space::Regions::Id> changed;
     ByRank bytes(ranks());
     for (const Workload::Task& task : last.tasks) {
-      copies_[task.cell] = {};
+      copies_[task.cell].multipoles.clear();
+      copies_[task.cell].sources.clear();
       if (changed.insert(homes_[task.cell].block).second) bytes[owner(task.cell)] += step_.facts.node_bytes;
     }
     builder_.run_gather(bytes);

@@ -9,7 +9,7 @@ namespace starling::model {
 
 /// By cell: the other ranks that have been sent its parts since it last changed.
 struct Copies {
-  std::vector<int> summary, sources;
+  std::vector<int> summary, multipoles, sources;
 };
 
 /// What the engine would make of a step of `epoch` on a cluster, with its cells in these `homes`. The
