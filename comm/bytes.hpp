@@ -73,13 +73,6 @@ class Reader {
     if (count > 0) std::memcpy(values.data(), source, count * sizeof(T));
   }
 
-  /// Bytes that were put as a vector, where they lie.
-  void get(std::span<const std::byte>& bytes) {
-    std::uint64_t count = 0;
-    get(count);
-    bytes = {take<std::byte>(count), count};
-  }
-
   template <class T>
   const std::byte* take(std::uint64_t count) {
     if (count > rest_.size() / sizeof(T)) {

@@ -33,11 +33,6 @@ std::uint32_t detach_number(Room& bytes, int tag) {
   return number;
 }
 
-Message& append(std::deque<Message>& messages, int peer) {
-  const auto number = static_cast<std::uint32_t>(messages.size());
-  return messages.emplace_back(Message{.peer = peer, .number = number});
-}
-
 }  // namespace
 
 Traffic::Traffic(const World& world) : world_(world) {}
@@ -53,12 +48,12 @@ Traffic::Peer& Traffic::peer_at(int rank) {
   return peers_[rank];
 }
 
-Message& Traffic::add_outgoing(int peer) { return append(peer_at(peer).outgoing, peer); }
+Message& Traffic::add_outgoing(int peer) { return messages_.emplace_back(peer, peer_at(peer).outgoing++); }
 
 Message& Traffic::add_incoming(int peer) {
-  std::deque<Message>& incoming = peer_at(peer).incoming;
+  std::vector<Message*>& incoming = peer_at(peer).incoming;
   if (incoming.empty()) owing_.push_back(peer);
-  return append(incoming, peer);
+  return *incoming.emplace_back(&messages_.emplace_back(peer, static_cast<std::uint32_t>(incoming.size())));
 }
 
 void Traffic::add_vote(tasks::TaskId event, bool& answer) {
@@ -167,14 +162,14 @@ tasks::TaskId Traffic::finish(Transfer transfer) {
     return transfer.event;
   }
   --receiving_;
-  std::deque<Message>& expected = peers_.at(transfer.peer).incoming;
+  const std::vector<Message*>& expected = peers_.at(transfer.peer).incoming;
   const std::uint32_t number = detach_number(transfer.room, transfer.tag);
   if (number >= expected.size()) {
     throw RunError("Rank {} sent its message number {} to rank {}, which expects only {}.", transfer.peer,
                    number + 1, world_.rank(), expected.size());
   }
-  expected[number].arrived = std::move(transfer.room);
-  return expected[number].event;
+  expected[number]->arrived = std::move(transfer.room);
+  return expected[number]->event;
 }
 
 }  // namespace starling::comm

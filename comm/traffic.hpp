@@ -59,7 +59,8 @@ class Traffic {
 
  private:
   struct Peer {
-    std::deque<Message> outgoing, incoming;
+    std::uint32_t outgoing = 0;
+    std::vector<Message*> incoming;
     std::size_t probed = 0;
   };
 
@@ -82,6 +83,7 @@ class Traffic {
   tasks::TaskId finish(Transfer transfer);
 
   World world_;
+  std::deque<Message> messages_;
   std::map<int, Peer> peers_;
   tasks::TaskId vote_event_ = 0;
   bool* answer_ = nullptr;

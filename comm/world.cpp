@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
-#include <map>
 #include <new>
 #include <optional>
 
@@ -34,23 +33,36 @@ void reduce(const World& world, std::span<T> values, MPI_Datatype type, MPI_Op o
   }
 }
 
-/// Sends to one rank, and receives a message of any size from another.
-Bytes pass_on(const World& world, int to, const Bytes& outgoing, int from) {
+/// Sends the first bytes of what is `held` to one rank, and appends a message of any size from another.
+void pass_on(const World& world, int to, std::size_t bytes, int from, Untouched<std::byte>& held) {
   constexpr int tag = 0;
   const Waiting waiting("a gather from all ranks");
-  const Extent out(outgoing.size());
+  const Extent out(bytes);
   MPI_Request sending = MPI_REQUEST_NULL;
-  MPI_Isend(outgoing.data(), out.count(), out.type(), to, tag, native(world), &sending);
+  MPI_Isend(held.data(), out.count(), out.type(), to, tag, native(world), &sending);
 
   MPI_Status status;
   MPI_Probe(from, tag, native(world), &status);
   MPI_Count size = 0;
   MPI_Get_elements_x(&status, MPI_BYTE, &size);
-  Bytes incoming(static_cast<std::size_t>(size));
-  const Extent in(incoming.size());
-  MPI_Recv(incoming.data(), in.count(), in.type(), from, tag, native(world), MPI_STATUS_IGNORE);
+  const Extent in(static_cast<std::size_t>(size));
+  Untouched<std::byte> both(held.size() + static_cast<std::size_t>(size));
+  MPI_Recv(both.data() + held.size(), in.count(), in.type(), from, tag, native(world), MPI_STATUS_IGNORE);
+  std::ranges::copy(held, both.begin());
   MPI_Wait(&sending, MPI_STATUS_IGNORE);
-  return incoming;
+  held = std::move(both);
+}
+
+/// What precedes each rank's bytes in a gather.
+struct Label {
+  std::int64_t origin;
+  std::uint64_t size;
+};
+
+Label label_at(std::span<const std::byte> bytes, std::size_t offset) {
+  Label label{};
+  Reader(bytes.subspan(offset))(label);
+  return label;
 }
 
 std::optional<SharedError> attempt(const World& world, const std::function<void()>& work) {
@@ -115,24 +127,27 @@ World::Sizes World::transpose_sizes(const Sizes& outgoing) const {
 
 // Bruck et al. (1997): in each round a rank doubles the run of ranks, from itself upward, whose parts it has.
 // MPI_Allgatherv would need the sizes first, which is a second collective with an entry for every rank.
-std::vector<Bytes> World::gather_bytes(std::span<const std::byte> mine) const {
-  std::map<int, Bytes> parts;
-  if (!mine.empty()) parts[rank_].assign(mine.begin(), mine.end());
-  for (int held = 1; held < size_; held *= 2) {
-    Bytes outgoing;
-    for (const auto& [origin, part] : parts) {
-      if ((origin - rank_ + size_) % size_ < size_ - held) Writer{outgoing}(origin, part);
-    }
-    const Bytes incoming = pass_on(*this, (rank_ - held + size_) % size_, outgoing, (rank_ + held) % size_);
-    for (Reader reader(incoming); !reader.empty();) {
-      int origin = 0;
-      reader(origin);
-      reader(parts[origin]);
-    }
+World::Gathered World::gather_parts(std::span<const std::byte> mine) const {
+  Gathered all;
+  auto& [room, parts] = all;
+  if (!mine.empty()) {
+    const Label label{rank_, mine.size()};
+    room.resize(sizeof label + mine.size());
+    std::ranges::copy(mine, std::ranges::copy(std::as_bytes(std::span(&label, 1)), room.begin()).out);
   }
-  std::vector<Bytes> all;
-  all.reserve(parts.size());
-  for (auto& [origin, part] : parts) all.push_back(std::move(part));
+  for (int held = 1; held < size_; held *= 2) {
+    std::size_t lacked = 0;
+    while (lacked < room.size() && (label_at(room, lacked).origin - rank_ + size_) % size_ < size_ - held)
+      lacked += sizeof(Label) + label_at(room, lacked).size;
+    pass_on(*this, (rank_ - held + size_) % size_, lacked, (rank_ + held) % size_, room);
+  }
+  std::ptrdiff_t from_here_up = 0;
+  for (std::size_t offset = 0; offset < room.size(); offset += sizeof(Label) + parts.back().size()) {
+    const auto [origin, size] = label_at(room, offset);
+    parts.push_back(std::span(room).subspan(offset + sizeof(Label), size));
+    from_here_up += origin >= rank_ ? 1 : 0;
+  }
+  std::ranges::rotate(parts, parts.begin() + from_here_up);
   return all;
 }
 

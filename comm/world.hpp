@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/untouched.hpp"
 #include "comm/bytes.hpp"
 
 namespace starling::comm {
@@ -43,6 +44,15 @@ class World {
   /// Element by element, in place.
   void sum(std::span<std::uint64_t> values) const;
   void max(std::span<double> values) const;
+
+  struct Gathered {
+    Untouched<std::byte> room;
+    std::vector<std::span<const std::byte>>
+        parts;  ///< Within the room. In rank order, without the empty ones.
+  };
+
+  /// all_gather() for bytes, which it leaves where they have arrived.
+  [[nodiscard]] Gathered gather_parts(std::span<const std::byte> mine) const;
 
   /// Every rank's items, in rank order. It takes log2(ranks) rounds, and a rank with no items adds no byte.
   template <class T>
@@ -79,7 +89,6 @@ class World {
   }
 
   [[nodiscard]] Sizes transpose_sizes(const Sizes& outgoing) const;
-  [[nodiscard]] std::vector<Bytes> gather_bytes(std::span<const std::byte> mine) const;
   void swap_bytes(int to, std::span<const std::byte> outgoing, int from, std::span<std::byte> incoming) const;
   void broadcast_bytes(std::span<std::byte> bytes, int root) const;
 
@@ -89,12 +98,12 @@ class World {
 template <class T>
 std::vector<T> World::all_gather(const std::vector<T>& mine) const {
   if (size_ == 1) return mine;
-  const std::vector<Bytes> parts = gather_bytes(std::as_bytes(std::span(mine)));
+  const auto [room, parts] = gather_parts(std::as_bytes(std::span(mine)));
   std::uint64_t size = 0;
-  for (const Bytes& part : parts) size += part.size();
+  for (const std::span<const std::byte> part : parts) size += part.size();
   std::vector<T> all;
   std::byte* end = resized(all, size).data();
-  for (const Bytes& part : parts) end = std::ranges::copy(part, end).out;
+  for (const std::span<const std::byte> part : parts) end = std::ranges::copy(part, end).out;
   return all;
 }
 

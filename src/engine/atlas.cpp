@@ -2,44 +2,61 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 #include <utility>
 
 namespace starling::engine {
 
 Atlas::Atlas(space::CellTree top, std::span<const Block> blocks, int rank)
-    : tree_(std::move(top)), nodes_(tree_.nodes()), summaries_(tree_.nodes(), Summary{}) {
-  std::size_t nodes = nodes_.size();
+    : tree_(std::move(top)), nodes_(tree_.nodes(), Node{}), summaries_(tree_.nodes(), Summary{}) {
+  std::uint32_t own_cells = 0;
   for (BlockId id = 0; id < blocks.size(); ++id) {
     const auto [owner, cells] = blocks[id];
-    nodes_[id] = {.block = id, .number = cells_, .is_own = owner == rank, .is_foreign = owner != rank};
+    nodes_[id] = {.block = id,
+                  .number = cells_,
+                  .own_number = own_cells,
+                  .is_own = owner == rank,
+                  .is_foreign = owner != rank};
     cells_ += cells;
     blocks_.push_back({owner});
-    if (owner != rank && cells == 1) open(id, {0});
-    if (owner == rank) nodes += 2 * std::size_t{cells} - 2;
+    if (owner != rank) continue;
+    own_blocks_.push_back(id);
+    own_cells += cells;
   }
-  nodes_.reserve(nodes);
-  summaries_.reserve(4 * nodes);  // With room for charts.
   for (NodeId id = tree_.blocks(); id < tree_.nodes(); ++id) {
     const auto [first, second] = tree_.children(id);
     nodes_[id].is_own = is_own(first) || is_own(second);
     nodes_[id].is_foreign = is_foreign(first) || is_foreign(second);
   }
+
+  own_cells_.resize(own_cells);
+  const std::size_t with_charts = 4 * (nodes_.size() + 2 * std::size_t{own_cells});
+  nodes_.reserve(with_charts);
+  summaries_.reserve(with_charts);
+  for (BlockId id = 0; id < blocks.size(); ++id) {
+    if (is_own(id) || blocks[id].cells == 1) make_room(id);
+    if (!is_own(id) && blocks[id].cells == 1) open(id, {0});
+  }
+}
+
+void Atlas::make_room(BlockId block) {
+  if (blocks_[block].room) return;
+  blocks_[block].room = tree_.make_room(cells_under(block));
+  nodes_.resize(tree_.nodes());
+  summaries_.resize(tree_.nodes());
 }
 
 void Atlas::open(BlockId block, const space::Shape& shape) {
-  auto& [owner, nodes, cells] = blocks_[block];
-  nodes = tree_.graft(block, shape);
-  nodes_.resize(tree_.nodes(), Node(nodes_[block]));
-  summaries_.resize(tree_.nodes());
+  auto& [owner, room, nodes, cells] = blocks_[block];
+  nodes = tree_.graft(block, shape, room.value());
+  for (const NodeId id : nodes | std::views::drop(1)) nodes_[id] = nodes_[block];
   for (const NodeId id : nodes) {
     if (!tree_.is_cell(id)) continue;
     nodes_[id].number += static_cast<std::uint32_t>(cells.size());
-    nodes_[id].own_number = static_cast<std::uint32_t>(own_cells_.size() + cells.size());
+    nodes_[id].own_number += static_cast<std::uint32_t>(cells.size());
+    if (is_own(block)) own_cells_[nodes_[id].own_number] = id;
     cells.push_back(id);
   }
-  if (!is_own(block)) return;
-  own_blocks_.push_back(block);
-  own_cells_.insert(own_cells_.end(), cells.begin(), cells.end());
 }
 
 void Atlas::set(NodeId node, const Summary& summary) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,10 +25,13 @@ class Atlas {
 
   Atlas() = default;
 
-  /// Other ranks' blocks of one cell start open.
+  /// This rank's blocks start with room, and the others' of one cell start open.
   Atlas(space::CellTree top, std::span<const Block> blocks, int rank);
 
-  /// Adds a block's cells, whose summaries are then to be set. This rank's come first, in rising order.
+  /// Adds the nodes of a block, unless that has been done. It must be opened before they are used.
+  void make_room(BlockId block);
+
+  /// Arranges a block's cells, whose summaries are then to be set. Tasks may open different blocks.
   void open(BlockId block, const space::Shape& shape);
 
   [[nodiscard]] const space::CellTree& tree() const { return tree_; }
@@ -94,12 +98,13 @@ class Atlas {
 
   struct Contents {
     int owner;
+    std::optional<NodeId> room{};
     std::vector<NodeId> nodes{};
     std::vector<CellId> cells{};
   };
 
   space::CellTree tree_;
-  std::vector<Node> nodes_;  ///< Apart from the summaries, so that they stay in the cache.
+  Untouched<Node> nodes_;  ///< Apart from the summaries, so that they stay in the cache.
   Untouched<Summary> summaries_;
   std::vector<Contents> blocks_;
   std::vector<BlockId> own_blocks_;

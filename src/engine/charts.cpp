@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 #include <ranges>
 #include <utility>
 
@@ -11,12 +12,20 @@
 namespace starling::engine {
 namespace {
 
-/// Only a block's first chart of a kind has one.
-space::Shape shape_of(const Atlas& atlas, BlockId block, Atlas::Edition since) {
+space::Shape shape_of(const Atlas& atlas, BlockId block) {
   space::Shape shape;
-  if (since > 0) return shape;
   for (const NodeId node : atlas.nodes_in(block)) shape.push_back(atlas.tree().is_cell(node) ? 0 : 1);
   return shape;
+}
+
+/// With every active one among them. In a large step, it would take one thread long to find just those.
+std::vector<BlockId> candidates(const Atlas& atlas, const Charts::IsActive& is_active) {
+  constexpr std::uint64_t updates_per_block = 50;
+  if (atlas.whole().due.updates < updates_per_block * atlas.tree().blocks())
+    return atlas.tree().find_blocks([&](NodeId node) { return is_active(atlas[node]); });
+  std::vector<BlockId> all(atlas.tree().blocks());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
 }
 
 std::vector<CellId> active_cells(const Rank& rank, std::span<const BlockId> blocks,
@@ -50,54 +59,56 @@ void Charts::note(const Atlas& atlas, BlockId block, Kind kind, int peer, std::v
 
 Charts::Survey Charts::update(Rank& rank, const IsActive& is_active, const FindNear& find_near) {
   const Atlas& atlas = rank.atlas;
-  std::vector<BlockId> blocks = atlas.tree().find_blocks([&](NodeId node) { return is_active(atlas[node]); });
+  std::vector<BlockId> blocks = candidates(atlas, is_active);
   if (rank.world.size() == 1) return {active_cells(rank, blocks, is_active), {}};
 
-  struct Found {
-    std::vector<Need> needs;
-    Peers peers;
-  };
+  std::vector<std::atomic<bool>> is_asked(rank.world.size()), is_asking(rank.world.size());
   const fmm::Wanted own = [&](NodeId node) { return atlas.is_own(node); };
   const fmm::Wanted foreign = [&](NodeId node) { return atlas.is_foreign(node); };
-  const std::vector by_worker = rank.scheduler.tally<Found>(
-      {.kind = "plan", .cost = 3e3}, blocks.size(), [&](std::size_t i, Found& found) {
+  const std::vector by_worker = rank.scheduler.tally<std::vector<Need>>(
+      {.kind = "plan", .cost = 3e3}, blocks.size(), [&](std::size_t i, std::vector<Need>& needs) {
+        if (!is_active(atlas[blocks[i]])) return;
         const bool is_own = atlas.is_own(blocks[i]);
         const auto peer_for = [&](BlockId other) { return atlas.owner(is_own ? other : blocks[i]); };
         const Near near = find_near(blocks[i], is_own ? foreign : own);
         for (const auto& [others, kind] :
              {std::pair(&near.opened, Kind::multipoles), {&near.reached, Kind::summaries}}) {
           for (const BlockId other : *others) {
-            (is_own ? found.peers.asked : found.peers.asking).insert(peer_for(other));
-            note(atlas, other, kind, peer_for(other), found.needs);
+            if (std::atomic<bool>& is_peer = (is_own ? is_asked : is_asking)[peer_for(other)]; !is_peer)
+              is_peer = true;
+            note(atlas, other, kind, peer_for(other), needs);
           }
         }
         for (const BlockId other : near.reached)
-          note(atlas, blocks[i], Kind::summaries, peer_for(other), found.needs);
+          note(atlas, blocks[i], Kind::summaries, peer_for(other), needs);
       });
 
   Peers peers;
-  ByPeer outgoing, incoming;
-  for (const auto& [needs, some] : by_worker) {
-    peers.asked.insert(some.asked.begin(), some.asked.end());
-    peers.asking.insert(some.asking.begin(), some.asking.end());
-    for (const Need& need : needs)
-      (atlas.is_own(need.block) ? outgoing : incoming)[need.peer].push_back(need);
+  for (int peer = 0; peer < rank.world.size(); ++peer) {
+    if (is_asked[peer]) peers.asked.insert(peer);
+    if (is_asking[peer]) peers.asking.insert(peer);
   }
+  std::vector<Need> outgoing, incoming;
+  for (const Need& need : by_worker | std::views::join)
+    (atlas.is_own(need.block) ? outgoing : incoming).push_back(need);
   if (!outgoing.empty() || !incoming.empty()) swap(rank, outgoing, incoming);
   std::erase_if(blocks, foreign);
   return {active_cells(rank, blocks, is_active), std::move(peers)};
 }
 
-std::vector<std::span<const Charts::Need>> Charts::bundle(const Atlas& atlas, ByPeer& needs) {
+// Both kinds of a block's charts go in one message, since either may open it.
+std::vector<std::span<const Charts::Need>> Charts::bundle(const Atlas& atlas, std::span<Need> needs) {
+  std::ranges::sort(needs);
   std::vector<std::span<const Need>> bundles;
-  for (auto& [peer, all] : needs) {
-    std::ranges::sort(all);
-    for (auto end = all.begin(); end != all.end();) {
-      const auto first = end;
-      for (std::size_t cells = 0; end != all.end() && cells < cells_per_chart_message; ++end)
-        cells += atlas.cells_under(end->block);
-      bundles.emplace_back(first, end);
-    }
+  for (std::size_t first = 0, cells = 0, i = 1; i <= needs.size(); ++i) {
+    const Need& last = needs[i - 1];
+    cells += atlas.cells_under(last.block);
+    const bool goes_on = i < needs.size() && needs[i].peer == last.peer &&
+                         (cells < cells_per_chart_message || needs[i].block == last.block);
+    if (goes_on) continue;
+    bundles.emplace_back(needs.subspan(first, i - first));
+    first = i;
+    cells = 0;
   }
   return bundles;
 }
@@ -114,6 +125,7 @@ void Charts::pack(Rank& rank, const Need& need, comm::Writer& writer) {
   for (std::uint32_t i = 1; i < nodes.size(); ++i) {
     if (is_new(nodes[i])) changed.push_back(i);
   }
+  if (need.since == 0) writer(shape_of(atlas, need.block));
   writer(changed);
   for (const std::uint32_t i : changed) {
     if (need.kind == Kind::multipoles) {
@@ -126,6 +138,9 @@ void Charts::pack(Rank& rank, const Need& need, comm::Writer& writer) {
 
 void Charts::unpack(Rank& rank, const Need& need, comm::Reader& reader) {
   Atlas& atlas = rank.atlas;
+  space::Shape shape;
+  if (need.since == 0) reader(shape);
+  if (atlas.nodes_in(need.block).empty()) atlas.open(need.block, shape);
   const std::span<const NodeId> nodes = atlas.nodes_in(need.block);
   std::vector<std::uint32_t> changed;
   reader(changed);
@@ -147,45 +162,27 @@ void Charts::unpack(Rank& rank, const Need& need, comm::Reader& reader) {
   }
 }
 
-void Charts::swap(Rank& rank, ByPeer& outgoing, ByPeer& incoming) {
+void Charts::swap(Rank& rank, std::span<Need> outgoing, std::span<Need> incoming) {
+  for (const Need& need : incoming) rank.atlas.make_room(need.block);
+  rank.cells.resize(rank.atlas.tree().nodes());
+  if (rank.physics.gravity) rank.forest.follow(rank.atlas.tree());
+
   tasks::Graph graph;
   comm::Mailbox mailbox(rank.world, graph);
   for (const std::span<const Need> needs : bundle(rank.atlas, outgoing)) {
     mailbox.send(needs[0].peer, [&rank, needs](comm::Bytes& bytes) {
       comm::Writer writer(bytes);
-      for (const Need& need : needs) writer(shape_of(rank.atlas, need.block, need.since));
       for (const Need& need : needs) pack(rank, need, writer);
       rank.count_message(bytes);
     });
   }
-  struct Arrival {
-    std::span<const Need> needs;
-    comm::Bytes bytes{};
-    comm::Reader reader{{}};
-  };
-  std::vector<Arrival> arrivals;
-  for (const std::span<const Need> needs : bundle(rank.atlas, incoming)) arrivals.push_back({needs});
-  for (Arrival& arrival : arrivals) {
-    mailbox.receive(arrival.needs[0].peer, [&arrival](std::span<const std::byte> bytes) {
-      arrival.bytes.assign(bytes.begin(), bytes.end());
-      arrival.reader = comm::Reader(arrival.bytes);
+  for (const std::span<const Need> needs : bundle(rank.atlas, incoming)) {
+    mailbox.receive(needs[0].peer, [&rank, needs](std::span<const std::byte> bytes) {
+      comm::Reader reader(bytes);
+      for (const Need& need : needs) unpack(rank, need, reader);
     });
   }
   rank.scheduler.run(graph, &mailbox);
-
-  // The tree grows on one thread.
-  for (space::Shape shape; Arrival & arrival : arrivals) {
-    for (const Need& need : arrival.needs) {
-      arrival.reader(shape);
-      if (rank.atlas.nodes_in(need.block).empty()) rank.atlas.open(need.block, shape);
-    }
-  }
-  rank.cells.resize(rank.atlas.tree().nodes());
-  if (rank.physics.gravity) rank.forest.follow(rank.atlas.tree());
-  rank.scheduler.for_each({.kind = "plan", .cost = 10e3}, arrivals.size(),
-                          [&](std::size_t i, tasks::WorkerId) {
-                            for (const Need& need : arrivals[i].needs) unpack(rank, need, arrivals[i].reader);
-                          });
 }
 
 }  // namespace starling::engine

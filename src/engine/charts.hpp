@@ -2,7 +2,6 @@
 
 #include <array>
 #include <functional>
-#include <map>
 #include <span>
 #include <vector>
 
@@ -48,16 +47,15 @@ class Charts {
 
     friend auto operator<=>(const Need&, const Need&) = default;
   };
-  using ByPeer = std::map<int, std::vector<Need>>;
 
   /// From any task. Adds to `needs` only if the block has changed since the last time.
   void note(const Atlas& atlas, BlockId block, Kind kind, int peer, std::vector<Need>& needs);
 
-  /// Sorts each peer's needs, and cuts them into messages.
-  static std::vector<std::span<const Need>> bundle(const Atlas& atlas, ByPeer& needs);
+  /// Sorts the needs, and cuts them into messages.
+  static std::vector<std::span<const Need>> bundle(const Atlas& atlas, std::span<Need> needs);
   static void pack(Rank& rank, const Need& need, comm::Writer& writer);
   static void unpack(Rank& rank, const Need& need, comm::Reader& reader);
-  static void swap(Rank& rank, ByPeer& outgoing, ByPeer& incoming);
+  static void swap(Rank& rank, std::span<Need> outgoing, std::span<Need> incoming);
 
   /// By block: its last change that each rank has or, if it is another's, that this one has. Then by Kind.
   std::vector<std::vector<std::array<Atlas::Edition, 2>>> known_;

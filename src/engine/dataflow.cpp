@@ -24,7 +24,7 @@ void Dataflow::begin() {
   mailbox_ = std::make_unique<comm::Mailbox>(rank_.world, graph_);
   for (FieldState& field : fields_) {
     field.sends.clear();
-    field.writer.resize(rank_.atlas.tree().nodes());
+    field.writer.resize(std::max<std::size_t>(field.writer.size(), rank_.atlas.tree().nodes()));
     field.halo = nullptr;
     field.is_written_here = false;
   }

@@ -188,25 +188,19 @@ void Decomposition::move_in(Crates crates) {
 
   rank_.root = regions_[0].box;
   Atlas& atlas = rank_.atlas = Atlas(regions_.top(), blocks, rank_.world.rank());
-  const tasks::Task each{.kind = "rebuild", .cost = 2e3};
-  std::vector<space::Shape> shapes(blocks.size());
-  rank_.scheduler.for_each(each, blocks.size(), [&](std::size_t block, tasks::WorkerId) {
-    shapes[block] = crates[regions[block]].sort(regions_[regions[block]]);
-  });
-  for (BlockId block = 0; block < blocks.size(); ++block) {
-    if (atlas.is_own(block)) atlas.open(block, shapes[block]);
-  }
   rank_.cells.resize(atlas.tree().nodes());
-  rank_.scheduler.for_each(each, blocks.size(), [&](std::size_t index, tasks::WorkerId) {
-    const auto block = static_cast<BlockId>(index);
-    Crate crate = std::move(crates[regions[block]]);
-    for (std::size_t i = 0; const CellId id : atlas.cells_in(block)) {
-      Crate::Item item =
-          atlas.is_own(block) ? std::move(crate.items[i++]) : Crate::Item{std::make_unique<Cell>(), {}};
-      rank_.cells[id] = std::move(item.cell);
-      atlas.set(id, item.summary);
-    }
-  });
+  rank_.scheduler.for_each(
+      {.kind = "rebuild", .cost = 4e3}, blocks.size(), [&](std::size_t index, tasks::WorkerId) {
+        const auto block = static_cast<BlockId>(index);
+        Crate crate = std::move(crates[regions[block]]);
+        if (atlas.is_own(block)) atlas.open(block, crate.sort(regions_[regions[block]]));
+        for (std::size_t i = 0; const CellId id : atlas.cells_in(block)) {
+          Crate::Item item =
+              atlas.is_own(block) ? std::move(crate.items[i++]) : Crate::Item{std::make_unique<Cell>(), {}};
+          rank_.cells[id] = std::move(item.cell);
+          atlas.set(id, item.summary);
+        }
+      });
   if (const numa::Memory& memory = rank_.scheduler.memory(); memory.settles())
     memory.settle(particles_by_home(rank_));
 }

@@ -168,8 +168,9 @@ void GravityStages::find_sources(CellId id, const gravity::Accuracy& accuracy, c
   }
 }
 
-Halo& GravityStages::plan(std::span<const CellId> active, const gravity::Accuracy& accuracy) {
-  halo_.begin();
+Halo& GravityStages::plan(std::span<const CellId> active, const Peers& peers,
+                          const gravity::Accuracy& accuracy) {
+  halo_.begin(peers);
   halo_.set_readers({active.begin(), active.end()});
   if (!plans_ahead()) return halo_;
   const fmm::Opening opening = opening_now(accuracy);

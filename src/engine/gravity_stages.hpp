@@ -42,7 +42,7 @@ class GravityStages {
                                                const fmm::Wanted& wanted) const;
 
   /// Finds what the `active` cells read from other ranks, for the caller to request.
-  Halo& plan(std::span<const CellId> active, const gravity::Accuracy& accuracy);
+  Halo& plan(std::span<const CellId> active, const Peers& peers, const gravity::Accuracy& accuracy);
 
   /// Adds the tasks that set their field. Returns the last for each.
   std::vector<tasks::TaskId> add(const gravity::Accuracy& accuracy);

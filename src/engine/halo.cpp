@@ -10,18 +10,15 @@
 
 namespace starling::engine {
 
-void Halo::begin() {
-  by_cell_.resize(rank_.atlas.tree().nodes());
-  if (rank_.world.size() > 1) imported_at_.resize(by_cell_.size());
+void Halo::begin(const Peers& peers) {
+  const std::size_t nodes = rank_.atlas.tree().nodes();
+  if (by_cell_.size() < nodes) by_cell_.resize(nodes);
+  if (rank_.world.size() > 1) imported_at_.resize(nodes);
   ++round_;
-  for (Requests& requests : by_worker_) {
-    for (auto& [peer, request] : requests.by_peer) {
-      request.sources.clear();
-      request.readers.clear();
-    }
-  }
   made_.clear();
   received_.clear();
+  for (const int peer : peers.asked) made_.try_emplace(peer);
+  for (const int peer : peers.asking) received_.try_emplace(peer);
 }
 
 Halo::Reader& Halo::enter(CellId cell) {
@@ -34,7 +31,12 @@ void Halo::submit(CellId cell, tasks::WorkerId worker) {
   const Atlas& atlas = rank_.atlas;
   Request* request = nullptr;
   for (int peer = -1; const CellId source : by_cell_[cell].across) {
-    if (atlas.owner(source) != peer) request = &by_worker_[worker].by_peer[peer = atlas.owner(source)];
+    if (atlas.owner(source) != peer) {
+      peer = atlas.owner(source);
+      if (!made_.contains(peer))
+        throw RunError("Cells of rank {} are needed, but it expects no request from this one.", peer);
+      request = &by_worker_[worker].by_peer[peer];
+    }
     if (use_ == Use::replies && (request->readers.empty() || request->readers.back() != cell))
       request->readers.push_back(cell);
     const std::uint64_t now = use_ == Use::replies ? round_ : atlas.last_change(source);
@@ -47,9 +49,11 @@ void Halo::write_request(int peer, comm::Writer& writer) {
   const auto number_of = [&](CellId id) { return rank_.atlas.number(id); };
   for (const auto part : {&Request::sources, &Request::readers}) {
     std::vector<CellId>& cells = made_.at(peer).*part;
-    for (const auto& [by_peer] : by_worker_) {
-      if (const auto found = by_peer.find(peer); found != by_peer.end())
-        std::ranges::copy(found->second.*part, std::back_inserter(cells));
+    for (auto& [by_peer] : by_worker_) {
+      const auto found = by_peer.find(peer);
+      if (found == by_peer.end()) continue;
+      std::ranges::copy(found->second.*part, std::back_inserter(cells));
+      (found->second.*part).clear();
     }
     std::ranges::sort(cells, {}, number_of);
     std::vector<std::uint32_t> numbers(cells.size());
@@ -70,7 +74,6 @@ void Halo::swap_requests(Rank& rank, const Peers& peers, std::span<Halo* const> 
   tasks::Graph graph;
   comm::Mailbox mailbox(rank.world, graph);
   for (const int peer : peers.asked) {
-    for (Halo* halo : halos) halo->made_.try_emplace(peer);
     mailbox.send(peer, [&rank, halos, peer](comm::Bytes& bytes) {
       comm::Writer writer(bytes);
       for (Halo* halo : halos) halo->write_request(peer, writer);
@@ -78,7 +81,6 @@ void Halo::swap_requests(Rank& rank, const Peers& peers, std::span<Halo* const> 
     });
   }
   for (const int peer : peers.asking) {
-    for (Halo* halo : halos) halo->received_.try_emplace(peer);
     mailbox.receive(peer, [halos, peer](std::span<const std::byte> bytes) {
       comm::Reader reader(bytes);
       for (Halo* halo : halos) halo->read_request(peer, reader);
@@ -89,12 +91,6 @@ void Halo::swap_requests(Rank& rank, const Peers& peers, std::span<Halo* const> 
 }
 
 void Halo::list_routes() {
-  for (const auto& [by_peer] : by_worker_) {
-    for (const auto& [peer, request] : by_peer) {
-      if (!request.sources.empty() && !made_.contains(peer))
-        throw RunError("Cells of rank {} are needed, but it expects no request from this one.", peer);
-    }
-  }
   const auto list = [](const std::map<int, Request>& requests, auto part, std::vector<Route>& routes) {
     routes.clear();
     for (const auto& [peer, request] : requests) {

@@ -45,7 +45,7 @@ class Halo {
   Halo(const Rank& rank, Use use) : rank_(rank), use_(use), by_worker_(rank.scheduler.workers()) {}
 
   /// Forgets the last step, and makes room for all cells of the atlas.
-  void begin();
+  void begin(const Peers& peers);
 
   /// Empties the lists of a reader, for any task to fill and then to submit. They keep their memory from step
   /// to step.

@@ -69,11 +69,11 @@ void HydroStages::find_neighbours(CellId id) {
   cell.pass.max_support = atlas[id].due.support;
 }
 
-Halo& HydroStages::plan(std::span<const CellId> active) {
+Halo& HydroStages::plan(std::span<const CellId> active, const Peers& peers) {
   std::uint64_t updates = 0;
   for (const CellId id : active) updates += rank_.atlas[id].due.updates;
   is_sweeping_ = rank_.sweeps(updates);
-  halo_.begin();
+  halo_.begin(peers);
   is_read_.resize(rank_.atlas.tree().nodes());
   constexpr CellId no_reader = ~CellId{0};
   std::vector<CellId> readers(active.size(), no_reader);

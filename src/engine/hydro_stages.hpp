@@ -20,7 +20,7 @@ class HydroStages {
   [[nodiscard]] std::vector<BlockId> find_near(BlockId block, const fmm::Wanted& wanted) const;
 
   /// Finds the neighbours of those `active` cells that have active gas, for the caller to request.
-  Halo& plan(std::span<const CellId> active);
+  Halo& plan(std::span<const CellId> active, const Peers& peers);
 
   /// Then, ahead of the step's graph, predicts the cells that are read, or in a sweep only those that other
   /// ranks read.

@@ -72,24 +72,24 @@ void unpack_node(Rank& rank, NodeId node, comm::Reader& reader) {
 News swap_blocks(Rank& rank, std::vector<BlockId>& blocks, const News& own) {
   comm::Bytes mine;
   if (!blocks.empty() || own.requests != 0 || own.effort.seconds > 0) {
-    comm::Bytes nodes;
-    comm::Writer writer(nodes);
+    mine.reserve(sizeof own + blocks.size() * 2 * sizeof(Summary));
+    comm::Writer writer(mine);
+    writer(own, blocks);
     for (const BlockId block : blocks) pack_node(rank, block, writer);
-    comm::Writer{mine}(own, blocks, nodes);
   }
 
   struct Parcel {
-    std::vector<BlockId> blocks;
-    std::span<const std::byte> nodes;
+    comm::Reader nodes;
+    std::vector<BlockId> blocks{};
   };
-  const comm::Bytes bytes = rank.world.all_gather(mine);
+  const comm::World::Gathered gathered = rank.world.gather_parts(mine);
   std::vector<Parcel> parcels;
   News all;
   blocks.clear();
-  for (comm::Reader reader(bytes); !reader.empty();) {
+  for (const std::span<const std::byte> part : gathered.parts) {
     News news;
-    Parcel& parcel = parcels.emplace_back();
-    reader(news, parcel.blocks, parcel.nodes);
+    Parcel& parcel = parcels.emplace_back(comm::Reader(part));
+    parcel.nodes(news, parcel.blocks);
     all += news;
     blocks.insert(blocks.end(), parcel.blocks.begin(), parcel.blocks.end());
   }
@@ -97,8 +97,7 @@ News swap_blocks(Rank& rank, std::vector<BlockId>& blocks, const News& own) {
   const tasks::Task each{.kind = "top of the tree",
                          .cost = 100 * static_cast<float>(blocks.size() / parcels.size())};
   rank.scheduler.for_each(each, parcels.size(), [&](std::size_t i, tasks::WorkerId) {
-    comm::Reader reader(parcels[i].nodes);
-    for (const BlockId block : parcels[i].blocks) unpack_node(rank, block, reader);
+    for (const BlockId block : parcels[i].blocks) unpack_node(rank, block, parcels[i].nodes);
   });
   return all;
 }

@@ -106,8 +106,8 @@ std::vector<CellId> Stepper::begin(const Charts::IsActive& is_active, bool with_
     return near;
   });
   std::vector<Halo*> halos;
-  if (accuracy) halos.push_back(&gravity_->plan(active, *accuracy));
-  if (with_hydro) halos.push_back(&hydro_->plan(active));
+  if (accuracy) halos.push_back(&gravity_->plan(active, peers, *accuracy));
+  if (with_hydro) halos.push_back(&hydro_->plan(active, peers));
   Halo::swap_requests(rank_, peers, halos);
   if (with_hydro) hydro_->drift();
   flow_.begin();

@@ -7,8 +7,14 @@
 namespace starling::fmm {
 namespace {
 
-NodeId count_nodes(space::Range range) {
-  return range.size() <= leaf_size ? 1 : 1 + count_nodes(range.lower()) + count_nodes(range.upper());
+/// The nodes at one depth differ by at most one chunk, so the leaves lie at one depth or at two.
+NodeId count_nodes(std::uint32_t particles) {
+  static_assert(leaf_size == 2 * space::chunk_size);
+  const std::uint32_t chunks = (particles + space::chunk_size - 1) / space::chunk_size;
+  if (chunks <= 2) return 1;
+  const std::uint32_t abreast = std::bit_floor(chunks / 2),
+                      too_full = std::min(chunks - 2 * abreast, abreast);
+  return 2 * (abreast + too_full) - 1;
 }
 
 /// Times the nodes of a new tree: room for the charts of other ranks, since making more moves every subtree.
@@ -56,7 +62,7 @@ void Forest::follow(const space::CellTree& tree) {
 void Forest::plant(space::CellId cell, std::uint32_t count) {
   if (subtrees_[cell].end != 0) return;
   const auto root = static_cast<NodeId>(nodes_.size());
-  const NodeId end = root + count_nodes({0, count});
+  const NodeId end = root + count_nodes(count);
   subtrees_[cell] = {.root = root, .end = end, .count = count};
   nodes_.resize(end);
   moments_.resize(end);

@@ -4,7 +4,7 @@
 
 namespace starling::space {
 
-CellTree::CellTree(std::uint32_t blocks) : blocks_(blocks), nodes_(blocks) {}
+CellTree::CellTree(std::uint32_t blocks) : blocks_(blocks), nodes_(blocks, Node{}) {}
 
 CellTree::NodeId CellTree::join(NodeId first, NodeId second) {
   const NodeId parent = nodes();
@@ -13,21 +13,27 @@ CellTree::NodeId CellTree::join(NodeId first, NodeId second) {
   return parent;
 }
 
-std::vector<CellTree::NodeId> CellTree::graft(BlockId block, const Shape& shape) {
+CellTree::NodeId CellTree::make_room(std::uint32_t cells) {
+  const NodeId first = nodes();
+  nodes_.resize(first + 2 * cells - 2);
+  return first;
+}
+
+std::vector<CellTree::NodeId> CellTree::graft(BlockId block, const Shape& shape, NodeId room) {
   std::vector<NodeId> grown;
-  grow(block, shape, grown);
+  grown.reserve(shape.size());
+  grow(block, shape, room, grown);
   return grown;
 }
 
-void CellTree::grow(NodeId node, const Shape& shape, std::vector<NodeId>& grown) {
+void CellTree::grow(NodeId node, const Shape& shape, NodeId room, std::vector<NodeId>& grown) {
   nodes_[node].kind = shape.at(grown.size()) == 0 ? Kind::cell : Kind::parent;
   grown.push_back(node);
   if (is_cell(node)) return;
-  for (std::size_t side = 0; side < 2; ++side) {
-    const NodeId child = nodes();
-    nodes_.push_back({.parent = node});
-    grow(child, shape, grown);
-    nodes_[node].children.at(side) = child;
+  for (NodeId& child : nodes_[node].children) {
+    child = room + static_cast<NodeId>(grown.size()) - 1;
+    nodes_.at(child) = {.parent = node};
+    grow(child, shape, room, grown);
   }
 }
 

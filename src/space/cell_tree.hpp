@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/untouched.hpp"
+
 namespace starling::space {
 
 /// A node of a rank's CellTree. Other ranks know the same cell under other IDs.
@@ -27,8 +29,12 @@ class CellTree {
   /// Builds the top from below, before any graft. The last node is the root.
   NodeId join(NodeId first, NodeId second);
 
-  /// Returns the block's nodes in the order of `shape`. The first is the block, and the others are new.
-  std::vector<NodeId> graft(BlockId block, const Shape& shape);
+  /// Adds the nodes that a block of so many `cells` needs below it, and returns the first.
+  NodeId make_room(std::uint32_t cells);
+
+  /// Returns the block's nodes in the order of `shape`: itself, and then those of its `room`. Different
+  /// blocks may be grafted at the same time.
+  std::vector<NodeId> graft(BlockId block, const Shape& shape, NodeId room);
 
   [[nodiscard]] std::uint32_t blocks() const { return blocks_; }
   [[nodiscard]] std::uint32_t nodes() const { return static_cast<std::uint32_t>(nodes_.size()); }
@@ -74,10 +80,10 @@ class CellTree {
   };
 
   [[noreturn]] static void refuse_descent(NodeId node);
-  void grow(NodeId node, const Shape& shape, std::vector<NodeId>& grown);
+  void grow(NodeId node, const Shape& shape, NodeId room, std::vector<NodeId>& grown);
 
   std::uint32_t blocks_;
-  std::vector<Node> nodes_;
+  Untouched<Node> nodes_;
 };
 
 }  // namespace starling::space

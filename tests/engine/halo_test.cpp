@@ -67,14 +67,16 @@ struct Plan {
 
   void fill(Halo& halo, Rank& rank) const {
     const int here = rank.world.rank();
-    halo.begin();
-    std::vector<CellId> readers;
     Peers peers;
     for (const auto& [cell, sources] : sources_of) {
       for (const CellId source : sources) {
         if (owners[cell] == here && owners[source] != here) peers.asked.insert(owners[source]);
         if (owners[cell] != here && owners[source] == here) peers.asking.insert(owners[cell]);
       }
+    }
+    halo.begin(peers);
+    std::vector<CellId> readers;
+    for (const auto& [cell, sources] : sources_of) {
       if (owners[cell] != here) continue;
       Halo::Reader& reader = halo.enter(readers.emplace_back(cell));
       for (const CellId source : sources)

@@ -189,11 +189,27 @@ void set_node(fmm::Forest& forest, fmm::NodeId id, const fmm::Node& node) {
   forest.list_node(id, set);
 }
 
+std::size_t nodes_under(space::Range range) {
+  return range.size() <= fmm::leaf_size ? 1 : 1 + nodes_under(range.lower()) + nodes_under(range.upper());
+}
+
+TEST(Forest, PlantsJustTheNodesOfACellsTree) {
+  space::CellTree tree(1);
+  tree.graft(0, {0}, tree.make_room(1));
+  fmm::Forest forest;
+  for (std::uint32_t count = 1; count < 3000; ++count) {
+    forest.reset(tree);
+    const std::size_t before = forest.nodes().size();
+    forest.plant(0, count);
+    ASSERT_EQ(forest.nodes().size() - before, nodes_under({0, count})) << count;
+  }
+}
+
 TEST(Frontier, ACellOpensOnlyBlocksThatItsBlockHasAskedFor) {
   space::CellTree tree(2);
   tree.join(0, 1);
-  tree.graft(0, {1, 0, 0});
-  tree.graft(1, {0});
+  tree.graft(0, {1, 0, 0}, tree.make_room(2));
+  tree.graft(1, {0}, tree.make_room(1));
   constexpr fmm::NodeId source = 1, own_cell = 3;
   fmm::Forest forest;
   forest.reset(tree);

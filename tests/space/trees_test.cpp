@@ -141,7 +141,7 @@ TEST(CellTree, AGraftIsWalkedInTheOrderOfItsShapeAndAClosedBlockRefusesDescent) 
   CellTree tree(2);
   tree.join(0, 1);
   const Shape shape{1, 1, 0, 1, 0, 0, 0};
-  const std::vector<CellTree::NodeId> nodes = tree.graft(1, shape);
+  const std::vector<CellTree::NodeId> nodes = tree.graft(1, shape, tree.make_room(4));
   std::vector<CellTree::NodeId> met;
   tree.walk(1, [&](CellTree::NodeId node) {
     EXPECT_EQ(tree.is_cell(node), shape.at(met.size()) == 0);

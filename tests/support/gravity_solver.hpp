@@ -22,7 +22,7 @@ class GravitySolver {
                 float widest_moments = fmm::boundless)
       : settings_(settings), cells_(std::move(cells)), tree_(static_cast<std::uint32_t>(cells_.size())) {
     join(0, tree_.blocks());
-    for (space::BlockId id = 0; id < tree_.blocks(); ++id) tree_.graft(id, {0});
+    for (space::BlockId id = 0; id < tree_.blocks(); ++id) tree_.graft(id, {0}, tree_.make_room(1));
     forest_.limit_moments_to(widest_moments);
     forest_.reset(tree_);
     for (space::CellId id = 0; id < tree_.blocks(); ++id) {
