@@ -30,7 +30,8 @@ Atlas::Atlas(space::CellTree top, std::span<const Block> blocks, int rank)
   }
 
   own_cells_.resize(own_cells);
-  const std::size_t with_charts = 4 * (nodes_.size() + 2 * std::size_t{own_cells});
+  // Untouched, so it takes no memory until charts fill it.
+  const std::size_t with_charts = 2 * std::min<std::size_t>(cells_, 16 * (own_cells + blocks.size()));
   nodes_.reserve(with_charts);
   summaries_.reserve(with_charts);
   for (BlockId id = 0; id < blocks.size(); ++id) {

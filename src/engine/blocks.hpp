@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <ranges>
 #include <span>
 #include <utility>
 #include <vector>
@@ -117,9 +118,11 @@ void migrate(const comm::World& world, tasks::Scheduler& scheduler, const space:
       holding = Holding::unpack(reader);
     }
   });
-  for (auto& from_peer : arrived) {
-    for (auto& [id, holding] : from_peer) holdings[id].pour(std::move(holding));
-  }
+  std::vector<std::vector<Holding*>> due(regions.size());
+  for (auto& [id, holding] : arrived | std::views::join) due[id].push_back(&holding);
+  scheduler.for_each({.kind = "rebuild", .cost = 1e3}, due.size(), [&](std::size_t id, tasks::WorkerId) {
+    for (Holding* holding : due[id]) holdings[id].pour(std::move(*holding));
+  });
 }
 
 }  // namespace starling::engine

@@ -1,50 +1,73 @@
 #include "engine/calls.hpp"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
+#include <mutex>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 namespace starling::engine {
+namespace {
 
-Calls::Calls(const Rank& rank, const Halo& halo) : holders_(halo.readers().begin(), halo.readers().end()) {
-  std::ranges::transform(halo.replies().imports, std::back_inserter(holders_), &Halo::Route::cell);
-  for (const std::vector<Link>&some : rank.scheduler.tally<std::vector<Link>>(
-           {.kind = "plan", .cost = 200}, holders_.size(),
-           [&](std::size_t i, std::vector<Link>& links) { add_links(rank, holders_[i], links); }))
-    links_.insert(links_.end(), some.begin(), some.end());
-  std::ranges::sort(links_);
-}
+/// Each guards the callers of many cells.
+using Locks = std::array<std::mutex, 256>;
 
 // A holder's calls are sorted by cell.
-void Calls::add_links(const Rank& rank, CellId holder, std::vector<Link>& links) {
+void deliver(const Rank& rank, CellId holder, Locks& locks, std::vector<CellId>& sleepers) {
   for (std::optional<std::uint32_t> last; const sph::Wake& call : rank.cell(holder).pass.wakes) {
     if (std::exchange(last, call.cell) == call.cell ||
         !rank.atlas.is_own(rank.atlas.block_holding(call.cell)))
       continue;
-    links.push_back({call.cell, rank.atlas.number(holder), rank.atlas.cell_numbered(call.cell), holder});
+    const CellId called = rank.atlas.cell_numbered(call.cell);
+    const std::scoped_lock lock(locks[call.cell % locks.size()]);
+    std::vector<CellId>& callers = rank.cell(called).callers;
+    if (callers.empty() && rank.atlas[called].lowest > rank.now.before.active) sleepers.push_back(called);
+    callers.push_back(holder);
   }
 }
 
-std::vector<CellId> Calls::called() const {
-  std::vector<CellId> cells;
-  for (const Link& link : links_) {
-    if (cells.empty() || cells.back() != link.called) cells.push_back(link.called);
-  }
-  return cells;
+void sort_along_tree(const Atlas& atlas, std::vector<CellId>& cells) {
+  std::ranges::sort(cells, {}, [&](CellId id) { return atlas.number(id); });
 }
 
-std::vector<CellId> Calls::callers_of(std::uint32_t number) const {
-  std::vector<CellId> holders;
-  for (const Link& link : std::ranges::equal_range(links_, number, {}, &Link::called_number))
-    holders.push_back(link.holder);
-  return holders;
+}  // namespace
+
+Calls::Calls(const Rank& rank, const Halo& halo) : holders_(halo.readers().begin(), halo.readers().end()) {
+  std::ranges::transform(halo.replies().imports, std::back_inserter(holders_), &Halo::Route::cell);
+  Locks locks;
+  const std::vector by_worker = rank.scheduler.tally<std::vector<CellId>>(
+      {.kind = "plan", .cost = 300}, holders_.size(),
+      [&](std::size_t i, std::vector<CellId>& sleepers) { deliver(rank, holders_[i], locks, sleepers); });
+  std::ranges::copy(by_worker | std::views::join, std::back_inserter(sleepers_));
+  sort_along_tree(rank.atlas, sleepers_);
+}
+
+std::vector<CellId> Calls::with_called(const Atlas& atlas, std::span<const CellId> active) const {
+  const auto number_of = [&](CellId id) { return atlas.number(id); };
+  std::vector<CellId> all;
+  all.reserve(active.size() + sleepers_.size());
+  auto rest = active.begin();
+  for (const CellId sleeper : sleepers_) {
+    const auto next = std::ranges::lower_bound(rest, active.end(), number_of(sleeper), {}, number_of);
+    all.insert(all.end(), std::exchange(rest, next), next);
+    all.push_back(sleeper);
+  }
+  all.insert(all.end(), rest, active.end());
+  return all;
 }
 
 void Calls::forget(const Rank& rank) {
   rank.scheduler.for_each({.kind = "plan", .cost = 50}, holders_.size(), [&](std::size_t i, tasks::WorkerId) {
     rank.cell(holders_[i]).pass.wakes = std::vector<sph::Wake>();
   });
+}
+
+std::vector<CellId> take_callers(const Rank& rank, CellId id) {
+  std::vector<CellId> callers = std::exchange(rank.cell(id).callers, {});
+  sort_along_tree(rank.atlas, callers);
+  return callers;
 }
 
 }  // namespace starling::engine

@@ -52,6 +52,7 @@ struct Cell {
 
   // What a step finds, until its end.
   sph::Pass pass;
+  std::vector<CellId> callers;  ///< The cells, of any rank, that hold wake-up calls for it.
 
   fmm::Frontier frontier;
   fmm::Sinks sinks;

@@ -25,6 +25,7 @@ void Crate::add(Item item) {
 }
 
 void Crate::pour(Crate from) {
+  if (from.items.size() > items.size()) std::swap(*this, from);
   for (Item& item : from.items) add(std::move(item));
 }
 

@@ -60,13 +60,16 @@ void GravityStages::recall_sources() {
 
 void GravityStages::plant() {
   const Atlas& atlas = rank_.atlas;
-  std::uint64_t particles = 0;
-  for (const CellId id : atlas.own_cells()) particles += atlas[id].count;
+  const std::span<const CellId> own = atlas.own_cells();
+  std::vector<std::uint32_t> counts(own.size());
+  rank_.scheduler.for_each({.kind = "rebuild", .cost = 30}, own.size(), [&](std::size_t i, tasks::WorkerId) {
+    counts[i] = static_cast<std::uint32_t>(atlas[own[i]].count);
+  });
   halo_.forget_imports();
-  forest_.reset(atlas.tree(), particles);
+  forest_.reset(atlas.tree(), std::reduce(counts.begin(), counts.end(), std::size_t{0}));
   has_forgotten_ = false;
-  for (const CellId id : atlas.own_cells()) forest_.plant(id, static_cast<std::uint32_t>(atlas[id].count));
-  expand(atlas.own_cells(), rank_.now.before);
+  for (std::size_t i = 0; i < own.size(); ++i) forest_.plant(own[i], counts[i]);
+  expand(own, rank_.now.before);
 }
 
 void GravityStages::renew(std::vector<CellId>& changed) {

@@ -1,7 +1,6 @@
 #include "engine/stepper.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <utility>
 
 #include "engine/advance.hpp"
@@ -136,13 +135,12 @@ std::optional<News> Stepper::attempt(const std::function<std::uint32_t()>& reque
   const bool overflowed = hydro_ && run_hydro();
 
   Calls calls = hydro_ ? hydro_->calls() : Calls();
-  std::vector<CellId> touched;
-  const auto number_of = [&](CellId id) { return rank_.atlas.number(id); };
-  std::ranges::set_union(active, calls.called(), std::back_inserter(touched), {}, number_of, number_of);
+  const std::vector<CellId> touched = calls.with_called(rank_.atlas, active);
   Dataflow::Stage kick{.kind = "kick", .cost = 15, .visits_all = true, .urgent = true};
   if (!hydro_) kick.reads.push_back({Field::gravity});
   auto [changed, news] = finish(kick, touched, [&](CellId id) {
-    return overflowed ? retreat(rank_, id) : advance(rank_, id, calls.callers_of(number_of(id)));
+    const std::vector<CellId> callers = take_callers(rank_, id);
+    return overflowed ? retreat(rank_, id) : advance(rank_, id, callers);
   });
   calls.forget(rank_);
   if (overflowed) {
