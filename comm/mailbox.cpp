@@ -54,6 +54,10 @@ tasks::TaskId Mailbox::any(std::span<const tasks::TaskId> after, std::function<b
   return event;
 }
 
+void Mailbox::clear() {
+  if (traffic_) traffic_->clear();
+}
+
 void Mailbox::poll(std::vector<tasks::TaskId>& happened) {
   if (traffic_) traffic_->poll(happened);
 }

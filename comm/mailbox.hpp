@@ -17,7 +17,8 @@ class Traffic;
 /// Messages as tasks of one graph. The k-th send to a peer meets that peer's k-th receive from this rank,
 /// whatever the order in which they run. Every send must have its receive in the peer's matching graph.
 ///
-/// A mailbox serves one run, as that run's Poller. One without messages allocates nothing.
+/// A mailbox serves one run, as that run's Poller, until it is cleared. One without messages allocates
+/// nothing.
 class Mailbox : public tasks::Poller {
  public:
   Mailbox(const World& world, tasks::Graph& graph);
@@ -36,6 +37,9 @@ class Mailbox : public tasks::Poller {
   /// which `answer` is set. At most once in a graph, and on every rank.
   tasks::TaskId any(std::span<const tasks::TaskId> after, std::function<bool()> mine, bool& answer);
 
+  /// For another run. It keeps its memory.
+  void clear();
+
   void poll(std::vector<tasks::TaskId>& happened) override;
 
  private:
@@ -44,6 +48,19 @@ class Mailbox : public tasks::Poller {
   World world_;
   tasks::Graph* graph_;
   std::unique_ptr<Traffic> traffic_;
+};
+
+/// A graph and its mailbox, to be filled anew at every step.
+struct Post {
+  explicit Post(const World& world) : mailbox(world, graph) {}
+
+  void clear() {
+    graph.clear();
+    mailbox.clear();
+  }
+
+  tasks::Graph graph;
+  Mailbox mailbox;
 };
 
 }  // namespace starling::comm

@@ -48,12 +48,29 @@ Traffic::Peer& Traffic::peer_at(int rank) {
   return peers_[rank];
 }
 
-Message& Traffic::add_outgoing(int peer) { return messages_.emplace_back(peer, peer_at(peer).outgoing++); }
+Message& Traffic::add_message(int peer, std::size_t number) {
+  if (in_use_ == messages_.size()) messages_.emplace_back();
+  Message& message = messages_[in_use_++];
+  message.peer = peer;
+  message.number = static_cast<std::uint32_t>(number);
+  return message;
+}
+
+Message& Traffic::add_outgoing(int peer) { return add_message(peer, peer_at(peer).outgoing++); }
 
 Message& Traffic::add_incoming(int peer) {
   std::vector<Message*>& incoming = peer_at(peer).incoming;
   if (incoming.empty()) owing_.push_back(peer);
-  return *incoming.emplace_back(&messages_.emplace_back(peer, static_cast<std::uint32_t>(incoming.size())));
+  return *incoming.emplace_back(&add_message(peer, incoming.size()));
+}
+
+void Traffic::clear() {
+  in_use_ = 0;
+  answer_ = nullptr;
+  for (auto& [rank, peer] : peers_) {
+    peer.incoming.clear();
+    peer.probed = peer.outgoing = 0;
+  }
 }
 
 void Traffic::add_vote(tasks::TaskId event, bool& answer) {

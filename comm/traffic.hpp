@@ -53,6 +53,9 @@ class Traffic {
   Message& add_incoming(int peer);
   void add_vote(tasks::TaskId event, bool& answer);
 
+  /// Only after a run that has ended without an error.
+  void clear();
+
   void send(Message& message);
   void vote(bool mine);
   void poll(std::vector<tasks::TaskId>& happened);
@@ -75,6 +78,7 @@ class Traffic {
   };
 
   Peer& peer_at(int rank);
+  Message& add_message(int peer, std::size_t number);
   MPI_Request* start(Transfer transfer);
   void post_sends();
   void post_receives();
@@ -83,7 +87,8 @@ class Traffic {
   tasks::TaskId finish(Transfer transfer);
 
   World world_;
-  std::deque<Message> messages_;
+  std::deque<Message> messages_;  ///< The first `in_use_` are of this run. A run leaves them all empty.
+  std::size_t in_use_ = 0;
   std::map<int, Peer> peers_;
   tasks::TaskId vote_event_ = 0;
   bool* answer_ = nullptr;

@@ -22,9 +22,8 @@ std::vector<std::span<const Route>> bundle_in_turns(std::span<const Route> route
   std::vector<Bundle> bundles;
   while (!routes.empty()) {
     const auto pair = ends(routes[0]);
-    const std::span<const Route> alike(routes.begin(), std::ranges::find_if(routes, [&](const Route& route) {
-                                         return ends(route) != pair;
-                                       }));
+    const auto is_alike = [&](const Route& route) { return ends(route) == pair; };
+    const std::span<const Route> alike(routes.begin(), std::ranges::partition_point(routes, is_alike));
     for (std::size_t i = 0; i < alike.size(); i += most) {
       const double progress = static_cast<double>(i) / static_cast<double>(alike.size());
       bundles.push_back({alike.subspan(i, std::min(most, alike.size() - i)),

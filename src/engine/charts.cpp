@@ -6,7 +6,6 @@
 #include <ranges>
 #include <utility>
 
-#include "comm/mailbox.hpp"
 #include "engine/field.hpp"
 
 namespace starling::engine {
@@ -57,7 +56,8 @@ void Charts::note(const Atlas& atlas, BlockId block, Kind kind, int peer, std::v
     needs.push_back({peer, block, kind, since});
 }
 
-Charts::Survey Charts::update(Rank& rank, const IsActive& is_active, const FindNear& find_near) {
+Charts::Survey Charts::update(Rank& rank, comm::Post& post, const IsActive& is_active,
+                              const FindNear& find_near) {
   const Atlas& atlas = rank.atlas;
   std::vector<BlockId> blocks = candidates(atlas, is_active);
   if (rank.world.size() == 1) return {active_cells(rank, blocks, is_active), {}};
@@ -91,7 +91,7 @@ Charts::Survey Charts::update(Rank& rank, const IsActive& is_active, const FindN
   std::vector<Need> outgoing, incoming;
   for (const Need& need : by_worker | std::views::join)
     (atlas.is_own(need.block) ? outgoing : incoming).push_back(need);
-  if (!outgoing.empty() || !incoming.empty()) swap(rank, outgoing, incoming);
+  if (!outgoing.empty() || !incoming.empty()) swap(rank, post, outgoing, incoming);
   std::erase_if(blocks, foreign);
   return {active_cells(rank, blocks, is_active), std::move(peers)};
 }
@@ -162,27 +162,27 @@ void Charts::unpack(Rank& rank, const Need& need, comm::Reader& reader) {
   }
 }
 
-void Charts::swap(Rank& rank, std::span<Need> outgoing, std::span<Need> incoming) {
+void Charts::swap(Rank& rank, comm::Post& post, std::span<Need> outgoing, std::span<Need> incoming) {
   for (const Need& need : incoming) rank.atlas.make_room(need.block);
   rank.cells.resize(rank.atlas.tree().nodes());
   if (rank.physics.gravity) rank.forest.follow(rank.atlas.tree());
 
-  tasks::Graph graph;
-  comm::Mailbox mailbox(rank.world, graph);
-  for (const std::span<const Need> needs : bundle(rank.atlas, outgoing)) {
-    mailbox.send(needs[0].peer, [&rank, needs](comm::Bytes& bytes) {
+  post.clear();
+  const std::vector leaving = bundle(rank.atlas, outgoing), arriving = bundle(rank.atlas, incoming);
+  for (const std::span<const Need>& needs : leaving) {
+    post.mailbox.send(needs[0].peer, [&](comm::Bytes& bytes) {
       comm::Writer writer(bytes);
       for (const Need& need : needs) pack(rank, need, writer);
       rank.count_message(bytes);
     });
   }
-  for (const std::span<const Need> needs : bundle(rank.atlas, incoming)) {
-    mailbox.receive(needs[0].peer, [&rank, needs](std::span<const std::byte> bytes) {
+  for (const std::span<const Need>& needs : arriving) {
+    post.mailbox.receive(needs[0].peer, [&](std::span<const std::byte> bytes) {
       comm::Reader reader(bytes);
       for (const Need& need : needs) unpack(rank, need, reader);
     });
   }
-  rank.scheduler.run(graph, &mailbox);
+  rank.scheduler.run(post.graph, &post.mailbox);
 }
 
 }  // namespace starling::engine

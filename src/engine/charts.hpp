@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "comm/mailbox.hpp"
 #include "engine/halo.hpp"
 
 namespace starling::engine {
@@ -33,7 +34,7 @@ class Charts {
   };
 
   /// All ranks call this, and neighbours swap messages.
-  Survey update(Rank& rank, const IsActive& is_active, const FindNear& find_near);
+  Survey update(Rank& rank, comm::Post& post, const IsActive& is_active, const FindNear& find_near);
 
  private:
   enum class Kind : std::uint8_t { multipoles, summaries };
@@ -55,7 +56,7 @@ class Charts {
   static std::vector<std::span<const Need>> bundle(const Atlas& atlas, std::span<Need> needs);
   static void pack(Rank& rank, const Need& need, comm::Writer& writer);
   static void unpack(Rank& rank, const Need& need, comm::Reader& reader);
-  static void swap(Rank& rank, std::span<Need> outgoing, std::span<Need> incoming);
+  static void swap(Rank& rank, comm::Post& post, std::span<Need> outgoing, std::span<Need> incoming);
 
   /// By block: its last change that each rank has or, if it is another's, that this one has. Then by Kind.
   std::vector<std::vector<std::array<Atlas::Edition, 2>>> known_;

@@ -17,13 +17,13 @@ constexpr float overhead = 20;
 }  // namespace
 
 void Dataflow::begin() {
-  earlier_tasks_ += graph_.size();
-  graph_.clear();
+  earlier_tasks_ += graph().size();
+  post_.clear();
   stages_.clear();
   is_timed_ = rank_.world.size() > 1 || rank_.logbook;
-  mailbox_ = std::make_unique<comm::Mailbox>(rank_.world, graph_);
   for (FieldState& field : fields_) {
     field.sends.clear();
+    field.receives.clear();
     field.writer.resize(std::max<std::size_t>(field.writer.size(), rank_.atlas.tree().nodes()));
     field.halo = nullptr;
     field.is_written_here = false;
@@ -34,18 +34,18 @@ std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const Cel
                                          Parts parts) {
   for (const auto& [field, halo] : stage.reads) {
     if (halo != nullptr && std::exchange(state(field).halo, halo) == nullptr)
-      exchange(state(field), halo->sources(), cells_per_message);
+      exchange(field, halo->sources(), cells_per_message);
   }
   Jobs& jobs = stages_.emplace_back(cells, std::move(body), std::move(parts));
   if (rank_.logbook) log_stage(stage, jobs);
 
-  const tasks::TaskId first = graph_.size();
+  const tasks::TaskId first = graph().size();
   if (stage.reads.empty() && stage.writes.empty()) {
     add_loop(stage, jobs);
   } else {
     add_cells(stage, jobs);
   }
-  std::vector<tasks::TaskId> ends(graph_.size() - first);
+  std::vector<tasks::TaskId> ends(graph().size() - first);
   std::iota(ends.begin(), ends.end(), first);
   for (const Field field : stage.writes) {
     state(field).is_written_here = true;
@@ -73,12 +73,12 @@ void Dataflow::add_loop(const Stage& stage, Jobs& jobs) {
                         charge(jobs, i, 0, since, worker);
                       }
                     });
-  jobs.loop->add_to(graph_, rank_.scheduler.workers(),
+  jobs.loop->add_to(graph(), rank_.scheduler.workers(),
                     [&](std::size_t i) { return describe(stage, jobs.cells[i]); });
 }
 
 void Dataflow::add_cells(const Stage& stage, Jobs& jobs) {
-  const tasks::TaskId first = graph_.add_blanks(jobs.cells.size());
+  const tasks::TaskId first = graph().add_blanks(jobs.cells.size());
   jobs.parts_left.resize(jobs.cells.size());
   const auto index = static_cast<std::uint32_t>(stages_.size() - 1);
   find_links(jobs.cells.size(), 300, [&](std::size_t place, Worker& worker) {
@@ -88,7 +88,7 @@ void Dataflow::add_cells(const Stage& stage, Jobs& jobs) {
     const auto run = [this, index, i](std::uint32_t part, tasks::WorkerId id) {
       run_part(stages_[index], i, part, id);
     };
-    graph_.define(first + i, describe(stage, cell, parts), {run, std::max(parts, 1U)});
+    graph().define(first + i, describe(stage, cell, parts), {run, std::max(parts, 1U)});
     wait_for_fields(stage, cell, first + i, worker);
     for (const Field field : stage.writes) set_writer(state(field), cell, first + i);
   });
@@ -98,9 +98,9 @@ std::vector<tasks::TaskId> Dataflow::join_blocks(FieldState& field, std::span<co
                                                  tasks::TaskId first) {
   std::vector<tasks::TaskId> joins;
   for (tasks::TaskId task = first; const std::span<const CellId> some : rank_.atlas.by_block(cells)) {
-    const tasks::TaskId join = joins.emplace_back(graph_.add(
+    const tasks::TaskId join = joins.emplace_back(graph().add(
         {.kind = "plan", .home = rank_.atlas.home(some[0]), .urgent = true}, [](tasks::WorkerId) {}));
-    for (const tasks::TaskId end = task + some.size(); task < end; ++task) graph_.depend(task, join);
+    for (const tasks::TaskId end = task + some.size(); task < end; ++task) graph().depend(task, join);
     set_writer(field, rank_.atlas.block_of(some[0]), join);
   }
   return joins;
@@ -113,47 +113,56 @@ void Dataflow::adopt(Field field, std::span<const CellId> cells, tasks::TaskId w
 
 void Dataflow::add_release(Field field, std::span<const tasks::TaskId> readers,
                            std::function<void()> release) {
-  const tasks::TaskId last = graph_.add({.kind = "release", .urgent = true},
-                                        [release = std::move(release)](tasks::WorkerId) { release(); });
-  for (const tasks::TaskId reader : readers) graph_.depend(reader, last);
-  for (const tasks::TaskId send : state(field).sends) graph_.depend(send, last);
+  const tasks::TaskId last = graph().add({.kind = "release", .urgent = true},
+                                         [release = std::move(release)](tasks::WorkerId) { release(); });
+  for (const tasks::TaskId reader : readers) graph().depend(reader, last);
+  for (const tasks::TaskId send : state(field).sends) graph().depend(send, last);
 }
 
 void Dataflow::reply(Field field, const Halo& halo) {
-  exchange(state(field), halo.replies(), rank_.atlas.cells());
+  exchange(field, halo.replies(), rank_.atlas.cells());
   if (rank_.logbook) rank_.logbook->step.stages.back().replies = field;
 }
 
 void Dataflow::vote(std::span<const tasks::TaskId> tasks, std::function<bool()> mine, bool& answer) {
-  mailbox_->any(tasks, std::move(mine), answer);
+  mailbox().any(tasks, std::move(mine), answer);
   if (rank_.logbook) rank_.logbook->step.stages.back().votes = true;
 }
 
-void Dataflow::exchange(FieldState& field, const Halo::Routes& routes, std::size_t bundle_size) {
+// The tasks capture so little that they need no memory of their own.
+void Dataflow::exchange(Field name, const Halo::Routes& routes, std::size_t bundle_size) {
+  FieldState& field = state(name);
   const auto ends = [&](const Halo::Route& route) { return std::pair(rank_.world.rank(), route.peer); };
-  const std::vector<Routes> leaving = bundle_in_turns(Routes(routes.exports), bundle_size, ends);
-  for (const Routes bundle : leaving) {
-    field.sends.push_back(mailbox_->send(bundle[0].peer, [this, &field, bundle](comm::Bytes& bytes) {
-      comm::Writer writer(bytes);
-      bytes.reserve(bundle.size() * field.bytes_per_cell);
-      for (const Halo::Route& route : bundle) field.pack(route.cell, writer);
-      field.bytes_per_cell = 5 * bytes.size() / (4 * bundle.size());
-      rank_.count_message(bytes);
+  field.leaving = bundle_in_turns(Routes(routes.exports), bundle_size, ends);
+  field.arriving = bundle_in_turns(Routes(routes.imports), bundle_size, ends);
+  for (std::uint32_t i = 0; i < field.leaving.size(); ++i) {
+    field.sends.push_back(mailbox().send(field.leaving[i][0].peer, [this, name, i](comm::Bytes& bytes) {
+      pack(state(name), state(name).leaving[i], bytes);
     }));
   }
-  if (field.is_written_here) {
-    find_links(leaving.size(), 300, [&](std::size_t i, Worker& worker) {
-      for (const Halo::Route& route : leaving[i]) wait_for(field, route.cell, field.sends[i], worker);
-    });
-  }
-  for (const Routes bundle : bundle_in_turns(Routes(routes.imports), bundle_size, ends)) {
-    const tasks::TaskId receive =
-        mailbox_->receive(bundle[0].peer, [&field, bundle](std::span<const std::byte> bytes) {
+  for (const Routes& bundle : field.arriving) {
+    field.receives.push_back(
+        mailbox().receive(bundle[0].peer, [&field, &bundle](std::span<const std::byte> bytes) {
           comm::Reader reader(bytes);
           for (const Halo::Route& route : bundle) field.unpack(route.cell, reader);
-        });
-    for (const Halo::Route& route : bundle) set_writer(field, route.cell, receive);
+        }));
   }
+  find_links(std::max(field.sends.size(), field.receives.size()), 500, [&](std::size_t i, Worker& worker) {
+    if (i < field.sends.size() && field.is_written_here) {
+      for (const Halo::Route& route : field.leaving[i]) wait_for(field, route.cell, field.sends[i], worker);
+    }
+    if (i < field.receives.size()) {
+      for (const Halo::Route& route : field.arriving[i]) set_writer(field, route.cell, field.receives[i]);
+    }
+  });
+}
+
+void Dataflow::pack(FieldState& field, Routes bundle, comm::Bytes& bytes) {
+  comm::Writer writer(bytes);
+  bytes.reserve(bundle.size() * field.bytes_per_cell);
+  for (const Halo::Route& route : bundle) field.pack(route.cell, writer);
+  field.bytes_per_cell = 5 * bytes.size() / (4 * bundle.size());
+  rank_.count_message(bytes);
 }
 
 void Dataflow::find_links(std::size_t count, float cost,
@@ -161,7 +170,7 @@ void Dataflow::find_links(std::size_t count, float cost,
   rank_.scheduler.for_each({.kind = "plan", .cost = cost}, count,
                            [&](std::size_t i, tasks::WorkerId worker) { link(i, workers_[worker]); });
   for (Worker& worker : workers_) {
-    for (const auto [before, after] : worker.links) graph_.depend(before, after);
+    for (const auto [before, after] : worker.links) graph().depend(before, after);
     worker.links.clear();
   }
 }
@@ -228,7 +237,7 @@ void Dataflow::charge(const Jobs& jobs, std::size_t i, std::uint32_t part, doubl
 
 void Dataflow::run(std::size_t tier) {
   tier_ = tier;
-  rank_.scheduler.run(graph_, mailbox_.get());
+  rank_.scheduler.run(graph(), &mailbox());
   if (!is_timed_) return;
   for (Worker& worker : workers_) rank_.effort.seconds += std::exchange(worker.seconds, 0);
   rank_.effort.most_seconds = rank_.effort.seconds;

@@ -49,7 +49,7 @@ class Dataflow {
     std::function<void(CellId, std::uint32_t part, tasks::WorkerId)> body;
   };
 
-  explicit Dataflow(Rank& rank) : rank_(rank), workers_(rank.scheduler.workers()) {}
+  explicit Dataflow(Rank& rank) : rank_(rank), post_(rank.world), workers_(rank.scheduler.workers()) {}
 
   /// Lets a field cross ranks. `list(cell, archive)` hands its parts to a comm::Writer or a comm::Reader.
   template <class List>
@@ -77,8 +77,8 @@ class Dataflow {
   void vote(std::span<const tasks::TaskId> tasks, std::function<bool()> mine, bool& answer);
 
   /// For work that adds its own tasks: adopt() then names one that writes a field of `cells`.
-  tasks::Graph& graph() { return graph_; }
-  comm::Mailbox& mailbox() { return *mailbox_; }
+  tasks::Graph& graph() { return post_.graph; }
+  comm::Mailbox& mailbox() { return post_.mailbox; }
   void adopt(Field field, std::span<const CellId> cells, tasks::TaskId writer);
 
   /// Adds the time of each stage's tasks to the work of their cells in a `tier`.
@@ -91,7 +91,8 @@ class Dataflow {
     std::vector<std::uint64_t> writer;  ///< By node: a task, plus the `earlier_tasks_` of its graph.
     const Halo* halo = nullptr;         ///< A field crosses ranks once, so all who read it use the same.
     bool is_written_here = false;
-    std::vector<tasks::TaskId> sends;
+    std::vector<std::span<const Halo::Route>> leaving, arriving;  ///< By message, and so are the tasks.
+    std::vector<tasks::TaskId> sends, receives;
     std::atomic<std::size_t> bytes_per_cell = 0;  ///< A generous guess, so that a message seldom has to grow.
   };
 
@@ -118,7 +119,7 @@ class Dataflow {
   void add_cells(const Stage& stage, Jobs& jobs);
   std::vector<tasks::TaskId> join_blocks(FieldState& field, std::span<const CellId> cells,
                                          tasks::TaskId first);
-  void exchange(FieldState& field, const Halo::Routes& routes, std::size_t bundle_size);
+  void exchange(Field name, const Halo::Routes& routes, std::size_t bundle_size);
 
   /// Calls `link(i, worker)` on all threads, for each i below `count`, and adds the links that it has found.
   void find_links(std::size_t count, float cost, const std::function<void(std::size_t, Worker&)>& link);
@@ -127,6 +128,7 @@ class Dataflow {
   void set_writer(FieldState& field, NodeId node, tasks::TaskId task) const;
   FieldState& state(Field field) { return fields_[static_cast<std::size_t>(field)]; }
 
+  void pack(FieldState& field, std::span<const Halo::Route> bundle, comm::Bytes& bytes);
   void run_part(Jobs& jobs, std::size_t i, std::uint32_t part, tasks::WorkerId worker);
   [[nodiscard]] double read_clock() const;
 
@@ -138,9 +140,8 @@ class Dataflow {
   void log_part(Field field, CellId id);
 
   Rank& rank_;
-  tasks::Graph graph_;
+  comm::Post post_;
   std::uint64_t earlier_tasks_ = 1;  ///< It outdates the writers, which therefore need no clearing.
-  std::unique_ptr<comm::Mailbox> mailbox_;
   std::array<FieldState, static_cast<std::size_t>(Field::count)> fields_;
   std::deque<Jobs> stages_;
   std::vector<Worker> workers_;

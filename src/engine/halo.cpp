@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "comm/mailbox.hpp"
 
 namespace starling::engine {
 
@@ -70,23 +69,22 @@ void Halo::read_request(int peer, comm::Reader& reader) {
   }
 }
 
-void Halo::swap_requests(Rank& rank, const Peers& peers, std::span<Halo* const> halos) {
-  tasks::Graph graph;
-  comm::Mailbox mailbox(rank.world, graph);
+void Halo::swap_requests(Rank& rank, comm::Post& post, const Peers& peers, std::span<Halo* const> halos) {
+  post.clear();
   for (const int peer : peers.asked) {
-    mailbox.send(peer, [&rank, halos, peer](comm::Bytes& bytes) {
+    post.mailbox.send(peer, [&rank, halos, peer](comm::Bytes& bytes) {
       comm::Writer writer(bytes);
       for (Halo* halo : halos) halo->write_request(peer, writer);
       rank.count_message(bytes);
     });
   }
   for (const int peer : peers.asking) {
-    mailbox.receive(peer, [halos, peer](std::span<const std::byte> bytes) {
+    post.mailbox.receive(peer, [halos, peer](std::span<const std::byte> bytes) {
       comm::Reader reader(bytes);
       for (Halo* halo : halos) halo->read_request(peer, reader);
     });
   }
-  rank.scheduler.run(graph, &mailbox);
+  rank.scheduler.run(post.graph, &post.mailbox);
   for (Halo* halo : halos) halo->list_routes();
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "comm/bytes.hpp"
+#include "comm/mailbox.hpp"
 #include "engine/rank.hpp"
 
 namespace starling::engine {
@@ -56,7 +57,7 @@ class Halo {
   void set_readers(std::vector<CellId> readers) { readers_ = std::move(readers); }
 
   /// Ends the plans of some `halos`: each rank tells its peers what it needs. All ranks call this.
-  static void swap_requests(Rank& rank, const Peers& peers, std::span<Halo* const> halos);
+  static void swap_requests(Rank& rank, comm::Post& post, const Peers& peers, std::span<Halo* const> halos);
 
   /// For a new atlas.
   void forget_imports() { imported_at_.clear(); }

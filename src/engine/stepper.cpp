@@ -9,7 +9,7 @@
 #include "sph/evolve.hpp"
 
 namespace starling::engine {
-Stepper::Stepper(Rank& rank) : rank_(rank), flow_(rank), smooth_(rank, flow_) {
+Stepper::Stepper(Rank& rank) : rank_(rank), flow_(rank), post_(rank.world), smooth_(rank, flow_) {
   if (rank.physics.hydro) hydro_.emplace(rank, flow_);
   if (rank.physics.gravity) gravity_.emplace(rank, flow_);
 }
@@ -98,16 +98,17 @@ void Stepper::revise(const Dataflow::Stage& stage, std::span<const CellId> cells
 
 std::vector<CellId> Stepper::begin(const Charts::IsActive& is_active, bool with_hydro,
                                    const std::optional<gravity::Accuracy>& accuracy) {
-  auto [active, peers] = charts_.update(rank_, is_active, [&](BlockId block, const fmm::Wanted& wanted) {
-    Charts::Near near;
-    if (accuracy) near.opened = gravity_->find_near(block, *accuracy, wanted);
-    if (with_hydro) near.reached = hydro_->find_near(block, wanted);
-    return near;
-  });
+  auto [active, peers] =
+      charts_.update(rank_, post_, is_active, [&](BlockId block, const fmm::Wanted& wanted) {
+        Charts::Near near;
+        if (accuracy) near.opened = gravity_->find_near(block, *accuracy, wanted);
+        if (with_hydro) near.reached = hydro_->find_near(block, wanted);
+        return near;
+      });
   std::vector<Halo*> halos;
   if (accuracy) halos.push_back(&gravity_->plan(active, peers, *accuracy));
   if (with_hydro) halos.push_back(&hydro_->plan(active, peers));
-  Halo::swap_requests(rank_, peers, halos);
+  Halo::swap_requests(rank_, post_, peers, halos);
   if (with_hydro) hydro_->drift();
   flow_.begin();
   return std::move(active);

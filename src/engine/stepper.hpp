@@ -71,6 +71,7 @@ class Stepper {
 
   Rank& rank_;
   Dataflow flow_;
+  comm::Post post_;  ///< For charts and requests.
   Charts charts_;
   std::optional<HydroStages> hydro_;
   std::optional<GravityStages> gravity_;

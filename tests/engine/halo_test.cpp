@@ -84,7 +84,8 @@ struct Plan {
       halo.submit(cell, cell % rank.scheduler.workers());
     }
     halo.set_readers(readers);
-    Halo::swap_requests(rank, peers, std::array{&halo});
+    comm::Post post(rank.world);
+    Halo::swap_requests(rank, post, peers, std::array{&halo});
   }
 
   [[nodiscard]] std::vector<Halo::Route> routes(int rank, bool imports) const {
