@@ -119,6 +119,23 @@ TEST_P(MailboxTest, LeavesTheLettersOfLaterGraphsAlone) {
   EXPECT_EQ(heard, steps);
 }
 
+TEST_P(MailboxTest, ServesAnotherRunOnceItIsCleared) {
+  Mailbox mailbox(world, graph);
+  for (const int count : {5, 0, 9, 2}) {
+    const Size size = [count](int number) { return 100 * count + number; };
+    graph.clear();
+    mailbox.clear();
+    intact = 0;
+    send_backwards(mailbox, next(), count, size);
+    receive_letters(mailbox, previous(), count, size);
+    bool answer = false;
+    mailbox.any({}, [count] { return count % 2 == 1; }, answer);
+    scheduler.run(graph, &mailbox);
+    EXPECT_EQ(intact, count);
+    EXPECT_EQ(answer, count % 2 == 1);
+  }
+}
+
 TEST_P(MailboxTest, AnyHearsASingleRank) {
   for (int voter = 0; voter <= world.size(); ++voter) {
     const bool expected = voter < world.size();
