@@ -32,10 +32,12 @@ constexpr JobId no_job = ~JobId{0};
 constexpr double seconds_per_top_byte = 1e-8;
 
 /// The part of that which the main thread takes alone.
-constexpr double serial_share_of_top = 0.05;
+constexpr double serial_share_of_top = 0.04;
 
-/// What each cell in a message adds, at either end, to the time of the thread that builds the graph.
-constexpr double serial_seconds_per_route = 0.25e-6;
+/// What having peers adds to the time of the main thread: in each step, and for each cell at either end of a
+/// message.
+constexpr double serial_seconds_per_step = 250e-6;
+constexpr double serial_seconds_per_route = 0.11e-6;
 
 /// The sums over all ranks in a rebuild.
 constexpr int rebuild_collectives = 8;
@@ -83,6 +85,7 @@ class StepScheduler {
       return facts.has_new_cells ? share_of_particles() : share_of_tasks(per_source);
     };
     builder_.run_tasks(scaled(share(0), facts.seconds.serial), 1);
+    if (ranks() > 1) builder_.run_tasks(ByRank(ranks(), serial_seconds_per_step), 1);
     if (facts.has_new_cells) {
       add_by_block(std::nullopt, facts.seconds.other_tasks);
       builder_.end_graphs();
