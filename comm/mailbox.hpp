@@ -37,7 +37,7 @@ class Mailbox : public tasks::Poller {
   /// which `answer` is set. At most once in a graph, and on every rank.
   tasks::TaskId any(std::span<const tasks::TaskId> after, std::function<bool()> mine, bool& answer);
 
-  /// For another run. It keeps its memory.
+  /// For another run, after one that has ended without an error. It keeps its memory.
   void clear();
 
   void poll(std::vector<tasks::TaskId>& happened) override;

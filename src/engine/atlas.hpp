@@ -42,7 +42,7 @@ class Atlas {
   using Edition = std::uint64_t;
   void start_edition() { ++edition_; }
 
-  /// Of its summary or its multipoles.
+  /// Of its summary or its multipoles. Within another rank's block, it is when the latter last came.
   [[nodiscard]] Edition last_change(NodeId node) const { return nodes_[node].changed; }
   [[nodiscard]] bool has_just_changed(NodeId node) const { return last_change(node) == edition_; }
   void mark_changed(NodeId node) { nodes_[node].changed = edition_; }

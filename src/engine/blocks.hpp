@@ -25,11 +25,12 @@ inline bool holds_several_cells(const space::Region& region, std::uint64_t count
 }
 
 /// A block weighs at most the mean rank's share over this, unless it is one cell. The particles and the work
-/// of each tier count alike. That makes about 100 blocks for each rank: the graph that METIS gets.
+/// of each tier count alike. That makes about 100 blocks for each rank, or more for a large Crew: the graph
+/// that METIS gets.
 inline constexpr int shares_per_rank = 64;
 
-/// What the blocks are to suit. None holds more than a thread's share of the particles, because rebuilds and
-/// the mesh go block by block.
+/// What the blocks are to suit. Unless it is one cell, none holds more than a thread's share of the
+/// particles, because rebuilds and the mesh go block by block.
 struct Crew {
   int ranks = 1;
   std::uint64_t threads = 1;  ///< Of all ranks.

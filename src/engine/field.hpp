@@ -12,7 +12,8 @@ enum class Field : std::uint8_t { sources, far_field, mesh, gravity, drifted, de
 /// count.
 inline constexpr std::size_t cells_per_message = 16;
 
-/// A message of charts ends with the block that brings it to so many cells. Threads then share the copying.
+/// A message ends with the block that brings its charts to so many cells in all. Threads then share the
+/// copying.
 inline constexpr std::size_t cells_per_chart_message = 64;
 
 }  // namespace starling::engine

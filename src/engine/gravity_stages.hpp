@@ -67,8 +67,7 @@ class GravityStages {
   /// Whether they share its traversal too, as when there is a thread for every two of those.
   [[nodiscard]] bool splits_cells() const;
 
-  /// Only what crosses between ranks has to be known before the graph, but a logbook is for any number of
-  /// them.
+  /// Whether the frontiers are found before the graph: for other ranks, for a logbook, or for a cell's parts.
   [[nodiscard]] bool plans_ahead() const;
   void find_sources(CellId id, const gravity::Accuracy& accuracy, const fmm::Opening& opening);
   [[nodiscard]] std::uint32_t near_parts(CellId id) const;

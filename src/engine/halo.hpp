@@ -20,7 +20,7 @@ struct Peers {
 /// Which cells this rank's read in one step, and from that, what crosses to and from each other rank.
 class Halo {
  public:
-  /// Tasks sort out its sources, so that the one thread that builds the graph visits few.
+  /// Its sources, sorted out while they are found.
   struct Reader {
     std::vector<CellId> across;   ///< Those of other ranks.
     std::vector<NodeId> awaited;  ///< This rank's that are written in the same graph: cells, or their blocks.

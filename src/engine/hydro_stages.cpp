@@ -5,12 +5,23 @@
 #include <iterator>
 #include <utility>
 
+#include "base/error.hpp"
 #include "engine/advance.hpp"
 #include "engine/reach.hpp"
 #include "engine/step_choice.hpp"
 #include "sph/evolve.hpp"
 
 namespace starling::engine {
+namespace {
+
+/// A chart of multipoles alone opens a block too, but brings no cells.
+void expect_summaries(const Rank& rank, BlockId block) {
+  const std::span<const CellId> cells = rank.atlas.cells_in(block);
+  if (cells.empty() || !rank.cells[cells.front()])
+    throw RunError("The gas of block {} is needed, but this rank was not told of its cells.", block);
+}
+
+}  // namespace
 
 HydroStages::HydroStages(Rank& rank, Dataflow& flow)
     : rank_(rank), flow_(flow), halo_(rank, Halo::Use::replies), scratch_(rank.scheduler.workers()) {
@@ -44,7 +55,11 @@ void HydroStages::find_neighbours(CellId id) {
   std::vector<sph::Neighbour> images;
   images.reserve(usual_neighbours);
   atlas.tree().walk(atlas.tree().root(), [&](NodeId node) {
-    if (!atlas.tree().is_cell(node)) return reach.meets(atlas[node]);
+    if (!atlas.tree().is_cell(node)) {
+      const bool meets = reach.meets(atlas[node]);
+      if (meets && atlas.tree().is_block(node)) expect_summaries(rank_, node);
+      return meets;
+    }
     const auto add = [&](const Vec3d& shift) {
       images.push_back({atlas.number(node), &rank_.cell(node).view, shift});
     };

@@ -341,7 +341,7 @@ class StepScheduler {
       if (is_part(stage, task)) return parts.push_back(job);
       for (const JobId part : std::exchange(parts, {})) builder_.depend(part, job);
       for (const Field field : stage.writes) state(field).writer[task.cell] = job;
-      if (!stage.writes.empty()) copies_[task.cell].summary.clear();  // It is active, and will be kicked.
+      if (!stage.writes.empty()) copies_[task.cell].summary.clear();  // It will be kicked.
     });
   }
 

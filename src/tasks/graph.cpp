@@ -30,6 +30,7 @@ void Graph::define(TaskId blank, const Task& task, Parts parts) {
 }
 
 TaskId Graph::add(const Task& task, Parts parts) {
+  if (!parts.body || parts.count == 0) reject_body(task);
   const TaskId id = add_blanks(1);
   define(id, task, std::move(parts));
   return id;
