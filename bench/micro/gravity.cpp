@@ -29,7 +29,7 @@ class Cube {
     }
     order_ = space::kd_order(points);
     space::CellTree tree(1);
-    tree.graft(0, {0});
+    tree.graft(0, {0}, tree.make_room(1));
     forest_.reset(tree);
     forest_.plant(0, count);
     multipoles();
