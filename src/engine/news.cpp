@@ -94,8 +94,9 @@ News swap_blocks(Rank& rank, std::vector<BlockId>& blocks, const News& own) {
     blocks.insert(blocks.end(), parcel.blocks.begin(), parcel.blocks.end());
   }
   if (parcels.empty()) return all;
-  const tasks::Task each{.kind = "top of the tree",
-                         .cost = 100 * static_cast<float>(blocks.size() / parcels.size())};
+  const tasks::Task each{
+      .kind = "top of the tree",
+      .cost = 100 * static_cast<float>(blocks.size()) / static_cast<float>(parcels.size())};
   rank.scheduler.for_each(each, parcels.size(), [&](std::size_t i, tasks::WorkerId) {
     for (const BlockId block : parcels[i].blocks) unpack_node(rank, block, parcels[i].nodes);
   });
