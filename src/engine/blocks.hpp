@@ -90,6 +90,16 @@ void fit_blocks(const comm::World& world, const Crew& crew, space::Regions& regi
   });
 }
 
+/// Adds `parcels`, which are lists of regions each with a Holding, to the `holdings`, in their order.
+template <class Holding>
+void pour_all(tasks::Scheduler& scheduler, auto& parcels, std::vector<Holding>& holdings) {
+  std::vector<std::vector<Holding*>> due(holdings.size());
+  for (auto& [id, parcel] : parcels | std::views::join) due[id].push_back(&parcel);
+  scheduler.for_each({.kind = "rebuild", .cost = 5e3}, due.size(), [&](std::size_t id, tasks::WorkerId) {
+    for (Holding* parcel : due[id]) holdings[id].pour(std::move(*parcel));
+  });
+}
+
 template <class Holding>
 void migrate(const comm::World& world, tasks::Scheduler& scheduler, const space::Regions& regions,
              std::vector<Holding>& holdings) {
@@ -119,11 +129,7 @@ void migrate(const comm::World& world, tasks::Scheduler& scheduler, const space:
       holding = Holding::unpack(reader);
     }
   });
-  std::vector<std::vector<Holding*>> due(regions.size());
-  for (auto& [id, holding] : arrived | std::views::join) due[id].push_back(&holding);
-  scheduler.for_each({.kind = "rebuild", .cost = 1e3}, due.size(), [&](std::size_t id, tasks::WorkerId) {
-    for (Holding* holding : due[id]) holdings[id].pour(std::move(*holding));
-  });
+  pour_all(scheduler, arrived, holdings);
 }
 
 }  // namespace starling::engine

@@ -44,6 +44,7 @@ Calls::Calls(const Rank& rank, const Halo& halo) : holders_(halo.readers().begin
   sort_along_tree(rank.atlas, sleepers_);
 }
 
+// Unlike a merge, it looks up the numbers of only a few active cells.
 std::vector<CellId> Calls::with_called(const Atlas& atlas, std::span<const CellId> active) const {
   const auto number_of = [&](CellId id) { return atlas.number(id); };
   std::vector<CellId> all;

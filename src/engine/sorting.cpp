@@ -100,13 +100,7 @@ void admit(const Rank& rank, const Regions& regions, Buckets leavers, Buckets& b
   rank.scheduler.for_each(each, leavers.size(), [&](std::size_t i, tasks::WorkerId) {
     sent[i] = address(rank, regions, std::exchange(leavers[i], {}));
   });
-  std::vector<std::vector<Bucket*>> due(regions.size());
-  for (Parcels& parcels : sent) {
-    for (auto& [id, parcel] : parcels) due[id].push_back(&parcel);
-  }
-  rank.scheduler.for_each(each, due.size(), [&](std::size_t id, tasks::WorkerId) {
-    for (Bucket* parcel : due[id]) buckets[id].pour(std::move(*parcel));
-  });
+  pour_all(rank.scheduler, sent, buckets);
 }
 
 void relocate(const Rank& rank, Regions& regions, Buckets& buckets) {
