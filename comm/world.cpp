@@ -118,9 +118,10 @@ void World::abort(int status) const {
   std::_Exit(status);
 }
 
-World::Sizes World::transpose_sizes(const Sizes& outgoing) const {
+std::vector<std::uint64_t> World::transpose(std::span<const std::uint64_t> outgoing) const {
+  if (size_ == 1) return {outgoing.begin(), outgoing.end()};
   const Waiting waiting("an exchange among all ranks");
-  Sizes incoming(size_);
+  std::vector<std::uint64_t> incoming(size_);
   MPI_Alltoall(outgoing.data(), 1, MPI_UINT64_T, incoming.data(), 1, MPI_UINT64_T, native(*this));
   return incoming;
 }

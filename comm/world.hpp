@@ -58,6 +58,9 @@ class World {
   template <class T>
   std::vector<T> all_gather(const std::vector<T>& mine) const;
 
+  /// exchange() for one number to each rank.
+  [[nodiscard]] std::vector<std::uint64_t> transpose(std::span<const std::uint64_t> outgoing) const;
+
   /// Sends outgoing[r] to rank r, and returns what each rank sent to this one.
   /// Each outgoing buffer is freed once sent, and this rank's own is moved.
   template <class T>
@@ -79,8 +82,6 @@ class World {
  private:
   World(int rank, int size) : rank_(rank), size_(size) {}
 
-  using Sizes = std::vector<std::uint64_t>;  ///< Bytes, by rank.
-
   template <class T>
   static std::span<std::byte> resized(std::vector<T>& items, std::uint64_t bytes) {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -88,7 +89,6 @@ class World {
     return std::as_writable_bytes(std::span(items));
   }
 
-  [[nodiscard]] Sizes transpose_sizes(const Sizes& outgoing) const;
   void swap_bytes(int to, std::span<const std::byte> outgoing, int from, std::span<std::byte> incoming) const;
   void broadcast_bytes(std::span<std::byte> bytes, int root) const;
 
@@ -113,9 +113,9 @@ std::vector<std::vector<T>> World::exchange(std::vector<std::vector<T>> outgoing
     throw RunError("An exchange among {} ranks was given {} buffers.", size_, outgoing.size());
   }
   if (size_ == 1) return outgoing;
-  Sizes sizes(size_);
+  std::vector<std::uint64_t> sizes(size_);
   for (int peer = 0; peer < size_; ++peer) sizes[peer] = outgoing[peer].size() * sizeof(T);
-  sizes = transpose_sizes(sizes);
+  sizes = transpose(sizes);
 
   std::vector<std::vector<T>> incoming(size_);
   incoming[rank_] = std::move(outgoing[rank_]);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <ranges>
 #include <span>
 #include <utility>
 #include <vector>
@@ -9,9 +8,8 @@
 #include "comm/world.hpp"
 #include "engine/work.hpp"
 #include "space/regions.hpp"
-#include "tasks/scheduler.hpp"
 
-// Fits the top of the tree to the work, and takes what lies under each block to its owner. All is collective.
+// Fits the top of the tree to the work. All is collective.
 //
 // A Holding is what this rank has in one region, whoever owns that: loose particles, or whole cells. It has
 // a `load`, `pour()` to add another to it, `pack()` and `unpack()`.
@@ -88,48 +86,6 @@ void fit_blocks(const comm::World& world, const Crew& crew, space::Regions& regi
     holdings.resize(regions.size());
     halve(parents);
   });
-}
-
-/// Adds `parcels`, which are lists of regions each with a Holding, to the `holdings`, in their order.
-template <class Holding>
-void pour_all(tasks::Scheduler& scheduler, auto& parcels, std::vector<Holding>& holdings) {
-  std::vector<std::vector<Holding*>> due(holdings.size());
-  for (auto& [id, parcel] : parcels | std::views::join) due[id].push_back(&parcel);
-  scheduler.for_each({.kind = "rebuild", .cost = 5e3}, due.size(), [&](std::size_t id, tasks::WorkerId) {
-    for (Holding* parcel : due[id]) holdings[id].pour(std::move(*parcel));
-  });
-}
-
-template <class Holding>
-void migrate(const comm::World& world, tasks::Scheduler& scheduler, const space::Regions& regions,
-             std::vector<Holding>& holdings) {
-  using Id = space::Regions::Id;
-  const tasks::Task each{.kind = "rebuild", .cost = 20e3};
-  std::vector<std::vector<Id>> leaving(world.size());
-  for (Id id = 0; id < regions.size(); ++id) {
-    if (holdings[id].load.count > 0 && regions[id].owner != world.rank())
-      leaving[regions[id].owner].push_back(id);
-  }
-  std::vector<comm::Bytes> messages(world.size());
-  scheduler.for_each(each, leaving.size(), [&](std::size_t peer, tasks::WorkerId) {
-    comm::Writer writer(messages[peer]);
-    for (const Id id : leaving[peer]) {
-      writer(id);
-      std::exchange(holdings[id], {}).pack(writer);
-    }
-  });
-
-  messages = world.exchange(std::move(messages));
-  std::vector<std::vector<std::pair<Id, Holding>>> arrived(world.size());
-  scheduler.for_each(each, messages.size(), [&](std::size_t peer, tasks::WorkerId) {
-    const comm::Bytes message = std::move(messages[peer]);
-    for (comm::Reader reader(message); !reader.empty();) {
-      auto& [id, holding] = arrived[peer].emplace_back();
-      reader(id);
-      holding = Holding::unpack(reader);
-    }
-  });
-  pour_all(scheduler, arrived, holdings);
 }
 
 }  // namespace starling::engine

@@ -1,6 +1,7 @@
 #include "engine/crate.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 #include <utility>
 
@@ -26,7 +27,8 @@ void Crate::add(Item item) {
 
 void Crate::pour(Crate from) {
   if (from.items.size() > items.size()) std::swap(*this, from);
-  for (Item& item : from.items) add(std::move(item));
+  std::ranges::move(from.items, std::back_inserter(items));
+  load += from.load;
 }
 
 void Crate::pack(comm::Writer& writer) const {

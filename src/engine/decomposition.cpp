@@ -7,6 +7,7 @@
 
 #include "engine/blocks.hpp"
 #include "engine/cell_maker.hpp"
+#include "engine/migration.hpp"
 #include "numa/release.hpp"
 #include "space/periodic.hpp"
 
@@ -52,7 +53,7 @@ bool Decomposition::deal(std::vector<Holding>& holdings, bool review) {
     for (const Regions::Id id : regions_.occupied_leaves()) loads.push_back(holdings[id].load);
     moved = balancer_.review(rank_, sum_loads(rank_.world, std::move(loads)), regions_);
   }
-  migrate(rank_.world, rank_.scheduler, regions_, holdings);
+  migrate(rank_, regions_, holdings);
   return moved;
 }
 

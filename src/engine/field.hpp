@@ -16,4 +16,7 @@ inline constexpr std::size_t cells_per_message = 16;
 /// copying.
 inline constexpr std::size_t cells_per_chart_message = 64;
 
+/// The same for the particles that change their rank.
+inline constexpr std::uint64_t particles_per_message = 8192;
+
 }  // namespace starling::engine

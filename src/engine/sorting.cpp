@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "engine/blocks.hpp"
+#include "engine/migration.hpp"
 #include "numa/release.hpp"
 #include "space/periodic.hpp"
 #include "time/leapfrog.hpp"
