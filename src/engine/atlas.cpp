@@ -1,14 +1,20 @@
 #include "engine/atlas.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 #include <ranges>
 #include <utility>
 
 namespace starling::engine {
 
-Atlas::Atlas(space::CellTree top, std::span<const Block> blocks, int rank)
-    : tree_(std::move(top)), nodes_(tree_.nodes(), Node{}), summaries_(tree_.nodes(), Summary{}) {
+void Atlas::reset(space::CellTree top, std::span<const Block> blocks, int rank) {
+  tree_ = std::move(top);
+  nodes_.assign(tree_.nodes(), {});
+  summaries_.assign(tree_.nodes(), {});
+  blocks_.resize(blocks.size());
+  own_blocks_.clear();
+  edition_ = cells_ = 0;
   std::uint32_t own_cells = 0;
   for (BlockId id = 0; id < blocks.size(); ++id) {
     const auto [owner, cells] = blocks[id];
@@ -18,7 +24,7 @@ Atlas::Atlas(space::CellTree top, std::span<const Block> blocks, int rank)
                   .is_own = owner == rank,
                   .is_foreign = owner != rank};
     cells_ += cells;
-    blocks_.push_back({owner});
+    blocks_[id].clear(owner);
     if (owner != rank) continue;
     own_blocks_.push_back(id);
     own_cells += cells;
@@ -31,7 +37,8 @@ Atlas::Atlas(space::CellTree top, std::span<const Block> blocks, int rank)
 
   own_cells_.resize(own_cells);
   // Untouched, so it takes no memory until charts fill it.
-  const std::size_t with_charts = 2 * std::min<std::size_t>(cells_, 16 * (own_cells + blocks.size()));
+  const std::size_t with_charts =
+      std::bit_ceil(2 * std::min<std::size_t>(cells_, 16 * (own_cells + blocks.size())));
   nodes_.reserve(with_charts);
   summaries_.reserve(with_charts);
   for (BlockId id = 0; id < blocks.size(); ++id) {

@@ -23,10 +23,8 @@ class Atlas {
     std::uint32_t cells;
   };
 
-  Atlas() = default;
-
-  /// This rank's blocks start with room, and the others' of one cell start open.
-  Atlas(space::CellTree top, std::span<const Block> blocks, int rank);
+  /// Starts anew, in the same memory. This rank's blocks have room, and the others' of one cell are open.
+  void reset(space::CellTree top, std::span<const Block> blocks, int rank);
 
   /// Adds the nodes of a block, unless that has been done. It must be opened before they are used.
   void make_room(BlockId block);
@@ -97,10 +95,17 @@ class Atlas {
   };
 
   struct Contents {
-    int owner;
+    int owner = 0;
     std::optional<NodeId> room{};
     std::vector<NodeId> nodes{};
     std::vector<CellId> cells{};
+
+    void clear(int new_owner) {
+      owner = new_owner;
+      room.reset();
+      nodes.clear();
+      cells.clear();
+    }
   };
 
   space::CellTree tree_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -36,22 +35,6 @@ std::vector<std::span<const Route>> bundle_in_turns(std::span<const Route> route
   std::vector<std::span<const Route>> in_turn(bundles.size());
   std::ranges::transform(bundles, in_turn.begin(), &Bundle::routes);
   return in_turn;
-}
-
-/// Cuts `items`, which are sorted by peer, into messages. One ends with the item that makes its size
-/// `enough`.
-template <class Item>
-std::vector<std::span<const Item>> bundle_by_size(std::span<const Item> items, std::uint64_t enough,
-                                                  const auto& peer_of, const auto& size_of) {
-  std::vector<std::span<const Item>> bundles;
-  for (; !items.empty(); items = items.subspan(bundles.back().size())) {
-    auto end = items.begin();
-    for (std::uint64_t size = 0; size < enough && end != items.end() && peer_of(*end) == peer_of(items[0]);
-         ++end)
-      size += size_of(*end);
-    bundles.emplace_back(items.begin(), end);
-  }
-  return bundles;
 }
 
 }  // namespace starling::engine

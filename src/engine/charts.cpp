@@ -42,14 +42,17 @@ std::vector<CellId> active_cells(const Rank& rank, std::span<const BlockId> bloc
 
 }  // namespace
 
-Charts::Charts(const Rank& rank) : known_(rank.atlas.tree().blocks()) {
-  for (BlockId block = 0; block < known_.size(); ++block)
-    known_[block].resize(rank.atlas.is_own(block) ? rank.world.size() : 1);
+Charts::Charts(const Rank& rank) : first_known_(rank.atlas.tree().blocks()) {
+  std::size_t end = 0;
+  for (BlockId block = 0; block < first_known_.size(); ++block)
+    first_known_[block] = std::exchange(end, end + (rank.atlas.is_own(block) ? rank.world.size() : 1));
+  known_.resize(end);
 }
 
 void Charts::note(const Atlas& atlas, BlockId block, Kind kind, int peer, std::vector<Need>& needs) {
   if (atlas.tree().is_cell(block)) return;
-  const std::atomic_ref known(known_[block][atlas.is_own(block) ? peer : 0][static_cast<std::size_t>(kind)]);
+  const std::atomic_ref known(
+      known_[first_known_[block] + (atlas.is_own(block) ? peer : 0)][static_cast<std::size_t>(kind)]);
   const Atlas::Edition latest = atlas.last_change(block);
   if (known == latest) return;
   if (const Atlas::Edition since = known.exchange(latest); since != latest)

@@ -59,7 +59,8 @@ class Charts {
   static void swap(Rank& rank, comm::Post& post, std::span<Need> outgoing, std::span<Need> incoming);
 
   /// By block: its last change that each rank has or, if it is another's, that this one has. Then by Kind.
-  std::vector<std::vector<std::array<Atlas::Edition, 2>>> known_;
+  std::vector<std::array<Atlas::Edition, 2>> known_;
+  std::vector<std::size_t> first_known_;  ///< By block.
 };
 
 }  // namespace starling::engine

@@ -120,6 +120,7 @@ bool Decomposition::rebuild() {
   const bool releases =
       !rank_.physics.gravity && rank_.sweeps(rank_.atlas.whole().count / rank_.world.size());
   Buckets buckets;
+  buckets.reserve(regions_.size());
   for (Crate& crate : pack_up()) {
     Bucket& bucket = buckets.emplace_back();
     bucket.load = crate.load;
@@ -188,7 +189,8 @@ void Decomposition::move_in(Crates crates) {
     blocks[id] = {regions_[regions[id]].owner, static_cast<std::uint32_t>(counts[id])};
 
   rank_.root = regions_[0].box;
-  Atlas& atlas = rank_.atlas = Atlas(regions_.top(), blocks, rank_.world.rank());
+  Atlas& atlas = rank_.atlas;
+  atlas.reset(regions_.top(), blocks, rank_.world.rank());
   rank_.cells.resize(atlas.tree().nodes());
   rank_.scheduler.for_each(
       {.kind = "rebuild", .cost = 4e3}, blocks.size(), [&](std::size_t index, tasks::WorkerId) {

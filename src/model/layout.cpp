@@ -1,11 +1,11 @@
 #include "model/layout.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <utility>
 
 #include "engine/blocks.hpp"
-#include "engine/bundles.hpp"
 #include "model/builder.hpp"
 
 namespace starling::model {
@@ -81,19 +81,12 @@ Schedule price_of_move(const partition::CellGraph& graph, int ranks, std::span<c
   builder.add_task(0, {}, seconds_per_block * static_cast<double>(before.size()));
   builder.end_graphs();
   builder.run_gather(std::vector<double>(ranks));
-  const auto ends_of = [&](std::size_t block) { return std::pair(before[block], after[block]); };
-  const auto count_of = [&](std::size_t block) { return static_cast<std::uint64_t>(graph.memory[block]); };
-  std::vector<std::size_t> moved;
+  std::map<std::pair<int, int>, double> bytes;
   for (std::size_t block = 0; block < before.size(); ++block) {
-    if (before[block] != after[block]) moved.push_back(block);
+    if (before[block] != after[block])
+      bytes[{before[block], after[block]}] += bytes_per_particle * graph.memory[block];
   }
-  std::ranges::stable_sort(moved, {}, ends_of);
-  for (const auto bundle :
-       engine::bundle_by_size<std::size_t>(moved, engine::particles_per_message, ends_of, count_of)) {
-    double bytes = 0;
-    for (const std::size_t block : bundle) bytes += bytes_per_particle * graph.memory[block];
-    builder.add_message(before[bundle[0]], after[bundle[0]], bytes);
-  }
+  for (const auto& [pair, size] : bytes) builder.add_message(pair.first, pair.second, size);
   builder.end_graphs();
   return std::move(builder).finish();
 }

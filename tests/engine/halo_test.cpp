@@ -58,7 +58,8 @@ struct Plan {
     for (CellId cell = 1, top = 0; cell < owners.size(); ++cell) top = tree.join(top, cell);
     std::vector<Atlas::Block> blocks(owners.size());
     std::ranges::transform(owners, blocks.begin(), [](int owner) { return Atlas::Block{owner, 1}; });
-    Atlas atlas(tree, blocks, rank);
+    Atlas atlas;
+    atlas.reset(tree, blocks, rank);
     for (BlockId block = 0; block < owners.size(); ++block) {
       if (owners[block] == rank) atlas.open(block, {0});
     }
