@@ -11,10 +11,10 @@ Mailbox::Mailbox(const World& world, tasks::Graph& graph) : world_(world), graph
 
 Mailbox::~Mailbox() = default;
 
-tasks::TaskId Mailbox::send(int peer, std::function<void(Bytes&)> pack) {
+tasks::TaskId Mailbox::send(int peer, std::function<void(Bytes&)> pack, bool hurries) {
   Message& message = traffic().add_outgoing(peer);
   message.pack = std::move(pack);
-  const tasks::TaskId task = graph_->add(send_task, [this, &message](tasks::WorkerId) {
+  const tasks::TaskId task = graph_->add(send_task(hurries), [this, &message](tasks::WorkerId) {
     std::exchange(message.pack, {})(message.bytes);
     traffic_->send(message);
   });

@@ -28,7 +28,8 @@ class Mailbox : public tasks::Poller {
   Mailbox& operator=(const Mailbox&) = delete;
 
   /// Returns the task that packs and posts the message: make it depend on the data's writers.
-  tasks::TaskId send(int peer, std::function<void(Bytes&)> pack);
+  /// If it `hurries`, those go ahead of all other tasks.
+  tasks::TaskId send(int peer, std::function<void(Bytes&)> pack, bool hurries = true);
 
   /// Returns the task that unpacks the message on arrival: make the data's readers depend on it.
   tasks::TaskId receive(int peer, std::function<void(std::span<const std::byte>)> unpack);

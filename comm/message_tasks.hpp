@@ -4,7 +4,10 @@
 
 namespace starling::comm {
 
-inline constexpr tasks::Task send_task{.kind = "send", .cost = 20e3F, .awaited = true};
+constexpr tasks::Task send_task(bool hurries) {
+  return {.kind = "send", .cost = 20e3F, .urgent = true, .awaited = hurries};
+}
+
 inline constexpr tasks::Task sending_event{.kind = "sending", .cost = 50e3F};
 inline constexpr tasks::Task receiving_event{.kind = "receiving", .cost = 50e3F};
 inline constexpr tasks::Task receive_task{.kind = "receive", .cost = 20e3F, .urgent = true};

@@ -14,7 +14,7 @@ namespace starling::partition {
 namespace {
 
 /// The prices, as shares of all work, of cutting every edge, and of moving all work and all memory.
-constexpr double price_of_traffic = 0.4, price_of_moving_work = 0.01, price_of_moving_memory = 0.2;
+constexpr double price_of_traffic = 0.2, price_of_moving_work = 0.01, price_of_moving_memory = 0.2;
 
 /// The load of each part in one phase, and a smooth stand-in for the largest. Near `fair`, its slope is
 /// `price`.

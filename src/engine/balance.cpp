@@ -4,7 +4,6 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
-#include <tuple>
 #include <utility>
 
 #include "partition/curve.hpp"
@@ -20,23 +19,14 @@ using space::Regions;
 /// For each of a rank's particles: new multipoles and charts for all, and the move of a few.
 constexpr double review_seconds = 2e-7;
 
-/// Calls `visit(a, b)` for the blocks below `a` that touch those below `b`, once those are shifted.
-void for_each_touching(const Regions& regions, Regions::Id a, Regions::Id b, const Vec3d& shift,
+/// Calls `visit(leaf)` for the occupied leaves below `id` that touch `box`, once they are shifted.
+void for_each_touching(const Regions& regions, Regions::Id id, const Vec3d& shift, const space::Box& box,
                        const auto& visit) {
-  const Regions::Node &first = regions[a], &second = regions[b];
-  if (first.count == 0 || second.count == 0 || squared_distance(first.box, second.box.shifted(shift)) > 0)
-    return;
-  if (first.is_leaf() && second.is_leaf()) return visit(a, b);
-  if (a == b && shift == Vec3d{}) {
-    for (const auto& [low, high] : {std::pair(0, 0), {0, 1}, {1, 1}})
-      for_each_touching(regions, first.lower + low, first.lower + high, shift, visit);
-  } else if (second.is_leaf() || (!first.is_leaf() && first.depth <= second.depth)) {
-    for (const Regions::Id half : {first.lower, first.lower + 1})
-      for_each_touching(regions, half, b, shift, visit);
-  } else {
-    for (const Regions::Id half : {second.lower, second.lower + 1})
-      for_each_touching(regions, a, half, shift, visit);
-  }
+  const Regions::Node& region = regions[id];
+  if (region.count == 0 || squared_distance(box, region.box.shifted(shift)) > 0) return;
+  if (region.is_leaf()) return visit(id);
+  for (const Regions::Id half : {region.lower, region.lower + 1})
+    for_each_touching(regions, half, shift, box, visit);
 }
 
 /// What a block needs from beyond its faces: all within a few spacings, as often as it is active.
@@ -83,7 +73,8 @@ void set_owners(Regions& regions, std::span<const int> owners) {
     regions[id].owner = owners[block++];
 }
 
-partition::CellGraph block_graph(const Domain& domain, const Regions& regions, std::span<const Load> loads) {
+partition::CellGraph block_graph(tasks::Scheduler& scheduler, const Domain& domain, const Regions& regions,
+                                 std::span<const Load> loads) {
   const std::vector<Regions::Id> blocks = regions.occupied_leaves();
   std::vector<BlockId> block_in(regions.size());
   for (BlockId block = 0; block < blocks.size(); ++block) block_in[blocks[block]] = block;
@@ -99,16 +90,21 @@ partition::CellGraph block_graph(const Domain& domain, const Regions& regions, s
     borders.emplace_back(regions[blocks[block]].box, graph.memory.back(), graph.work.back());
   }
 
-  space::for_each_image(domain, regions[0].box, regions[0].box, [&](const Vec3d& shift) {
-    if (std::tie(shift.x, shift.y, shift.z) < std::tuple(0, 0, 0))
-      return;  // Its opposite finds the same pairs.
-    for_each_touching(regions, 0, 0, shift, [&](Regions::Id a, Regions::Id b) {
-      if (a == b) return;
-      graph.edges.push_back({block_in[a], block_in[b],
-                             borders[block_in[a]].towards(regions[b].box.shifted(shift)) +
-                                 borders[block_in[b]].towards(regions[a].box.shifted(-1.0 * shift))});
-    });
-  });
+  using Edge = partition::CellGraph::Edge;
+  graph.edges = scheduler.collect<Edge>(
+      {.kind = "rebuild", .cost = 2e3}, blocks.size(), [&](std::size_t index, std::vector<Edge>& edges) {
+        const auto a = static_cast<BlockId>(index);
+        const space::Box& box = regions[blocks[a]].box;
+        space::for_each_image(domain, regions[0].box, box, [&](const Vec3d& shift) {
+          for_each_touching(regions, 0, shift, box, [&](Regions::Id other) {
+            if (const BlockId b = block_in[other]; a < b) {
+              edges.push_back({a, b,
+                               borders[a].towards(regions[other].box.shifted(shift)) +
+                                   borders[b].towards(box.shifted(-1.0 * shift))});
+            }
+          });
+        });
+      });
   return graph;
 }
 
@@ -178,7 +174,7 @@ bool Balancer::review(const Rank& rank, std::span<const Load> loads, Regions& re
   rank.world.together([&] {
     if (rank.world.rank() != 0) return;
     const double start = processor_seconds();
-    const partition::CellGraph graph = block_graph(rank.physics.domain, regions, loads);
+    const partition::CellGraph graph = block_graph(rank.scheduler, rank.physics.domain, regions, loads);
     Dealer::Deal deal = dealer_.deal(regions, graph, ranks, metis_.allows() || is_lopsided(rank, regions));
     owners = std::move(deal.owners);
     verdict.push_back(

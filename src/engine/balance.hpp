@@ -18,8 +18,8 @@ std::vector<int> owners_of(const space::Regions& regions);
 void set_owners(space::Regions& regions, std::span<const int> owners);
 
 /// The occupied leaves of `regions`, with their `loads`, joined where they touch.
-partition::CellGraph block_graph(const Domain& domain, const space::Regions& regions,
-                                 std::span<const Load> loads);
+partition::CellGraph block_graph(tasks::Scheduler& scheduler, const Domain& domain,
+                                 const space::Regions& regions, std::span<const Load> loads);
 
 /// Collective. Gives the cells work in the tiers that have yet to run, from their bins and a full step's
 /// cost.

@@ -12,7 +12,7 @@
 // Fits the top of the tree to the work. All is collective.
 //
 // A Holding is what this rank has in one region, whoever owns that: loose particles, or whole cells. It has
-// a `load`, `pour()` to add another to it, `pack()` and `unpack()`.
+// a `load`, `pour()` to add another to it, `take()` to split one off, `pack()` and `unpack()`.
 namespace starling::engine {
 
 /// A region with more particles is halved, so a cell has about half as many to as many.

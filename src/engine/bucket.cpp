@@ -78,6 +78,15 @@ void Bucket::pour(Bucket from) {
   load += from.load;
 }
 
+Bucket Bucket::take(std::uint64_t count) {
+  if (cells.items.empty()) return std::exchange(*this, {});
+  Bucket part;
+  part.cells = cells.take(count);
+  part.load = part.cells.load;
+  load -= part.load;
+  return part;
+}
+
 void Bucket::pack(comm::Writer& writer) const {
   cells.pack(writer);
   writer(gas, dark, load);

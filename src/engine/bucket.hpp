@@ -28,7 +28,7 @@ void for_each_species(const Visit& visit, Sets&... sets) {
 /// The particles of one region during a rebuild, in any order: a Holding. Most stay in their old cells until
 /// the region's turn comes, so that no more than a few regions are ever held twice.
 struct Bucket {
-  Crate cells;  ///< Their summaries and their order no longer hold.
+  Crate cells;  ///< Their summaries, their order and its load no longer hold.
   std::vector<Travelling<GasParticle>> gas;
   std::vector<Travelling<Body>> dark;
   Load load;
@@ -40,6 +40,9 @@ struct Bucket {
   void weigh();
 
   void pour(Bucket from);
+
+  /// As for a Crate. Once no cell is left, it takes all loose particles.
+  Bucket take(std::uint64_t count);
   void pack(comm::Writer& writer) const;
   static Bucket unpack(comm::Reader& reader);
 };

@@ -21,7 +21,7 @@ void sort_below(const space::Region& region, std::span<Crate::Item> items, space
 }  // namespace
 
 void Crate::add(Item item) {
-  load += {item.summary.count, item.cell->work};
+  load += {item.cell->particles.size(), item.cell->work};
   items.push_back(std::move(item));
 }
 
@@ -29,6 +29,13 @@ void Crate::pour(Crate from) {
   if (from.items.size() > items.size()) std::swap(*this, from);
   std::ranges::move(from.items, std::back_inserter(items));
   load += from.load;
+}
+
+Crate Crate::take(std::uint64_t count) {
+  Crate part;
+  for (; !items.empty() && part.load.count < count; items.pop_back()) part.add(std::move(items.back()));
+  load -= part.load;
+  return part;
 }
 
 void Crate::pack(comm::Writer& writer) const {

@@ -22,6 +22,9 @@ struct Crate {
 
   void add(Item item);
   void pour(Crate from);
+
+  /// Removes cells until they hold `count` particles, or none is left.
+  Crate take(std::uint64_t count);
   void pack(comm::Writer& writer) const;
   static Crate unpack(comm::Reader& reader);
 

@@ -34,7 +34,7 @@ std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const Cel
                                          Parts parts) {
   for (const auto& [field, halo] : stage.reads) {
     if (halo != nullptr && std::exchange(state(field).halo, halo) == nullptr)
-      exchange(field, halo->sources(), cells_per_message);
+      exchange(field, halo->sources(), for_readers);
   }
   Jobs& jobs = stages_.emplace_back(cells, std::move(body), std::move(parts));
   if (rank_.logbook) log_stage(stage, jobs);
@@ -120,7 +120,7 @@ void Dataflow::add_release(Field field, std::span<const tasks::TaskId> readers,
 }
 
 void Dataflow::reply(Field field, const Halo& halo) {
-  exchange(field, halo.replies(), rank_.atlas.cells());
+  exchange(field, halo.replies(), for_replies(rank_.now.tier));
   if (rank_.logbook) rank_.logbook->step.stages.back().replies = field;
 }
 
@@ -130,15 +130,16 @@ void Dataflow::vote(std::span<const tasks::TaskId> tasks, std::function<bool()> 
 }
 
 // The tasks capture so little that they need no memory of their own.
-void Dataflow::exchange(Field name, const Halo::Routes& routes, std::size_t bundle_size) {
+void Dataflow::exchange(Field name, const Halo::Routes& routes, Postage postage) {
   FieldState& field = state(name);
   const auto ends = [&](const Halo::Route& route) { return std::pair(rank_.world.rank(), route.peer); };
-  field.leaving = bundle_in_turns(Routes(routes.exports), bundle_size, ends);
-  field.arriving = bundle_in_turns(Routes(routes.imports), bundle_size, ends);
+  field.leaving = bundle_in_turns(Routes(routes.exports), postage.cells, ends);
+  field.arriving = bundle_in_turns(Routes(routes.imports), postage.cells, ends);
   for (std::uint32_t i = 0; i < field.leaving.size(); ++i) {
-    field.sends.push_back(mailbox().send(field.leaving[i][0].peer, [this, name, i](comm::Bytes& bytes) {
+    const auto fill = [this, name, i](comm::Bytes& bytes) {
       pack(state(name), state(name).leaving[i], bytes);
-    }));
+    };
+    field.sends.push_back(mailbox().send(field.leaving[i][0].peer, fill, postage.hurries));
   }
   for (const Routes& bundle : field.arriving) {
     field.receives.push_back(

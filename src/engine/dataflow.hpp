@@ -119,7 +119,7 @@ class Dataflow {
   void add_cells(const Stage& stage, Jobs& jobs);
   std::vector<tasks::TaskId> join_blocks(FieldState& field, std::span<const CellId> cells,
                                          tasks::TaskId first);
-  void exchange(Field name, const Halo::Routes& routes, std::size_t bundle_size);
+  void exchange(Field name, const Halo::Routes& routes, Postage postage);
 
   /// Calls `link(i, worker)` on all threads, for each i below `count`, and adds the links that it has found.
   void find_links(std::size_t count, float cost, const std::function<void(std::size_t, Worker&)>& link);

@@ -2,21 +2,35 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+
+#include "engine/work.hpp"
 
 namespace starling::engine {
 
 /// The parts of a cell that tasks pass to each other within a step.
 enum class Field : std::uint8_t { sources, far_field, mesh, gravity, drifted, densities, wakes, count };
 
-/// Of one field, to one peer. Few enough that a message leaves early, and enough that its latency does not
-/// count.
-inline constexpr std::size_t cells_per_message = 16;
+/// How the cells of one field go to one peer.
+struct Postage {
+  std::size_t cells;  ///< At most, in a message.
+  bool hurries;
+};
+
+/// Few enough cells that a message leaves early, and enough that its latency does not count.
+inline constexpr Postage for_readers{.cells = 16, .hurries = true};
+
+/// Nothing in the graph waits for a reply, and nearly all leads to one. Haste would leave the rest to the
+/// end.
+constexpr Postage for_replies(std::size_t tier) {
+  return {.cells = std::numeric_limits<std::uint32_t>::max(), .hurries = !is_small_step(tier)};
+}
 
 /// A message ends with the block that brings its charts to so many cells in all. Threads then share the
 /// copying.
 inline constexpr std::size_t cells_per_chart_message = 64;
 
-/// The same for the particles that change their rank.
+/// About so many of the particles that change their rank go in one message, for the same reason.
 inline constexpr std::uint64_t particles_per_message = 8192;
 
 }  // namespace starling::engine

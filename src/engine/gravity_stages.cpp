@@ -151,7 +151,7 @@ bool GravityStages::splits_cells() const {
 
 // A logbook is for any number of threads.
 bool GravityStages::shares_cells() const {
-  return pace_of(rank_.now.tier) == pace_names.size() - 1 && (rank_.scheduler.workers() > 1 || rank_.logbook);
+  return is_small_step(rank_.now.tier) && (rank_.scheduler.workers() > 1 || rank_.logbook);
 }
 
 bool GravityStages::plans_ahead() const { return rank_.world.size() > 1 || rank_.logbook || splits_cells(); }
@@ -209,7 +209,7 @@ std::vector<tasks::TaskId> GravityStages::add(const gravity::Accuracy& accuracy)
 
 // In a halo's core every pair is softened, so a few cells' direct sums can outlast all else in a small step.
 std::uint32_t GravityStages::near_parts(CellId id) const {
-  constexpr std::uint64_t most_parts = 8, sinks_per_part = 16;
+  constexpr std::uint64_t most_parts = cell_capacity / fmm::leaf_size, sinks_per_part = 16;
   const std::uint64_t parts = std::min(rank_.atlas[id].due.updates / sinks_per_part, most_parts);
   return shares_cells() && parts > 1 ? static_cast<std::uint32_t>(parts) : 0;
 }
@@ -226,9 +226,12 @@ std::vector<tasks::TaskId> GravityStages::add_near_field() {
     gravity::store_field(*rank_.physics.gravity, std::exchange(cell.sinks, {}), fmm::all_sinks, cell.order,
                          cell.field);
   };
-  return flow_.add(
-      {.kind = "P2P", .cost = 500, .urgent = true, .reads = {{Field::far_field}}, .writes = {Field::gravity}},
-      halo_.readers(), finish, {[this](CellId id) { return near_parts(id); }, sum});
+  return flow_.add({.kind = "P2P",
+                    .cost = 500,
+                    .urgent = !shares_cells(),
+                    .reads = {{Field::far_field}},
+                    .writes = {Field::gravity}},
+                   halo_.readers(), finish, {[this](CellId id) { return near_parts(id); }, sum});
 }
 
 // Each part descends the tree by itself. That doubles the work, for threads that would be idle.

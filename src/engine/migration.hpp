@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "comm/mailbox.hpp"
-#include "engine/bundles.hpp"
 #include "engine/field.hpp"
 #include "engine/rank.hpp"
 #include "space/regions.hpp"
@@ -26,39 +25,54 @@ void pour_all(tasks::Scheduler& scheduler, auto& parcels, std::vector<Holding>& 
   });
 }
 
+/// The parcels of one message.
+template <class Holding>
+using Shipment = std::vector<std::pair<space::Regions::Id, Holding>>;
+
+/// Takes out all that belongs to other ranks. Returns it by rank.
+template <class Holding>
+std::vector<std::vector<Shipment<Holding>>> take_shipments(const comm::World& world,
+                                                           const space::Regions& regions,
+                                                           std::vector<Holding>& holdings) {
+  std::vector<std::vector<Shipment<Holding>>> shipments(world.size());
+  std::vector<std::uint64_t> in_last(world.size());
+  for (space::Regions::Id id = 0; id < regions.size(); ++id) {
+    for (const int owner = regions[id].owner; owner != world.rank() && holdings[id].load.count > 0;) {
+      if (in_last[owner] == 0) shipments[owner].emplace_back();
+      const auto& parcel = shipments[owner].back().emplace_back(id, holdings[id].take(particles_per_message));
+      in_last[owner] += parcel.second.load.count;
+      if (in_last[owner] >= particles_per_message) in_last[owner] = 0;
+    }
+  }
+  return shipments;
+}
+
 /// Takes what lies under each block to its owner. Collective.
 template <class Holding>
 void migrate(Rank& rank, const space::Regions& regions, std::vector<Holding>& holdings) {
-  using Id = space::Regions::Id;
-  const auto owner_of = [&](Id id) { return regions[id].owner; };
-  std::vector<Id> leaving;
-  for (Id id = 0; id < regions.size(); ++id) {
-    if (holdings[id].load.count > 0 && owner_of(id) != rank.world.rank()) leaving.push_back(id);
-  }
-  std::ranges::stable_sort(leaving, {}, owner_of);
+  std::vector leaving = take_shipments(rank.world, regions, holdings);
+  std::vector<std::uint64_t> due(leaving.size());
+  std::ranges::transform(leaving, due.begin(), std::ranges::size);
+  due = rank.world.transpose(due);
 
   comm::Post post(rank.world);
-  std::vector<std::uint64_t> messages(rank.world.size());
-  for (const std::span<const Id> bundle : bundle_by_size<Id>(leaving, particles_per_message, owner_of,
-                                                             [&](Id id) { return holdings[id].load.count; })) {
-    ++messages[owner_of(bundle[0])];
-    post.mailbox.send(owner_of(bundle[0]), [&rank, &holdings, bundle](comm::Bytes& bytes) {
-      comm::Writer writer(bytes);
-      for (const Id id : bundle) {
-        writer(id);
-        std::exchange(holdings[id], {}).pack(writer);
-      }
-      rank.count_message(bytes);
-    });
-  }
-
-  std::deque<std::vector<std::pair<Id, Holding>>> arrived;
-  messages = rank.world.transpose(messages);
-  for (int peer = 0; peer < rank.world.size(); ++peer) {
-    for (std::uint64_t i = 0; i < messages[peer]; ++i) {
-      post.mailbox.receive(peer, [&parcels = arrived.emplace_back()](std::span<const std::byte> bytes) {
+  std::deque<Shipment<Holding>> arrived;
+  for (int shift = 1; shift < rank.world.size(); ++shift) {
+    const int peer = (rank.world.rank() + shift) % rank.world.size();
+    for (Shipment<Holding>& shipment : leaving[peer]) {
+      post.mailbox.send(peer, [&](comm::Bytes& bytes) {
+        comm::Writer writer(bytes);
+        for (const auto& [id, holding] : std::exchange(shipment, {})) {
+          writer(id);
+          holding.pack(writer);
+        }
+        rank.count_message(bytes);
+      });
+    }
+    for (std::uint64_t i = 0; i < due[peer]; ++i) {
+      post.mailbox.receive(peer, [&shipment = arrived.emplace_back()](std::span<const std::byte> bytes) {
         for (comm::Reader reader(bytes); !reader.empty();) {
-          auto& [id, holding] = parcels.emplace_back();
+          auto& [id, holding] = shipment.emplace_back();
           reader(id);
           holding = Holding::unpack(reader);
         }

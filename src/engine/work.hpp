@@ -10,21 +10,26 @@
 namespace starling::engine {
 
 /// Steps that update different shares of the particles have their work in different places, so each tier of
-/// them is balanced by itself. Tier n updates at least one particle in 2^(n + 1), unless it is the last.
-inline constexpr std::size_t step_tiers = 10;
+/// them is balanced by itself. A step belongs to the first tier of which it updates one particle in so many,
+/// or else to the one after. The ratios widen where steps take little time.
+inline constexpr std::array<std::uint64_t, 10> tier_ratios{2, 4, 8, 16, 32, 64, 128, 256, 1024, 8192};
+inline constexpr std::size_t step_tiers = tier_ratios.size() + 1;
 
 /// One more, for work that all particles need alike: rebuilds, and making all multipoles again.
 inline constexpr std::size_t sweep_tier = step_tiers;
 
 constexpr std::size_t tier_of(std::uint64_t updates, std::uint64_t particles) {
   std::size_t tier = 0;
-  while (tier + 1 < step_tiers && updates << (tier + 1) < particles) ++tier;
+  while (tier < tier_ratios.size() && updates * tier_ratios[tier] < particles) ++tier;
   return tier;
 }
 
 /// How many particles are active, as users are told: a quarter or more, one in 32 or more, or fewer.
 inline constexpr std::array pace_names{"most", "some", "few"};
 constexpr std::size_t pace_of(std::size_t tier) { return tier < 2 ? 0 : tier < 5 ? 1 : 2; }
+
+/// Such a step lasts as long as its longest chains of tasks, and neither memory nor the cache limits it.
+constexpr bool is_small_step(std::size_t tier) { return pace_of(tier) == pace_names.size() - 1; }
 
 /// Seconds in tasks, by tier. They are halved at each full step, so the distant past fades.
 using Work = std::array<float, sweep_tier + 1>;

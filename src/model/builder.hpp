@@ -29,7 +29,7 @@ class Builder {
   struct Message {
     JobId send, receive;
   };
-  Message add_message(int from, int to, double bytes);
+  Message add_message(int from, int to, double bytes, bool hurries = true);
 
   /// Each rank, after its job in `last`, passes its `bytes` to all in log2(ranks) rounds. `last` is moved on.
   void add_gather(std::span<JobId> last, std::vector<double> bytes);

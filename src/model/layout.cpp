@@ -13,8 +13,8 @@ namespace {
 
 using space::Regions;
 
-/// Rank 0's time to adjust the cut.
-constexpr double seconds_per_block = 2e-6;
+/// Rank 0's time for each block: to find its borders, which all threads share, and to adjust the cut.
+constexpr double seconds_to_survey = 2e-6, seconds_to_adjust = 1e-6;
 
 constexpr double bytes_per_particle = sizeof(GasParticle);
 
@@ -72,21 +72,25 @@ partition::CellGraph fit(std::span<const Recording::Epoch> epochs, const Domain&
   });
   std::vector<engine::Load> loads;
   for (const Regions::Id id : regions.occupied_leaves()) loads.push_back(piles[id].load);
-  return engine::block_graph(domain, regions, loads);
+  tasks::Scheduler scheduler;
+  return engine::block_graph(scheduler, domain, regions, loads);
 }
 
-Schedule price_of_move(const partition::CellGraph& graph, int ranks, std::span<const int> before,
+Schedule price_of_move(const partition::CellGraph& graph, const Cluster& cluster, std::span<const int> before,
                        std::span<const int> after) {
-  Builder builder(ranks);
-  builder.add_task(0, {}, seconds_per_block * static_cast<double>(before.size()));
+  Builder builder(cluster.ranks);
+  builder.add_task(
+      0, {}, (seconds_to_survey / cluster.threads + seconds_to_adjust) * static_cast<double>(before.size()));
   builder.end_graphs();
-  builder.run_gather(std::vector<double>(ranks));
-  std::map<std::pair<int, int>, double> bytes;
+  builder.run_gather(std::vector<double>(cluster.ranks));
+  std::map<std::pair<int, int>, double> particles;
   for (std::size_t block = 0; block < before.size(); ++block) {
-    if (before[block] != after[block])
-      bytes[{before[block], after[block]}] += bytes_per_particle * graph.memory[block];
+    if (before[block] != after[block]) particles[{before[block], after[block]}] += graph.memory[block];
   }
-  for (const auto& [pair, size] : bytes) builder.add_message(pair.first, pair.second, size);
+  for (auto [pair, left] : particles) {
+    for (constexpr double most = engine::particles_per_message; left > 0; left -= most)
+      builder.add_message(pair.first, pair.second, bytes_per_particle * std::min(left, most));
+  }
   builder.end_graphs();
   return std::move(builder).finish();
 }
@@ -106,7 +110,7 @@ Layout::Move Layout::follow(const Recording::Epoch& epoch) {
   const partition::CellGraph graph = fit({&epoch, 1}, domain_, cluster_, regions_);
   const std::vector<int> before = engine::owners_of(regions_);
   const std::vector<int> after = dealer_.deal(regions_, graph, cluster_.ranks, false).owners;
-  Schedule price = price_of_move(graph, cluster_.ranks, before, after);
+  Schedule price = price_of_move(graph, cluster_, before, after);
   const double even = std::reduce(graph.work.begin(), graph.work.end()) / (cluster_.ranks * cluster_.threads);
   const double loss = even * (partition::slowdown(graph, before, cluster_.ranks) - 1);
   if (after == before || loss <= play(price, cluster_).seconds) return {homes(epoch), {}};

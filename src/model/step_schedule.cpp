@@ -39,6 +39,9 @@ constexpr double serial_share_of_top = 0.04;
 constexpr double serial_seconds_per_step = 250e-6;
 constexpr double serial_seconds_per_route = 0.11e-6;
 
+/// And in a rebuild, for each block of any rank.
+constexpr double serial_seconds_per_block = 1e-6;
+
 /// The sums over all ranks in a rebuild.
 constexpr int rebuild_collectives = 8;
 
@@ -85,7 +88,7 @@ class StepScheduler {
       return facts.has_new_cells ? share_of_particles() : share_of_tasks(per_source);
     };
     builder_.run_tasks(scaled(share(0), facts.seconds.serial), 1);
-    if (ranks() > 1) builder_.run_tasks(ByRank(ranks(), serial_seconds_per_step), 1);
+    if (ranks() > 1) builder_.run_tasks(ByRank(ranks(), serial_seconds_for_peers()), 1);
     if (facts.has_new_cells) {
       add_by_block(std::nullopt, facts.seconds.other_tasks);
       builder_.end_graphs();
@@ -119,6 +122,14 @@ class StepScheduler {
 
   [[nodiscard]] int ranks() const { return builder_.ranks(); }
   [[nodiscard]] int owner(std::uint32_t cell) const { return homes_[cell].rank; }
+
+  [[nodiscard]] double serial_seconds_for_peers() const {
+    double seconds = serial_seconds_per_step;
+    for (std::uint32_t cell = 0; step_.facts.has_new_cells && cell < homes_.size();
+         cell = block_around(cell).end)
+      seconds += serial_seconds_per_block;
+    return seconds;
+  }
 
   /// Several loops, of which the scheduler keeps the short ones on one thread.
   void run_loops(ByRank seconds) {
@@ -194,12 +205,12 @@ class StepScheduler {
         if (field == Field::mesh && step_.facts.mesh_side > 0) add_mesh();
         if (!of_sources) continue;
         join_blocks(state(field));
-        exchange(field, routes[i], engine::cells_per_message);
+        exchange(field, routes[i], engine::for_readers);
       }
       add_stage(stages[i]);
       if (stages[i].votes) add_vote();
       if (stages[i].replies != Field::count)
-        exchange(stages[i].replies, replies_of(stages[i]), homes_.size());
+        exchange(stages[i].replies, replies_of(stages[i]), engine::for_replies(step_.facts.tier));
     }
     builder_.end_graphs();
   }
@@ -310,13 +321,13 @@ class StepScheduler {
     for (const JobId last : awaited) builder_.depend(last, job);
   }
 
-  void exchange(Field field, std::span<const Route> routes, std::size_t bundle_size) {
+  void exchange(Field field, std::span<const Route> routes, engine::Postage postage) {
     const auto ends = [](const Route& route) { return std::pair(route.from, route.to); };
-    for (const std::span<const Route> bundle : engine::bundle_in_turns(routes, bundle_size, ends)) {
+    for (const std::span<const Route> bundle : engine::bundle_in_turns(routes, postage.cells, ends)) {
       const auto [from, to] = ends(bundle[0]);
       double bytes = 0;
       for (const Route& route : bundle) bytes += part_bytes_[route.cell].at(static_cast<std::size_t>(field));
-      const auto [send, receive] = builder_.add_message(from, to, bytes);
+      const auto [send, receive] = builder_.add_message(from, to, bytes, postage.hurries);
       for (const Route& route : bundle) {
         wait_for(state(field), route.cell, send);
         state(field).arrival[{route.cell, to}] = receive;

@@ -13,6 +13,10 @@ TEST(Work, ATierHoldsTheStepsWithinAFactorOfTwo) {
   EXPECT_EQ(tier_of(0, 1000), step_tiers - 1);
 }
 
+TEST(Work, AFewParticlesInOneCoreDoNotShareATierWithAllCores) {
+  EXPECT_GT(tier_of(500, 65'000'000), tier_of(100'000, 65'000'000));
+}
+
 TEST(Work, KeepsTwoDigitsWhenRough) {
   const Work work{0, 1e-9F, 3.3e-7F, 0.999F, 77};
   const Work back = RoughWork(work).expanded();
