@@ -20,8 +20,8 @@ struct Postage {
 /// Few enough cells that a message leaves early, and enough that its latency does not count.
 inline constexpr Postage for_readers{.cells = 16, .hurries = true};
 
-/// Nothing in the graph waits for a reply, and nearly all leads to one. Haste would leave the rest to the
-/// end.
+/// A large step hurries them, so that no rank's kicks wait for a slower one. In a small step that would leave
+/// long chains of tasks to the end.
 constexpr Postage for_replies(std::size_t tier) {
   return {.cells = std::numeric_limits<std::uint32_t>::max(), .hurries = !is_small_step(tier)};
 }
@@ -30,7 +30,7 @@ constexpr Postage for_replies(std::size_t tier) {
 /// copying.
 inline constexpr std::size_t cells_per_chart_message = 64;
 
-/// About so many of the particles that change their rank go in one message, for the same reason.
+/// The same for the cells that change their rank, by their particles. A block's loose ones go together.
 inline constexpr std::uint64_t particles_per_message = 8192;
 
 }  // namespace starling::engine

@@ -214,6 +214,7 @@ std::uint32_t GravityStages::near_parts(CellId id) const {
   return shares_cells() && parts > 1 ? static_cast<std::uint32_t>(parts) : 0;
 }
 
+// P2P is urgent because it frees its lists. In a small step it is better kept to fill the end, in parts.
 std::vector<tasks::TaskId> GravityStages::add_near_field() {
   const auto sum = [this](CellId id, std::uint32_t part, tasks::WorkerId worker) {
     gravity::add_near_field(forest_, mesh_share_, rank_.cell(id).sinks, scratch_[worker].near,

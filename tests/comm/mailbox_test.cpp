@@ -68,6 +68,21 @@ TEST_P(MailboxTest, LettersOfAnySizeMeetTheirReceivesInAnyOrder) {
   EXPECT_EQ(intact, count * world.size());
 }
 
+TEST(Mailbox, WhatLeadsToALetterGoesAheadOfLongerTasksOnlyIfItHurries) {
+  const World world;
+  tasks::Scheduler scheduler;
+  for (const bool hurries : {true, false}) {
+    Post post(world);
+    bool has_written = false, wrote_first = false;
+    post.graph.add({.cost = 1e9}, [&](WorkerId) { wrote_first = has_written; });
+    const TaskId writer = post.graph.add({}, [&](WorkerId) { has_written = true; });
+    post.graph.depend(writer, post.mailbox.send(world.rank(), [](Bytes&) {}, hurries));
+    post.mailbox.receive(world.rank(), [](std::span<const std::byte>) {});
+    scheduler.run(post.graph, &post.mailbox);
+    EXPECT_EQ(wrote_first, hurries);
+  }
+}
+
 TEST_P(MailboxTest, CarriesMoreLettersThanThereAreTagsOrRequests) {
   constexpr int count = 33'500;
   const Size size = [](int number) { return number % 50 == 0 ? 10'000 : number % 7; };

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "engine/dataflow.hpp"
+#include "rank_fixture.hpp"
 #include "support/random.hpp"
 
 namespace starling::engine {
@@ -104,15 +105,7 @@ struct Plan {
   }
 };
 
-struct HaloTest : testing::Test {
-  const comm::World world;
-  tasks::Scheduler scheduler{{.threads = 2}};
-  Rank rank{.given = {},
-            .physics = {},
-            .timeline = time::Timeline({0, 1, 0, 1}),
-            .world = world,
-            .scheduler = scheduler};
-};
+using HaloTest = RankTest;
 
 /// It depends on every source and on their order.
 std::uint64_t digest(const std::set<CellId>& sources, const Values& values) {

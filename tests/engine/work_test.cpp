@@ -5,7 +5,7 @@
 namespace starling::engine {
 namespace {
 
-TEST(Work, ATierHoldsTheStepsWithinAFactorOfTwo) {
+TEST(Work, LargeStepsWithinAFactorOfTwoShareATier) {
   EXPECT_EQ(tier_of(1000, 1000), 0);
   EXPECT_EQ(tier_of(500, 1000), 0);
   EXPECT_EQ(tier_of(499, 1000), 1);

@@ -1,0 +1,90 @@
+#include "engine/migration.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "engine/bucket.hpp"
+#include "rank_fixture.hpp"
+
+namespace starling::engine {
+namespace {
+
+using MigrationTest = RankTest;
+
+/// What a rank holds of one region. A rebuild leaves some cells empty, and some particles loose.
+struct Stock {
+  std::uint64_t cells, in_each, loose;
+
+  [[nodiscard]] std::uint64_t count() const { return cells * in_each + loose; }
+
+  /// Its particles have the IDs from `id` on.
+  [[nodiscard]] Bucket bucket(std::uint64_t id) const {
+    Bucket bucket;
+    for (std::uint64_t i = 0; i < 2 * cells; ++i) {
+      auto cell = std::make_unique<Cell>();
+      cell->particles.dark.resize(i % 2 * in_each);
+      for (Body& body : cell->particles.dark) body.id = id++;
+      bucket.cells.add({std::move(cell), {}});
+    }
+    bucket.gas.resize(loose);
+    for (GasParticle& gas : bucket.gas) gas.id = id++;
+    bucket.load.count = count();
+    return bucket;
+  }
+};
+
+constexpr std::array<Stock, 5> stocks{{{60, 700, 11}, {0, 0, 5}, {3, 10, 0}, {0, 0, 0}, {30, 700, 0}}};
+
+/// With a leaf for each stock and rank, in that order.
+space::Regions dealt_regions(int ranks) {
+  space::Regions regions({{}, {1, 1, 1}});
+  const std::size_t leaves = stocks.size() * ranks;
+  for (space::Regions::Id id = 0; id + 1 < leaves; ++id) regions.split(id);
+  for (std::size_t i = 0; i < leaves; ++i) regions[leaves - 1 + i].owner = static_cast<int>(i % ranks);
+  return regions;
+}
+
+TEST_F(MigrationTest, EveryParticleReachesTheOwnerOfItsRegionOnce) {
+  const space::Regions regions = dealt_regions(world.size());
+  const space::Regions::Id first_leaf = regions.size() / 2;
+  const auto stock_of = [&](space::Regions::Id id) { return stocks.at((id - first_leaf) / world.size()); };
+  const auto first_id = [](space::Regions::Id id) { return std::uint64_t{id} << 32U; };
+  Buckets buckets(regions.size());
+  for (space::Regions::Id id = first_leaf; id < regions.size(); ++id)
+    buckets[id] = stock_of(id).bucket(first_id(id) + world.rank() * stock_of(id).count());
+
+  migrate(rank, regions, buckets);
+
+  for (space::Regions::Id id = first_leaf; id < regions.size(); ++id) {
+    std::vector<std::uint64_t> found;
+    for (const Crate::Item& item : buckets[id].cells.items)
+      item.cell->particles.for_each([&](const Body& body) { found.push_back(body.id); });
+    for (const GasParticle& gas : buckets[id].gas) found.push_back(gas.id);
+    std::ranges::sort(found);
+    std::vector<std::uint64_t> expected(
+        regions[id].owner == world.rank() ? world.size() * stock_of(id).count() : 0);
+    std::iota(expected.begin(), expected.end(), first_id(id));
+    EXPECT_EQ(found, expected) << "in region " << id;
+    EXPECT_EQ(buckets[id].load.count, expected.size());
+  }
+}
+
+TEST_F(MigrationTest, ALargeBlockLeavesInSeveralMessagesAndSmallOnesInOne) {
+  space::Regions regions({{}, {1, 1, 1}});
+  regions.split(0);
+  regions[1].owner = regions[2].owner = (world.rank() + 1) % world.size();
+  const auto messages_for = [&](const Stock& stock) {
+    Buckets buckets(regions.size());
+    for (const space::Regions::Id id : {1, 2}) buckets[id] = stock.bucket(0);
+    return take_shipments(world, regions, buckets)[regions[1].owner].size();
+  };
+  const std::size_t peers = world.size() > 1 ? 1 : 0;
+  EXPECT_EQ(messages_for({3, 10, 5}), peers);
+  EXPECT_EQ(messages_for({48, particles_per_message / 16, 0}), 6 * peers);
+}
+
+}  // namespace
+}  // namespace starling::engine
