@@ -39,6 +39,7 @@ void Atlas::reset(space::CellTree top, std::span<const Block> blocks, int rank) 
   // Untouched, so it takes no memory until charts fill it.
   const std::size_t with_charts =
       std::bit_ceil(2 * std::min<std::size_t>(cells_, 16 * (own_cells + blocks.size())));
+  tree_.reserve(with_charts);
   nodes_.reserve(with_charts);
   summaries_.reserve(with_charts);
   for (BlockId id = 0; id < blocks.size(); ++id) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <ranges>
 #include <span>
 #include <utility>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "comm/world.hpp"
 #include "engine/work.hpp"
 #include "space/regions.hpp"
+#include "tasks/scheduler.hpp"
 
 // Fits the top of the tree to the work. All is collective.
 //
@@ -73,15 +75,28 @@ std::vector<float> sizes_of(std::span<const space::Regions::Id> ids, const std::
 /// The loads on all ranks together, given this rank's.
 std::vector<Load> sum_loads(const comm::World& world, std::vector<Load> loads);
 
+/// Adds `parcels`, which are lists of regions each with a Holding, to the `holdings`, in their order.
+template <class Holding>
+void pour_all(tasks::Scheduler& scheduler, auto&& parcels, std::vector<Holding>& holdings) {
+  std::vector<std::vector<Holding*>> due(holdings.size());
+  for (auto& [id, parcel] : parcels | std::views::join) due[id].push_back(&parcel);
+  scheduler.for_each({.kind = "rebuild", .cost = 5e3}, due.size(), [&](std::size_t id, tasks::WorkerId) {
+    for (Holding* parcel : due[id]) holdings[id].pour(std::move(*parcel));
+  });
+}
+
 /// `halve(parents)` is given holdings that have room for the halves.
 template <class Holding>
-void fit_blocks(const comm::World& world, const Crew& crew, space::Regions& regions,
-                std::vector<Holding>& holdings, const BlockFitter::Divide& halve) {
+void fit_blocks(const comm::World& world, tasks::Scheduler& scheduler, const Crew& crew,
+                space::Regions& regions, std::vector<Holding>& holdings, const BlockFitter::Divide& halve) {
   BlockFitter fitter(world, crew, regions, [&](space::Regions::Id id) { return holdings[id].load; });
   const std::vector<space::Regions::Id> covering = fitter.merge_light();
-  std::vector<Holding> merged(regions.size());
-  for (std::size_t id = 0; id < holdings.size(); ++id) merged[covering[id]].pour(std::move(holdings[id]));
-  holdings = std::move(merged);
+  std::vector<std::pair<space::Regions::Id, Holding>> former;
+  former.reserve(holdings.size());
+  for (std::size_t id = 0; id < holdings.size(); ++id)
+    former.emplace_back(covering[id], std::move(holdings[id]));
+  holdings = std::vector<Holding>(regions.size());
+  pour_all(scheduler, std::span(&former, 1), holdings);
   fitter.split_heavy([&](std::span<const space::Regions::Id> parents) {
     holdings.resize(regions.size());
     halve(parents);

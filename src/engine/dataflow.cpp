@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/bundles.hpp"
+#include "numa/release.hpp"
 
 namespace starling::engine {
 namespace {
@@ -67,6 +68,9 @@ tasks::Task Dataflow::describe(const Stage& stage, CellId cell, std::uint32_t pa
 void Dataflow::add_loop(const Stage& stage, Jobs& jobs) {
   jobs.loop.emplace(jobs.cells.size(),
                     [this, &jobs](std::size_t begin, std::size_t end, tasks::WorkerId worker) {
+                      // Or else one cell pays for all that this thread has freed, which many would have
+                      // shared.
+                      if (rank_.logbook) numa::sort_freed_memory();
                       double since = read_clock();
                       for (std::size_t i = begin; i < end; ++i) {
                         jobs.own(jobs.cells[i], worker);

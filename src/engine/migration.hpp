@@ -8,22 +8,13 @@
 #include <vector>
 
 #include "comm/mailbox.hpp"
+#include "engine/blocks.hpp"
 #include "engine/field.hpp"
 #include "engine/rank.hpp"
 #include "space/regions.hpp"
 
-// Moves Holdings, which blocks.hpp describes, between regions and between ranks.
+// Moves Holdings, which blocks.hpp describes, between ranks.
 namespace starling::engine {
-
-/// Adds `parcels`, which are lists of regions each with a Holding, to the `holdings`, in their order.
-template <class Holding>
-void pour_all(tasks::Scheduler& scheduler, auto& parcels, std::vector<Holding>& holdings) {
-  std::vector<std::vector<Holding*>> due(holdings.size());
-  for (auto& [id, parcel] : parcels | std::views::join) due[id].push_back(&parcel);
-  scheduler.for_each({.kind = "rebuild", .cost = 5e3}, due.size(), [&](std::size_t id, tasks::WorkerId) {
-    for (Holding* parcel : due[id]) holdings[id].pour(std::move(*parcel));
-  });
-}
 
 /// The parcels of one message.
 template <class Holding>

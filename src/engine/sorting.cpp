@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "engine/blocks.hpp"
-#include "engine/migration.hpp"
 #include "numa/release.hpp"
 #include "space/periodic.hpp"
 #include "time/leapfrog.hpp"
@@ -178,22 +177,24 @@ Buckets scatter(const Rank& rank, Particles particles, Regions& regions) {
 
 void resort(const Rank& rank, Regions& regions, Buckets& buckets) {
   relocate(rank, regions, buckets);
-  fit_blocks(rank.world, rank.crew, regions, buckets, [&](std::span<const Regions::Id> parents) {
-    rank.scheduler.for_each(
-        {.kind = "rebuild", .cost = 50e3}, parents.size(),
-        [&](std::size_t i, tasks::WorkerId) { halve(rank, regions, parents[i], buckets); });
-  });
+  fit_blocks(rank.world, rank.scheduler, rank.crew, regions, buckets,
+             [&](std::span<const Regions::Id> parents) {
+               rank.scheduler.for_each(
+                   {.kind = "rebuild", .cost = 50e3}, parents.size(),
+                   [&](std::size_t i, tasks::WorkerId) { halve(rank, regions, parents[i], buckets); });
+             });
 }
 
 void resort(const Rank& rank, Regions& regions, Crates& crates) {
-  fit_blocks(rank.world, rank.crew, regions, crates, [&](std::span<const Regions::Id> parents) {
-    for (const Regions::Id parent : parents) {
-      for (Crate whole = std::exchange(crates[parent], {}); Crate::Item & item : whole.items) {
-        const Regions::Id half = regions.half_holding(parent, item.cell->region.box.low);
-        crates[half].add(std::move(item));
-      }
-    }
-  });
+  fit_blocks(rank.world, rank.scheduler, rank.crew, regions, crates,
+             [&](std::span<const Regions::Id> parents) {
+               for (const Regions::Id parent : parents) {
+                 for (Crate whole = std::exchange(crates[parent], {}); Crate::Item & item : whole.items) {
+                   const Regions::Id half = regions.half_holding(parent, item.cell->region.box.low);
+                   crates[half].add(std::move(item));
+                 }
+               }
+             });
 }
 
 }  // namespace starling::engine

@@ -64,15 +64,16 @@ partition::CellGraph fit(std::span<const Recording::Epoch> epochs, const Domain&
   for (const Pile all = pile_up(epochs); const Pile::Item& item : all.items)
     piles[regions.leaf_holding(item.centre)].add(item);
   const engine::Crew crew{cluster.ranks, static_cast<std::uint64_t>(cluster.ranks) * cluster.threads};
-  engine::fit_blocks(comm::World::alone(), crew, regions, piles, [&](std::span<const Regions::Id> parents) {
-    for (const Regions::Id parent : parents) {
-      for (const Pile::Item& item : std::exchange(piles[parent], {}).items)
-        piles[regions.half_holding(parent, item.centre)].add(item);
-    }
-  });
+  tasks::Scheduler scheduler;
+  engine::fit_blocks(comm::World::alone(), scheduler, crew, regions, piles,
+                     [&](std::span<const Regions::Id> parents) {
+                       for (const Regions::Id parent : parents) {
+                         for (const Pile::Item& item : std::exchange(piles[parent], {}).items)
+                           piles[regions.half_holding(parent, item.centre)].add(item);
+                       }
+                     });
   std::vector<engine::Load> loads;
   for (const Regions::Id id : regions.occupied_leaves()) loads.push_back(piles[id].load);
-  tasks::Scheduler scheduler;
   return engine::block_graph(scheduler, domain, regions, loads);
 }
 

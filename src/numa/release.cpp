@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <memory>
+#include <new>
 
 namespace starling::numa {
 
@@ -20,6 +21,11 @@ void release_freed_memory() { malloc_trim(0); }
 void map_large_blocks() {
   mallopt(M_MMAP_THRESHOLD, 1 << 20);
   mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
+
+// One request that no cache can meet sorts up to 10,000 blocks.
+void sort_freed_memory() {
+  for (int request = 0; request < 64; ++request) ::operator delete(::operator new(4096));
 }
 
 void keep_freed_memory() {

@@ -19,6 +19,9 @@ void keep_freed_memory();
 /// The same, however much is free.
 void keep_whole_heap();
 
+/// The allocator puts off sorting freed blocks until a thread next asks for one. This does the caller's now.
+void sort_freed_memory();
+
 /// From now on, large blocks lie outside the heap. In it they would stay resident once freed, and small
 /// blocks would spread over them.
 void map_large_blocks();

@@ -29,6 +29,8 @@ class CellTree {
   /// Builds the top from below, before any graft. The last node is the root.
   NodeId join(NodeId first, NodeId second);
 
+  void reserve(std::size_t nodes) { nodes_.reserve(nodes); }
+
   /// Adds the nodes that a block of so many `cells` needs below it, and returns the first.
   NodeId make_room(std::uint32_t cells);
 
