@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "comm/message_tasks.hpp"
 #include "comm/traffic.hpp"
 
 namespace starling::comm {
@@ -11,10 +10,10 @@ Mailbox::Mailbox(const World& world, tasks::Graph& graph) : world_(world), graph
 
 Mailbox::~Mailbox() = default;
 
-tasks::TaskId Mailbox::send(int peer, std::function<void(Bytes&)> pack, bool hurries) {
+tasks::TaskId Mailbox::send(int peer, std::function<void(Bytes&)> pack, Haste haste) {
   Message& message = traffic().add_outgoing(peer);
   message.pack = std::move(pack);
-  const tasks::TaskId task = graph_->add(send_task(hurries), [this, &message](tasks::WorkerId) {
+  const tasks::TaskId task = graph_->add(send_task(haste), [this, &message](tasks::WorkerId) {
     std::exchange(message.pack, {})(message.bytes);
     traffic_->send(message);
   });

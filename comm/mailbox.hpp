@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "comm/bytes.hpp"
+#include "comm/message_tasks.hpp"
 #include "comm/world.hpp"
 #include "tasks/scheduler.hpp"
 
@@ -28,8 +29,7 @@ class Mailbox : public tasks::Poller {
   Mailbox& operator=(const Mailbox&) = delete;
 
   /// Returns the task that packs and posts the message: make it depend on the data's writers.
-  /// If it `hurries`, those go ahead of all other tasks.
-  tasks::TaskId send(int peer, std::function<void(Bytes&)> pack, bool hurries = true);
+  tasks::TaskId send(int peer, std::function<void(Bytes&)> pack, Haste haste = Haste::hurries);
 
   /// Returns the task that unpacks the message on arrival: make the data's readers depend on it.
   tasks::TaskId receive(int peer, std::function<void(std::span<const std::byte>)> unpack);

@@ -4,8 +4,11 @@
 
 namespace starling::comm {
 
-constexpr tasks::Task send_task(bool hurries) {
-  return {.kind = "send", .cost = 20e3F, .urgent = true, .awaited = hurries};
+/// Whether the tasks that a message waits for go ahead of all others.
+enum class Haste : bool { none, hurries };
+
+constexpr tasks::Task send_task(Haste haste) {
+  return {.kind = "send", .cost = 20e3F, .urgent = true, .awaited = haste == Haste::hurries};
 }
 
 inline constexpr tasks::Task sending_event{.kind = "sending", .cost = 50e3F};

@@ -75,14 +75,21 @@ std::vector<float> sizes_of(std::span<const space::Regions::Id> ids, const std::
 /// The loads on all ranks together, given this rank's.
 std::vector<Load> sum_loads(const comm::World& world, std::vector<Load> loads);
 
-/// Adds `parcels`, which are lists of regions each with a Holding, to the `holdings`, in their order.
+/// Adds to each of the `holdings` what is `due` to it, in that order.
 template <class Holding>
-void pour_all(tasks::Scheduler& scheduler, auto&& parcels, std::vector<Holding>& holdings) {
-  std::vector<std::vector<Holding*>> due(holdings.size());
-  for (auto& [id, parcel] : parcels | std::views::join) due[id].push_back(&parcel);
+void pour_due(tasks::Scheduler& scheduler, const std::vector<std::vector<Holding*>>& due,
+              std::vector<Holding>& holdings) {
   scheduler.for_each({.kind = "rebuild", .cost = 5e3}, due.size(), [&](std::size_t id, tasks::WorkerId) {
     for (Holding* parcel : due[id]) holdings[id].pour(std::move(*parcel));
   });
+}
+
+/// The same for `parcels`, which are lists of regions each with a Holding.
+template <class Holding>
+void pour_all(tasks::Scheduler& scheduler, auto& parcels, std::vector<Holding>& holdings) {
+  std::vector<std::vector<Holding*>> due(holdings.size());
+  for (auto& [id, parcel] : parcels | std::views::join) due[id].push_back(&parcel);
+  pour_due(scheduler, due, holdings);
 }
 
 /// `halve(parents)` is given holdings that have room for the halves.
@@ -91,12 +98,10 @@ void fit_blocks(const comm::World& world, tasks::Scheduler& scheduler, const Cre
                 space::Regions& regions, std::vector<Holding>& holdings, const BlockFitter::Divide& halve) {
   BlockFitter fitter(world, crew, regions, [&](space::Regions::Id id) { return holdings[id].load; });
   const std::vector<space::Regions::Id> covering = fitter.merge_light();
-  std::vector<std::pair<space::Regions::Id, Holding>> former;
-  former.reserve(holdings.size());
-  for (std::size_t id = 0; id < holdings.size(); ++id)
-    former.emplace_back(covering[id], std::move(holdings[id]));
-  holdings = std::vector<Holding>(regions.size());
-  pour_all(scheduler, std::span(&former, 1), holdings);
+  std::vector<Holding> former = std::exchange(holdings, std::vector<Holding>(regions.size()));
+  std::vector<std::vector<Holding*>> due(regions.size());
+  for (std::size_t id = 0; id < former.size(); ++id) due[covering[id]].push_back(&former[id]);
+  pour_due(scheduler, due, holdings);
   fitter.split_heavy([&](std::span<const space::Regions::Id> parents) {
     holdings.resize(regions.size());
     halve(parents);

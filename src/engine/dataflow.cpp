@@ -143,7 +143,7 @@ void Dataflow::exchange(Field name, const Halo::Routes& routes, Postage postage)
     const auto fill = [this, name, i](comm::Bytes& bytes) {
       pack(state(name), state(name).leaving[i], bytes);
     };
-    field.sends.push_back(mailbox().send(field.leaving[i][0].peer, fill, postage.hurries));
+    field.sends.push_back(mailbox().send(field.leaving[i][0].peer, fill, postage.haste));
   }
   for (const Routes& bundle : field.arriving) {
     field.receives.push_back(

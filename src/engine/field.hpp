@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "comm/message_tasks.hpp"
 #include "engine/work.hpp"
 
 namespace starling::engine {
@@ -14,16 +15,17 @@ enum class Field : std::uint8_t { sources, far_field, mesh, gravity, drifted, de
 /// How the cells of one field go to one peer.
 struct Postage {
   std::size_t cells;  ///< At most, in a message.
-  bool hurries;
+  comm::Haste haste;
 };
 
 /// Few enough cells that a message leaves early, and enough that its latency does not count.
-inline constexpr Postage for_readers{.cells = 16, .hurries = true};
+inline constexpr Postage for_readers{.cells = 16, .haste = comm::Haste::hurries};
 
 /// A large step hurries them, so that no rank's kicks wait for a slower one. In a small step that would leave
 /// long chains of tasks to the end.
 constexpr Postage for_replies(std::size_t tier) {
-  return {.cells = std::numeric_limits<std::uint32_t>::max(), .hurries = !is_small_step(tier)};
+  return {.cells = std::numeric_limits<std::uint32_t>::max(),
+          .haste = is_small_step(tier) ? comm::Haste::none : comm::Haste::hurries};
 }
 
 /// A message ends with the block that brings its charts to so many cells in all. Threads then share the

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "comm/message_tasks.hpp"
 #include "tasks/priorities.hpp"
 
 namespace starling::model {
@@ -34,9 +33,9 @@ void Builder::depend(JobId before, JobId after) {
   if (rank == schedule_.jobs[after].rank) teams_[rank].graph.depend(task_of_[before], task_of_[after]);
 }
 
-Builder::Message Builder::add_message(int from, int to, double bytes, bool hurries) {
+Builder::Message Builder::add_message(int from, int to, double bytes, comm::Haste haste) {
   const double seconds = seconds_per_message + seconds_per_byte * bytes;
-  const JobId send = add_task(from, comm::send_task(hurries), seconds);
+  const JobId send = add_task(from, comm::send_task(haste), seconds);
   const JobId flight = add(
       {.kind = Schedule::Job::Kind::message, .rank = from, .peer = to, .bytes = static_cast<float>(bytes)},
       comm::sending_event);

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "comm/message_tasks.hpp"
 #include "model/schedule.hpp"
 
 namespace starling::model {
@@ -29,7 +30,7 @@ class Builder {
   struct Message {
     JobId send, receive;
   };
-  Message add_message(int from, int to, double bytes, bool hurries = true);
+  Message add_message(int from, int to, double bytes, comm::Haste haste = comm::Haste::hurries);
 
   /// Each rank, after its job in `last`, passes its `bytes` to all in log2(ranks) rounds. `last` is moved on.
   void add_gather(std::span<JobId> last, std::vector<double> bytes);

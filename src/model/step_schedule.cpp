@@ -124,11 +124,10 @@ class StepScheduler {
   [[nodiscard]] int owner(std::uint32_t cell) const { return homes_[cell].rank; }
 
   [[nodiscard]] double serial_seconds_for_peers() const {
-    double seconds = serial_seconds_per_step;
-    for (std::uint32_t cell = 0; step_.facts.has_new_cells && cell < homes_.size();
-         cell = block_around(cell).end)
-      seconds += serial_seconds_per_block;
-    return seconds;
+    if (!step_.facts.has_new_cells) return serial_seconds_per_step;
+    double blocks = 0;
+    for (std::uint32_t cell = 0; cell < homes_.size(); cell = block_around(cell).end) ++blocks;
+    return serial_seconds_per_step + blocks * serial_seconds_per_block;
   }
 
   /// Several loops, of which the scheduler keeps the short ones on one thread.
@@ -327,7 +326,7 @@ class StepScheduler {
       const auto [from, to] = ends(bundle[0]);
       double bytes = 0;
       for (const Route& route : bundle) bytes += part_bytes_[route.cell].at(static_cast<std::size_t>(field));
-      const auto [send, receive] = builder_.add_message(from, to, bytes, postage.hurries);
+      const auto [send, receive] = builder_.add_message(from, to, bytes, postage.haste);
       for (const Route& route : bundle) {
         wait_for(state(field), route.cell, send);
         state(field).arrival[{route.cell, to}] = receive;

@@ -71,15 +71,15 @@ TEST_P(MailboxTest, LettersOfAnySizeMeetTheirReceivesInAnyOrder) {
 TEST(Mailbox, WhatLeadsToALetterGoesAheadOfLongerTasksOnlyIfItHurries) {
   const World world;
   tasks::Scheduler scheduler;
-  for (const bool hurries : {true, false}) {
+  for (const Haste haste : {Haste::hurries, Haste::none}) {
     Post post(world);
     bool has_written = false, wrote_first = false;
     post.graph.add({.cost = 1e9}, [&](WorkerId) { wrote_first = has_written; });
     const TaskId writer = post.graph.add({}, [&](WorkerId) { has_written = true; });
-    post.graph.depend(writer, post.mailbox.send(world.rank(), [](Bytes&) {}, hurries));
+    post.graph.depend(writer, post.mailbox.send(world.rank(), [](Bytes&) {}, haste));
     post.mailbox.receive(world.rank(), [](std::span<const std::byte>) {});
     scheduler.run(post.graph, &post.mailbox);
-    EXPECT_EQ(wrote_first, hurries);
+    EXPECT_EQ(wrote_first, haste == Haste::hurries);
   }
 }
 
