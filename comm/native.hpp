@@ -13,6 +13,9 @@ namespace starling::comm {
 /// Needs a Session, even on one rank.
 inline MPI_Comm native(const World& /*world*/) { return MPI_COMM_WORLD; }
 
+/// The tags from this one up to 32767, the largest that every MPI allows, are for World::transpose().
+inline constexpr int first_transpose_tag = 32766;
+
 /// Any number of bytes as a count and a datatype, for MPI-3's `int` counts. It may be destroyed as soon
 /// as the call that took it has returned, even a non-blocking one.
 class Extent {

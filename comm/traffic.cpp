@@ -14,9 +14,8 @@ namespace {
 constexpr std::size_t most_in_flight = 128;    // In each direction.
 constexpr std::size_t most_peers_probed = 32;  // In one poll, which delays a worker's next task.
 
-/// The largest tag that every MPI allows. A message's tag is its number; from this one on, the number
-/// follows the contents.
-constexpr int last_tag = 32767;
+/// A message's tag is its number; from this one on, the number follows the contents.
+constexpr int last_tag = first_transpose_tag - 1;
 
 int attach_number(Bytes& bytes, std::uint32_t number) {
   if (number < last_tag) return static_cast<int>(number);

@@ -53,6 +53,18 @@ void pass_on(const World& world, int to, std::size_t bytes, int from, Untouched<
   held = std::move(both);
 }
 
+/// Enters the numbers that have arrived, by their senders.
+void take_numbers(const World& world, int tag, std::span<std::uint64_t> incoming) {
+  for (;;) {
+    int found = 0;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Status status;
+    MPI_Improbe(MPI_ANY_SOURCE, tag, native(world), &found, &message, &status);
+    if (found == 0) return;
+    MPI_Mrecv(&incoming[status.MPI_SOURCE], 1, MPI_UINT64_T, &message, MPI_STATUS_IGNORE);
+  }
+}
+
 /// What precedes each rank's bytes in a gather.
 struct Label {
   std::int64_t origin;
@@ -118,11 +130,30 @@ void World::abort(int status) const {
   std::_Exit(status);
 }
 
+// Hoefler, Siebert and Lumsdaine (2010): a rank enters a barrier once its own numbers have been taken, and
+// takes others' until all ranks have entered it.
 std::vector<std::uint64_t> World::transpose(std::span<const std::uint64_t> outgoing) const {
   if (size_ == 1) return {outgoing.begin(), outgoing.end()};
   const Waiting waiting("an exchange among all ranks");
+  static int round = 0;  // A rank may send for the next call while another is still in this one.
+  round = 1 - round;
+  const int tag = first_transpose_tag + round;
+
   std::vector<std::uint64_t> incoming(size_);
-  MPI_Alltoall(outgoing.data(), 1, MPI_UINT64_T, incoming.data(), 1, MPI_UINT64_T, native(*this));
+  std::vector<MPI_Request> requests;
+  const auto take_until_complete = [&] {
+    for (int complete = 0; complete == 0;) {
+      take_numbers(*this, tag, incoming);
+      MPI_Testall(static_cast<int>(requests.size()), requests.data(), &complete, MPI_STATUSES_IGNORE);
+    }
+  };
+  for (int peer = 0; peer < size_; ++peer) {
+    if (outgoing[peer] != 0)
+      MPI_Issend(&outgoing[peer], 1, MPI_UINT64_T, peer, tag, native(*this), &requests.emplace_back());
+  }
+  take_until_complete();
+  MPI_Ibarrier(native(*this), &requests.emplace_back());
+  take_until_complete();
   return incoming;
 }
 

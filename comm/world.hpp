@@ -58,7 +58,7 @@ class World {
   template <class T>
   std::vector<T> all_gather(const std::vector<T>& mine) const;
 
-  /// exchange() for one number to each rank.
+  /// exchange() for one number to each rank. A zero takes no message.
   [[nodiscard]] std::vector<std::uint64_t> transpose(std::span<const std::uint64_t> outgoing) const;
 
   /// Sends outgoing[r] to rank r, and returns what each rank sent to this one.
@@ -112,7 +112,6 @@ std::vector<std::vector<T>> World::exchange(std::vector<std::vector<T>> outgoing
   if (std::ssize(outgoing) != size_) {
     throw RunError("An exchange among {} ranks was given {} buffers.", size_, outgoing.size());
   }
-  if (size_ == 1) return outgoing;
   std::vector<std::uint64_t> sizes(size_);
   for (int peer = 0; peer < size_; ++peer) sizes[peer] = outgoing[peer].size() * sizeof(T);
   sizes = transpose(sizes);

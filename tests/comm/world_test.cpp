@@ -91,6 +91,21 @@ TEST(World, ExchangesWithoutCopyingItsOwnShare) {
   EXPECT_EQ(incoming[world.rank()].data(), own);
 }
 
+TEST(World, TranspositionsInARowDoNotMix) {
+  const World world;
+  const auto number = [](int round, int from, int to) -> std::uint64_t {
+    return (round + 2 * from + to) % 3 == 0 ? 1 + round + 1000 * from + 100'000 * to : 0;
+  };
+  for (int round = 0; round < 50; ++round) {
+    Numbers outgoing, expected;
+    for (int peer = 0; peer < world.size(); ++peer) {
+      outgoing.push_back(number(round, world.rank(), peer));
+      expected.push_back(number(round, peer, world.rank()));
+    }
+    EXPECT_EQ(world.transpose(outgoing), expected);
+  }
+}
+
 TEST(World, AnExchangeNeedsABufferForEachRank) {
   EXPECT_THROW(World().exchange(std::vector<Numbers>{}), RunError);
 }
