@@ -42,17 +42,21 @@ std::vector<CellId> active_cells(const Rank& rank, std::span<const BlockId> bloc
 
 }  // namespace
 
-Charts::Charts(const Rank& rank) : first_known_(rank.atlas.tree().blocks()) {
-  std::size_t end = 0;
-  for (BlockId block = 0; block < first_known_.size(); ++block)
-    first_known_[block] = std::exchange(end, end + (rank.atlas.is_own(block) ? rank.world.size() : 1));
-  known_.resize(end);
+Charts::Charts(const Rank& rank)
+    : known_here_(rank.atlas.tree().blocks()), peers_(rank.world.size()), own_place_(known_here_.size()) {
+  for (std::uint32_t place = 0; const BlockId block : rank.atlas.own_blocks()) own_place_[block] = place++;
+}
+
+Charts::Known& Charts::known_to(const Atlas& atlas, int peer) {
+  Known& known = peers_[peer].known;
+  std::call_once(peers_[peer].met, [&] { known.resize(atlas.own_blocks().size()); });
+  return known;
 }
 
 void Charts::note(const Atlas& atlas, BlockId block, Kind kind, int peer, std::vector<Need>& needs) {
   if (atlas.tree().is_cell(block)) return;
-  const std::atomic_ref known(
-      known_[first_known_[block] + (atlas.is_own(block) ? peer : 0)][static_cast<std::size_t>(kind)]);
+  auto& by_kind = atlas.is_own(block) ? known_to(atlas, peer)[own_place_[block]] : known_here_[block];
+  const std::atomic_ref known(by_kind[static_cast<std::size_t>(kind)]);
   const Atlas::Edition latest = atlas.last_change(block);
   if (known == latest) return;
   if (const Atlas::Edition since = known.exchange(latest); since != latest)

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -58,9 +59,21 @@ class Charts {
   static void unpack(Rank& rank, const Need& need, comm::Reader& reader);
   static void swap(Rank& rank, comm::Post& post, std::span<Need> outgoing, std::span<Need> incoming);
 
-  /// By block: its last change that each rank has or, if it is another's, that this one has. Then by Kind.
-  std::vector<std::array<Atlas::Edition, 2>> known_;
-  std::vector<std::size_t> first_known_;  ///< By block.
+  /// What a rank has of some blocks: the edition of each, by Kind.
+  using Known = std::vector<std::array<Atlas::Edition, 2>>;
+
+  /// It stays empty unless that rank needs a chart.
+  struct Peer {
+    std::once_flag met;
+    Known known;  ///< By this rank's block.
+  };
+
+  /// From any task.
+  Known& known_to(const Atlas& atlas, int peer);
+
+  Known known_here_;  ///< By block.
+  std::vector<Peer> peers_;
+  std::vector<std::uint32_t> own_place_;  ///< By block: its place among this rank's.
 };
 
 }  // namespace starling::engine
