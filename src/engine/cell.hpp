@@ -46,6 +46,7 @@ struct Cell {
   Stamp measured;                                    ///< Of its summary.
   std::array<std::uint32_t, time::no_bin> in_bin{};  ///< Its particles.
   Work work{};
+  float near_leaves = 0;  ///< The mean for a sink, when its direct sums were last shared out.
 
   // A prediction, which is made again when it is needed.
   sph::View view;

@@ -37,8 +37,9 @@ class Dataflow {
     bool urgent = false;
     std::vector<Read> reads{};
     std::vector<Field> writes{};
-    bool joins_blocks = false;               ///< Then readers may wait for all that it writes in a block.
-    std::span<const std::uint32_t> turns{};  ///< By cell, if its tasks take turns.
+    bool joins_blocks = false;                ///< Then readers may wait for all that it writes in a block.
+    std::span<const std::uint32_t> turns{};   ///< By cell, if its tasks take turns.
+    float (*cost_in)(const Cell&) = nullptr;  ///< If a cell's is known to be higher than that.
   };
 
   using Body = std::function<void(CellId, tasks::WorkerId)>;

@@ -15,6 +15,19 @@ constexpr double refresh_share = 0.02;
 
 constexpr std::uint64_t sinks_per_split = 2;
 
+float mean_near_leaves(const fmm::Sinks& sinks) {
+  float pairs = 0;
+  for (const fmm::Sinks::Leaf& leaf : sinks.leaves)
+    pairs += static_cast<float>(leaf.sinks.size()) * static_cast<float>(leaf.near.size());
+  return pairs / static_cast<float>(std::max<std::size_t>(sinks.slot.size(), 1));
+}
+
+/// In a halo's core it is fifty times the usual.
+float last_near_cost(const Cell& cell) {
+  constexpr float nanoseconds_per_leaf = 30;
+  return nanoseconds_per_leaf * cell.near_leaves;
+}
+
 }  // namespace
 
 GravityStages::GravityStages(Rank& rank, Dataflow& flow)
@@ -223,6 +236,7 @@ std::vector<tasks::TaskId> GravityStages::add_near_field() {
   const auto finish = [this, sum](CellId id, tasks::WorkerId worker) {
     if (near_parts(id) == 0) sum(id, 0, worker);
     Cell& cell = rank_.cell(id);
+    if (shares_cells()) cell.near_leaves = mean_near_leaves(cell.sinks);
     cell.field.assign(cell.particles.size(), {});
     gravity::store_field(*rank_.physics.gravity, std::exchange(cell.sinks, {}), fmm::all_sinks, cell.order,
                          cell.field);
@@ -231,7 +245,8 @@ std::vector<tasks::TaskId> GravityStages::add_near_field() {
                     .cost = 500,
                     .urgent = !shares_cells(),
                     .reads = {{Field::far_field}},
-                    .writes = {Field::gravity}},
+                    .writes = {Field::gravity},
+                    .cost_in = shares_cells() ? last_near_cost : nullptr},
                    halo_.readers(), finish, {[this](CellId id) { return near_parts(id); }, sum});
 }
 

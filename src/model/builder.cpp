@@ -71,7 +71,7 @@ void Builder::end_graph(int rank) {
   tasks::Adjacency successors;
   successors.assign(team.graph.size(), team.graph.dependencies());
   tasks::Priorities priorities;
-  priorities.assign(team.graph, successors);
+  priorities.assign(team.graph, successors, threads_);
   const JobId end = schedule_.add({.rank = rank});
   for (tasks::TaskId task = 0; const JobId job : team.jobs) {
     schedule_.jobs[job].ticket = priorities.ticket(task);

@@ -14,7 +14,7 @@ namespace starling::model {
 /// its tasks have the priorities that the scheduler would give them.
 class Builder {
  public:
-  explicit Builder(int ranks) : teams_(ranks) {}
+  Builder(int ranks, int threads) : threads_(threads), teams_(ranks) {}
 
   [[nodiscard]] int ranks() const { return static_cast<int>(teams_.size()); }
 
@@ -53,6 +53,7 @@ class Builder {
   JobId add(const Schedule::Job& job, const tasks::Task& estimate);
   void end_graph(int rank);
 
+  int threads_;
   Schedule schedule_;
   std::vector<Team> teams_;
   std::vector<tasks::TaskId> task_of_;  ///< By job.

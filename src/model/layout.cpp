@@ -79,7 +79,7 @@ partition::CellGraph fit(std::span<const Recording::Epoch> epochs, const Domain&
 
 Schedule price_of_move(const partition::CellGraph& graph, const Cluster& cluster, std::span<const int> before,
                        std::span<const int> after) {
-  Builder builder(cluster.ranks);
+  Builder builder(cluster.ranks, cluster.threads);
   builder.add_task(
       0, {}, (seconds_to_survey / cluster.threads + seconds_to_adjust) * static_cast<double>(before.size()));
   builder.end_graphs();

@@ -77,7 +77,7 @@ class StepScheduler {
         copies_(copies),
         part_bytes_(homes.size()),
         threads_(cluster.threads),
-        builder_(cluster.ranks) {
+        builder_(cluster.ranks, cluster.threads) {
     for (const auto& [field, cell, bytes] : step.parts)
       part_bytes_.at(cell).at(static_cast<std::size_t>(field)) = bytes;
   }

@@ -43,7 +43,7 @@ void Execution::prepare(const Graph& graph, Poller* poller, bool alone) {
   unreported_ = graph.events();
 
   successors_.assign(graph.size(), graph.dependencies());
-  priorities_.assign(graph, successors_);
+  priorities_.assign(graph, successors_, alone ? 1 : workers_.size());
   has_conflicts_ = !alone && !graph.conflicts().empty();
   if (has_conflicts_) conflicts_.assign(graph);
   blockers_.assign(graph.size(), 0);

@@ -6,12 +6,17 @@
 namespace starling::tasks {
 namespace {
 
-constexpr std::uint32_t levels = 8;
+/// Few levels keep neighbouring tasks together. More are needed where the longest path takes a noticeable
+/// `share` of the run, or else it might start late and end alone. A share that is not a number gets few.
+std::uint32_t levels_for(double share) {
+  constexpr double fewest = 8, most = 64, per_share = 400;
+  return static_cast<std::uint32_t>(std::min(std::max(fewest, per_share * share), most));
+}
 
 /// 0 for the paths nearest to the longest. A quotient that is not a number goes last.
-std::uint32_t level_of(float path, float longest) {
-  const float shortfall = (1 - path / longest) * levels;
-  return shortfall < levels ? static_cast<std::uint32_t>(shortfall) : levels - 1;
+std::uint32_t level_of(float path, float longest, std::uint32_t levels) {
+  const float shortfall = (1 - path / longest) * static_cast<float>(levels);
+  return shortfall < static_cast<float>(levels) ? static_cast<std::uint32_t>(shortfall) : levels - 1;
 }
 
 }  // namespace
@@ -23,28 +28,31 @@ Priorities::Extent Priorities::look_ahead(const Graph& graph, const Adjacency& s
     Ahead ahead{.path = 0, .haste = graph.task(id).awaited ? ++extent.awaited : 0};
     for (const TaskId next : successors[id])
       ahead = {std::max(ahead.path, ahead_[next].path), std::max(ahead.haste, ahead_[next].haste)};
-    ahead.path += std::max(0.0F, graph.task(id).cost);
+    const float cost = std::max(0.0F, graph.task(id).cost);
+    ahead.path += cost;
+    extent.work += cost * static_cast<float>(graph.parts(id));
     extent.longest = std::max(extent.longest, ahead.path);
     ahead_[id] = ahead;
   }
   return extent;
 }
 
-void Priorities::assign(const Graph& graph, const Adjacency& successors) {
+void Priorities::assign(const Graph& graph, const Adjacency& successors, unsigned workers) {
   const Extent extent = look_ahead(graph, successors);
+  const std::uint32_t levels = levels_for(static_cast<double>(extent.longest) * (workers - 1) / extent.work);
   tickets_.resize(graph.size());
   tasks_.resize(graph.size());
 
   const auto class_of = [&](TaskId id) {
     if (ahead_[id].haste > 0) return extent.awaited - ahead_[id].haste;
     const Task& task = graph.task(id);
-    const std::uint32_t level = level_of(ahead_[id].path, extent.longest);
+    const std::uint32_t level = level_of(ahead_[id].path, extent.longest, levels);
     if (task.urgent) return extent.awaited + level;
     return extent.awaited + (task.turn == 0 ? levels + level : 2 * levels - 1 + task.turn);
   };
 
   // A counting sort, which is stable. A task's ticket holds its class meanwhile.
-  next_.assign(extent.awaited + 2 * levels, 0);
+  next_.assign(extent.awaited + std::size_t{2} * levels, 0);
   for (TaskId id = 0; id < graph.size(); ++id) {
     const std::uint32_t sort = tickets_[id] = class_of(id);
     if (sort >= next_.size()) next_.resize(sort + 1);

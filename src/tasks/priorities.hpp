@@ -18,7 +18,7 @@ using Ticket = std::uint32_t;
 /// share data, also run together.
 class Priorities {
  public:
-  void assign(const Graph& graph, const Adjacency& successors);
+  void assign(const Graph& graph, const Adjacency& successors, unsigned workers);
 
   [[nodiscard]] Ticket ticket(TaskId task) const { return tickets_[task]; }
   [[nodiscard]] TaskId task(Ticket ticket) const { return tasks_[ticket]; }
@@ -32,6 +32,7 @@ class Priorities {
 
   struct Extent {
     float longest = 0;
+    double work = 0;
     std::uint32_t awaited = 0;
   };
 

@@ -40,7 +40,7 @@ TEST(Playback, MessagesShareTheLinkAtEitherEnd) {
 
 TEST(Builder, AGatherTakesALatencyForEachDoublingAfterTheLastRankHasCome) {
   for (const auto& [ranks, rounds] : {std::pair(1, 0), {2, 1}, {8, 3}, {512, 9}}) {
-    Builder builder(ranks);
+    Builder builder(ranks, 1);
     std::vector<double> seconds(ranks);
     seconds.back() = 100;
     builder.run_tasks(seconds, 1);

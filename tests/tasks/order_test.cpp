@@ -45,6 +45,18 @@ TEST_F(Order, SimilarTasksRunAsTheyWereAdded) {
   EXPECT_THAT(run(), ElementsAre(0, 1, 2, 3));
 }
 
+TEST_F(Order, PathsAreToldApartMoreFinelyWhereOneCouldOutlastTheRest) {
+  const TaskId shorter = add({.cost = 950}), longer = add({.cost = 1000});
+  for (int i = 0; i < 1000; ++i) add({.cost = 100});
+  Adjacency none;
+  none.assign(graph.size(), {});
+  Priorities priorities;
+  priorities.assign(graph, none, 2);
+  EXPECT_EQ(priorities.task(0), shorter);
+  priorities.assign(graph, none, 64);
+  EXPECT_EQ(priorities.task(0), longer);
+}
+
 TEST_F(Order, AnUrgentTaskRunsAsSoonAsItIsReady) {
   const TaskId first = add({.cost = 1000});
   const TaskId second = add({.cost = 1000});
