@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "engine/bundles.hpp"
-#include "numa/release.hpp"
 
 namespace starling::engine {
 namespace {
@@ -58,8 +57,9 @@ std::vector<tasks::TaskId> Dataflow::add(const Stage& stage, std::span<const Cel
 tasks::Task Dataflow::describe(const Stage& stage, CellId cell, std::uint32_t parts) const {
   const Summary& summary = rank_.atlas[cell];
   const auto size = static_cast<float>(stage.visits_all ? summary.count : summary.due.updates);
+  const float cost = stage.cost_in ? std::max(stage.cost, stage.cost_in(rank_.cell(cell))) : stage.cost;
   return {.kind = stage.kind,
-          .cost = stage.cost * (size + overhead) / static_cast<float>(parts + 1),
+          .cost = cost * (size + overhead) / static_cast<float>(parts + 1),
           .home = rank_.atlas.home(cell),
           .urgent = stage.urgent,
           .turn = stage.turns.empty() ? 0 : stage.turns[cell]};
@@ -68,9 +68,6 @@ tasks::Task Dataflow::describe(const Stage& stage, CellId cell, std::uint32_t pa
 void Dataflow::add_loop(const Stage& stage, Jobs& jobs) {
   jobs.loop.emplace(jobs.cells.size(),
                     [this, &jobs](std::size_t begin, std::size_t end, tasks::WorkerId worker) {
-                      // Or else one cell pays for all that this thread has freed, which many would have
-                      // shared.
-                      if (rank_.logbook) numa::sort_freed_memory();
                       double since = read_clock();
                       for (std::size_t i = begin; i < end; ++i) {
                         jobs.own(jobs.cells[i], worker);

@@ -13,7 +13,8 @@ Logbook::Times Logbook::task_times(const Rank& rank) {
     times.all += kind.seconds;
     if (kind.kind == "mesh deposit" || kind.kind == "mesh forces") times.mesh_at_particles += kind.seconds;
     if (kind.kind == "mesh transform" || kind.kind == "mesh potential") times.mesh_at_planes += kind.seconds;
-    if (kind.kind == "plan" || kind.kind == "rebuild" || kind.kind == "top of the tree")
+    if (kind.kind == "plan" || kind.kind == "rebuild" || kind.kind == "top of the tree" ||
+        kind.kind == "allocator")
       times.other += kind.seconds;
   }
   return times;

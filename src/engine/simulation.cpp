@@ -174,8 +174,12 @@ class Simulation::State {
     if (sharing.keeps_workload) rank_.logbook.emplace();
     stepper_.adopt_cells();
     if (!rank_.spares_memory()) numa::keep_freed_memory();
-    // The task that happened to give the heap back would hold up all ranks of a model.
-    if (sharing.keeps_workload) numa::keep_whole_heap();
+    if (sharing.keeps_workload) {
+      // Both are work that many threads would share. In a model, whatever met it here would hold up all
+      // ranks.
+      numa::keep_whole_heap();
+      rank_.scheduler.end_runs_with("allocator", numa::sort_freed_memory);
+    }
     if (rank_.sweeps(rank_.atlas.whole().count / rank_.world.size())) numa::map_large_blocks();
   }
 

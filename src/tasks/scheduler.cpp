@@ -53,12 +53,20 @@ struct Scheduler::State {
     execution.prepare(graph, poller, alone);
     const Clock::time_point start = Clock::now();
     if (alone) {
-      execution.work(0);
+      work(0);
     } else {
-      pool.run([this](WorkerId worker) { execution.work(worker); });
+      pool.run([this](WorkerId worker) { work(worker); });
     }
     recorder.add_run(Clock::now() - start);
     execution.rethrow_failure();
+  }
+
+  void work(WorkerId worker) {
+    execution.work(worker);
+    if (chore == nullptr) return;
+    const Clock::time_point start = Clock::now();
+    chore();
+    recorder.add_task(worker, {chore_kind, start, Clock::now()});
   }
 
   ThreadPool pool;
@@ -66,6 +74,8 @@ struct Scheduler::State {
   Recorder recorder;
   Execution execution;
   Graph loop;
+  const char* chore_kind = "";
+  void (*chore)() = nullptr;
   std::size_t roomy_tasks = 0, roomy_links = 0;
   std::atomic<bool> in_use = false;
 };
@@ -121,6 +131,11 @@ void Scheduler::for_uneven(const Task& unit, std::span<const float> sizes,
     state_->loop.add(task, [&body, i](WorkerId worker) { body(i, worker); });
   }
   state_->run(state_->loop, nullptr);
+}
+
+void Scheduler::end_runs_with(const char* kind, void (*chore)()) {
+  state_->chore_kind = kind;
+  state_->chore = chore;
 }
 
 void Scheduler::set_counting(bool counting) { state_->recorder.set_counting(counting); }

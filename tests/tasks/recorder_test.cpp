@@ -26,6 +26,17 @@ std::string trace_of(const auto& source) {
   return out.str();
 }
 
+TEST(Recorder, AChoreFollowsEachRunAndCountsAsATask) {
+  static std::string done;
+  done.clear();
+  Scheduler scheduler;
+  scheduler.end_runs_with("chore", [] { done += '.'; });
+  for (const std::size_t jobs : {2, 1})
+    scheduler.for_each({.kind = "job"}, jobs, [](std::size_t, WorkerId) { done += 'j'; });
+  EXPECT_EQ(done, "jj.j.");
+  EXPECT_THAT(scheduler.times().front(), FieldsAre("chore", testing::_, 2U));
+}
+
 TEST(Recorder, SumsKindsByNameAndAveragesTheRest) {
   const std::string same_name = "force";
   Recorder recorder(2, 0);
