@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from starling_tools.cases import CASES
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 LAUNCHER = REPOSITORY / "tests" / "mpirun-local"
+EXAMPLES = REPOSITORY / "examples"
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,12 @@ def make_case(name: str, directory: Path, size: int | None = None, seed: int = 1
     """Write a workload's ics.hdf5, params.yml and flags, by default at its smallest size."""
     case = CASES[name]
     case.build(size or case.MINIMUM_SIZE, np.random.default_rng(seed)).write(directory)
+    return directory
+
+
+def make_example(name: str, directory: Path, *arguments: str) -> Path:
+    shutil.copytree(EXAMPLES / name, directory, dirs_exist_ok=True)
+    subprocess.run([sys.executable, "make_ics.py", *arguments], cwd=directory, check=True)
     return directory
 
 

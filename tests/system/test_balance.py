@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from harness import make_case
+from harness import make_case, make_example
 from restart_case import assert_same_results, results, steps
 
 STEPS = "--steps=60"
@@ -43,3 +43,13 @@ def test_every_cut_gives_the_bits_of_one_rank(starling, tmp_path, expected, cut)
     )
     summed = float(re.search(r"^Summed .* has (\S+) times", outcome.stdout, re.MULTILINE)[1])
     assert 1 <= summed <= 1.002 * np.average(each[:, 1], weights=each[:, 0])
+
+
+def test_a_rank_writes_to_its_neighbours_only_and_once_in_each_phase(starling, tmp_path):
+    """A ring of gas, cut into arcs, leaves each rank two neighbours however many there are."""
+    phases = ("requests", "positions", "densities")  # Blocks this small need no charts, and the limiter is off.
+    make_example("shock_tube", tmp_path, "--along=40000")
+    for ranks in (3, 12):
+        said = starling.simulate(tmp_path, "--no-io", "--steps=4", "--partition=curve", "--verbose=2", ranks=ranks)
+        most = [int(count) for count in re.findall(r"^Step [1-9].* at most (\d+)", said.stdout, re.MULTILINE)]
+        assert np.median(most) == 2 * len(phases), said.stdout

@@ -1,7 +1,6 @@
 """The examples run as their README says, and the tubes and orbits come out right."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,18 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import LAUNCHER, REPOSITORY, load_snapshot, snapshots
+from harness import EXAMPLES, LAUNCHER, load_snapshot, make_example, snapshots
 from small_case import settings
 from starling_tools.exact import riemann
 from starling_tools.exact.flow import Flow
-
-EXAMPLES = REPOSITORY / "examples"
-
-
-def prepare(name: str, directory: Path, *arguments: str) -> Path:
-    shutil.copytree(EXAMPLES / name, directory, dirs_exist_ok=True)
-    subprocess.run([sys.executable, "make_ics.py", *arguments], cwd=directory, check=True)
-    return directory
 
 
 @pytest.mark.parametrize("name", sorted(path.parent.name for path in EXAMPLES.glob("*/params.yml")))
@@ -38,7 +29,7 @@ def test_an_example_takes_a_few_steps_on_two_ranks(starling, tmp_path, name):
 
 def tube_errors(starling, directory: Path, dimension: int, along: int, *flags: str) -> np.ndarray:
     """The mean errors of the density, the velocity and the pressure."""
-    starling.simulate(prepare("shock_tube", directory, f"--dimension={dimension}", f"--along={along}"), *flags)
+    starling.simulate(make_example("shock_tube", directory, f"--dimension={dimension}", f"--along={along}"), *flags)
     gas = {name.removeprefix("PartType0/"): values for name, values in load_snapshot(snapshots(directory)[-1]).items()}
     assert not gas["Coordinates"][:, dimension:].any()
     assert not gas["Velocities"][:, dimension:].any()
@@ -58,7 +49,7 @@ def test_the_shock_tube_converges_on_the_exact_solution(starling, tmp_path, dime
 
 
 def test_the_orbits_keep_their_energy_and_the_first_its_radius(starling, tmp_path):
-    starling.simulate(prepare("orbits", tmp_path), "-P", "Snapshots:delta_time:1")
+    starling.simulate(make_example("orbits", tmp_path), "-P", "Snapshots:delta_time:1")
     statistics = np.loadtxt(tmp_path / "statistics.txt")
     kinetic, energy = statistics[:, 13], statistics[:, 13] + statistics[:, 15]
     assert np.ptp(energy) < 0.01 * np.ptp(kinetic)
