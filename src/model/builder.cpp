@@ -16,7 +16,8 @@ JobId Builder::add(const Schedule::Job& job, const tasks::Task& estimate) {
   Team& team = teams_[job.rank];
   const JobId id = team.jobs.emplace_back(schedule_.add(job));
   task_of_.resize(id + 1);
-  task_of_[id] = team.graph.add_event(estimate);
+  task_of_[id] = job.kind == Schedule::Job::Kind::task ? team.graph.add(estimate, [](tasks::WorkerId) {})
+                                                       : team.graph.add_event(estimate);
   return id;
 }
 

@@ -14,7 +14,7 @@ namespace {
 using space::Regions;
 
 /// Rank 0's time for each block: to find its borders, which all threads share, and to adjust the cut.
-constexpr double seconds_to_survey = 2e-6, seconds_to_adjust = 1e-6;
+constexpr double seconds_to_survey = 2.2e-6, seconds_to_adjust = 1e-6;
 
 constexpr double bytes_per_particle = sizeof(GasParticle);
 

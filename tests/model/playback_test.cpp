@@ -38,6 +38,17 @@ TEST(Playback, MessagesShareTheLinkAtEitherEnd) {
     EXPECT_EQ(play(schedule, {.ranks = 4, .latency = 1, .bandwidth = 2}).seconds, 13);
 }
 
+TEST(Builder, SimilarTasksKeepTheirOrderUnlessARankHasManyThreads) {
+  for (const int threads : {2, 64}) {
+    Builder builder(1, threads);
+    const JobId shorter = builder.add_task(0, {.cost = 950}, 1),
+                longer = builder.add_task(0, {.cost = 1000}, 1);
+    for (int i = 0; i < 1000; ++i) builder.add_task(0, {.cost = 100}, 1);
+    builder.end_graphs();
+    EXPECT_EQ(std::move(builder).finish().jobs[threads == 2 ? shorter : longer].ticket, 0);
+  }
+}
+
 TEST(Builder, AGatherTakesALatencyForEachDoublingAfterTheLastRankHasCome) {
   for (const auto& [ranks, rounds] : {std::pair(1, 0), {2, 1}, {8, 3}, {512, 9}}) {
     Builder builder(ranks, 1);
