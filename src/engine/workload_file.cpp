@@ -11,7 +11,7 @@
 namespace starling::engine {
 namespace {
 
-constexpr std::string_view workload_format = "Starling workload 4\n";
+constexpr std::string_view workload_format = "Starling workload 5\n";
 
 struct StepLabel {
   std::uint64_t size = 0, hash = 0;

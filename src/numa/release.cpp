@@ -25,7 +25,7 @@ void map_large_blocks() {
 
 // One request that no cache can meet sorts up to 10,000 blocks.
 void sort_freed_memory() {
-  for (int request = 0; request < 64; ++request) ::operator delete(::operator new(4096));
+  for (int request = 0; request < 64; ++request) ::operator delete(::operator new(4096, std::nothrow));
 }
 
 void keep_freed_memory() {
