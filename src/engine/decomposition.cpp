@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "engine/blocks.hpp"
@@ -167,15 +168,18 @@ void Decomposition::make_cells(Buckets buckets, Bin calm, bool releases) {
   std::vector<Regions::Id> own = regions_.occupied_leaves();
   std::erase_if(own, [&](Regions::Id id) { return regions_[id].owner != rank_.world.rank(); });
   constexpr std::size_t blocks_per_release = 12;
-  std::vector<CellMaker> makers;
-  while (makers.size() < rank_.scheduler.workers()) makers.emplace_back(rank_, calm);
+  std::vector<std::optional<CellMaker>> makers(rank_.scheduler.workers());
+  for (std::optional<CellMaker>& maker : makers) maker.emplace(rank_, calm);
   std::atomic<std::size_t> left = own.size();
   rank_.scheduler.for_uneven(
       {.kind = "rebuild", .cost = 200}, sizes_of(own, buckets), [&](std::size_t i, tasks::WorkerId worker) {
-        crates[own[i]] = makers[worker].make(regions_[own[i]], std::move(buckets[own[i]]));
+        crates[own[i]] = makers[worker]->make(regions_[own[i]], std::move(buckets[own[i]]));
         // New cells seldom take the very places of the old ones.
         if (releases && --left % blocks_per_release == 0) numa::release_freed_memory();
       });
+  // Each holds room for a block, which takes the system a while to take back.
+  rank_.scheduler.for_each({.kind = "rebuild", .cost = 100e3}, makers.size(),
+                           [&](std::size_t i, tasks::WorkerId) { makers[i].reset(); });
   move_in(std::move(crates));
 }
 
