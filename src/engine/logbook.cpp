@@ -4,8 +4,14 @@
 #include <utility>
 
 #include "engine/rank.hpp"
+#include "numa/release.hpp"
 
 namespace starling::engine {
+
+Logbook::Pause::~Pause() {
+  numa::sort_freed_memory();  // Or else the step's next request would pay for what the logbook has freed.
+  logbook_.paused_ += std::chrono::steady_clock::now() - start_;
+}
 
 Logbook::Times Logbook::task_times(const Rank& rank) {
   Times times;

@@ -16,7 +16,7 @@ class Logbook {
   class Pause {
    public:
     explicit Pause(Logbook& logbook) : logbook_(logbook) {}
-    ~Pause() { logbook_.paused_ += std::chrono::steady_clock::now() - start_; }
+    ~Pause();
 
     Pause(const Pause&) = delete;
     Pause& operator=(const Pause&) = delete;
