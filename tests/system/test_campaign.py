@@ -112,9 +112,11 @@ def test_slurm_gets_each_job_once_and_a_cancelled_one_again(slurm, starling, tmp
 
     assert campaign("--hold").count("Starting") == 2
     assert "Starting" not in campaign("--hold")
-    slurm("scancel", (study / "1x1/slurm-id").read_text())
+    held = slurm.job((study / "1x1/slurm-id").read_text())
+    assert (held["ReqB:S:C:T"], held["MinMemoryNode"]) == ("0:0:*:1", "0")  # One thread a core, and all memory.
+    slurm("scancel", held["JobId"])
     slurm("scontrol", "release", (study / "2x1/slurm-id").read_text())
-    assert campaign("").count("Starting") == 1
+    assert campaign("--mem-per-cpu=0 --threads-per-core 1").count("Starting") == 1
     slurm.wait_until(lambda: not slurm("squeue", "--noheader"))
     assert "Starting" not in campaign("")
     assert [row["state"] for row in table(study).values()] == ["done", "done"]

@@ -9,6 +9,12 @@ from typing import Protocol
 from starling_tools.campaign.job import Job
 from starling_tools.errors import UserError
 
+# As in jobscripts/slurm.sh. Slurm refuses each beside an option that starts as one of its rivals does.
+RIVALS_OF_DEFAULTS = {
+    "--hint=nomultithread": ("--hint", "--threads-per-core", "--ntasks-per-core", "--extra-node-info", "-B"),
+    "--mem=0": ("--mem=", "--mem-per-", "--mem "),
+}
+
 
 class Runner(Protocol):
     def launcher(self, job: Job) -> list[str]:
@@ -42,6 +48,9 @@ class Slurm:
 
     def start(self, job: Job) -> None:
         size = [f"--ntasks={job.ranks}", f"--cpus-per-task={job.threads}", "--exclusive"]
+        for default, rivals in RIVALS_OF_DEFAULTS.items():
+            if not any(f"{option} ".startswith(rivals) for option in self.options):
+                size.append(default)
         answer = _ask(job, "sbatch", "--parsable", f"--job-name=starling-{job.name}", *size, *self.options, "job.sh")
         (job.folder / "slurm-id").write_text(answer.split(";")[0].strip())
 
