@@ -104,11 +104,9 @@ int MPI_Bcast(void* data, int count, MPI_Datatype type, int root, MPI_Comm comm)
   return after_delay(PMPI_Bcast(data, count, type, root, comm));
 }
 
-int MPI_Ibarrier(MPI_Comm comm, MPI_Request* request) { return after_delay(PMPI_Ibarrier(comm, request)); }
-
-int MPI_Issend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
-               MPI_Request* request) {
-  return after_delay(PMPI_Issend(data, count, type, to, tag, comm, request), 2 * delay);  // There and back.
+// It follows synchronous sends, which go there and back.
+int MPI_Ibarrier(MPI_Comm comm, MPI_Request* request) {
+  return after_delay(PMPI_Ibarrier(comm, request), 2 * delay + collective_delay);
 }
 
 int MPI_Sendrecv(const void* in, int in_count, MPI_Datatype in_type, int to, int in_tag, void* out,

@@ -39,7 +39,7 @@ class Dataflow {
     std::vector<Field> writes{};
     bool joins_blocks = false;                ///< Then readers may wait for all that it writes in a block.
     std::span<const std::uint32_t> turns{};   ///< By cell, if its tasks take turns.
-    float (*cost_in)(const Cell&) = nullptr;  ///< If a cell's is known to be higher than that.
+    float (*cost_in)(const Cell&) = nullptr;  ///< Replaces `cost` in a cell where it is higher.
   };
 
   using Body = std::function<void(CellId, tasks::WorkerId)>;

@@ -15,7 +15,7 @@ using Ticket = std::uint32_t;
 /// leaves the others to fill this rank's own waits. Then come the urgent, and then the rest, each by the
 /// costliest path from the task to the graph's end. Last come those with a turn.
 /// Paths are compared coarsely and ties go to the lower TaskId, so that tasks added together, which
-/// share data, also run together.
+/// share data, also run together. The more `workers` share a graph, the finer the comparison.
 class Priorities {
  public:
   void assign(const Graph& graph, const Adjacency& successors, unsigned workers);

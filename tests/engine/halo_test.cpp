@@ -153,6 +153,24 @@ TEST_F(HaloTest, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
   }
 }
 
+TEST_F(HaloTest, ACellThatIsKnownToBeDearerHasTheDearerTask) {
+  const Plan plan(world.size(), 0);
+  rank.atlas = plan.atlas(world.rank());
+  rank.cells.resize(plan.owners.size());
+  const std::span<const CellId> own = rank.atlas.own_cells();
+  for (const CellId id : own)
+    (rank.cells[id] = std::make_unique<Cell>())->near_leaves = id % 2 == 0 ? 1 : 300;
+
+  Dataflow flow(rank);
+  flow.begin();
+  Dataflow::Stage stage{.kind = "sum", .cost = 100, .writes = {Field::gravity}};
+  const std::vector usual = flow.add(stage, own, [](CellId, tasks::WorkerId) {});
+  stage.cost_in = [](const Cell& cell) { return cell.near_leaves; };
+  const std::vector known = flow.add(stage, own, [](CellId, tasks::WorkerId) {});
+  for (std::size_t i = 0; i < own.size(); ++i)
+    EXPECT_EQ(flow.graph().task(known[i]).cost / flow.graph().task(usual[i]).cost, own[i] % 2 == 0 ? 1 : 3);
+}
+
 TEST_F(HaloTest, ALastingSourceCrossesAgainOnlyOnceItHasChanged) {
   Halo halo(rank, Halo::Use::lasting_sources);
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
