@@ -6,10 +6,12 @@
 namespace starling::tasks {
 namespace {
 
+constexpr std::size_t most_levels = 64;
+
 /// Few levels keep neighbouring tasks together. More are needed where the longest path takes a noticeable
 /// `share` of the run, or else it might start late and end alone. A share that is not a number gets few.
 std::uint32_t levels_for(double share) {
-  constexpr double fewest = 8, most = 64, per_share = 400;
+  constexpr double fewest = 8, most = most_levels, per_share = 400;
   return static_cast<std::uint32_t>(std::min(std::max(fewest, per_share * share), most));
 }
 
@@ -52,7 +54,7 @@ void Priorities::assign(const Graph& graph, const Adjacency& successors, unsigne
   };
 
   // A counting sort, which is stable. A task's ticket holds its class meanwhile.
-  next_.assign(extent.awaited + std::size_t{2} * levels, 0);
+  next_.assign(extent.awaited + 2 * most_levels, 0);  // So that a later graph needs no more memory.
   for (TaskId id = 0; id < graph.size(); ++id) {
     const std::uint32_t sort = tickets_[id] = class_of(id);
     if (sort >= next_.size()) next_.resize(sort + 1);
