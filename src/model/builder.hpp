@@ -17,6 +17,7 @@ class Builder {
   Builder(int ranks, int threads) : threads_(threads), teams_(ranks) {}
 
   [[nodiscard]] int ranks() const { return static_cast<int>(teams_.size()); }
+  [[nodiscard]] int threads() const { return threads_; }
 
   JobId add_task(int rank, const tasks::Task& estimate, double seconds);
 

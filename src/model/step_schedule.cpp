@@ -76,7 +76,6 @@ class StepScheduler {
         homes_(homes),
         copies_(copies),
         part_bytes_(homes.size()),
-        threads_(cluster.threads),
         builder_(cluster.ranks, cluster.threads) {
     for (const auto& [field, cell, bytes] : step.parts)
       part_bytes_.at(cell).at(static_cast<std::size_t>(field)) = bytes;
@@ -138,7 +137,7 @@ class StepScheduler {
       seconds[rank] -= alone[rank];
     }
     builder_.run_tasks(alone, 1);
-    builder_.run_tasks(seconds, threads_);
+    builder_.run_tasks(seconds, builder_.threads());
   }
 
   [[nodiscard]] ByRank share_of_particles() const {
@@ -444,7 +443,6 @@ class StepScheduler {
   std::span<const Layout::Home> homes_;
   std::span<Copies> copies_;
   std::vector<std::array<std::uint32_t, static_cast<std::size_t>(Field::count)>> part_bytes_;  ///< By cell.
-  int threads_;
   Builder builder_;
   std::map<Field, FieldState> fields_;
 };
