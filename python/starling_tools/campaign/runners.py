@@ -48,10 +48,8 @@ class Slurm:
 
     def start(self, job: Job) -> None:
         size = [f"--ntasks={job.ranks}", f"--cpus-per-task={job.threads}", "--exclusive"]
-        for default, rivals in RIVALS_OF_DEFAULTS.items():
-            if not any(f"{option} ".startswith(rivals) for option in self.options):
-                size.append(default)
-        answer = _ask(job, "sbatch", "--parsable", f"--job-name=starling-{job.name}", *size, *self.options, "job.sh")
+        options = [*size, *self._defaults(), *self.options]
+        answer = _ask(job, "sbatch", "--parsable", f"--job-name=starling-{job.name}", *options, "job.sh")
         (job.folder / "slurm-id").write_text(answer.split(";")[0].strip())
 
     def held(self, jobs: Sequence[Job]) -> set[Job]:
@@ -61,6 +59,15 @@ class Slurm:
             return set()
         queue = _ask(next(iter(ids)), "squeue", "--noheader", "--format=%A", "-u", getpass.getuser()).split()
         return {job for job, number in ids.items() if number in queue}
+
+    def _defaults(self) -> list[str]:
+        """Those that no option of the user's rules out."""
+        given = [f"{option} " for option in self.options]  # The space tells --mem from --mem-bind.
+        return [
+            default
+            for default, rivals in RIVALS_OF_DEFAULTS.items()
+            if not any(one.startswith(rivals) for one in given)
+        ]
 
 
 def _ask(job: Job, *command: str) -> str:
