@@ -175,8 +175,8 @@ class Simulation::State {
     stepper_.adopt_cells();
     if (!rank_.spares_memory()) numa::keep_freed_memory();
     if (sharing.keeps_workload) {
-      // Both are work that many threads would share. In a model, whatever met it here would hold up all
-      // ranks.
+      // Many threads would share the trimming of the heap and the sorting of freed blocks. Charged to the one
+      // task that meets them here, they would hold up all ranks of a model.
       numa::keep_whole_heap();
       rank_.scheduler.end_runs_with("allocator", numa::sort_freed_memory);
     }
