@@ -28,6 +28,7 @@ class GasCell {
       particle.mass = particle.energy = 1;
     }
     sph::prepare(hydro_, gas_, 1);
+    for (GasParticle& gas : gas_) gas.viscosity = hydro_.viscosity;
     start();
     density();
     sph::keep_density(hydro_.kernel, pass_, gas_);

@@ -1,14 +1,14 @@
 #include "app/checkpoints.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <array>
 #include <bit>
 #include <csignal>
 #include <functional>
 #include <numeric>
 #include <system_error>
 
-#include "app/shell.hpp"
+#include "app/signals.hpp"
 #include "base/error.hpp"
 #include "comm/watchdog.hpp"
 
@@ -16,8 +16,6 @@ namespace starling::app {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::atomic<bool> signalled = false;
 
 /// The other bits of a request are the reasons to stop, of which the highest counts.
 constexpr std::uint32_t save_is_due = 1;
@@ -32,18 +30,9 @@ std::optional<std::uint64_t> salt_of(const fs::path& path) {
 
 }  // namespace
 
-void catch_stop_signal() {
-  std::signal(SIGUSR1, [](int) { signalled = true; });
-}
-
 Checkpoints::Checkpoints(const Setup& setup, const Options& options, const comm::World& world,
                          const Stopwatch& age, Console& console)
-    : setup_(setup),
-      settings_(setup.restarts),
-      options_(options),
-      world_(world),
-      console_(console),
-      age_(age) {
+    : settings_(setup.restarts), options_(options), world_(world), console_(console), age_(age) {
   if (setup.resumed) {
     last_salt_ = setup.resumed->salt;
     last_collapsed_ = setup.resumed->run.collapsed;
@@ -60,7 +49,8 @@ std::uint32_t Checkpoints::requests(std::int64_t step) const {
   const bool looks = world_.rank() == 0 && step > 0 && step % settings_.stop_steps == 0;
   Stop mine = age_.seconds() >= settings_.longest_run ? Stop::time_limit : Stop::no;
   if (std::error_code ignored; looks && fs::exists(settings_.stop_file, ignored)) mine = Stop::stop_file;
-  if (signalled) mine = Stop::signal;
+  if (const int signal = caught_signal(); signal != 0)
+    mine = signal == SIGUSR1 ? Stop::sigusr1 : (signal == SIGTERM ? Stop::sigterm : Stop::sigint);
   const std::uint32_t stop = mine == Stop::no ? 0 : 1U << static_cast<unsigned>(mine);
   return stop | (since_saved_.seconds() >= settings_.interval ? save_is_due : 0);
 }
@@ -75,7 +65,8 @@ Checkpoints::Verdict Checkpoints::judge(const engine::Simulation& simulation, st
   const auto stop = static_cast<Stop>(std::bit_width(requests >> 1U));
   const bool is_due = ends ? settings_.on_exit : (requests & save_is_due) != 0;
   return {.save = !options_.no_snapshots && (is_due || stop != Stop::no || simulation.collapse()),
-          .stop = ends && stop == Stop::time_limit ? Stop::no : stop};
+          .stop = ends && stop == Stop::time_limit ? Stop::no : stop,
+          .awaits_restart = simulation.collapse() || !(ends || stop >= Stop::sigterm)};
 }
 
 void Checkpoints::refuse_to_replace_a_stranger() const {
@@ -87,7 +78,7 @@ void Checkpoints::refuse_to_replace_a_stranger() const {
       settings_.file.string());
 }
 
-void Checkpoints::save(const engine::Simulation& simulation, std::int64_t step, const Progress& progress) {
+void Checkpoints::save(const engine::Simulation& simulation, SavedRun run) {
   const Stopwatch stopwatch;
   const comm::Waiting waiting("the other ranks to write a checkpoint");
   world_.together([&] {
@@ -96,35 +87,30 @@ void Checkpoints::save(const engine::Simulation& simulation, std::int64_t step, 
     refuse_to_replace_a_stranger();
   });
 
-  const bool collapsed = simulation.collapse().has_value();
+  const bool collapsed = run.collapsed;
   io::CheckpointWriter file(settings_.file, world_);
-  SavedRun{step,          collapsed, physics_flags(options_), setup_.run.used, setup_.run.unused,
-           setup_.origin, progress}
-      .write(file);
+  run.write(file);
   simulation.save(file);
   // The last checkpoint from before a collapse outlives any number of tries to get past it.
   file.publish(collapsed ? !last_collapsed_ : settings_.keeps_previous);
   last_salt_ = file.salt();
   last_collapsed_ = collapsed;
   since_saved_.lap();
-  console_.say(fmt::format("Checkpoint of step {} in {} ({:.2f} s)", step, settings_.file.string(),
+  console_.say(fmt::format("Checkpoint of step {} in {} ({:.2f} s)", run.step, settings_.file.string(),
                            stopwatch.seconds()));
 }
 
-void Checkpoints::stop(Stop reason) const {
-  if (reason == Stop::no) return;
-  const std::string cause = reason == Stop::signal       ? "SIGUSR1"
-                            : reason == Stop::time_limit ? "Restarts:max_run_time"
-                                                         : settings_.stop_file.string();
+std::optional<std::string> Checkpoints::stop(Stop reason) const {
+  if (reason == Stop::no) return std::nullopt;
+  const std::array<std::string, 6> causes{
+      "", "Restarts:max_run_time", settings_.stop_file, "SIGUSR1", "SIGTERM", "SIGINT"};
   console_.say(
-      fmt::format("Stopped by {}. {}", cause,
+      fmt::format("Stopped by {}. {}", causes.at(static_cast<std::size_t>(reason)),
                   options_.no_snapshots ? "With --no-io there is no checkpoint." : "Go on with --restart."));
   world_.together([&] {
-    if (world_.rank() != 0) return;
-    fs::remove(settings_.stop_file);
-    if (reason != Stop::time_limit || !settings_.resubmit_command || options_.no_snapshots) return;
-    if (const auto warning = run_in_shell(*settings_.resubmit_command)) console_.warn(*warning);
+    if (world_.rank() == 0) fs::remove(settings_.stop_file);
   });
+  return reason == Stop::time_limit && !options_.no_snapshots ? settings_.resubmit_command : std::nullopt;
 }
 
 }  // namespace starling::app

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "app/console.hpp"
 #include "app/options.hpp"
@@ -11,18 +12,16 @@
 
 namespace starling::app {
 
-/// From now on, SIGUSR1 asks for a checkpoint and a stop. Call it first: until then the signal kills.
-void catch_stop_signal();
-
 /// Decides when a run is saved and when it stops, and saves it. All but requests() and judge() are
 /// collective.
 class Checkpoints {
  public:
-  enum class Stop : std::uint8_t { no, time_limit, stop_file, signal };
+  enum class Stop : std::uint8_t { no, time_limit, stop_file, sigusr1, sigterm, sigint };
 
   struct Verdict {
     bool save = false;
     Stop stop = Stop::no;
+    bool awaits_restart = true;
   };
 
   /// Checks that the folder can be written to. `age` has run since the program started.
@@ -38,15 +37,15 @@ class Checkpoints {
   /// Given the `requests` of all ranks. `ends` tells that the step is the last in any case.
   [[nodiscard]] Verdict judge(const engine::Simulation& simulation, std::uint32_t requests, bool ends) const;
 
-  void save(const engine::Simulation& simulation, std::int64_t step, const Progress& progress);
+  void save(const engine::Simulation& simulation, SavedRun run);
 
-  /// Answers the request, after the checkpoint: says so, and removes the stop file or resubmits the job.
-  void stop(Stop reason) const;
+  /// Answers the request, after the checkpoint: says so, and removes the stop file. Returns the command that
+  /// resubmits the job, if that is to be run.
+  [[nodiscard]] std::optional<std::string> stop(Stop reason) const;
 
  private:
   void refuse_to_replace_a_stranger() const;
 
-  const Setup& setup_;
   const RestartSettings& settings_;
   const Options& options_;
   const comm::World& world_;

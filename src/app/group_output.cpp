@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "groups/catalogue_file.hpp"
 #include "io/draft.hpp"
+#include "io/statistics.hpp"
 
 namespace starling::app {
 namespace {
@@ -93,7 +94,8 @@ io::Frame GroupOutput::write(const io::Frame& frame, const std::string& label, c
                              tasks::Scheduler& scheduler) const {
   groups::Settings settings = settings_;
   if (settings.length == 0) {
-    settings.length = length_ratio_ * std::cbrt(groups::mean_dark_mass(frame, world) / mean_density_);
+    const double mass = io::add_up(frame, run, world).mean_mass(io::dark_type);
+    settings.length = length_ratio_ * std::cbrt(mass / mean_density_);
     world.together([&] {
       if (settings.length > 0) return;
       throw InputError(

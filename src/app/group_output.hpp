@@ -31,9 +31,9 @@ class GroupOutput {
                                 const io::Units& units, const comm::World& world,
                                 tasks::Scheduler& scheduler) const;
 
- private:
   [[nodiscard]] std::filesystem::path path(const std::string& label) const;
 
+ private:
   std::string stem_;
   groups::Settings settings_;
 

@@ -11,6 +11,7 @@
 #include "cli/parse.hpp"
 #include "cli/placement_options.hpp"
 #include "io/keys.hpp"
+#include "io/text.hpp"
 
 namespace starling::app {
 namespace {
@@ -47,22 +48,44 @@ void accept_hint_flags(CLI::App& command) {
   }
 }
 
-void refuse_missing_flags(CLI::App& command) {
+void refuse_missing_flags(CLI::App& command, io::Faults& faults) {
   for (const auto& [flag, feature] : missing_features) {
-    const auto refuse = [names = std::string(flag), what = feature] {
-      throw InputError("{} asks for {}, which Starling does not have.", names.substr(names.find("--")), what);
+    const auto refuse = [&faults, names = std::string(flag), what = feature] {
+      faults.add(
+          fmt::format("{} asks for {}, which Starling does not have.", names.substr(names.find("--")), what));
     };
     command.add_flag_callback(flag, refuse)->group("");
   }
 }
 
-void check_simulation(const Options& options) {
-  const bool has_field = options.self_gravity || options.external_gravity;
-  if (options.parameter_file.empty()) throw InputError("A parameter file is required. See starling --help.");
-  if (!options.hydro && !has_field) {
-    throw InputError("There is no physics to run. Give --hydro, --self-gravity or --external-gravity.");
+/// CLI11 stops at the first bad value, so the other flags are then taken one by one.
+void parse_all(CLI::App& command, int argc, char** argv, Options& options) {
+  command.allow_extras();
+  try {
+    if (auto answer = cli::parse(command, argc, argv)) options.answer = std::move(answer);
+  } catch (const InputError& error) {
+    options.faults.add(error.what());
+    for (CLI::Option* flag : command.get_options()) {
+      try {
+        if (flag->count() > 0 && !flag->get_callback_run()) flag->run_callback();
+      } catch (const CLI::ParseError& other) {
+        options.faults.add(cli::explain(other, command).what());
+      }
+    }
   }
-  if (options.stars && !has_field) throw InputError("--stars needs --self-gravity or --external-gravity.");
+  for (const std::string& word : command.remaining())
+    options.faults.add(
+        fmt::format("{} is not one of Starling's flags. See starling --help.", io::excerpt(word)));
+}
+
+void check_simulation(Options& options) {
+  const bool has_field = options.self_gravity || options.external_gravity;
+  if (options.parameter_file.empty())
+    options.faults.add("A parameter file is required. See starling --help.");
+  if (!options.hydro && !has_field) {
+    options.faults.add("There is no physics to run. Give --hydro, --self-gravity or --external-gravity.");
+  }
+  if (options.stars && !has_field) options.faults.add("--stars needs --self-gravity or --external-gravity.");
 }
 
 }  // namespace
@@ -88,7 +111,8 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension field) 
                    "Run in the potential that the parameter file gives, and with the dark matter");
   command.add_flag("-S,--stars", options.stars, "Run the stars, as collisionless particles");
   command.add_flag("-c,--cosmology", options.cosmology, "Run in an expanding universe");
-  command.add_flag("--limiter", options.limiter, "Wake particles whose neighbours take much shorter steps");
+  command.add_flag("--limiter,!--no-limiter", options.limiter,
+                   "Wake particles whose neighbours take much shorter steps; on by default");
   command.add_flag("-u,--fof", options.groups, "Find friends-of-friends groups with each snapshot");
   command.add_flag("--power", options.power, "Measure power spectra");
   command
@@ -102,7 +126,7 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension field) 
   command.add_option("-o,--output-params", options.selection_template,
                      "Write a select-output file with every field, and stop");
   command.add_flag("--no-io", options.no_snapshots, "Write no snapshots and no checkpoints");
-  command.add_flag("-r,--restart", options.restart, "Go on from the last checkpoint");
+  command.add_flag("-r,--restart", options.restart, "Go on from the last checkpoint, perhaps to a later end");
   command.add_flag("--restart-or-start", options.restart_or_start,
                    "The same, but start anew if there is none");
   command
@@ -126,13 +150,15 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension field) 
   command.set_version_flag("--version", about::versions,
                            "Print the version, the instruction set and the libraries");
   accept_hint_flags(command);
-  refuse_missing_flags(command);
+  refuse_missing_flags(command, options.faults);
 
-  if (auto answer = cli::parse(command, argc, argv)) options.answer = std::move(answer);
+  parse_all(command, argc, argv, options);
   if (field) options.external_gravity = true;
   options.field = std::move(field);
   if (steps >= 0) options.last_step = steps + 1;
-  if (!options.answer && options.selection_template.empty()) check_simulation(options);
+  const bool simulates = !options.answer && options.selection_template.empty();
+  if (simulates) check_simulation(options);
+  if (!simulates || options.parameter_file.empty()) options.faults.raise();
   return options;
 }
 

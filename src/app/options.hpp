@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/sharing.hpp"
+#include "io/faults.hpp"
 #include "potentials/potential.hpp"
 #include "tasks/scheduler.hpp"
 
@@ -20,7 +21,7 @@ struct Options {
   std::string parameter_file;
   std::vector<std::string> overrides;
   bool hydro = false, self_gravity = false, external_gravity = false, cosmology = false, stars = false;
-  bool limiter = false, groups = false, power = false;
+  bool limiter = true, groups = false, power = false;
   bool dry_run = false, no_snapshots = false;
   bool restart = false, restart_or_start = false;
   double watchdog_seconds = 600;
@@ -30,12 +31,13 @@ struct Options {
   tasks::SchedulerOptions scheduler;
   engine::Sharing sharing;
   Extension field;
+  io::Faults faults;  ///< Of the flags, to be listed with those of the files.
 
   /// The help, the version or the keys, if asked for. Nothing else is then set, and nothing is to be run.
   std::optional<std::string> answer;
 };
 
-/// Throws an InputError for a flag that is unknown, or that asks for something Starling does not have.
+/// Throws an InputError with the faults of the flags, unless there is a parameter file to be checked too.
 /// `threads` is the default of --threads.
 Options parse_options(int argc, char** argv, unsigned threads, Extension field);
 

@@ -1,6 +1,9 @@
 #include "app/outputs.hpp"
 
+#include "app/earlier_outputs.hpp"
 #include "app/shell.hpp"
+#include "base/sort_unique.hpp"
+#include "io/draft.hpp"
 #include "io/logs.hpp"
 #include "io/statistics.hpp"
 
@@ -16,21 +19,50 @@ Outputs::Outputs(const Setup& setup, const Options& options, const engine::Simul
       snapshot_times_(setup.snapshot_times),
       statistics_times_(setup.statistics_times),
       power_(setup.power) {
+  std::int64_t first = 0;
+  world.together([&] {
+    if (world.rank() != 0) return;
+    first = first_snapshot_number(setup, options);
+    for (const std::string& log : {setup.statistics_file, setup.timesteps_file}) io::check_can_create(log);
+  });
   if (!options.no_snapshots) {
     snapshots_.emplace(setup.snapshots, setup.run, setup.initial.metadata_group, setup.origin.metadata,
                        world);
     if (setup.groups) setup.groups->prepare(world);
   }
   world.together([&] {
-    if (world.rank() == 0) open_logs(options.scheduler.threads);
+    if (world.rank() == 0 && !options.no_snapshots) lock_series();
   });
-  if (!setup.resumed) return;
 
-  const auto is_past = [&](double date) { return simulation.is_due(date); };
-  const Progress& progress = setup.resumed->run.progress;
-  snapshot_times_.resume(is_past, progress.snapshots);
+  std::vector progress{setup.resumed ? setup.resumed->run.progress : Progress{first, first}};
+  world.broadcast(progress);
+  const auto is_past = [&](double date) { return setup.resumed && simulation.is_due(date); };
+  snapshot_times_.resume(is_past, progress[0].snapshots);
   statistics_times_.resume(is_past, 0);
-  if (power_) power_->resume(is_past, progress.spectra);
+  if (power_) power_->resume(is_past, progress[0].spectra);
+}
+
+// Runs in different working directories may name the same folder for their snapshots or checkpoints.
+void Outputs::lock_series() {
+  std::vector<std::filesystem::path> locks = series_of(setup_);
+  if (std::filesystem::exists(setup_.restarts.file.parent_path())) locks.push_back(setup_.restarts.file);
+  for (std::filesystem::path& path : locks) {
+    std::string stem = path.stem();
+    std::erase(stem, '*');
+    path = std::filesystem::weakly_canonical(path.replace_filename(fmt::format(".{}.lock", stem)));
+  }
+  sort_unique(locks);
+  for (const std::filesystem::path& path : locks) locks_.emplace_back(path);
+}
+
+void Outputs::begin(const Options& options) {
+  world_.together([&] {
+    if (world_.rank() != 0) return;
+    const std::string news = set_earlier_outputs_aside(setup_, options, snapshot_times_, progress().spectra);
+    if (!news.empty()) console_.say(news);
+    write_parameter_lists(setup_, options);
+    open_logs(options.scheduler.threads);
+  });
 }
 
 void Outputs::open_logs(unsigned threads) {

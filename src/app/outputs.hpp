@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <list>
 #include <optional>
 
 #include "app/console.hpp"
@@ -9,6 +10,7 @@
 #include "app/setup.hpp"
 #include "comm/world.hpp"
 #include "engine/simulation.hpp"
+#include "io/file_lock.hpp"
 #include "io/text_file.hpp"
 
 namespace starling::app {
@@ -16,10 +18,13 @@ namespace starling::app {
 /// The snapshots, the analysis and the two logs of a run.
 class Outputs {
  public:
-  /// Makes the files and folders, so that one that cannot be written stops the run before its first step.
-  /// On a restart, the logs lose their rows from after the checkpoint. Collective.
+  /// Makes the folders, so that one that cannot be written stops the run before its first step. Collective.
   Outputs(const Setup& setup, const Options& options, const engine::Simulation& simulation,
           const comm::World& world, tasks::Scheduler& scheduler, Console& console);
+
+  /// Once nothing can refuse the run: sets earlier outputs aside, and opens the logs. On a restart, those
+  /// lose their rows from after the checkpoint. Collective.
+  void begin(const Options& options);
 
   /// Writes whatever is due after a step, and notes it in the record. Collective, but silent if nothing is.
   void write_due(io::StepRecord& record);
@@ -32,6 +37,7 @@ class Outputs {
   [[nodiscard]] const std::filesystem::path& last_snapshot() const { return last_snapshot_; }
 
  private:
+  void lock_series();
   void open_logs(unsigned threads);
   void write_snapshot(const io::Frame& frame);
   void count_held_kernels();
@@ -45,6 +51,7 @@ class Outputs {
   std::optional<PowerOutput> power_;
   std::optional<io::SnapshotWriter> snapshots_;
   std::optional<io::TextFile> statistics_, timesteps_;  ///< On rank 0.
+  std::list<io::FileLock> locks_;                       ///< Likewise.
   std::int64_t snapshots_written_ = 0;
   std::filesystem::path last_snapshot_;
   std::uint64_t held_kernels_ = 0;  ///< As last reported.

@@ -34,19 +34,13 @@ void read_switches(Parameters& parameters, HydroSettings& hydro) {
 void read_temperatures(Parameters& parameters, const io::Units& units, HydroKeys& keys) {
   const io::PrimordialGas gas{keys.settings.gamma, parameters.real("SPH:H_mass_fraction", {0, 1}),
                               parameters.real("SPH:H_ionization_temperature", non_negative)};
-  const auto energy = [&](std::string_view key, double temperature) {
-    const auto u = static_cast<float>(gas.energy_at(temperature, units));
-    if (temperature > 0 && !std::isnormal(u))
-      parameters.refuse(key, "Its energy does not fit in single precision.");
-    return u;
-  };
   const double initial = parameters.real("SPH:initial_temperature", non_negative);
   const double minimal = parameters.real("SPH:minimal_temperature", non_negative);
   if (initial > 0 && initial < minimal) {
     parameters.refuse("SPH:initial_temperature", "It must not be below SPH:minimal_temperature.");
   }
-  if (initial > 0) keys.initial_energy = energy("SPH:initial_temperature", initial);
-  keys.settings.min_energy = energy("SPH:minimal_temperature", minimal);
+  if (initial > 0) keys.initial_energy = gas.energy_at(initial, units);
+  keys.settings.min_energy = gas.energy_at(minimal, units);
 }
 
 KernelName read_kernel_name(Parameters& parameters) {
@@ -56,10 +50,10 @@ KernelName read_kernel_name(Parameters& parameters) {
 }
 
 /// Without cosmology there is only the physical length, which then never changes.
-void read_softening(Parameters& parameters, std::string_view species, bool cosmological, float& comoving,
-                    float& physical) {
-  physical = parameters.single(fmt::format("Gravity:max_physical_{}_softening", species), positive);
-  comoving = cosmological ? parameters.single(fmt::format("Gravity:comoving_{}_softening", species), positive)
+void read_softening(Parameters& parameters, std::string_view species, bool cosmological, double& comoving,
+                    double& physical) {
+  physical = parameters.real(fmt::format("Gravity:max_physical_{}_softening", species), positive);
+  comoving = cosmological ? parameters.real(fmt::format("Gravity:comoving_{}_softening", species), positive)
                           : physical;
 }
 
@@ -114,7 +108,7 @@ HydroKeys read_hydro(Parameters& parameters, const io::Units& units) {
   hydro.eta = parameters.single("SPH:resolution_eta", {0.8, 4});
   hydro.courant = parameters.single("SPH:CFL_condition", positive);
   hydro.h_tolerance = parameters.single("SPH:h_tolerance", Range::inside(0, 1));
-  if (parameters.has("SPH:h_max")) hydro.h_max = parameters.single("SPH:h_max", positive);
+  if (parameters.has("SPH:h_max")) hydro.h_max = parameters.real("SPH:h_max", positive);
   hydro.min_support_ratio = parameters.single("SPH:h_min_ratio", non_negative);
   hydro.max_volume_change = parameters.single("SPH:max_volume_change", Range::above(1));
   read_switches(parameters, hydro);
@@ -139,7 +133,7 @@ GravitySettings read_gravity(Parameters& parameters, const io::RunInfo& run, con
     constexpr std::string_view ratio = "Gravity:softening_ratio_background";
     const double density = (run.cosmology->cdm + run.cosmology->baryons) * run.cosmology->critical_density;
     if (density == 0) parameters.refuse(ratio, "A universe without matter has no mean separation.");
-    gravity.background_softening = static_cast<float>(parameters.real(ratio, positive) / std::cbrt(density));
+    gravity.background_softening = parameters.real(ratio, positive) / std::cbrt(density);
   }
   if (counts[io::dark_type] > 0 || (!expands && counts[io::background_type] > 0)) {
     read_softening(parameters, "DM", expands, gravity.dark_softening, gravity.max_dark_softening);

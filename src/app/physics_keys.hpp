@@ -15,7 +15,7 @@ void read_step_limits(io::Parameters& parameters, bool cosmological, TimeSetting
 
 struct HydroKeys {
   HydroSettings settings;
-  std::optional<float> initial_energy;  ///< Per mass, in place of the initial conditions' own.
+  std::optional<double> initial_energy;  ///< Per mass, in place of the initial conditions' own.
 };
 
 /// Leaves `limiter` unset, and the kernel in three dimensions.

@@ -16,7 +16,7 @@ struct RestartSettings {
   std::filesystem::path file, stop_file;
   double interval = never, longest_run = never;
   int stop_steps = 100;
-  bool keeps_previous = true, on_exit = false;
+  bool keeps_previous = true, on_exit = true;
   std::optional<std::string> resubmit_command;
 
   static RestartSettings read(io::Parameters& parameters);

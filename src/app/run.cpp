@@ -7,12 +7,15 @@
 #include <utility>
 
 #include "app/checkpoints.hpp"
+#include "app/conservation.hpp"
 #include "app/console.hpp"
 #include "app/cpu_share.hpp"
+#include "app/earlier_outputs.hpp"
 #include "app/effort_report.hpp"
 #include "app/memory_estimate.hpp"
 #include "app/outputs.hpp"
 #include "app/setup.hpp"
+#include "app/signals.hpp"
 #include "app/trace.hpp"
 #include "cli/placement_report.hpp"
 #include "comm/watchdog.hpp"
@@ -39,16 +42,25 @@ std::string describe(const io::TypeCounts& counts) {
   return fmt::format("{} particles", fmt::join(parts, " + "));
 }
 
+io::InitialParticles read_initial(const Setup& setup, const comm::World& world) {
+  return io::read_particles(setup.initial, setup.initial_files, setup.run, world);
+}
+
+void raise_with_particles_faults(const Setup& setup, const comm::World& world) {
+  io::Faults faults = setup.faults;
+  try {
+    read_initial(setup, world);
+  } catch (const comm::SharedError& error) {
+    if (error.status() == 2) faults.add(error.what());
+  }
+  world.together([&] { faults.raise(); });
+}
+
 Setup prepare(const Options& options, const std::optional<std::string>& crowding, const comm::World& world,
               Console& console) {
   Setup setup;
-  world.together([&] {
-    setup = read_setup(options);
-    if (world.rank() != 0) return;
-    const std::string suffix = setup.resumed ? fmt::format(".{}", setup.resumed->run.step) : "";
-    io::TextFile("used_parameters.yml" + suffix).append(io::to_text(setup.run.used));
-    io::TextFile("unused_parameters.yml" + suffix).append(io::to_text(setup.run.unused));
-  });
+  world.together([&] { setup = read_setup(options); });
+  if (!setup.faults.empty()) raise_with_particles_faults(setup, world);
 
   console.say(fmt::format("Starling {}: {} in {}D, on {} rank(s) x {} thread(s) with {}", version,
                           describe(setup.origin.counts), setup.run.domain.dimension, world.size(),
@@ -62,19 +74,23 @@ Setup prepare(const Options& options, const std::optional<std::string>& crowding
   return setup;
 }
 
-Particles read_initial(const Setup& setup, const comm::World& world) {
-  return io::read_particles(setup.initial, setup.initial_files, setup.run, world);
-}
-
 engine::Simulation start(const Setup& setup, const comm::World& world, tasks::Scheduler& scheduler,
                          const engine::Sharing& sharing) {
-  if (!setup.resumed) return {setup.physics(), read_initial(setup, world), world, scheduler, sharing};
+  if (!setup.resumed) {
+    auto [particles, units] = read_initial(setup, world);
+    return {setup.physics(), std::move(particles), units, world, scheduler, sharing};
+  }
   std::optional<io::CheckpointReader> file;
   world.together([&] { file.emplace(setup.resumed->file); });
-  return {setup.physics(), *file, world, scheduler, sharing};
+  return {setup.physics(), setup.resumed->run.timeline, *file, world, scheduler, sharing};
 }
 
 void dry_run(const Options& options, const Setup& setup, const comm::World& world, Console& console) {
+  world.together([&] {
+    if (world.rank() != 0) return;
+    first_snapshot_number(setup, options);
+    write_parameter_lists(setup, options);
+  });
   const double unswept = static_cast<double>(options.sharing.sweep_above) * options.scheduler.threads;
   const auto [usual, clustered] = bytes_per_rank(setup.run, setup.origin.counts, world.size(), unswept);
   console.say(fmt::format("The run needs about {:.0f} MB on each of {} rank(s).", usual / 1e6, world.size()));
@@ -126,12 +142,15 @@ void report_snapshots(const Outputs& outputs, Console& console) {
 
 }  // namespace
 
-void run(const Options& options, const comm::World& world) {
+std::optional<std::string> run(const Options& options, const comm::World& world) {
   Stopwatch stopwatch;
   Console console(world.rank() == 0, options.verbosity > 0);
   const std::optional<std::string> crowding = CpuShare::measure(world).crowding(options.scheduler);
   const Setup setup = prepare(options, crowding, world, console);
-  if (options.dry_run) return dry_run(options, setup, world, console);
+  if (options.dry_run) {
+    dry_run(options, setup, world, console);
+    return std::nullopt;
+  }
 
   numa::EnergyMeter meter;
   tasks::Scheduler scheduler(cli::for_rank(options.scheduler, world.rank()));
@@ -143,16 +162,23 @@ void run(const Options& options, const comm::World& world) {
   const auto ends_with = [&](std::int64_t step) {
     return simulation.finished() || (options.last_step && step >= *options.last_step);
   };
-  if (setup.resumed && ends_with(setup.resumed->run.step))
-    return console.say("The run is already at its end.");
+  if (setup.resumed && ends_with(setup.resumed->run.step)) {
+    console.say(simulation.finished()
+                    ? fmt::format("The run is done: it is already at its end. To extend it, give a later {}.",
+                                  options.cosmology ? "Cosmology:a_end" : "TimeIntegration:time_end")
+                    : "The run has already taken the steps that --steps allows.");
+    return std::nullopt;
+  }
   Outputs outputs(setup, options, simulation, world, scheduler, console);
+  Conservation conservation(setup.run, simulation, world,
+                            setup.resumed ? setup.resumed->run.at_start : std::nullopt);
   Trace trace(setup.run.units);
   EffortReport effort(world.size(), options.verbosity > 1, console);
   std::optional<engine::WorkloadWriter> workload;
-  if (options.sharing.keeps_workload) world.together([&] { workload.emplace(world.rank()); });
   Phases phases{.input = stopwatch.lap()};
+  std::optional<std::string> resubmission;
 
-  for (bool last = false; !last;) {
+  for (bool first = true, last = false; !last; first = false) {
     const double waited = comm::Waiting::seconds();
     scheduler.set_counting(true);
     engine::Simulation::Step step =
@@ -163,17 +189,35 @@ void run(const Options& options, const comm::World& world) {
     phases.steps += stopwatch.lap();
     phases.in_collectives += comm::Waiting::seconds() - waited;
     effort.add(step);
+    if (first) {
+      catch_interruptions();  // Before this, there is nothing to lose.
+      outputs.begin(options);
+      if (options.sharing.keeps_workload) world.together([&] { workload.emplace(world.rank()); });
+    }
+    if (!simulation.collapse()) conservation.watch(record);
     if (workload) world.together([&] { workload->append(simulation.workload()); });
     outputs.write_due(record);
     if (record.wrote_snapshot || record.wrote_spectra) step.requests |= checkpoints.poll(record.step);
-    const auto [save, stop] = checkpoints.judge(simulation, step.requests, ends_with(record.step));
+    const auto [save, stop, awaits_restart] =
+        checkpoints.judge(simulation, step.requests, ends_with(record.step));
     last = ends_with(record.step) || stop != Checkpoints::Stop::no;
     record.wrote_checkpoint = save;
     outputs.log(record);
     console.progress(record, setup.run, options.last_step, last);
-    if (save) checkpoints.save(simulation, record.step, outputs.progress());
+    if (save) {
+      checkpoints.save(simulation, {.step = record.step,
+                                    .collapsed = simulation.collapse().has_value(),
+                                    .awaits_restart = awaits_restart,
+                                    .timeline = simulation.timeline(),
+                                    .at_start = conservation.at_start(),
+                                    .flags = physics_flags(options),
+                                    .used = setup.run.used,
+                                    .unused = setup.run.unused,
+                                    .origin = setup.origin,
+                                    .progress = outputs.progress()});
+    }
     if (simulation.collapse()) throw comm::SharedError(*simulation.collapse(), 1);
-    checkpoints.stop(stop);
+    resubmission = checkpoints.stop(stop);
     phases.output += stopwatch.lap();
   }
 
@@ -186,6 +230,8 @@ void run(const Options& options, const comm::World& world) {
     console.say(cli::energy_line(meter.read()));
   }
   report_snapshots(outputs, console);
+  if (const auto drift = conservation.conclude()) console.say(*drift);
+  return resubmission;
 }
 
 }  // namespace starling::app

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "app/options.hpp"
 #include "comm/world.hpp"
 
 namespace starling::app {
 
-/// A simulation from its input files to its last output. Collective.
-void run(const Options& options, const comm::World& world);
+/// A simulation from its input files to its last output. Returns the command that resubmits the job, if that
+/// is to be run. Collective.
+std::optional<std::string> run(const Options& options, const comm::World& world);
 
 }  // namespace starling::app

@@ -54,12 +54,13 @@ io::ParameterList from_lines(std::string_view text) {
 
 /// The fields whose type in the file is not the one in memory.
 struct Converted {
-  std::uint8_t collapsed = 0;
+  std::uint8_t collapsed = 0, awaits_restart = 1;
   std::string used, unused;
   std::vector<std::uint64_t> counts;
+  std::vector<double> conserved{};  ///< Empty, or the members in their order.
 };
 
-void list_fields(auto& run, auto& converted, auto& file) {
+void list_fields(auto& run, auto& converted, auto& file, std::uint64_t version) {
   file("Run/Step", run.step);
   file("Run/Collapsed", converted.collapsed);
   file("Run/Flags", run.flags);
@@ -71,6 +72,25 @@ void list_fields(auto& run, auto& converted, auto& file) {
   file("Origin/Dimension", run.origin.dimension);
   file("Origin/Counts", converted.counts);
   file("Origin/Metadata", run.origin.metadata);
+  if (version == 2) return;
+  file("Run/AwaitsRestart", converted.awaits_restart);
+  file("Time/Begin", run.timeline.begin);
+  file("Time/End", run.timeline.end);
+  file("Origin/Conserved", converted.conserved);
+}
+
+constexpr std::array begin_keys{"TimeIntegration:time_begin", "Cosmology:a_begin"};
+constexpr std::array end_keys{"TimeIntegration:time_end", "Cosmology:a_end"};
+
+/// A run has one of the two keys.
+double date_in(const io::ParameterList& used, const std::array<const char*, 2>& keys) {
+  return io::to_number(used.at(keys[used.contains(keys[0]) ? 0 : 1])).value();
+}
+
+/// Version 2 has some lengths as they were in single precision.
+bool is_unchanged(std::string_view before, std::string_view now) {
+  const std::optional<double> number = io::to_number(now);
+  return before == now || (number && before == fmt::to_string(static_cast<float>(*number)));
 }
 
 std::string_view value_in(const io::ParameterList& list, const std::string& key) {
@@ -81,19 +101,30 @@ std::string_view value_in(const io::ParameterList& list, const std::string& key)
 }  // namespace
 
 void SavedRun::write(io::CheckpointWriter& file) const {
-  const Converted converted{
-      collapsed, to_lines(used), to_lines(unused), {origin.counts.begin(), origin.counts.end()}};
-  list_fields(*this, converted, file);
+  Converted converted{collapsed,
+                      awaits_restart,
+                      to_lines(used),
+                      to_lines(unused),
+                      {origin.counts.begin(), origin.counts.end()}};
+  if (at_start) {
+    const auto& [kinetic, thermal, potential, momentum] = *at_start;
+    converted.conserved = {kinetic, thermal, potential, momentum.x, momentum.y, momentum.z};
+  }
+  list_fields(*this, converted, file, io::checkpoint_version);
 }
 
 SavedRun SavedRun::read(io::CheckpointReader& file) {
   SavedRun run;
   Converted converted;
-  list_fields(run, converted, file);
+  list_fields(run, converted, file, file.version());
+  run.awaits_restart = converted.awaits_restart != 0;
+  if (const auto& c = converted.conserved; !c.empty())
+    run.at_start = {c.at(0), c.at(1), c.at(2), {c.at(3), c.at(4), c.at(5)}};
   run.collapsed = converted.collapsed != 0;
   run.used = from_lines(converted.used);
   run.unused = from_lines(converted.unused);
   for (const std::size_t type : io::simulated_types) run.origin.counts.at(type) = converted.counts.at(type);
+  if (file.version() == 2) run.timeline = {date_in(run.used, begin_keys), date_in(run.used, end_keys)};
   return run;
 }
 
@@ -110,9 +141,14 @@ std::vector<std::string> SavedRun::check_edits(io::Parameters& parameters, io::F
   for (const auto& [key, value] : either) {
     const std::string_view before = value_in(used, key), now = value_in(parameters.used(), key);
     // The default of a key that the checkpoint's release did not have is no edit.
-    if (before == now || (!used.contains(key) && !parameters.has(key))) continue;
-    if (is_free(key)) {
+    const bool is_end = std::ranges::count(end_keys, key) > 0;
+    if ((is_end ? before == now : is_unchanged(before, now)) || (!used.contains(key) && !parameters.has(key)))
+      continue;
+    if (is_free(key) || (is_end && io::to_number(now) >= timeline.end)) {
       notes.push_back(fmt::format("{} was {}, and is now {}.", key, before, now));
+    } else if (is_end) {
+      faults.add(fmt::format("{} was {}, and is now {}, but a restart can only put it later. Set it back.",
+                             key, before, now));
     } else {
       faults.add(
           fmt::format("{} was {}, and is now {}, but cannot change on a restart. Set it back, or start a "

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "app/conservation.hpp"
 #include "app/options.hpp"
 #include "io/checkpoint_file.hpp"
 #include "io/parameters.hpp"
@@ -28,7 +30,10 @@ struct Progress {
 /// What a checkpoint holds beside the state of the engine.
 struct SavedRun {
   std::int64_t step = 0;
-  bool collapsed = false;  ///< That step fell below dt_min.
+  bool collapsed = false;      ///< That step fell below dt_min.
+  bool awaits_restart = true;  ///< The run had neither come to its end nor been interrupted.
+  DateRange timeline;
+  std::optional<Conserved> at_start;  ///< A run with cosmology has none, nor has one saved in version 2.
   std::string flags;
   io::ParameterList used, unused;
   Origin origin;

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "app/box_limits.hpp"
 #include "app/cosmology_keys.hpp"
 #include "app/foreign_keys.hpp"
 #include "app/physics_keys.hpp"
@@ -14,13 +15,19 @@
 namespace starling::app {
 namespace {
 
+std::string parameter_text(const std::string& file, io::Faults& faults) {
+  std::string text;
+  if (!faults.check([&] { text = io::read_text(file, "parameter file"); })) faults.raise();
+  return text;
+}
+
 /// Reads the input part by part, going on after a fault wherever the later parts still make sense.
 class SetupReader {
  public:
   explicit SetupReader(const Options& options)
       : options_(options),
-        parameters_(io::read_text(options.parameter_file, "parameter file"), options.parameter_file,
-                    &faults_) {
+        faults_(options.faults),
+        parameters_(parameter_text(options.parameter_file, faults_), options.parameter_file, &faults_) {
     for (const std::string& text : options.overrides) {
       faults_.check([&] { parameters_.set(io::parse_override(text)); });
     }
@@ -33,11 +40,16 @@ class SetupReader {
     read_background();
     read_particle_sources();
     read_fields();
+    faults_.check([&] { check_box(parameters_, run_, setup_.origin.counts); }, has_box_ && faults_.empty());
     read_outputs();
     read_analysis();
     if (setup_.resumed && faults_.empty())
       setup_.resumed->edits = setup_.resumed->run.check_edits(parameters_, faults_);
-    faults_.raise();
+    if (!faults_.empty()) {
+      if (!options_.dry_run || setup_.resumed || !has_units_ || !has_time_ || !has_box_) faults_.raise();
+      setup_.faults = faults_;
+      return std::move(setup_);
+    }
 
     run_.used = parameters_.used();
     for (const auto& [key, value] : run_.used) {
@@ -51,38 +63,15 @@ class SetupReader {
  private:
   void read_restarts() {
     if (faults_.check([&] { setup_.restarts = RestartSettings::read(parameters_); })) {
-      faults_.check([&] { find_checkpoint(); });
+      faults_.check([&] { setup_.resumed = find_checkpoint(setup_.restarts, options_, setup_.warnings); });
     }
-  }
-
-  void find_checkpoint() {
-    const std::string wanted = setup_.restarts.file.string();
-    const std::optional<std::filesystem::path> found = setup_.restarts.latest();
-    if (!found && options_.restart) {
-      throw InputError(
-          "There is no checkpoint {} to restart from. Check the working directory and Restarts:subdir. "
-          "SWIFT's .rst files cannot be resumed.",
-          wanted);
-    }
-    if (!found) return;
-    if (!options_.restart && !options_.restart_or_start) {
-      throw InputError(
-          "{} is the checkpoint of an earlier run. Give --restart to go on with that run. For a new "
-          "one, remove its checkpoints or use another directory.",
-          found->string());
-    }
-    if (*found != wanted)
-      setup_.warnings.push_back(fmt::format("{} is not there, but the one before it is.", wanted));
-    io::CheckpointReader file(*found);
-    setup_.resumed = {*found, file.salt(), SavedRun::read(file)};
-    setup_.resumed->run.check_flags(options_);
   }
 
   /// What the rest is measured in and against.
   void read_background() {
     run_.name = parameters_.text("MetaData:run_name");
-    if (!faults_.check([&] { run_.units = io::read_units(parameters_, "InternalUnitSystem"); }))
-      run_.units = io::cgs;
+    has_units_ = faults_.check([&] { run_.units = io::read_units(parameters_, "InternalUnitSystem"); });
+    if (!has_units_) run_.units = io::cgs;
     run_.newton = parameters_.real("PhysicalConstants:G", io::positive, io::constants::newton.in(run_.units));
     run_.external_gravity = options_.external_gravity;
     run_.stars = options_.stars;
@@ -116,13 +105,15 @@ class SetupReader {
     const bool has_field = options_.self_gravity || options_.external_gravity;
     initial.wanted = {options_.hydro, has_field, has_field, false, options_.stars};
 
+    const bool has_particles = options_.hydro || has_field;
     Origin& origin = setup_.origin;
     if (setup_.resumed) {
       origin = setup_.resumed->run.origin;
       has_box_ = true;
     } else {
       origin.box = Vec3d::all(std::numeric_limits<double>::max());
-      has_box_ = !initial.file.empty() && !options_.restart && faults_.check([&] { survey(); });
+      has_box_ =
+          has_particles && !initial.file.empty() && !options_.restart && faults_.check([&] { survey(); });
     }
     run_.domain = {origin.box, initial.periodic, origin.dimension};
     run_.shift = initial.shift;
@@ -199,7 +190,7 @@ class SetupReader {
   io::Parameters parameters_;
   Setup setup_;
   io::RunInfo& run_ = setup_.run;
-  bool has_time_ = false, has_box_ = false;  ///< If not, they are stand-ins.
+  bool has_units_ = false, has_time_ = false, has_box_ = false;  ///< If not, they are stand-ins.
 };
 
 }  // namespace
@@ -209,7 +200,7 @@ engine::Physics Setup::physics() const {
           .time = run.time,
           .hydro = run.hydro,
           .gravity = run.gravity,
-          .starts_from_entropy = initial_files.holds_entropy,
+          .initial_form = initial_files.form,
           .cosmology = run.cosmology,
           .potential = potential};
 }

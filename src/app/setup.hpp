@@ -8,7 +8,7 @@
 #include "app/options.hpp"
 #include "app/power_output.hpp"
 #include "app/restart_settings.hpp"
-#include "app/saved_run.hpp"
+#include "app/resumption.hpp"
 #include "engine/simulation.hpp"
 #include "io/initial_files.hpp"
 #include "io/output_times.hpp"
@@ -16,14 +16,6 @@
 #include "io/snapshot.hpp"
 
 namespace starling::app {
-
-/// The checkpoint from which a run goes on.
-struct Resumed {
-  std::filesystem::path file;
-  std::uint64_t salt = 0;
-  SavedRun run;
-  std::vector<std::string> edits{};  ///< A line for each key that has changed since.
-};
 
 /// All that the flags, the parameter file and the layout of the initial conditions say about a run.
 struct Setup {
@@ -41,6 +33,9 @@ struct Setup {
   RestartSettings restarts;
   std::optional<Resumed> resumed;
   io::Warnings warnings;
+
+  /// Only in a dry run that has faults and can still check the particles. Then the rest may be incomplete.
+  io::Faults faults;
 
   [[nodiscard]] engine::Physics physics() const;
 };

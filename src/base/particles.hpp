@@ -59,6 +59,12 @@ template <class Particle>
   prefetch(particle, 4096);
 }
 
+/// Where the gas of the initial conditions holds something else than its members' names say.
+struct InitialForm {
+  bool entropy = false;            ///< `energy` is P / rho^gamma, whatever the scheme evolves.
+  bool limited_viscosity = false;  ///< `viscosity` includes the Balsara factor.
+};
+
 struct Particles {
   std::vector<GasParticle> gas;
   std::vector<Body> dark;  ///< All that is collisionless, stars included.

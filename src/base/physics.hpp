@@ -6,7 +6,8 @@
 #include "base/kernel.hpp"
 #include "base/vec3.hpp"
 
-// What the user chooses about the physics, in internal units and already checked.
+// What the user chooses about the physics, already checked. The engine has them in its working units, and
+// all else in the user's internal units.
 namespace starling {
 
 struct Domain {
@@ -26,6 +27,11 @@ struct CosmologySettings {
   bool displacement_of_gas_only = false;  ///< Leave stars out of the baryons' speed.
 };
 
+/// From one time to another or, with cosmology, from one scale factor to another.
+struct DateRange {
+  double begin = 0, end = 0;
+};
+
 /// In a cosmological run, `begin` and `end` are scale factors and the limits are on the change of ln a.
 struct TimeSettings {
   double begin = 0, end = 0;
@@ -43,16 +49,19 @@ struct HydroSettings {
   float eta = 1.2348F;  ///< Smoothing length over mean particle separation.
   float courant = 0.1F;
   float h_tolerance = 1e-4F;
-  float h_min = 0;
+  double h_min = 0;
   float min_support_ratio = 0;  ///< With gravity: no kernel is smaller than this share of the softening's.
-  float h_max = std::numeric_limits<float>::infinity();
+  double h_max = std::numeric_limits<double>::infinity();
   float max_volume_change = 1.4F;
-  float min_energy = 0;  ///< Floor on the physical thermal energy per mass.
+  double min_energy = 0;  ///< Floor on the physical thermal energy per mass.
 
   float viscosity = 0.1F;  ///< Alpha: the constant value, or SPHENIX's initial one.
   float viscosity_min = 0, viscosity_max = 2, viscosity_length = 0.05F;
   float conduction = 0;
   float conduction_min = 0, conduction_max = 1, conduction_beta = 1;
+
+  [[nodiscard]] float least_support() const { return kernel.support_ratio * static_cast<float>(h_min); }
+  [[nodiscard]] float most_support() const { return kernel.support_ratio * static_cast<float>(h_max); }
 };
 
 struct GravitySettings {
@@ -61,10 +70,10 @@ struct GravitySettings {
   bool geometric = false;  ///< Open nodes by angle alone, not by their estimated error.
   float theta = 0.7F;      ///< The angle, for the geometric test and the very first pass.
   float tolerance = 1e-3F;
-  float gas_softening = 0, dark_softening = 0;  ///< Plummer-equivalent and comoving. Stars have that of gas.
-  float max_gas_softening = std::numeric_limits<float>::infinity();  ///< Physical.
-  float max_dark_softening = std::numeric_limits<float>::infinity();
-  float background_softening = 0;  ///< Of type 2, over the cube root of its mass; 0 for that of dark matter.
+  double gas_softening = 0, dark_softening = 0;  ///< Plummer-equivalent and comoving. Stars have that of gas.
+  double max_gas_softening = std::numeric_limits<double>::infinity();  ///< Physical.
+  double max_dark_softening = std::numeric_limits<double>::infinity();
+  double background_softening = 0;  ///< Of type 2, over the cube root of its mass; 0 for that of dark matter.
 
   // In a periodic box, which is a cube.
   int mesh_side = 0;

@@ -8,6 +8,10 @@
 
 namespace starling::cli {
 
+inline InputError explain(const CLI::ParseError& error, const CLI::App& command) {
+  return {"{}. See {} --help.", error.what(), command.get_name()};
+}
+
 /// Returns the text to print in place of a run, if a flag such as --help asks for one.
 inline std::optional<std::string> parse(CLI::App& command, int argc, const char* const* argv) {
   try {
@@ -18,7 +22,7 @@ inline std::optional<std::string> parse(CLI::App& command, int argc, const char*
   } catch (const CLI::CallForVersion& call) {
     return call.what();
   } catch (const CLI::ParseError& error) {
-    throw InputError("{}. See {} --help.", error.what(), command.get_name());
+    throw explain(error, command);
   }
 }
 

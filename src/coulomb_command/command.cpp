@@ -10,6 +10,7 @@
 #include "coulomb/solver.hpp"
 #include "coulomb_command/files.hpp"
 #include "io/draft.hpp"
+#include "io/set_aside.hpp"
 #include "simd/targets.hpp"
 
 namespace starling::coulomb {
@@ -73,6 +74,8 @@ void run(const Flags& flags, const comm::World& world) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   world.together([&] {
     if (world.rank() != 0) return;
+    if (const std::filesystem::path earlier = flags.output; std::filesystem::is_regular_file(earlier))
+      fmt::print("{}\n", io::set_aside({&earlier, 1}));
     write_output(flags.output, output);
     fmt::print(
         "{} charges at order {} in {} precision, on {} rank(s) x {} thread(s) with {}: {:.3g} s\n{}\nTotal "

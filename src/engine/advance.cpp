@@ -97,6 +97,7 @@ std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellI
   }
   report.summary = summarise(rank, cell, rank.now.after);
   cell.measured = rank.now.stamp();
+  look_for_runaway(rank, report.summary, cell);
   return report;
 }
 

@@ -41,7 +41,8 @@ struct BoxLanes {
 HWY_INLINE Floats largest_support(const ParticleLanes<GasParticle>& gas, const HydroSettings& hydro) {
   const Floats h = gas.four(&GasParticle::acceleration).d;
   const Floats stretch = stretch_by(gas.four(&GasParticle::h_rate).a * gas.whole_drift());
-  return hydro.kernel.support_ratio * max(h * stretch, max(h, hydro.h_min));
+  return min(max(hydro.kernel.support_ratio * max(h * stretch, h), hydro.least_support()),
+             hydro.most_support());
 }
 
 /// Makes a box hold what leapfrog.hpp predicts over some `drift`, which rounds the velocities in another way.

@@ -69,7 +69,7 @@ Decomposition::Decomposition(Rank& rank, Cut cut, Particles particles)
 Decomposition::Decomposition(Rank& rank, Cut cut, const SavedState& saved, io::CheckpointReader& file)
     : rank_(rank), regions_(saved.root), balancer_(cut), lost_updates_(saved.lost_updates) {
   Crates crates(1);
-  std::vector<std::unique_ptr<Cell>> cells = read_cells(rank, saved, file);
+  std::vector<std::unique_ptr<Cell>> cells = read_cells(rank, file);
   std::ranges::sort(cells, {}, [](const std::unique_ptr<Cell>& cell) { return cell->measured.tick; });
   for (std::optional<time::Tick> last; std::unique_ptr<Cell> & cell : cells) {
     // A cell's particles have not changed since it was measured.
@@ -115,7 +115,7 @@ bool Decomposition::has_restless_cell() const {
 
 bool Decomposition::rebuild() {
   const bool review = balancer_.review_pays();
-  const Bin calm = lowest_calm_bin(rank_);
+  const Bin calm = rank_.now.tick == 0 ? 0 : lowest_calm_bin(rank_);
   // A sweep without gravity takes so little memory that a rebuild, which needs larger pieces, would add to
   // it.
   const bool releases =

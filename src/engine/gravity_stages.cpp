@@ -57,7 +57,6 @@ void GravityStages::save(SavedState& saved) const {
 void GravityStages::resume(const SavedState& saved) {
   refreshed_ = saved.refreshed;
   horizon_ = saved.horizon;
-  if (horizon_ <= rank_.now.tick) move_horizon();
 }
 
 void GravityStages::forget_sources() {

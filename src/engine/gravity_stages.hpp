@@ -19,8 +19,6 @@ class GravityStages {
   GravityStages(Rank& rank, Dataflow& flow);
 
   void save(SavedState& saved) const;
-
-  /// Collective.
   void resume(const SavedState& saved);
 
   /// Frees the sources until recall_sources(), which changes no result.

@@ -3,7 +3,9 @@
 #include <memory>
 #include <optional>
 
+#include "base/particles.hpp"
 #include "base/physics.hpp"
+#include "base/working_units.hpp"
 #include "potentials/potential.hpp"
 
 namespace starling::engine {
@@ -13,15 +15,29 @@ struct Physics {
   TimeSettings time;
   std::optional<HydroSettings> hydro;
   std::optional<GravitySettings> gravity;
-  bool starts_from_entropy = false;  ///< The initial gas `energy` is P / rho^gamma, not energy per mass.
+  InitialForm initial_form{};
   std::optional<CosmologySettings> cosmology{};
   std::shared_ptr<const potentials::Potential> potential{};
+  double widest_softening = 0;  ///< With a mesh.
+  WorkingUnits units{};         ///< Those of all the above.
 
   [[nodiscard]] bool has_mesh() const { return gravity && domain.periodic; }
   [[nodiscard]] bool has_field() const { return gravity || potential; }
 
-  /// With the softenings and floors as the comoving values that hold at this scale factor.
-  [[nodiscard]] Physics at(double scale_factor) const;
+  /// What turns the timeline's dates, and its measure of steps, into the user's.
+  [[nodiscard]] double date_unit() const { return cosmology ? 1 : units.time; }
+
+  [[nodiscard]] const char* date_name() const { return cosmology ? "scale factor" : "time"; }
+
+  /// The same physics, which is in the user's units, in these.
+  [[nodiscard]] Physics in(const WorkingUnits& working) const;
+
+  /// The mesh knows no softening, so this moves the split between tree and mesh out until the tree's range
+  /// covers every softening kernel. `widest` is that of any particles whose own is not among the settings.
+  void keep_softening_off_mesh(double widest);
+
+  /// With the softenings and floors as the comoving values that hold at the scale factor `a`.
+  [[nodiscard]] Physics at(double a) const;
 };
 
 }  // namespace starling::engine

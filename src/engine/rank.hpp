@@ -60,6 +60,10 @@ struct Rank {
     physics = given.at(now.before.scale_factor);
   }
 
+  /// The present time or scale factor, as the user counts it.
+  [[nodiscard]] double date() const { return timeline.date_at(now.tick) * given.date_unit(); }
+  [[nodiscard]] time::Tick tick_at(double date) const { return timeline.tick_at(date / given.date_unit()); }
+
   [[nodiscard]] bool solves_mesh() const {
     return physics.has_mesh() && now.ending_longest <= now.before.active;
   }

@@ -47,11 +47,6 @@ struct CellTable {
     visit("CollisionlessCounts", std::uint32_t{}, &SavedCell::dark);
     visit("MeasuredTicks", std::int64_t{}, [](auto& row) -> auto& { return row.cell->measured.tick; });
     visit("MeasuredDrifts", double{}, [](auto& row) -> auto& { return row.cell->measured.since_rebuild; });
-  }
-};
-
-struct RegionTable : CellTable {
-  static void list_fields(const auto& visit) {
     visit("Lows", Vec3d{}, [](auto& row) -> auto& { return row.cell->region.box.low; });
     visit("Highs", Vec3d{}, [](auto& row) -> auto& { return row.cell->region.box.high; });
     visit("Depths", std::int32_t{}, [](auto& row) -> auto& { return row.cell->region.depth; });
@@ -197,21 +192,6 @@ void read_table(const comm::World& world, Runs& runs, io::CheckpointReader& file
   file.verify(world);
 }
 
-/// Version 1 has no RegionTable. It lists every region before its halves: 0 if empty, 1 for a cell, 2 if
-/// split.
-std::vector<space::Region> regions_of_version_1(const space::Box& root, io::CheckpointReader& file) {
-  std::vector<std::uint8_t> kinds;
-  file("Tree/Regions", kinds);
-  std::vector<space::Region> cells, pending{{root}};
-  for (const std::uint8_t kind : kinds) {
-    const space::Region region = pending.at(pending.size() - 1);
-    pending.pop_back();
-    if (kind == 1) cells.push_back(region);
-    if (kind == 2) pending.insert(pending.end(), {region.halves()[1], region.halves()[0]});
-  }
-  return cells;
-}
-
 }  // namespace
 
 void write_cells(const Rank& rank, io::CheckpointWriter& file) {
@@ -224,31 +204,22 @@ void write_cells(const Rank& rank, io::CheckpointWriter& file) {
   file("Tree/Cells", share_of(rank.world, runs, CellTable::size).total);
   const auto write = [&]<class Table>(Table) { write_table<Table>(rank.world, runs, file); };
   write(CellTable());
-  write(RegionTable());
   for_each_particle_table(rank.physics, write);
 }
 
-std::vector<std::unique_ptr<Cell>> read_cells(const Rank& rank, const SavedState& saved,
-                                              io::CheckpointReader& file) {
+std::vector<std::unique_ptr<Cell>> read_cells(const Rank& rank, io::CheckpointReader& file) {
   const comm::World& world = rank.world;
   std::uint64_t count = 0;
-  std::vector<space::Region> listed;
-  world.together([&] {
-    if (file.version() > 1) return file("Tree/Cells", count);
-    listed = regions_of_version_1(saved.root, file);
-    count = listed.size();
-  });
+  world.together([&] { file("Tree/Cells", count); });
 
   Runs runs(world.size());
   std::vector<std::unique_ptr<Cell>> cells;
   for (std::uint64_t i = count * world.rank() / world.size(); i < count * (world.rank() + 1) / world.size();
        ++i) {
     runs[world.rank()].push_back({cells.emplace_back(std::make_unique<Cell>()).get()});
-    if (!listed.empty()) cells.back()->region = listed[i];
   }
   const auto read = [&]<class Table>(Table) { read_table<Table>(world, runs, file); };
   read(CellTable());
-  if (listed.empty()) read(RegionTable());
   for_each_particle_table(rank.physics, read);
   return cells;
 }

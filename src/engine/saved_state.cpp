@@ -13,9 +13,13 @@ void list_fields(auto& saved, auto& file, std::uint64_t version) {
   file("Tree/LostUpdates", saved.lost_updates);
   file("Tree/Low", saved.root.low);
   file("Tree/High", saved.root.high);
-  if (version == 1) return;  // With no horizon ahead, all multipoles are made afresh.
   file("Tree/RefreshedTick", saved.refreshed);
   file("Tree/HorizonTick", saved.horizon);
+  if (version == 2) return;  // It is in the user's units.
+  file("Tree/WidestSoftening", saved.widest_softening);
+  file("WorkingUnits/Mass", saved.units.mass);
+  file("WorkingUnits/Length", saved.units.length);
+  file("WorkingUnits/Time", saved.units.time);
 }
 
 }  // namespace

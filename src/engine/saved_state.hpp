@@ -13,6 +13,8 @@ namespace starling::engine {
 
 /// All but the cells. Every rank has the same.
 struct SavedState {
+  WorkingUnits units;
+  double widest_softening = 0;
   std::int64_t steps = 0;  ///< Taken so far, step 0 included.
   Stamp present;
   double time = 0;
@@ -31,7 +33,6 @@ struct SavedState {
 void write_cells(const Rank& rank, io::CheckpointWriter& file);
 
 /// Collective: an equal share of the cells, with their particles.
-std::vector<std::unique_ptr<Cell>> read_cells(const Rank& rank, const SavedState& saved,
-                                              io::CheckpointReader& file);
+std::vector<std::unique_ptr<Cell>> read_cells(const Rank& rank, io::CheckpointReader& file);
 
 }  // namespace starling::engine

@@ -12,16 +12,22 @@
 #include "engine/frame.hpp"
 #include "engine/stepper.hpp"
 #include "numa/release.hpp"
+#include "space/periodic.hpp"
 
 namespace starling::engine {
 
 namespace {
 
-Rank starting_rank(Physics physics, const comm::World& world, tasks::Scheduler& scheduler) {
+time::Timeline timeline_over(const DateRange& dates, const Physics& physics) {
+  return time::Timeline({dates.begin, dates.end, physics.time.dt_min, physics.time.dt_max}, physics.cosmology,
+                        physics.hydro.value_or(HydroSettings{}).gamma);
+}
+
+Rank starting_rank(Physics physics, const DateRange& dates, const comm::World& world,
+                   tasks::Scheduler& scheduler) {
   // No angle bounds the error of expanding the truncated force.
   if (physics.has_mesh()) physics.gravity->geometric = false;
-  const time::Timeline timeline(physics.time, physics.cosmology,
-                                physics.hydro.value_or(HydroSettings{}).gamma);
+  const time::Timeline timeline = timeline_over(dates, physics);
   const time::Clock clock = timeline.clock(0, 0);
   std::uint64_t threads = scheduler.workers();
   world.sum({&threads, 1});
@@ -34,9 +40,36 @@ Rank starting_rank(Physics physics, const comm::World& world, tasks::Scheduler& 
           .now = {.time = timeline.time_at(0), .before = clock, .after = clock}};
 }
 
-Rank resumed_rank(const Physics& physics, const SavedState& saved, const comm::World& world,
-                  tasks::Scheduler& scheduler) {
-  Rank rank = starting_rank(physics, world, scheduler);
+/// Of the collisionless particles, some of which have a softening that grows with their mass.
+double widest_softening(const Physics& physics, const Particles& particles, const comm::World& world) {
+  const GravitySettings first = *physics.at(physics.cosmology ? physics.time.begin : 1).gravity;
+  double widest = 0;
+  for (const Body& body : particles.dark)
+    widest = std::max<double>(widest, gravity::softening_of(first, body));
+  world.max({&widest, 1});
+  world.together([&] {
+    if (gravity::fits_in_box(widest * (1 - 1e-6), physics.domain)) return;
+    throw InputError(
+        "The heaviest particle of type 2 has a softening of {:g}, whose kernel is wider than the periodic "
+        "box. "
+        "Lower Gravity:softening_ratio_background.",
+        widest * physics.units.length);
+  });
+  return widest;
+}
+
+Rank new_rank(Physics physics, const Particles& particles, const comm::World& world,
+              tasks::Scheduler& scheduler) {
+  if (physics.has_mesh()) physics.keep_softening_off_mesh(widest_softening(physics, particles, world));
+  return starting_rank(physics, {physics.time.begin, physics.time.end}, world, scheduler);
+}
+
+Rank resumed_rank(const Physics& given, const DateRange& dates, const SavedState& saved,
+                  const comm::World& world, tasks::Scheduler& scheduler) {
+  Physics physics = given.in(saved.units);
+  if (physics.has_mesh()) physics.keep_softening_off_mesh(saved.widest_softening);
+  const double unit = physics.date_unit();
+  Rank rank = starting_rank(physics, {dates.begin / unit, dates.end / unit}, world, scheduler);
   rank.now.time = saved.time;
   rank.now.longest = saved.longest;
   rank.timeline.cover(saved.longest);
@@ -61,24 +94,29 @@ std::optional<std::string> share_fault(const Rank& rank, const News& news) {
 
 double waited_seconds(const Rank& rank) { return rank.scheduler.idle_seconds() + comm::Waiting::seconds(); }
 
+/// In a periodic box, a particle's own images fill a kernel that is eta times the side of the box.
 /// In open space, a handful of particles never add up to the wanted number of neighbours. Counted by mass,
 /// neither may any number of light ones around a heavy one.
 float largest_useful_h(const Rank& rank) {
   constexpr float unlimited = std::numeric_limits<float>::infinity();
   const std::optional<HydroSettings>& hydro = rank.given.hydro;
   const Summary& whole = rank.atlas.whole();
-  if (!hydro || rank.physics.domain.periodic) return unlimited;
+  if (!hydro) return unlimited;
+  if (const Domain& domain = rank.physics.domain; domain.periodic) {
+    const double side = std::pow(space::volume_of(domain), 1.0 / domain.dimension);
+    return static_cast<float>(std::max(1.25 * hydro->eta * side, rank.physics.hydro->h_min));
+  }
   const float most_weight = hydro->kernel.central_weight() * static_cast<float>(whole.gas_count);
   if (!hydro->mass_weighted && most_weight > hydro->kernel.wanted_weight(hydro->eta)) return unlimited;
   const double extent = std::max(whole.box.at(0).longest_side(), norm(rank.physics.domain.size));
-  return std::max(static_cast<float>(extent), hydro->h_min);
+  return static_cast<float>(std::max(extent, hydro->h_min));
 }
 
 Particles to_comoving(const Rank& rank, Particles particles) {
   if (!rank.physics.cosmology) return particles;
   const auto a = static_cast<float>(rank.now.before.scale_factor);
   for (std::size_t i = 0; i < particles.size(); ++i) particles[i].velocity = particles[i].velocity * a;
-  if (rank.physics.hydro && !rank.physics.starts_from_entropy) {
+  if (rank.physics.hydro && !rank.physics.initial_form.entropy) {
     const float factor = std::pow(a, 3 * rank.physics.hydro->gamma - 3);
     for (GasParticle& gas : particles.gas) gas.energy *= factor;
   }
@@ -91,16 +129,16 @@ class Simulation::State {
  public:
   State(const Physics& physics, Particles particles, const comm::World& world, tasks::Scheduler& scheduler,
         const Sharing& sharing)
-      : rank_(starting_rank(physics, world, scheduler)),
+      : rank_(new_rank(physics, particles, world, scheduler)),
         decomposition_(rank_, sharing.cut, to_comoving(rank_, std::move(particles))),
         stepper_(rank_) {
     adopt_first_cells(sharing);
     limit_kernels(largest_useful_h(rank_));
   }
 
-  State(const Physics& physics, const SavedState& saved, io::CheckpointReader& file, const comm::World& world,
-        tasks::Scheduler& scheduler, const Sharing& sharing)
-      : rank_(resumed_rank(physics, saved, world, scheduler)),
+  State(const Physics& physics, const DateRange& dates, const SavedState& saved, io::CheckpointReader& file,
+        const comm::World& world, tasks::Scheduler& scheduler, const Sharing& sharing)
+      : rank_(resumed_rank(physics, dates, saved, world, scheduler)),
         decomposition_(rank_, sharing.cut, saved, file),
         stepper_(rank_),
         steps_(saved.steps) {
@@ -111,6 +149,8 @@ class Simulation::State {
 
   void save(io::CheckpointWriter& file) const {
     SavedState saved;
+    saved.units = rank_.given.units;
+    saved.widest_softening = rank_.given.widest_softening;
     saved.steps = steps_;
     saved.present = rank_.now.stamp();
     saved.time = rank_.now.time;
@@ -129,12 +169,14 @@ class Simulation::State {
     io::StepRecord record{.step = steps_, .rebuilt = steps_ == 0};
     if (steps_ == 0) {
       stepper_.prepare();
+    } else if (rank_.now.tick == time::last_tick) {
+      start_next_timeline(record);
     } else {
-      record.dt = move_on();
+      record.dt = move_on() * rank_.given.units.time;
     }
     if (rank_.now.ending_longest <= rank_.now.before.active) rank_.now.longest = choose_longest_bin(rank_);
     rank_.now.ample = rank_.timeline.ample_for(rank_.now.longest, rank_.now.before);
-    record.time = rank_.now.time;
+    record.time = rank_.now.time * rank_.given.units.time;
     record.scale_factor = rank_.now.before.scale_factor;
     record.solved_mesh = rank_.solves_mesh();
     record.lowest_bin = rank_.atlas.whole().lowest;
@@ -185,10 +227,11 @@ class Simulation::State {
 
   void keep_cells_fit(io::StepRecord& record) {
     const bool is_full = rank_.atlas.whole().highest <= rank_.now.before.active;
-    if (steps_ > 0 && !std::exchange(has_foreseen_, true)) foresee_work(rank_);
+    if (rank_.now.tick > 0 && !std::exchange(has_foreseen_, true)) foresee_work(rank_);
     // The first cells were made before any particle had a step.
     const bool rebuilds =
-        decomposition_.rebuild_pays() || (steps_ == 1 && decomposition_.has_restless_cell());
+        decomposition_.rebuild_pays() ||
+        (rank_.now.tick > 0 && rank_.now.before.last == 0 && decomposition_.has_restless_cell());
     if (rebuilds || decomposition_.rebalance_pays()) {
       record.rebuilt = record.rebuilt || rebuilds;
       record.repartitioned = rebuilds ? decomposition_.rebuild() : decomposition_.rebalance();
@@ -202,8 +245,24 @@ class Simulation::State {
 
   void limit_kernels(float h_limit) {
     h_limit_ = h_limit;
-    if (auto& hydro = rank_.given.hydro) hydro->h_max = std::min(hydro->h_max, h_limit);
+    if (auto& hydro = rank_.given.hydro) hydro->h_max = std::min<double>(hydro->h_max, h_limit);
     rank_.physics = rank_.given.at(rank_.now.before.scale_factor);
+  }
+
+  /// For a run whose end has been put off. All particles end a step where the timeline does, so the next
+  /// begins as the first did: with a step of no length, in which they choose their bins.
+  void start_next_timeline(io::StepRecord& record) {
+    rank_.timeline = timeline_over({rank_.timeline.dates().end, rank_.given.time.end}, rank_.given);
+    rank_.now = {.time = rank_.now.time, .before = {}, .after = {}};
+    rank_.stand_at({});
+    for (const CellId id : rank_.atlas.own_cells()) {
+      Particles& particles = rank_.cell(id).particles;
+      for (std::size_t i = 0; i < particles.size(); ++i) particles[i].bin = 0;
+    }
+    record.rebuilt = true;
+    record.repartitioned = decomposition_.rebuild();
+    stepper_.resume({});
+    stepper_.adopt_cells();
   }
 
   /// Returns the time since the last step.
@@ -232,14 +291,14 @@ class Simulation::State {
   std::optional<std::string> collapse_;
 };
 
-Simulation::Simulation(const Physics& physics, Particles particles, const comm::World& world,
-                       tasks::Scheduler& scheduler, const Sharing& sharing)
-    : state_(std::make_unique<State>(physics, std::move(particles), world, scheduler, sharing)) {}
+Simulation::Simulation(const Physics& physics, Particles particles, const WorkingUnits& units,
+                       const comm::World& world, tasks::Scheduler& scheduler, const Sharing& sharing)
+    : state_(std::make_unique<State>(physics.in(units), std::move(particles), world, scheduler, sharing)) {}
 
-Simulation::Simulation(const Physics& physics, io::CheckpointReader& checkpoint, const comm::World& world,
-                       tasks::Scheduler& scheduler, const Sharing& sharing)
-    : state_(std::make_unique<State>(physics, SavedState::read(checkpoint, world), checkpoint, world,
-                                     scheduler, sharing)) {}
+Simulation::Simulation(const Physics& physics, const DateRange& timeline, io::CheckpointReader& checkpoint,
+                       const comm::World& world, tasks::Scheduler& scheduler, const Sharing& sharing)
+    : state_(std::make_unique<State>(physics, timeline, SavedState::read(checkpoint, world), checkpoint,
+                                     world, scheduler, sharing)) {}
 
 Simulation::~Simulation() = default;
 
@@ -259,8 +318,8 @@ std::uint64_t Simulation::kernels_at_a_limit() const {
   const Rank& rank = state_->rank();
   std::uint64_t count = 0;
   if (!rank.physics.hydro) return count;
-  constexpr float slack = 1.001F;
-  const float least = rank.physics.hydro->h_min * slack, most = rank.physics.hydro->h_max / slack;
+  constexpr double slack = 1.001;
+  const double least = rank.physics.hydro->h_min * slack, most = rank.physics.hydro->h_max / slack;
   for (const CellId id : rank.atlas.own_cells()) {
     for (const GasParticle& gas : rank.cell(id).particles.gas)
       count += gas.h <= least || gas.h >= most ? 1 : 0;
@@ -272,18 +331,29 @@ std::uint64_t Simulation::kernels_at_a_limit() const {
 std::vector<space::Box> Simulation::own_cells() const {
   const Rank& rank = state_->rank();
   std::vector<space::Box> boxes;
-  for (const CellId id : rank.atlas.own_cells())
-    boxes.push_back(rank.atlas[id].box.at(rank.now.since_rebuild));
+  for (const CellId id : rank.atlas.own_cells()) {
+    const auto [low, high] = rank.atlas[id].box.at(rank.now.since_rebuild);
+    boxes.push_back({low * rank.given.units.length, high * rank.given.units.length});
+  }
   return boxes;
 }
 
-bool Simulation::finished() const { return state_->rank().now.tick == time::last_tick; }
+DateRange Simulation::timeline() const {
+  const Rank& rank = state_->rank();
+  const auto [begin, end] = rank.timeline.dates();
+  return {begin * rank.given.date_unit(), end * rank.given.date_unit()};
+}
 
-double Simulation::date() const { return state_->rank().timeline.date_at(state_->rank().now.tick); }
+bool Simulation::finished() const {
+  const Rank& rank = state_->rank();
+  return rank.now.tick == time::last_tick && rank.timeline.dates().end == rank.given.time.end;
+}
+
+double Simulation::date() const { return state_->rank().date(); }
 
 bool Simulation::is_due(double date) const {
-  const time::Tick tick = state_->rank().timeline.tick_at(date);
-  return finished() ? tick <= time::last_tick : tick < state_->next_tick();
+  const time::Tick tick = state_->rank().tick_at(date);
+  return state_->rank().now.tick == time::last_tick ? tick <= time::last_tick : tick < state_->next_tick();
 }
 
 io::Frame Simulation::frame(double date) const { return make_frame(state_->rank(), date); }

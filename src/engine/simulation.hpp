@@ -20,16 +20,19 @@
 namespace starling::engine {
 
 /// The particles of all ranks, advanced step by step. Every member that is not const is collective.
+/// All that goes in or out is in the user's internal units, but for the first particles.
 class Simulation {
  public:
-  /// `particles` is any share of the whole, with position, velocity, mass, id, type and energy set.
-  /// As in SWIFT's initial conditions, velocities are peculiar and energies physical.
-  Simulation(const Physics& physics, Particles particles, const comm::World& world,
+  /// `particles` is any share of the whole, in `units`, with position, velocity, mass, id, type, energy,
+  /// viscosity and conduction set. As in SWIFT's initial conditions, velocities are peculiar and energies
+  /// physical.
+  Simulation(const Physics& physics, Particles particles, const WorkingUnits& units, const comm::World& world,
              tasks::Scheduler& scheduler, const Sharing& sharing);
 
   /// Goes on from a checkpoint, with the bits of the run that wrote it, on any number of ranks.
-  Simulation(const Physics& physics, io::CheckpointReader& checkpoint, const comm::World& world,
-             tasks::Scheduler& scheduler, const Sharing& sharing);
+  /// `timeline` is as it was then. If the run now ends later, another timeline follows it.
+  Simulation(const Physics& physics, const DateRange& timeline, io::CheckpointReader& checkpoint,
+             const comm::World& world, tasks::Scheduler& scheduler, const Sharing& sharing);
   ~Simulation();
 
   /// Bits that this rank wants all to know of, at the end of a step of this number.
@@ -57,6 +60,9 @@ class Simulation {
 
   /// Collective: the gas particles whose smoothing length is held at its least or its most.
   [[nodiscard]] std::uint64_t kernels_at_a_limit() const;
+
+  /// The dates that the present steps divide.
+  [[nodiscard]] DateRange timeline() const;
 
   [[nodiscard]] bool finished() const;
   [[nodiscard]] double date() const;  ///< The time or, with cosmology, the scale factor.

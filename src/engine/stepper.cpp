@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/advance.hpp"
-#include "engine/float_range.hpp"
 #include "numa/release.hpp"
 #include "sph/evolve.hpp"
 
@@ -38,9 +37,7 @@ void Stepper::forget_predictions() {
 }
 
 void Stepper::prepare() {
-  check_extent(rank_);
   if (hydro_) settle_smoothing_lengths();
-  check_kernels(rank_);
   if (gravity_ && !rank_.physics.gravity->geometric) estimate_accelerations();
   for (const CellId id : rank_.atlas.own_cells()) rank_.cell(id).work = {};  // No step will be like this.
 }
@@ -65,7 +62,8 @@ void Stepper::settle_smoothing_lengths() {
 
   flow_.begin();
   revise({.kind = "start", .cost = 30}, rank_.atlas.own_cells(), [&](Cell& cell) {
-    sph::convert_energies(hydro, rank_.physics.starts_from_entropy, cell.particles.gas);
+    sph::convert_energies(hydro, rank_.physics.initial_form.entropy, cell.particles.gas);
+    if (rank_.physics.initial_form.limited_viscosity) sph::divide_out_balsara(hydro, cell.particles.gas);
     cell.headroom = Cell::usual_headroom;
     return false;
   });

@@ -20,6 +20,10 @@ constexpr float widest_angle = 0.9F;
 /// Scales `epsilon_fmm` so that the measured errors are those of SWIFT at its usual 0.001.
 constexpr float tolerance_scale = 0.085F;
 
+float range_in_splits(const GravitySettings& gravity) {
+  return std::min(cut_margin * gravity.cut, longest_cut);
+}
+
 std::size_t index_of(std::size_t slot, Order order) { return order.empty() ? slot : order[slot]; }
 
 /// Calls `visit(slot, particle)`, with each particle as its own type. They come as they are stored: in the
@@ -33,23 +37,28 @@ void for_each_slot(const Particles& particles, Order order, const Visit& visit) 
 }
 
 float softening_of(const GravitySettings& gravity, const GasParticle& /*gas*/) {
-  return gravity.gas_softening;
+  return static_cast<float>(gravity.gas_softening);
 }
 
 }  // namespace
 
 float softening_of(const GravitySettings& gravity, const Body& collisionless) {
-  if (collisionless.type == Type::star) return gravity.gas_softening;
+  if (collisionless.type == Type::star) return static_cast<float>(gravity.gas_softening);
   if (collisionless.type == Type::background && gravity.background_softening > 0 && collisionless.mass > 0) {
-    return gravity.background_softening * std::cbrt(collisionless.mass);
+    return static_cast<float>(gravity.background_softening) * std::cbrt(collisionless.mass);
   }
-  return gravity.dark_softening;
+  return static_cast<float>(gravity.dark_softening);
+}
+
+float split_scale_covering(double softening, const GravitySettings& gravity, const Domain& domain) {
+  const double support = softening_support * softening * gravity.mesh_side / domain.size.x;
+  return std::max(gravity.split_scale, static_cast<float>(support / range_in_splits(gravity)));
 }
 
 std::optional<fmm::Truncation> truncation(const GravitySettings& gravity, const Domain& domain) {
   if (!domain.periodic) return std::nullopt;
   const double split = split_scale(gravity, domain);
-  const double cut = std::min(split * std::min(cut_margin * gravity.cut, longest_cut), 0.5 * domain.size.x);
+  const double cut = std::min(split * range_in_splits(gravity), 0.5 * domain.size.x);
   return fmm::Truncation{domain.size.x, static_cast<float>(split), static_cast<float>(cut)};
 }
 

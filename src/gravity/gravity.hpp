@@ -24,6 +24,15 @@ inline double split_scale(const GravitySettings& gravity, const Domain& domain) 
   return gravity.split_scale * domain.size.x / gravity.mesh_side;
 }
 
+/// Whether a kernel of this softening length stays clear of its own periodic images.
+inline bool fits_in_box(double softening, const Domain& domain) {
+  return 2 * softening_support * softening <= domain.size.x;
+}
+
+/// In mesh cells: the given split scale or, if the tree's range would then end within a kernel of this
+/// softening length, a larger one.
+float split_scale_covering(double softening, const GravitySettings& gravity, const Domain& domain);
+
 /// None in an open box.
 std::optional<fmm::Truncation> truncation(const GravitySettings& gravity, const Domain& domain);
 

@@ -30,7 +30,7 @@ void for_each_field(const io::Units& internal, const io::Units& units, const Vis
   visit(FieldInfo{"Centres", "Comoving centre of mass", dimensions::length, 1},
         [&](const Group& group) { return group.centre * to_length; });
   visit(FieldInfo{"Radii", "Comoving distance of the farthest member from the centre", dimensions::length, 1},
-        [&](const Group& group) { return static_cast<float>(group.radius * to_length); });
+        [&](const Group& group) { return group.radius * to_length; });
 }
 
 void write_values(const fs::path& path, const Catalogue& catalogue, const io::Units& internal,

@@ -1,7 +1,6 @@
 #include "groups/friends.hpp"
 
 #include <array>
-#include <cmath>
 #include <memory>
 #include <unordered_map>
 #include <utility>
@@ -123,33 +122,6 @@ Found find_groups(const io::Frame& frame, const Settings& settings, const Domain
   Catalogue catalogue = measure(members, domain, world, scheduler);
   for (Row row = catalogue.first; Group & group : catalogue.groups) group.id = id_of(row++);
   return {with_groups(frame, std::move(membership)), std::move(catalogue)};
-}
-
-double mean_dark_mass(const io::Frame& frame, const comm::World& world) {
-  // An exact sum: the masses' 24-bit significands, added up for each exponent.
-  constexpr int digits = std::numeric_limits<float>::digits;
-  constexpr int least = std::numeric_limits<float>::min_exponent - digits;
-  std::array<std::uint64_t, std::numeric_limits<float>::max_exponent - least + 1> sums{};
-  std::uint64_t count = 0;
-  io::OutputBlock block;
-  for (const std::uint32_t number : frame.blocks) {
-    frame.fill(number, block);
-    for (const io::BodyOutput& body : block.dark) {
-      if (body.type != io::dark_type) continue;
-      int exponent = 0;
-      const float fraction = std::frexp(body.mass, &exponent);
-      sums.at(exponent - least) += static_cast<std::uint64_t>(std::ldexp(fraction, digits));
-      ++count;
-    }
-  }
-  world.sum(sums);
-  world.sum({&count, 1});
-
-  double mass = 0;
-  for (int exponent = least; const std::uint64_t sum : sums) {
-    mass += std::ldexp(static_cast<double>(sum), exponent++ - digits);
-  }
-  return count > 0 ? mass / static_cast<double>(count) : 0;
 }
 
 }  // namespace starling::groups

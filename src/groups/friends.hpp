@@ -34,7 +34,4 @@ struct Found {
 Found find_groups(const io::Frame& frame, const Settings& settings, const Domain& domain,
                   const comm::World& world, tasks::Scheduler& scheduler);
 
-/// Of the particles of type 1, or 0 if there are none. Collective.
-double mean_dark_mass(const io::Frame& frame, const comm::World& world);
-
 }  // namespace starling::groups

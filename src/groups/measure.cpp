@@ -116,7 +116,7 @@ Extremes find_extremes(const std::vector<Batch>& batches, const comm::World& wor
   auto& [groups, mass, distance] = most;
   for (const Batch& batch : batches) {
     batch.for_each_member([&most](const Point& point, Row row) {
-      most = {std::max(most[0], static_cast<double>(row + 1)), std::max<double>(most[1], point.mass),
+      most = {std::max(most[0], static_cast<double>(row + 1)), std::max(most[1], point.mass),
               std::max(most[2], dot(point.position, point.position))};
     });
   }

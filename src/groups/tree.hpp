@@ -12,7 +12,7 @@ namespace starling::groups {
 struct Point {
   Vec3d position;  ///< Wrapped into a periodic box.
   std::uint64_t id = 0;
-  float mass = 0;
+  double mass = 0;
   std::uint32_t slot = 0;  ///< Its place in the order in which it came.
 };
 

@@ -15,8 +15,8 @@
 // calls, so one function can list what is saved for both.
 namespace starling::io {
 
-/// Rises when a column is removed or changes its meaning. Every earlier version must still be read.
-inline constexpr std::int32_t checkpoint_version = 2;
+/// Rises when a column is removed or changes its meaning. Every released version must still be read.
+inline constexpr std::int32_t checkpoint_version = 3;
 
 /// The checkpoint before the one at `path`.
 inline std::filesystem::path previous_checkpoint(const std::filesystem::path& path) {

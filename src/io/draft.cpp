@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
 #include <set>
 #include <system_error>
 #include <utility>
@@ -65,12 +66,17 @@ void flush_published() {
   }
 }
 
+void check_can_create(const fs::path& path) {
+  const Draft probe(fmt::format("{}.{}", path.string(), getpid()));
+  if (!std::ofstream(probe.path()).put('\n').flush())
+    throw InputError("Cannot create {}: {}.", path.string(), std::generic_category().message(errno));
+}
+
 void check_writable(const fs::path& path) {
   std::error_code fault;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), fault);
   if (fault) throw InputError("Cannot make the folder {}: {}.", path.parent_path().string(), fault.message());
-  const Draft probe(path);
-  TextFile(probe.path()).append("\n");
+  check_can_create(path);
 }
 
 void publish_text(const fs::path& path, std::string_view text) {

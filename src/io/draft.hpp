@@ -37,6 +37,9 @@ void flush_to_disk(const std::filesystem::path& path);
 /// checkpoint needs it: whatever comes after one is written again if the host crashes.
 void flush_published();
 
+/// Throws an InputError if no such file could be made. It leaves one that is there as it is.
+void check_can_create(const std::filesystem::path& path);
+
 /// Makes the folder of a file that is yet to be written. Throws an InputError if it cannot be written to.
 void check_writable(const std::filesystem::path& path);
 

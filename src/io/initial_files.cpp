@@ -200,7 +200,7 @@ InitialFiles InitialFiles::survey(const InitialSettings& settings, const RunInfo
   for (const auto size : {&Units::mass, &Units::length, &Units::time})
     survey.units.*size /= settings.little_h;
   read_geometry(header, settings, run.units, survey);
-  survey.holds_entropy = !settings.energy && entry(header, "Flag_Entropy_ICs", 0, 0) != 0;
+  survey.form.entropy = !settings.energy && entry(header, "Flag_Entropy_ICs", 0, 0) != 0;
   survey.scale_factor = entry(header, "Scale-factor", 0, 1);
   for (const std::size_t type : simulated_types)
     survey.mass_table.at(type) = entry(header, "MassTable", type, 0);
@@ -211,6 +211,10 @@ InitialFiles InitialFiles::survey(const InitialSettings& settings, const RunInfo
     for (const std::size_t type : simulated_types) {
       const std::uint64_t count = settings.wanted.at(type) ? count_in(file, type) : 0;
       if (count > 0) check_datasets(file.open(group_of(type)), type, count, settings, survey, warnings);
+      if (count > 0 && type == gas_type && run.hydro->scheme == Scheme::sphenix) {
+        const Node gas = file.open(group_of(type));
+        survey.form.limited_viscosity = gas.has("ViscosityParameters") && !gas.has("ViscosityAlphas");
+      }
       counts.at(type) = count;
       survey.totals.at(type) += count;
     }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "base/particles.hpp"
 #include "io/hdf5.hpp"
 #include "io/initial_settings.hpp"
 
@@ -24,8 +25,8 @@ struct InitialFiles {
   Vec3d tile;                   ///< The size before replication.
   int copies = 1;               ///< Of the tile.
   ByType<double> mass_table{};  ///< In the files' units.
-  bool holds_entropy = false;   ///< In place of the energy per mass.
-  double scale_factor = 1;      ///< Of a snapshot, whose energies are comoving.
+  InitialForm form;
+  double scale_factor = 1;  ///< Of a snapshot, whose energies are comoving.
 
   static InitialFiles survey(const InitialSettings& settings, const RunInfo& run, Warnings& warnings);
 };

@@ -11,7 +11,8 @@
 
 namespace starling::io {
 
-void generate_gas(Particles& particles, const CosmologySettings& cosmology, float energy) {
+void generate_gas(Particles& particles, const WorkingUnits& units, const RunInfo& run, double energy) {
+  const CosmologySettings& cosmology = *run.cosmology;
   const double matter = cosmology.cdm + cosmology.baryons;
   const double share = cosmology.baryons / matter;
   particles.gas.reserve(std::ranges::count(particles.dark, Type::dark_matter, &Body::type));
@@ -25,12 +26,14 @@ void generate_gas(Particles& particles, const CosmologySettings& cosmology, floa
     dark.id *= 2;
     if (dark.type != Type::dark_matter) continue;
 
-    const double separation = std::cbrt(dark.mass / (matter * cosmology.critical_density));
+    const double separation = std::cbrt(dark.mass / (matter * cosmology.critical_density / units.density()));
     GasParticle& gas = particles.gas.emplace_back();
     static_cast<Body&>(gas) = dark;
     gas.type = Type::gas;
     gas.id += 1;
-    gas.energy = energy;
+    gas.energy = static_cast<float>(energy / units.specific_energy());
+    gas.viscosity = run.hydro->viscosity;
+    gas.conduction = run.hydro->conduction;
     gas.mass = static_cast<float>(share * dark.mass);
     gas.position -= Vec3d::all((1 - share) * separation / 2);
     dark.mass = static_cast<float>((1 - share) * dark.mass);
@@ -38,10 +41,11 @@ void generate_gas(Particles& particles, const CosmologySettings& cosmology, floa
   }
 }
 
-void check_omegas(const Particles& particles, const RunInfo& run, const comm::World& world) {
+void check_omegas(const Particles& particles, const WorkingUnits& units, const RunInfo& run,
+                  const comm::World& world) {
   const CosmologySettings& cosmology = *run.cosmology;
   const Vec3d& box = run.domain.size;
-  const double critical_mass = cosmology.critical_density * box.x * box.y * box.z;
+  const double critical_mass = cosmology.critical_density * box.x * box.y * box.z / units.mass;
   std::vector<ByType<double>> mine(1);
   particles.for_each([&](const Body& p) { mine[0].at(static_cast<std::size_t>(p.type)) += p.mass; });
   ByType<double> omegas{};

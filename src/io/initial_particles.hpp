@@ -6,10 +6,15 @@
 
 namespace starling::io {
 
-/// This rank's even share of the particles, in internal units, replicated, shifted and wrapped. All values
-/// are finite, masses are positive, energies are not negative, and no ID occurs twice on any ranks.
+struct InitialParticles {
+  Particles particles;
+  WorkingUnits units;  ///< The same on all ranks, and on any number of them.
+};
+
+/// This rank's even share of the particles, in units that suit them, replicated, shifted and wrapped. All
+/// values are finite, masses are positive, energies are not negative, and no ID occurs twice on any ranks.
 /// Collective.
-Particles read_particles(const InitialSettings& settings, const InitialFiles& files, const RunInfo& run,
-                         const comm::World& world);
+InitialParticles read_particles(const InitialSettings& settings, const InitialFiles& files,
+                                const RunInfo& run, const comm::World& world);
 
 }  // namespace starling::io

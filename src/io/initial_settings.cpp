@@ -21,8 +21,8 @@ bool read_generation(Parameters& parameters, const RunInfo& run, bool has_energy
 
 }  // namespace
 
-InitialSettings InitialSettings::read(Parameters& parameters, const RunInfo& run, std::optional<float> energy,
-                                      Warnings& warnings) {
+InitialSettings InitialSettings::read(Parameters& parameters, const RunInfo& run,
+                                      std::optional<double> energy, Warnings& warnings) {
   InitialSettings settings;
   settings.file = parameters.text("InitialConditions:file_name");
   settings.periodic = parameters.flag("InitialConditions:periodic");

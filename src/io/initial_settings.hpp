@@ -19,13 +19,13 @@ struct InitialSettings {
   bool generate_gas = false;
   int replicate = 1;
   Vec3d shift;
-  double little_h = 1;          ///< Lengths, masses and times in the file are divided by it.
-  double velocity_factor = 1;   ///< Makes the file's velocities peculiar.
-  std::string metadata_group;   ///< Copied into snapshots if the file has it.
-  std::optional<float> energy;  ///< Per mass, for all gas, in place of the file's.
+  double little_h = 1;           ///< Lengths, masses and times in the file are divided by it.
+  double velocity_factor = 1;    ///< Makes the file's velocities peculiar.
+  std::string metadata_group;    ///< Copied into snapshots if the file has it.
+  std::optional<double> energy;  ///< Per mass, for all gas, in place of the file's.
 
   /// Sets all but `wanted`. `run` must have its time, cosmology and hydro settings.
-  static InitialSettings read(Parameters& parameters, const RunInfo& run, std::optional<float> energy,
+  static InitialSettings read(Parameters& parameters, const RunInfo& run, std::optional<double> energy,
                               Warnings& warnings);
 };
 

@@ -139,7 +139,7 @@ std::vector<KeySection> make_key_table() {
       {"subdir", "restart", "Their folder"},
       {"basename", "swift", "`.hdf5` is appended"},
       {"save", "1", "Keep the one before as well"},
-      {"onexit", "0", "Write one when the run ends"},
+      {"onexit", "1", "Write one when the run ends, from which it can be [extended](restarts.md#extending-a-run)"},
       {"stop_steps", "100", "Steps between looks for the file `stop`"},
       {"max_run_time", optional, "Save and stop after so many hours"},
       {"resubmit_on_exit", "0", "Rank 0 then runs a command in a shell"},

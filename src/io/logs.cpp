@@ -43,12 +43,17 @@ std::string preamble(const RunInfo& run) {
 
 }  // namespace
 
-TextFile resume_log(const std::filesystem::path& path, std::int64_t step, std::string_view header) {
+std::uintmax_t size_up_to(const std::filesystem::path& log, std::int64_t step) {
   std::uintmax_t kept = 0;
-  std::ifstream log(path, std::ios::binary);
-  for (std::string line; std::getline(log, line) && !log.eof(); kept += line.size() + 1) {
+  std::ifstream rows(log, std::ios::binary);
+  for (std::string line; std::getline(rows, line) && !rows.eof(); kept += line.size() + 1) {
     if (!line.starts_with('#') && std::strtoll(line.c_str(), nullptr, 10) > step) break;
   }
+  return kept;
+}
+
+TextFile resume_log(const std::filesystem::path& path, std::int64_t step, std::string_view header) {
+  const std::uintmax_t kept = size_up_to(path, step);
   TextFile file(path, kept);
   if (kept == 0) file.append(header);
   return file;

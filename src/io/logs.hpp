@@ -12,6 +12,9 @@
 // physics that Starling lacks are there too, as zeros.
 namespace starling::io {
 
+/// The bytes of a log's whole rows up to `step`, or 0 if it is not there.
+std::uintmax_t size_up_to(const std::filesystem::path& log, std::int64_t step);
+
 /// Cuts a log back to its whole rows up to `step`. One that is not there starts anew, with `header`.
 TextFile resume_log(const std::filesystem::path& path, std::int64_t step, std::string_view header);
 

@@ -9,24 +9,25 @@
 #include "base/vec3.hpp"
 
 // What a run hands to the writers, in internal units. Velocities are peculiar, and all else is comoving.
+// Values are doubles because those units may be far from the problem's scale.
 namespace starling::io {
 
 struct BodyOutput {
   Vec3d position;  ///< Not yet wrapped into a periodic box.
   std::uint64_t id = 0;
-  Vec3f velocity;
-  float mass = 0;
-  float potential = 0;           ///< Of the other particles.
-  float external_potential = 0;  ///< Of the given field.
-  float softening = 0;           ///< Plummer-equivalent.
-  std::int64_t group = 0;        ///< If the frame has groups.
-  std::uint8_t type = 0;         ///< As in SWIFT's files: 0 gas, 1 dark matter, 2 background, 4 stars.
+  Vec3d velocity;
+  double mass = 0;
+  double potential = 0;           ///< Of the other particles.
+  double external_potential = 0;  ///< Of the given field.
+  double softening = 0;           ///< Plummer-equivalent.
+  std::int64_t group = 0;         ///< If the frame has groups.
+  std::uint8_t type = 0;          ///< As in SWIFT's files: 0 gas, 1 dark matter, 2 background, 4 stars.
 };
 
 struct GasOutput : BodyOutput {
-  float h = 0, density = 0, internal_energy = 0, pressure = 0, entropy = 0;
-  float viscosity = 0;  ///< Alpha times the Balsara factor.
-  float conduction = 0, divergence = 0, divergence_rate = 0, laplacian = 0;
+  double h = 0, density = 0, internal_energy = 0, pressure = 0, entropy = 0;
+  double viscosity = 0, limited_viscosity = 0;  ///< Alpha, and that times the Balsara factor.
+  double conduction = 0, divergence = 0, divergence_rate = 0, laplacian = 0;
 };
 
 struct OutputBlock {

@@ -95,6 +95,13 @@ std::string OutputTimes::label() const {
   return rows_.empty() || rows_[next_].label.empty() ? fmt::format("{:04}", number_) : rows_[next_].label;
 }
 
+bool OutputTimes::will_write(const std::string& label) const {
+  if (has_labels())
+    return std::ranges::count(rows_.begin() + next_, rows_.end(), label, &ListedOutput::label) > 0;
+  const std::int64_t number = std::stoll(label);
+  return number >= number_ && number < number_ + count_ - next_ && label == fmt::format("{:04}", number);
+}
+
 std::string OutputTimes::selection() const {
   return rows_.empty() ? std::string(default_selection) : rows_[next_].selection;
 }

@@ -35,6 +35,12 @@ class OutputTimes {
   /// What tells the next output's file from the others: its label in the list, or else its number.
   [[nodiscard]] std::string label() const;
 
+  /// Whether the list gives the labels.
+  [[nodiscard]] bool has_labels() const { return !rows_.empty() && !rows_.front().label.empty(); }
+
+  /// Whether an output that is still to come has this label, which is made of up to 18 digits.
+  [[nodiscard]] bool will_write(const std::string& label) const;
+
   /// The name of the next output's selection of fields.
   [[nodiscard]] std::string selection() const;
 

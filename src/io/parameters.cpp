@@ -132,7 +132,7 @@ float Parameters::single(std::string_view key, Range range, std::optional<float>
   const double wide = real(key, range, fallback);
   const auto x = static_cast<float>(wide);
   if (std::abs(wide) > 0 && !std::isnormal(x)) {
-    complain(fault_of(key, "It does not fit in single precision. Choose other units."));
+    complain(fault_of(key, "It does not fit in single precision."));
   }
   used_[std::string(key)] = fmt::to_string(x);
   return x;

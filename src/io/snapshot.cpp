@@ -35,10 +35,7 @@ Census census_of(const Frame& frame, const Totals& totals, const Selection& sele
                 .scale_factor = frame.scale_factor,
                 .selection = selection.name,
                 .fractions = selection.fractions};
-  for (const std::size_t type : simulated_types) {
-    const auto count = static_cast<double>(totals.counts.at(type));
-    if (count > 0) census.mean_masses.at(type) = totals.masses.at(type) / count;
-  }
+  for (const std::size_t type : simulated_types) census.mean_masses.at(type) = totals.mean_mass(type);
   return census;
 }
 
@@ -145,7 +142,7 @@ SnapshotContents SnapshotWriter::write_particles(const Frame& frame, const Selec
                   [&](const Field<Particle>& field) { return !selection.has(type, field.info.name); });
     if (totals.counts.at(type) == 0 || fields.empty()) return;
     const Sample sample{type, selection.fractions.at(type), settings_.edge_gap};
-    ParticleColumns<Particle> columns(frame, sample, run_.domain, grid, world_);
+    ParticleColumns<Particle> columns(frame, sample, fields, run_.domain, grid, world_);
     const CellIndex& index = columns.index();
     if (index.total() == 0) return;
 
@@ -164,7 +161,7 @@ SnapshotContents SnapshotWriter::write_particles(const Frame& frame, const Selec
         dataset.write(index.rows(), values.data());
       }
     };
-    columns.for_each(fields, run_.units, settings_.units, store);
+    columns.for_each(run_.units, settings_.units, store);
     contents.species.push_back({type, std::move(columns).finish(), std::move(datasets)});
   };
   for (const std::size_t type : simulated_types) {

@@ -15,7 +15,8 @@ using dimensions::specific_energy;
 template <class Particle>
 std::vector<Field<Particle>> body_fields(bool with_groups) {
   std::vector<Field<Particle>> fields{
-      {&Particle::position, {"Coordinates", "Positions, wrapped if the box is periodic", length, 1}},
+      {&Particle::position,
+       {"Coordinates", "Positions, wrapped if the box is periodic", length, 1, false, true}},
       {&Particle::id, {"ParticleIDs", "Unique identifiers", {}, 0, true}},
       {&Particle::velocity,
        {"Velocities", "Peculiar velocities at the time of the snapshot", dimensions::velocity}},
@@ -74,7 +75,9 @@ std::vector<Field<GasOutput>> gas_fields(const HydroSettings& hydro, bool with_g
   if (hydro.scheme != Scheme::sphenix) return fields;
 
   add(&Gas::softening, softenings());
-  add(&Gas::viscosity, {"ViscosityParameters", "Viscosity coefficients times the Balsara factor", {}});
+  add(&Gas::limited_viscosity,
+      {"ViscosityParameters", "Viscosity coefficients times the Balsara factor", {}});
+  add(&Gas::viscosity, {"ViscosityAlphas", "Viscosity coefficients", {}});
   add(&Gas::conduction, {"DiffusionParameters", "Thermal conduction coefficients", {}});
   add(&Gas::divergence, {"VelocityDivergences", "Divergences of the velocity", {0, 0, -1}, 0, true});
   add(&Gas::divergence_rate,

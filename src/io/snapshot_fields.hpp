@@ -15,8 +15,9 @@ namespace starling::io {
 struct FieldInfo {
   std::string name, description;
   Dimension dimension;
-  double a_exponent = 0;  ///< In a cosmological run, physical = stored * a^this.
-  bool physical = false;  ///< It has no comoving form.
+  double a_exponent = 0;   ///< In a cosmological run, physical = stored * a^this.
+  bool physical = false;   ///< It has no comoving form.
+  bool is_double = false;  ///< In the file, even if single precision has the range.
 
   /// Writes the attributes by which readers convert its values from `units`.
   void describe(hdf5::Node& dataset, const Units& units, double scale_factor = 1) const;
@@ -25,8 +26,7 @@ struct FieldInfo {
 /// A dataset, and the member of each particle that its values come from.
 template <class Particle>
 struct Field {
-  std::variant<Vec3d Particle::*, std::uint64_t Particle::*, std::int64_t Particle::*, Vec3f Particle::*,
-               float Particle::*>
+  std::variant<Vec3d Particle::*, std::uint64_t Particle::*, std::int64_t Particle::*, double Particle::*>
       source;
   FieldInfo info;
 };

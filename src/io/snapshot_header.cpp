@@ -196,7 +196,7 @@ void write_gravity(Node group, const GravitySettings& gravity) {
   group.set_text("Softening style", "Wendland-C2");
   group.set("Time integration eta", gravity.eta);
   group.set("Opening angle", gravity.theta);
-  const auto write_softening = [&](std::string_view kind, float softening) {
+  const auto write_softening = [&](std::string_view kind, double softening) {
     if (std::isinf(softening)) softening = 0;  // The run has no such particles.
     group.set(fmt::format("{} softening length (Plummer equivalent) [internal units]", kind), softening);
     // The format has two spaces here.

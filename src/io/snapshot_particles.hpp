@@ -41,21 +41,30 @@ struct Sample {
 template <class Particle>
 class ParticleColumns {
  public:
-  /// Collective.
-  ParticleColumns(const Frame& frame, const Sample& sample, const Domain& domain, const CellGrid& grid,
-                  const comm::World& world)
-      : frame_(frame), sample_(sample), domain_(domain), world_(world), index_(grid) {
+  /// Collective. A value that is not finite ends the run, before any is written.
+  ParticleColumns(const Frame& frame, const Sample& sample, std::span<const Field<Particle>> fields,
+                  const Domain& domain, const CellGrid& grid, const comm::World& world)
+      : frame_(frame),
+        sample_(sample),
+        fields_(fields),
+        largest_(fields.size()),
+        domain_(domain),
+        world_(world),
+        index_(grid) {
     world.together([&] {
       std::vector<std::uint32_t> all = frame.blocks;
       std::ranges::sort(all);
       std::vector<Vec3d> positions;
       for (const std::uint32_t block : all) {
+        const std::span<const Particle> particles = load(block);
+        measure(particles);
         positions.clear();
-        for (const Particle& p : load(block)) positions.push_back(p.position);
+        for (const Particle& p : particles) positions.push_back(p.position);
         if (!positions.empty()) blocks_.push_back(block);
         index_.add_block(block, positions);
       }
     });
+    world.max(largest_);
     index_.settle(world);
   }
 
@@ -64,16 +73,17 @@ class ParticleColumns {
   /// Calls store(info, values) for each field, with the values of this rank's rows converted from one system
   /// of units to another. Collective.
   template <class Store>
-  void for_each(std::span<const Field<Particle>> fields, const Units& from, const Units& to,
-                const Store& store) {
-    while (!fields.empty()) {
-      const std::span<const Field<Particle>> batch = first_batch(fields);
-      fields = fields.subspan(batch.size());
-      std::vector<Column> columns;
-      world_.together([&] { columns = collect(batch, from, to); });
-      for (std::size_t i = 0; i < batch.size(); ++i) {
-        std::visit([&](const auto& values) { store(batch[i].info, values); }, columns[i]);
-      }
+  void for_each(const Units& from, const Units& to, const Store& store) {
+    std::vector<Column> all;
+    for (std::size_t f = 0; f < fields_.size(); ++f)
+      all.push_back(column_for(f, from.to(to, fields_[f].info.dimension)));
+    for (std::span<Column> rest = all; !rest.empty();) {
+      const std::span<Column> batch = first_batch(rest);
+      rest = rest.subspan(batch.size());
+      world_.together([&] { collect(batch); });
+      for (Column& column : batch)
+        std::visit([&](auto& values) { store(column.field->info, std::exchange(values, {})); },
+                   column.values);
     }
   }
 
@@ -84,37 +94,80 @@ class ParticleColumns {
   static constexpr std::uint64_t batch_bytes = 24;         ///< For each particle.
   static constexpr std::uint64_t small_batch = 8'000'000;  ///< Bytes in all, which any run can spare.
 
-  using Column = std::variant<std::vector<Vec3d>, std::vector<std::uint64_t>, std::vector<std::int64_t>,
-                              std::vector<Vec3f>, std::vector<float>>;
+  struct Column {
+    const Field<Particle>* field;
+    double factor;
+    std::variant<std::vector<Vec3d>, std::vector<std::uint64_t>, std::vector<std::int64_t>,
+                 std::vector<Vec3f>, std::vector<float>, std::vector<double>>
+        values{};
+  };
 
   template <class Source>
   using Value = std::remove_cvref_t<std::invoke_result_t<Source, Particle>>;
 
+  /// The same type in single precision.
+  template <class T>
+  using Single =
+      std::conditional_t<std::integral<T>, T, std::conditional_t<std::floating_point<T>, float, Vec3f>>;
+
+  static double magnitude(std::integral auto /*id*/) { return 0; }
+  static double magnitude(double x) { return std::abs(x); }
+  static double magnitude(const Vec3d& v) { return std::abs(v.x) + std::abs(v.y) + std::abs(v.z); }
+
   template <std::integral T>
-  static T scaled(T id, double /*factor*/) {
-    return id;
+  static void convert(T id, double /*factor*/, T& out) {
+    out = id;
   }
   template <std::floating_point T>
-  static T scaled(T x, double factor) {
-    const auto result = static_cast<T>(x * factor);
-    if (std::isinf(result) && !std::isinf(x)) {
-      throw RunError("A value of {:g} is too large for a snapshot. Choose larger Snapshots:Unit*_in_cgs.",
-                     x * factor);
-    }
-    return result;
+  static void convert(double x, double factor, T& out) {
+    out = static_cast<T>(x * factor);
   }
   template <class T>
-  static Vec3<T> scaled(const Vec3<T>& v, double factor) {
-    return {scaled(v.x, factor), scaled(v.y, factor), scaled(v.z, factor)};
+  static void convert(const Vec3d& v, double factor, Vec3<T>& out) {
+    out = (v * factor).as<T>();
   }
 
-  [[nodiscard]] std::span<const Field<Particle>> first_batch(std::span<const Field<Particle>> fields) const {
+  void measure(std::span<const Particle> particles) {
+    for (std::size_t f = 0; f < fields_.size(); ++f) {
+      const auto scan = [&](auto source) {
+        double largest = largest_[f];
+        for (const Particle& p : particles) {
+          const double size = magnitude(p.*source);
+          if (!std::isfinite(size)) {
+            throw RunError(
+                "The run has diverged: {} of particle {} is not finite, so the snapshot at time {:g} is not "
+                "written. Check that particle in the last one.",
+                fields_[f].info.name, p.id, frame_.time);
+          }
+          largest = std::max(largest, size);
+        }
+        return largest;
+      };
+      largest_[f] = std::visit(scan, fields_[f].source);
+    }
+  }
+
+  /// In single precision, unless that would overflow or leave under 18 decades below the largest value.
+  [[nodiscard]] Column column_for(std::size_t f, double factor) const {
+    const double largest = largest_[f] * factor;
+    const bool is_double = fields_[f].info.is_double || largest > 1e38 || (largest > 0 && largest < 1e-20);
+    Column column{&fields_[f], factor};
+    std::visit(
+        [&]<class Source>(Source) {
+          column.values = std::vector<Single<Value<Source>>>();
+          if (is_double) column.values = std::vector<Value<Source>>();
+        },
+        fields_[f].source);
+    return column;
+  }
+
+  [[nodiscard]] std::span<Column> first_batch(std::span<Column> columns) const {
     std::size_t count = 0;
-    for (std::size_t bytes = 0; count < fields.size(); ++count) {
-      bytes += std::visit([]<class Source>(Source) { return sizeof(Value<Source>); }, fields[count].source);
+    for (std::size_t bytes = 0; count < columns.size(); ++count) {
+      bytes += std::visit([](const auto& values) { return sizeof(values[0]); }, columns[count].values);
       if (bytes > batch_bytes && bytes * index_.total() > small_batch) break;
     }
-    return fields.first(count);
+    return columns.first(count);
   }
 
   std::vector<Particle>& in_scratch() {
@@ -137,35 +190,30 @@ class ParticleColumns {
     return particles;
   }
 
-  /// This rank's values of each field, in the order of the file.
-  std::vector<Column> collect(std::span<const Field<Particle>> batch, const Units& from, const Units& to) {
+  /// Fills the columns with this rank's values, in the order of the file.
+  void collect(std::span<Column> batch) {
     std::span<const std::uint32_t> slots = index_.slots();
-    std::vector<Column> columns;
-    std::vector<double> factors;
-    for (const auto& [source, info] : batch) {
-      std::visit(
-          [&]<class Source>(Source) { columns.emplace_back(std::vector<Value<Source>>(slots.size())); },
-          source);
-      factors.push_back(from.to(to, info.dimension));
-    }
+    for (Column& column : batch)
+      std::visit([&](auto& values) { values.resize(slots.size()); }, column.values);
     for (const std::uint32_t block : blocks_) {
       const std::span<const Particle> particles = load(block);
-      for (std::size_t f = 0; f < batch.size(); ++f) {
-        const auto scatter = [&]<class Source>(Source source) {
-          auto& values = std::get<std::vector<Value<Source>>>(columns[f]);
-          for (std::size_t i = 0; i < particles.size(); ++i) {
-            values[slots[i]] = scaled(particles[i].*source, factors[f]);
+      for (Column& column : batch) {
+        const auto scatter = [&]<class Source, class T>(Source source, std::vector<T>& values) {
+          if constexpr (std::is_same_v<T, Value<Source>> || std::is_same_v<T, Single<Value<Source>>>) {
+            for (std::size_t i = 0; i < particles.size(); ++i)
+              convert(particles[i].*source, column.factor, values[slots[i]]);
           }
         };
-        std::visit(scatter, batch[f].source);
+        std::visit(scatter, column.field->source, column.values);
       }
       slots = slots.subspan(particles.size());
     }
-    return columns;
   }
 
   const Frame& frame_;
   Sample sample_;
+  std::span<const Field<Particle>> fields_;
+  std::vector<double> largest_;  ///< Of each field, on all ranks.
   Domain domain_;
   const comm::World& world_;
   CellIndex index_;

@@ -10,13 +10,22 @@
 namespace starling::io {
 namespace {
 
-void add_body(Totals& totals, std::size_t type, const BodyOutput& p, const Domain& domain, double a) {
+void keep_most_energetic(Totals& totals, double energy, std::uint64_t id) {
+  if (energy <= totals.most_energy || std::isnan(totals.most_energy)) return;
+  totals.most_energy = energy;
+  totals.most_energetic = id;
+}
+
+void add_body(Totals& totals, std::size_t type, const BodyOutput& p, double thermal, const Domain& domain,
+              double a) {
   const double mass = p.mass;
   const Vec3d position = wrapped(p.position, domain);
-  const Vec3d velocity = p.velocity.as<double>();
+  const Vec3d& velocity = p.velocity;
   ++totals.counts[type];
   totals.masses[type] += mass;
   totals.kinetic += 0.5 * mass * dot(velocity, velocity) / (a * a);
+  totals.thermal += mass * thermal;
+  keep_most_energetic(totals, 0.5 * dot(velocity, velocity) + thermal, p.id);
   totals.potential += mass * (0.5 * p.potential + p.external_potential) / a;
   totals.moment += mass * position;
   totals.momentum += mass * velocity;
@@ -27,11 +36,10 @@ Totals add_block(const OutputBlock& block, const RunInfo& run, double a) {
   const double to_physical = run.hydro ? std::pow(a, 3 - 3.0 * run.hydro->gamma) : 1;
   Totals totals;
   for (const GasOutput& p : block.gas) {
-    add_body(totals, gas_type, p, run.domain, a);
-    totals.thermal += double{p.mass} * p.internal_energy * to_physical;
-    totals.entropy += double{p.mass} * p.entropy;
+    add_body(totals, gas_type, p, p.internal_energy * to_physical, run.domain, a);
+    totals.entropy += p.mass * p.entropy;
   }
-  for (const BodyOutput& p : block.dark) add_body(totals, p.type, p, run.domain, a);
+  for (const BodyOutput& p : block.dark) add_body(totals, p.type, p, 0, run.domain, a);
   return totals;
 }
 
@@ -49,6 +57,7 @@ Totals& Totals::operator+=(const Totals& other) {
   moment += other.moment;
   momentum += other.momentum;
   angular_momentum += other.angular_momentum;
+  keep_most_energetic(*this, other.most_energy, other.most_energetic);
   return *this;
 }
 

@@ -18,6 +18,15 @@ struct Totals {
   Vec3d momentum;
   Vec3d angular_momentum;  ///< About the origin.
 
+  /// The largest kinetic and thermal energy per mass, and the ID of the particle that has it.
+  double most_energy = 0;
+  std::uint64_t most_energetic = 0;
+
+  /// 0 for a type without particles.
+  [[nodiscard]] double mean_mass(std::size_t type) const {
+    return counts.at(type) > 0 ? masses.at(type) / static_cast<double>(counts.at(type)) : 0;
+  }
+
   Totals& operator+=(const Totals& other);
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/working_units.hpp"
 #include "io/parameters.hpp"
 
 namespace starling::io {
@@ -20,8 +21,8 @@ inline constexpr Dimension time{0, 0, 1};
 inline constexpr Dimension velocity{0, 1, -1};
 inline constexpr Dimension specific_energy{0, 2, -2};
 
-/// Of P / rho^gamma.
-constexpr Dimension entropy(double gamma) { return {1 - gamma, 3 * gamma - 1, -2}; }
+/// Of P / rho^gamma, in a space of so many dimensions.
+constexpr Dimension entropy(double gamma, int space = 3) { return {1 - gamma, 2 + space * (gamma - 1), -2}; }
 }  // namespace dimensions
 
 /// A system of units: the size of each in CGS.
@@ -30,6 +31,10 @@ struct Units {
 
   /// The factor that turns a quantity in these units into one in `other`. It is exactly 1 if they are equal.
   [[nodiscard]] double to(const Units& other, const Dimension& dimension) const;
+
+  [[nodiscard]] Units times(const WorkingUnits& by) const {
+    return {mass * by.mass, length * by.length, time * by.time, current, temperature};
+  }
 };
 
 inline constexpr Units cgs;

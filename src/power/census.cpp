@@ -18,7 +18,7 @@ Census Census::take(const io::Frame& frame, const comm::World& world, tasks::Sch
     frame.fill(frame.blocks[i], particles);
     for_each_body(particles, [&](std::uint8_t type, const io::BodyOutput& particle) {
       blocks[i].masses_[type] += particle.mass;
-      blocks[i].squares_[type] += double{particle.mass} * particle.mass;
+      blocks[i].squares_[type] += particle.mass * particle.mass;
     });
   });
 

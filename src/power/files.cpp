@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <filesystem>
+#include <regex>
 #include <string>
 #include <system_error>
 
@@ -48,6 +49,20 @@ std::string combined_header(const Request& request, const io::Units& units) {
 }
 
 }  // namespace
+
+std::vector<std::filesystem::path> files_from(std::int64_t number) {
+  const std::regex pattern(R"(power_[-a-zA-Z0-9]+_(\d{4,18})(_\d+)?\.txt)");
+  std::vector<std::filesystem::path> files;
+  std::error_code absent;
+  for (const std::string_view place : {folder, foldings_folder}) {
+    for (const std::filesystem::path& file : std::filesystem::directory_iterator(place, absent)) {
+      const std::string name = file.filename();
+      if (std::smatch parts; std::regex_match(name, parts, pattern) && std::stoll(parts[1]) >= number)
+        files.push_back(file);
+    }
+  }
+  return files;
+}
 
 void make_folders() {
   std::error_code error;

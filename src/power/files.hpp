@@ -1,12 +1,18 @@
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
 #include <string_view>
+#include <vector>
 
 #include "io/units.hpp"
 #include "power/spectrum.hpp"
 
 // Spectra in SWIFT's files, under power_spectra/ in the working directory. One rank writes them.
 namespace starling::power {
+
+/// The files that are there of the spectra from this number on.
+std::vector<std::filesystem::path> files_from(std::int64_t number);
 
 /// Throws an InputError if they cannot be made.
 void make_folders();

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/error.hpp"
 #include "base/physics.hpp"
 #include "space/box.hpp"
 
@@ -13,6 +14,8 @@ namespace starling::space {
 template <class Visit>
 void for_each_image(const Domain& domain, const Box& source, const Box& target, const Visit& visit) {
   if (!domain.periodic) return visit(Vec3d{});
+  constexpr double most_images = 1e6;
+  double images = 1;
   Vec3<int> from, to;
   for (int axis = 0; axis < domain.dimension; ++axis) {
     const double least = target.low[axis] - source.high[axis], most = target.high[axis] - source.low[axis];
@@ -20,6 +23,10 @@ void for_each_image(const Domain& domain, const Box& source, const Box& target, 
       // The usual case needs no division.
       if (least > 0 || most < 0) return;
     } else {
+      images *= 1 + (most - least) / domain.size[axis];
+      if (!(images <= most_images))
+        throw RunError("The run has diverged: the kernels of one cell span over {:g} periodic images.",
+                       most_images);
       from[axis] = static_cast<int>(std::ceil(least / domain.size[axis]));
       to[axis] = static_cast<int>(std::floor(most / domain.size[axis]));
     }
@@ -30,6 +37,13 @@ void for_each_image(const Domain& domain, const Box& source, const Box& target, 
         visit(Vec3d{i * domain.size.x, j * domain.size.y, k * domain.size.z});
     }
   }
+}
+
+/// Or its area, or its length.
+inline double volume_of(const Domain& domain) {
+  double volume = 1;
+  for (int axis = 0; axis < domain.dimension; ++axis) volume *= domain.size[axis];
+  return volume;
 }
 
 /// The shift that brings a point into the periodic box, up to rounding.

@@ -47,8 +47,8 @@ HWY_INLINE Counts count_neighbours(const Kernel& kernel, const Pairs& pairs, Flo
 /// factor is 1 - grad_h / m_j (Price 2012). There is no correction at h_max, or with no neighbours.
 HWY_INLINE Floats grad_h_term(const HydroSettings& hydro, const Sums& sums, Floats support) {
   const auto dimension = static_cast<float>(hydro.kernel.dimension);
-  const Mask is_free = both(support < hydro.kernel.support_ratio * hydro.h_max,
-                            sums.number.derivative > 1e-4F * dimension * sums.number.count);
+  const Mask is_free =
+      both(support < hydro.most_support(), sums.number.derivative > 1e-4F * dimension * sums.number.count);
   if (evolves_entropy(hydro))
     return select(is_free, dimension * sums.mass.count / sums.mass.derivative, 1.0F);
   return keep(is_free, (sums.mass.derivative - dimension * sums.mass.count) / sums.number.derivative);
@@ -66,8 +66,8 @@ class DensityLoop {
         view_(*pass.view),
         scratch_(scratch),
         goal_{.count = kernel_.wanted_weight(hydro.eta),
-              .least = kernel_.support_ratio * hydro.h_min,
-              .most = std::min(kernel_.support_ratio * hydro.h_max, pass.max_support)} {}
+              .least = hydro.least_support(),
+              .most = std::min(hydro.most_support(), pass.max_support)} {}
 
   void run() {
     for (Batch& batch : pass_.batches) run(batch);
@@ -171,7 +171,7 @@ class DensityLoop {
   HWY_INLINE void note_troubles(const Group& group, const SupportSolver& solver, const Counts& counts) {
     if (const unsigned lanes = bits_of(solver.crowded(counts)); lanes != 0)
       pass_.crowded = pass_.gas[group.updates[std::countr_zero(lanes)].index].id;
-    const bool is_hemmed_in = pass_.max_support < kernel_.support_ratio * hydro_.h_max;
+    const bool is_hemmed_in = pass_.max_support < hydro_.most_support();
     if (is_hemmed_in && any(solver.at_most())) pass_.overflowed = true;
   }
 

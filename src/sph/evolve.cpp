@@ -33,10 +33,8 @@ void prepare(const HydroSettings& hydro, std::span<GasParticle> gas, float fallb
     const double spacing = typical_spacing(chunk);
     const float guess = std::isfinite(spacing) ? hydro.eta * static_cast<float>(spacing) : fallback;
     for (GasParticle& particle : chunk) {
-      particle.h = std::clamp(guess, hydro.h_min, hydro.h_max);
+      particle.h = static_cast<float>(std::clamp<double>(guess, hydro.h_min, hydro.h_max));
       particle.density = 1;
-      particle.viscosity = hydro.viscosity;
-      particle.conduction = hydro.conduction;
     }
   }
 }
@@ -45,6 +43,7 @@ void keep_density(const Kernel& kernel, const Pass& pass, std::span<GasParticle>
   for (const Update& update : pass.updates) {
     gas[update.index].h = pass.view->support[update.index] / kernel.support_ratio;
     gas[update.index].density = pass.view->thermal[update.index].density;
+    gas[update.index].balsara = pass.view->switches[update.index].balsara;
   }
 }
 
@@ -53,6 +52,15 @@ void convert_energies(const HydroSettings& hydro, bool from_entropy, std::span<G
   for (GasParticle& particle : gas) {
     const float ratio = energy_per_entropy(hydro, particle.density);
     particle.energy = from_entropy ? particle.energy * ratio : particle.energy / ratio;
+  }
+}
+
+void divide_out_balsara(const HydroSettings& hydro, std::span<GasParticle> gas) {
+  constexpr float least_telling = 0.01F;  // A smaller factor leaves no trace of the coefficient.
+  for (GasParticle& particle : gas) {
+    particle.viscosity = particle.balsara > least_telling
+                             ? std::min(particle.viscosity / particle.balsara, hydro.viscosity_max)
+                             : std::max(particle.viscosity, hydro.viscosity);
   }
 }
 
@@ -68,7 +76,7 @@ float volume_step(const HydroSettings& hydro, const Force& force) {
 }
 
 float energy_floor(const HydroSettings& hydro, const GasParticle& gas) {
-  return evolved_energy(hydro, hydro.min_energy, gas.density);
+  return evolved_energy(hydro, static_cast<float>(hydro.min_energy), gas.density);
 }
 
 void apply(const HydroSettings& hydro, const time::Clock& clock, const View& view, const Update& update,

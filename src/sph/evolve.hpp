@@ -8,15 +8,18 @@
 // Bringing a pass's results to the particles.
 namespace starling::sph {
 
-/// Sets the switches to their initial values, and guesses h from the distances within each chunk.
-/// `fallback` is the guess where those say nothing.
+/// Guesses h from the distances within each chunk. `fallback` is the guess where those say nothing.
 void prepare(const HydroSettings& hydro, std::span<GasParticle> gas, float fallback);
 
-/// Keeps the smoothing lengths and densities of a pass that ran before the first step.
+/// Keeps the smoothing lengths, densities and Balsara factors of a pass that ran before the first step.
 void keep_density(const Kernel& kernel, const Pass& pass, std::span<GasParticle> gas);
 
 /// Turns the energies of the initial conditions into what the scheme evolves, once densities are known.
 void convert_energies(const HydroSettings& hydro, bool from_entropy, std::span<GasParticle> gas);
+
+/// Recovers the viscosity coefficients from their products with the Balsara factor, which is all that SWIFT's
+/// snapshots hold, once that factor is known.
+void divide_out_balsara(const HydroSettings& hydro, std::span<GasParticle> gas);
 
 /// The longest steps that sound, and the change of volume, allow.
 float courant_step(const HydroSettings& hydro, const Comoving& comoving, const View& view,

@@ -18,7 +18,7 @@ using namespace simd::HWY_NAMESPACE;
 HWY_INLINE Floats thermal_energy(const HydroSettings& hydro, Floats evolved, Floats density) {
   if (evolves_entropy(hydro))
     evolved *= each_lane(density, [&](float lane) { return energy_per_entropy(hydro, lane); });
-  return at_least(evolved, hydro.min_energy);
+  return at_least(evolved, static_cast<float>(hydro.min_energy));
 }
 
 HWY_INLINE Floats sound_speed_at(const HydroSettings& hydro, Floats u) {

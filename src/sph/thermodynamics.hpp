@@ -19,7 +19,7 @@ inline float energy_per_entropy(const HydroSettings& hydro, float density) {
 /// u, from the variable that the scheme evolves.
 inline float thermal_energy(const HydroSettings& hydro, float evolved, float density) {
   return std::max(evolves_entropy(hydro) ? evolved * energy_per_entropy(hydro, density) : evolved,
-                  hydro.min_energy);
+                  static_cast<float>(hydro.min_energy));
 }
 
 /// The evolved variable for a given u, or its rate for a given rate of heating.

@@ -25,8 +25,8 @@ constexpr float list_margin = 1.02F;
 void fill_view(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
                float max_support, View& view) {
   const float support_ratio = hydro.kernel.support_ratio;
-  const float least = support_ratio * hydro.h_min;
-  const float most = std::min(support_ratio * hydro.h_max, max_support);
+  const float least = hydro.least_support();
+  const float most = std::min(hydro.most_support(), max_support);
   const ClockTables tables(clock);
   for (std::size_t i = 0; i < gas.size(); i += width) {
     ParticleLanes lanes(gas, i, tables);

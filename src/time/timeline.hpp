@@ -10,8 +10,8 @@
 
 namespace starling::time {
 
-/// The run lasts 2^57 ticks, uniform in time or, with cosmology, in ln a. A step in bin b lasts 2^(b + 1) of
-/// them and starts at a multiple of that.
+/// A timeline lasts 2^57 ticks, uniform in time or, with cosmology, in ln a. A step in bin b lasts 2^(b + 1)
+/// of them and starts at a multiple of that.
 using Tick = std::int64_t;
 
 inline constexpr Bin top_bin = 56;
@@ -55,6 +55,8 @@ class Timeline {
   /// `gamma` is the adiabatic index, which matters only with cosmology.
   explicit Timeline(const TimeSettings& settings, const std::optional<CosmologySettings>& cosmology = {},
                     double gamma = 5.0 / 3);
+
+  [[nodiscard]] DateRange dates() const { return {settings_.begin, settings_.end}; }
 
   /// A date is what the user sets: a time or, with cosmology, a scale factor.
   [[nodiscard]] double date_at(Tick tick) const;

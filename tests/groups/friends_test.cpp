@@ -238,17 +238,5 @@ TEST(Friends, NoParticlesMakeNoGroups) {
   EXPECT_TRUE(find({}, settings_for(0.1, 1), periodic, scattered).groups.empty());
 }
 
-TEST(MeanDarkMass, CountsTypeOneAlone) {
-  const Bodies bodies = clumps(5, 1000);
-  double mass = 0, count = 0;
-  for (const io::BodyOutput& body : bodies) {
-    if (body.type != 1) continue;
-    mass += body.mass;
-    ++count;
-  }
-  EXPECT_EQ(mean_dark_mass(frame_of(bodies, scattered), comm::World()), mass / count);
-  EXPECT_EQ(mean_dark_mass(frame_of({}, scattered), comm::World()), 0);
-}
-
 }  // namespace
 }  // namespace starling::groups

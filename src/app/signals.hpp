@@ -1,0 +1,15 @@
+#pragma once
+
+// The signals that ask for a checkpoint and a stop. Until it is caught, each ends the process.
+namespace starling::app {
+
+/// SIGUSR1, with which a batch system warns of its time limit.
+void catch_warning_signal();
+
+/// SIGTERM and SIGINT. A second one ends the process at once.
+void catch_interruptions();
+
+/// The number of the signal that this process has caught, or 0.
+int caught_signal();
+
+}  // namespace starling::app
