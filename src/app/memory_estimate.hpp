@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/run_info.hpp"
-#include "io/species.hpp"
+#include "app/options.hpp"
+#include "app/setup.hpp"
 
 namespace starling::app {
 
@@ -10,9 +10,7 @@ struct MemoryEstimate {
   double clustered;  ///< With gas in dense haloes, whose kernels differ widely and whose lists are long.
 };
 
-/// The peak memory of one rank that has an even share of the particles, and sweeps steps of more than
-/// `unswept` updates.
-MemoryEstimate bytes_per_rank(const io::RunInfo& run, const io::TypeCounts& counts, int ranks,
-                              double unswept);
+/// The peak memory of one rank that has an even share of the particles, in its steps and its outputs.
+MemoryEstimate bytes_per_rank(const Setup& setup, const Options& options, int ranks);
 
 }  // namespace starling::app

@@ -22,6 +22,10 @@ class PowerOutput {
   /// Collective, but silent after that if nothing is due.
   bool write_due(const engine::Simulation& simulation, const comm::World& world, tasks::Scheduler& scheduler);
 
+  [[nodiscard]] double bytes_per_rank(const io::TypeCounts& counts, int ranks, unsigned threads) const {
+    return power::bytes_per_rank(settings_, counts, ranks, threads);
+  }
+
   /// Goes on after a restart, from this number.
   void resume(const std::function<bool(double date)>& is_past, std::int64_t number);
   [[nodiscard]] std::int64_t number() const { return written_; }

@@ -91,8 +91,7 @@ void dry_run(const Options& options, const Setup& setup, const comm::World& worl
     first_snapshot_number(setup, options);
     write_parameter_lists(setup, options);
   });
-  const double unswept = static_cast<double>(options.sharing.sweep_above) * options.scheduler.threads;
-  const auto [usual, clustered] = bytes_per_rank(setup.run, setup.origin.counts, world.size(), unswept);
+  const auto [usual, clustered] = bytes_per_rank(setup, options, world.size());
   console.say(fmt::format("The run needs about {:.0f} MB on each of {} rank(s).", usual / 1e6, world.size()));
   if (clustered > usual)
     console.say(fmt::format("If its gas gathers in dense haloes, allow {:.0f} MB.", clustered / 1e6));

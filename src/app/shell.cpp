@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
-#include <cstdlib>
+#include <cstdio>
 
 namespace starling::app {
 namespace {
@@ -20,8 +20,10 @@ std::string shell_word(std::string_view text) {
 std::optional<std::string> run_in_shell(std::string command,
                                         std::initializer_list<std::string_view> arguments) {
   for (const std::string_view argument : arguments) command += ' ' + shell_word(argument);
+  // Unlike system(), this leaves SIGINT to the run's own handler.
   // NOLINTNEXTLINE(bugprone-command-processor): the user configured this command for a shell.
-  const int status = std::system(command.c_str());
+  std::FILE* shell = popen(command.c_str(), "w");
+  const int status = shell != nullptr ? pclose(shell) : -1;
   if (status == 0) return std::nullopt;
   if (!WIFEXITED(status)) return fmt::format("`{}` did not finish.", command);
   return fmt::format("`{}` ended with status {}.", command, WEXITSTATUS(status));

@@ -1,10 +1,8 @@
 #include "engine/advance.hpp"
 
-#include <fmt/format.h>
-
-#include <limits>
 #include <utility>
 
+#include "engine/faults.hpp"
 #include "engine/step_choice.hpp"
 #include "sph/evolve.hpp"
 #include "time/leapfrog.hpp"
@@ -88,13 +86,7 @@ std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellI
                 .updates = std::exchange(cell.kicked, 0)};
   if (!wake_up(rank, id, callers) && report.updates == 0) return std::nullopt;
 
-  if (cell.pass.crowded) {
-    cell.fault = {
-        fmt::format("Gas particle {} shares its position with so many others that no smoothing length fits. "
-                    "Move them apart{}.",
-                    *cell.pass.crowded, rank.physics.gravity ? ", or set SPH:h_min_ratio" : ""),
-        std::numeric_limits<double>::infinity()};
-  }
+  look_for_unfit_gas(rank, cell);
   report.summary = summarise(rank, cell, rank.now.after);
   cell.measured = rank.now.stamp();
   look_for_runaway(rank, report.summary, cell);

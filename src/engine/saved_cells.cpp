@@ -192,6 +192,14 @@ void read_table(const comm::World& world, Runs& runs, io::CheckpointReader& file
   file.verify(world);
 }
 
+/// Version 2 holds f itself for Gadget-2, and otherwise a mass, whatever h follows from.
+void migrate_grad_h(const HydroSettings& hydro, std::span<GasParticle> particles) {
+  for (GasParticle& gas : particles) {
+    if (hydro.scheme == Scheme::gadget2) gas.grad_h = (1 - gas.grad_h) * gas.mass;
+    if (hydro.mass_weighted) gas.grad_h /= gas.mass;
+  }
+}
+
 }  // namespace
 
 void write_cells(const Rank& rank, io::CheckpointWriter& file) {
@@ -221,6 +229,9 @@ std::vector<std::unique_ptr<Cell>> read_cells(const Rank& rank, io::CheckpointRe
   const auto read = [&]<class Table>(Table) { read_table<Table>(world, runs, file); };
   read(CellTable());
   for_each_particle_table(rank.physics, read);
+  if (file.version() == 2 && rank.physics.hydro) {
+    for (const std::unique_ptr<Cell>& cell : cells) migrate_grad_h(*rank.physics.hydro, cell->particles.gas);
+  }
   return cells;
 }
 

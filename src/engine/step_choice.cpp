@@ -8,7 +8,6 @@
 
 #include "space/periodic.hpp"
 #include "sph/evolve.hpp"
-#include "time/leapfrog.hpp"
 
 namespace starling::engine {
 namespace {
@@ -93,39 +92,6 @@ Bin choose_dark_bin(const Rank& rank, Cell& cell, const Body& body) {
     choice.limit_by_self_gravity(gravity::softening_of(*physics.gravity, body), body.gravity, {});
   if (physics.potential) choice.limit_by_potential(body.position, body.velocity, body.gravity);
   return choice.bin();
-}
-
-void look_for_runaway(const Rank& rank, const Summary& summary, Cell& cell) {
-  // A velocity in single precision then still places the particle to a thousandth of the box.
-  constexpr double most_crossings = 4096;
-  const Physics& physics = rank.physics;
-  if (rank.now.tick == time::last_tick || (!physics.hydro && !physics.gravity)) return;
-  const time::Clock& clock = rank.now.after;
-  const auto goes_too_far = [&](const Vec3d& position, double speed, Bin bin) {
-    const double path = speed * (clock.opening[bin].drift + clock.closing[bin].drift);
-    const bool is_in_range = physics.domain.periodic
-                                 ? path < most_crossings * space::box_of(physics.domain).longest_side()
-                                 : norm(position) + path < WorkingUnits::range;
-    return !(is_in_range && speed < WorkingUnits::range);
-  };
-  const auto farthest = [](const space::Box& box) { return max(box.high, Vec3d{} - box.low); };
-  if (!goes_too_far(farthest(summary.box.at(rank.now.since_rebuild)), norm(farthest(summary.box.velocity)),
-                    summary.highest))
-    return;
-
-  cell.particles.for_each([&](const auto& particle) {
-    const double speed = norm(time::drift_velocity(particle, clock));
-    if (!goes_too_far(particle.position, speed, particle.bin) || (cell.fault && cell.fault->speed >= speed))
-      return;
-    cell.fault = {
-        fmt::format("At {} {:g}, particle {} has a speed of {:g}, which would take it {}. Check that "
-                    "particle's velocity.",
-                    physics.date_name(), rank.date(), particle.id,
-                    speed * physics.units.velocity() / clock.scale_factor,
-                    physics.domain.periodic ? "across the box thousands of times in one step"
-                                            : "too far from the others for gravity and SPH to be computed"),
-        std::fmin(speed, std::numeric_limits<double>::max())};
-  });
 }
 
 }  // namespace starling::engine

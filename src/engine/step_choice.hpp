@@ -12,7 +12,4 @@ Bin choose_gas_bin(const Rank& rank, const sph::Comoving& comoving, Cell& cell, 
 /// For a particle that has its new acceleration and its old bin.
 Bin choose_dark_bin(const Rank& rank, Cell& cell, const Body& body);
 
-/// Gives the cell a fault if one of its particles is about to move further in a step than can be followed.
-void look_for_runaway(const Rank& rank, const Summary& summary, Cell& cell);
-
 }  // namespace starling::engine

@@ -87,19 +87,26 @@ void Linker::link_between(const Branch& a, const Branch& b) {
   };
   if (settled()) return;
 
-  if (a.node.is_leaf() && b.node.is_leaf()) {
-    for (std::uint32_t i = a.node.begin; i < a.node.end && !settled(); ++i) {
-      const Vec3d& position = a.position(i);
-      if (metric_.gap({position, position}, b.node.box) < reach_)
-        link_point(position, a.member(i), b, b.node.begin);
-    }
-  } else if (b.node.is_leaf() || (!a.node.is_leaf() && Metric::span(a.node.box) > Metric::span(b.node.box))) {
-    link_between(a.lower(), b);
-    link_between(a.upper(), b);
+  // The wider node is the one to divide. A leaf's box may be in range of a dense core that its points are
+  // not.
+  const bool a_is_wider = Metric::span(a.node.box) > Metric::span(b.node.box);
+  const Branch& wider = a_is_wider ? a : b;
+  const Branch& other = a_is_wider ? b : a;
+  if (wider.node.is_leaf()) {
+    for (std::uint32_t i = wider.node.begin; i < wider.node.end && !settled(); ++i)
+      link_to_branch(wider.position(i), wider.member(i), other);
   } else {
-    link_between(a, b.lower());
-    link_between(a, b.upper());
+    link_between(wider.lower(), other);
+    link_between(wider.upper(), other);
   }
+}
+
+void Linker::link_to_branch(const Vec3d& position, std::uint32_t member, const Branch& branch) {
+  if (metric_.gap({position, position}, branch.node.box) >= reach_) return;
+  if (branch.node.is_leaf()) return link_point(position, member, branch, branch.node.begin);
+  if (is_clique(branch.node) && sets_.root(member) == sets_.root(branch.first_member())) return;
+  link_to_branch(position, member, branch.lower());
+  link_to_branch(position, member, branch.upper());
 }
 
 void Linker::link_point(const Vec3d& position, std::uint32_t member, const Branch& leaf, std::uint32_t from) {

@@ -41,6 +41,7 @@ class Linker {
   void link_within(const Branch& branch);
   void link_onward(const Branch& patch, const Branch& rest);
   void link_between(const Branch& a, const Branch& b);
+  void link_to_branch(const Vec3d& position, std::uint32_t member, const Branch& branch);
   void link_point(const Vec3d& position, std::uint32_t member, const Branch& leaf, std::uint32_t from);
 
   Metric metric_;

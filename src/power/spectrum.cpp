@@ -124,6 +124,26 @@ std::vector<Spectrum> measure(const Settings& settings, const Volume& volume, co
   return spectra;
 }
 
+double bytes_per_rank(const Settings& settings, const io::TypeCounts& counts, int ranks, unsigned threads) {
+  // Among several ranks, the modes and the particles are each held twice and sent besides.
+  const double copies = ranks > 1 ? 3 : 1, plane = static_cast<double>(settings.side) * (settings.side + 16);
+  constexpr double per_point = sizeof(mesh::Mode) / 2.0, per_particle = 48, per_point_in_hand = 32;
+  double bytes = per_point_in_hand * plane * threads;
+  for (const Component& component : components) {
+    const auto names_it = [&](const Request& request) {
+      return request.first == component || request.second == component;
+    };
+    if (std::ranges::none_of(settings.requests, names_it)) continue;
+    double particles = 0;
+    for (const std::size_t type : io::simulated_types)
+      particles += component.holds(type) ? static_cast<double>(counts.at(type)) : 0;
+    if (particles > 0)
+      bytes += copies * (per_point * plane * std::ceil(1.0 * settings.side / ranks) +
+                         per_particle * particles / ranks);
+  }
+  return bytes;
+}
+
 std::vector<Shell> combine(const Spectrum& spectrum, const Settings& settings) {
   // SWIFT's cuts, so that the files of the two codes have the same rows.
   const int sound = settings.side * (settings.window_order == 3 ? 90 : 70) / 256;

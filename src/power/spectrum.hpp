@@ -5,6 +5,7 @@
 
 #include "comm/world.hpp"
 #include "io/output.hpp"
+#include "io/species.hpp"
 #include "power/settings.hpp"
 #include "tasks/scheduler.hpp"
 
@@ -38,5 +39,8 @@ std::vector<Spectrum> measure(const Settings& settings, const Volume& volume, co
 
 /// The shells of each folding that neither aliasing nor a lack of modes has spoilt, in order of k.
 std::vector<Shell> combine(const Spectrum& spectrum, const Settings& settings);
+
+/// The most memory that measure() takes on a rank with an even share of the particles.
+double bytes_per_rank(const Settings& settings, const io::TypeCounts& counts, int ranks, unsigned threads);
 
 }  // namespace starling::power

@@ -43,15 +43,14 @@ HWY_INLINE Counts count_neighbours(const Kernel& kernel, const Pairs& pairs, Flo
   return sums;
 }
 
-/// Springel & Hernquist (2002) for Gadget-2. The other schemes solve for a number density, and their pair
-/// factor is 1 - grad_h / m_j (Price 2012). There is no correction at h_max, or with no neighbours.
+/// How the density changes with h, over how the sum that sets h does (Hopkins 2013). With equal masses this
+/// gives the f of Springel & Hernquist (2002). There is no correction at h_max, or with no neighbours.
 HWY_INLINE Floats grad_h_term(const HydroSettings& hydro, const Sums& sums, Floats support) {
   const auto dimension = static_cast<float>(hydro.kernel.dimension);
   const Mask is_free =
       both(support < hydro.most_support(), sums.number.derivative > 1e-4F * dimension * sums.number.count);
-  if (evolves_entropy(hydro))
-    return select(is_free, dimension * sums.mass.count / sums.mass.derivative, 1.0F);
-  return keep(is_free, (sums.mass.derivative - dimension * sums.mass.count) / sums.number.derivative);
+  const Floats solved_for = hydro.mass_weighted ? sums.mass.derivative : sums.number.derivative;
+  return keep(is_free, (sums.mass.derivative - dimension * sums.mass.count) / solved_for);
 }
 
 template <class Shape>

@@ -75,6 +75,11 @@ float volume_step(const HydroSettings& hydro, const Force& force) {
          (static_cast<float>(hydro.kernel.dimension) * std::abs(force.h_rate));
 }
 
+float mass_contrast(const HydroSettings& hydro, const GasParticle& gas) {
+  if (gas.h <= 1.001 * hydro.h_min) return 1;
+  return gas.density * hydro.kernel.to_dimension(gas.h / hydro.eta) / gas.mass;
+}
+
 float energy_floor(const HydroSettings& hydro, const GasParticle& gas) {
   return evolved_energy(hydro, static_cast<float>(hydro.min_energy), gas.density);
 }

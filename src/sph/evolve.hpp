@@ -26,6 +26,14 @@ float courant_step(const HydroSettings& hydro, const Comoving& comoving, const V
                    const Update& update);
 float volume_step(const HydroSettings& hydro, const Force& force);
 
+/// The mean mass of the particles in a kernel over that of its own. It is 1 where h is held at its least.
+float mass_contrast(const HydroSettings& hydro, const GasParticle& gas);
+
+/// Up to this contrast a scheme conserves energy to a few per cent, in gas that is well mixed.
+inline float most_mass_contrast(const HydroSettings& hydro) {
+  return hydro.scheme == Scheme::gadget2 ? 80 : 250;
+}
+
 /// The lower limit on the evolved energy.
 float energy_floor(const HydroSettings& hydro, const GasParticle& gas);
 

@@ -59,6 +59,23 @@ HWY_INLINE Side own_side(const Group& group, const View& view) {
           .conduction = switches.d};
 }
 
+/// What a sink brings to f_ij = 1 - grad_h_i / x_j (Hopkins 2013). The weight x_j is the neighbour's mass if
+/// h follows from a count of neighbours, and 1 if it follows from their mass.
+struct Correction {
+  Floats own_factor, own_offset;  ///< m_j f_ij = own_factor m_j - own_offset.
+  Floats per_weight;              ///< 1 / x_i.
+};
+
+HWY_INLINE Correction correction_for(const HydroSettings& hydro, const Side& own) {
+  if (hydro.mass_weighted) return {1.0F - own.grad_h, 0.0F, 1.0F};
+  return {1.0F, own.grad_h, 1.0F / own.mass};
+}
+
+/// Beside much heavier particles f grows with the ratio of the masses, and if it is negative, viscosity and
+/// conduction work backwards. A scheme that evolves u conserves energy with any f, so there it is held
+/// between 0 and this. Equal masses have f near 1.
+constexpr float most_correction = 6;
+
 /// Short of the kernel's norm.
 struct Sums {
   Vectors acceleration = spread({});
@@ -70,8 +87,8 @@ struct Sums {
 
 /// Price (2012) for `minimal`, Springel (2005) for `gadget2` and Borrow et al. (2022) for `sphenix`.
 template <Scheme scheme, class Shape>
-HWY_INLINE void add_pair(const HydroSettings& hydro, const Comoving& comoving, const Side& i, const Side& j,
-                         const Separation& r, Sums& sums) {
+HWY_INLINE void add_pair(const HydroSettings& hydro, const Comoving& comoving, const Side& i,
+                         const Correction& correction, const Side& j, const Separation& r, Sums& sums) {
   const float gamma_less_one = hydro.gamma - 1;
 
   const Floats q_i = r.distance * i.inverse_support;
@@ -83,8 +100,14 @@ HWY_INLINE void add_pair(const HydroSettings& hydro, const Comoving& comoving, c
 
   // m_j f_ij dW_i/dr and m_j f_ji dW_j/dr, with the corrections f for a varying h.
   constexpr bool entropy = scheme == Scheme::gadget2;
-  const Floats weight_i = gradient_i * (entropy ? j.mass * i.grad_h : j.mass - i.grad_h);
-  const Floats weight_j = gradient_j * j.mass * (entropy ? j.grad_h : 1.0F - j.grad_h * (1.0F / i.mass));
+  Floats corrected_mass = correction.own_factor * j.mass - correction.own_offset;
+  Floats f_ji = 1.0F - j.grad_h * correction.per_weight;
+  if constexpr (!entropy) {
+    corrected_mass = min(max(corrected_mass, 0.0F), most_correction * j.mass);
+    f_ji = min(max(f_ji, 0.0F), most_correction);
+  }
+  const Floats weight_i = gradient_i * corrected_mass;
+  const Floats weight_j = gradient_j * j.mass * f_ji;
   const Floats inverse_density_j = 1.0F / j.density;
   const Floats volume_i = weight_i * (1.0F / i.density);
   const Floats volume_j = weight_j * inverse_density_j;
@@ -134,10 +157,11 @@ template <Scheme scheme, class Shape>
 NeighbourBins sum_neighbours(const HydroSettings& hydro, const Comoving& comoving, const Records& records,
                              const Pairs& pairs, const View& view, const Group& group, Force* forces) {
   Side own = own_side(group, view);
+  Correction correction = correction_for(hydro, own);
   Sums sums{};
   for (std::size_t k = 0; k < pairs.size(); k += width) {
     Separation r = pairs[k];
-    add_pair<scheme, Shape>(hydro, comoving, own, neighbours_at(records, pairs, k), r, sums);
+    add_pair<scheme, Shape>(hydro, comoving, own, correction, neighbours_at(records, pairs, k), r, sums);
   }
 
   const float norm = hydro.kernel.norm;

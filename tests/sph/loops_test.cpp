@@ -42,8 +42,7 @@ Scene disordered(Scheme scheme, std::size_t count, const Domain& domain) {
     gas.energy = random.single(1, 4);
     gas.energy_rate = random.single(-50, 50);
     gas.density = random.single(1, 2);
-    gas.grad_h =
-        scheme == Scheme::gadget2 ? random.single(0.8, 1.2) : random.single(-0.2 * volume, 0.2 * volume);
+    gas.grad_h = random.single(-0.2 * volume, 0.2 * volume);
     gas.balsara = random.single(0, 1);
     gas.viscosity = scheme == Scheme::sphenix ? random.single(0, 1) : hydro.viscosity;
     gas.conduction = random.single(0, 0.7);

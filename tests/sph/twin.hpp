@@ -76,7 +76,8 @@ class Twin {
     return std::sqrt(hydro_.gamma * pressure(p) / p.density);
   }
   [[nodiscard]] double f(std::size_t i, std::size_t j) const {
-    return has_entropy() ? states_[i].grad_h : 1 - states_[i].grad_h / states_[j].mass;
+    const double exact = 1 - states_[i].grad_h / (hydro_.mass_weighted ? 1 : states_[j].mass);
+    return has_entropy() ? exact : std::clamp(exact, 0.0, 6.0);
   }
   [[nodiscard]] double recession(std::size_t i, const Pair& pair) const {
     return dot(states_[i].velocity - states_[pair.j].velocity, pair.e);
@@ -149,8 +150,9 @@ class Twin {
         std::abs(own.divergence) / (std::abs(own.divergence) + norm(curl) / density + 1e-4 * sound(own) / h);
     // An h that is held at its maximum does not vary.
     if (h > hydro_.h_max * (1 - 1e-6)) number_slope = density_slope = 0;
-    states_[i].grad_h = has_entropy() ? 1 / (1 + density_slope / (3 * density))
-                                      : density_slope / (3 * number) / (1 + number_slope / (3 * number));
+    states_[i].grad_h = hydro_.mass_weighted
+                            ? 1 - 1 / (1 + density_slope / (3 * density))
+                            : density_slope / (3 * number) / (1 + number_slope / (3 * number));
   }
 
   void advance_switches(std::size_t i) {

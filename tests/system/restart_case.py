@@ -87,9 +87,11 @@ def steps(case: Path) -> np.ndarray:
 
 
 def results(case: Path) -> dict[str, object]:
-    """All outputs, less the wall clock and the flags for repartitions and checkpoints."""
+    """All outputs that are not set aside, less the wall clock and the flags for repartitions and checkpoints."""
     found: dict[str, object] = {}
     for path in case.rglob("*_[0-9][0-9][0-9][0-9].hdf5"):
+        if path.relative_to(case).parts[0].startswith("earlier_run_"):
+            continue
         found |= {f"{path.relative_to(case)}/{name}": data for name, data in all_datasets(path).items()}
     for path in [case / "statistics.txt", *case.glob("power_spectra/**/*.txt")]:
         found[str(path.relative_to(case))] = path.read_text()

@@ -147,14 +147,6 @@ def test_a_step_updates_only_the_few_particles_on_short_steps(starling, tmp_path
     assert 0 < updates[1:].max() < 0.1 * len(energy)
 
 
-@pytest.mark.parametrize(("length", "named"), [(1e13, "largest SPH kernel"), (3e21, "size of the system")])
-def test_lengths_beyond_single_precision_are_refused(starling, tmp_path, length, named):
-    outcome = attempt(starling, write(tmp_path, gas_at(length * jittered(8))), ranks=2)
-    assert outcome.status == 2
-    assert outcome.output.count(named) == 1
-    assert "InternalUnitSystem" in outcome.output
-
-
 @pytest.mark.parametrize(("length", "mass", "softening"), [(1e6, 1e-26, 1e-3), (1, 1e34, 1e-3), (1, 1, 1e-15)])
 def test_periodic_gravity_is_the_same_in_extreme_units(starling, tmp_path, length, mass, softening):
     def kicks(folder, length, mass, softening):

@@ -47,7 +47,7 @@ def test_every_cut_gives_the_bits_of_one_rank(starling, tmp_path, expected, cut)
 
 def test_a_rank_writes_to_its_neighbours_only_and_once_in_each_phase(starling, tmp_path):
     """A ring of gas, cut into arcs, leaves each rank two neighbours however many there are."""
-    phases = ("requests", "positions", "densities")  # Blocks this small need no charts, and the limiter is off.
+    phases = ("requests", "positions", "densities", "wake-up calls")  # Blocks this small need no charts.
     make_example("shock_tube", tmp_path, "--along=40000")
     for ranks in (3, 12):
         said = starling.simulate(tmp_path, "--no-io", "--steps=4", "--partition=curve", "--verbose=2", ranks=ranks)

@@ -1,6 +1,6 @@
 """The files of every released format version still open, whole.
 
-Each folder of tests/formats is `restart_case.universe(folder, 4)`: the checkpoint of `-n 0 -P Restarts:onexit:1`,
+Each folder of tests/formats is `restart_case.universe(folder, 4)`: the checkpoint of `-n 0`,
 and the last snapshot of the unbroken run. Add a folder when a version rises, and never change one.
 """
 

@@ -78,13 +78,17 @@ def test_restarts_on_changing_layouts_give_the_unbroken_run(starling, tmp_path, 
     assert "already at its end" in starling.simulate(broken, "--restart").stdout
 
 
-def test_outputs_from_after_the_checkpoint_are_replaced(starling, saved, unbroken):
-    starling.simulate(saved, "--restart", *settings("Snapshots", distributed=1), ranks=3)
+def test_outputs_from_after_the_checkpoint_are_set_aside_and_written_again(starling, saved, unbroken):
+    starling.simulate(
+        saved, "--restart", *settings("Snapshots", distributed=1), *settings("Restarts", onexit=0), ranks=3
+    )
     with (saved / "timesteps.txt").open("a") as log:
         log.write("   1")
     starling.simulate(saved, "--restart", *settings("Snapshots", distributed=1), ranks=2)
     assert_same_results(saved, unbroken)
     assert len(list((saved / "snap_0004").iterdir())) == 2
+    assert len(list((saved / "earlier_run_1/snap_0004").iterdir())) == 3
+    assert (saved / "earlier_run_1/timesteps.txt").read_text().endswith("\n   1")
     assert (saved / f"used_parameters.yml.{SAVED_STEP}").exists()
 
 
@@ -143,7 +147,8 @@ def test_no_io_writes_no_checkpoint(starling, case):
     assert not (case / "restart").exists()
 
 
-def test_a_new_run_leaves_another_alone(starling, saved):
+def test_a_new_run_leaves_alone_one_that_awaits_its_restart(starling, saved):
+    starling.simulate(saved, "--restart", *ONE_STEP)
     before = {path: path.read_bytes() for path in saved.rglob("*") if path.is_file()}
     assert "Give --restart" in the_error(attempt(starling, saved), 2)
     assert {path: path.read_bytes() for path in saved.rglob("*") if path.is_file()} == before
@@ -162,7 +167,7 @@ def test_a_restart_needs_a_checkpoint_unless_it_may_start(starling, case, unbrok
 
 
 def test_edits_that_cannot_take_effect_are_refused_together(starling, saved):
-    edits = ["TimeIntegration:time_end:1", "SPH:scheme:gadget2", "IsothermalPotential:timestep_mult:1"]
+    edits = ["TimeIntegration:time_begin:-1", "SPH:scheme:gadget2", "IsothermalPotential:timestep_mult:1"]
     edits += ["InternalUnitSystem:UnitMass_in_cgs:2", "InitialConditions:file_name:other.hdf5"]
     message = the_error(attempt(starling, saved, "--restart", *(f"--param={edit}" for edit in edits)), 2)
     for edit in edits:

@@ -136,14 +136,12 @@ def test_statistics_are_the_sums_over_the_snapshot(run):
     np.testing.assert_allclose(np.loadtxt(run / "statistics.txt")[-1, 1:], expected[1:], rtol=1e-8, atol=1e-12)
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
-def test_a_failed_snapshot_fails_the_run_and_leaves_no_file(starling, tmp_path, ranks):
-    case = small_case(tmp_path)
-    overflow = ["-P", "Snapshots:UnitMass_in_cgs:1e-50"]
-    outcome = starling(case, *case_flags(case), *overflow, "params.yml", ranks=ranks, timeout=60)
-    assert outcome.status == 1
-    assert outcome.stderr.count("too large for a snapshot") == 1
-    assert not list(case.glob("snap*"))
+@pytest.mark.parametrize("unit", [1e-50, 1e50])
+def test_values_beyond_single_precision_are_stored_as_doubles(starling, tmp_path, unit):
+    starling.simulate(small_case(tmp_path), "-P", f"Snapshots:UnitMass_in_cgs:{unit}", ranks=3)
+    fields = load_snapshot(tmp_path / "snap_0001.hdf5")
+    np.testing.assert_allclose(fields["PartType0/Masses"], 2.0**-9 * 4 / unit, rtol=1e-12)
+    assert fields["PartType0/Velocities"].dtype == np.float32
 
 
 def test_an_error_on_one_rank_ends_them_all(starling, tmp_path):
