@@ -27,13 +27,13 @@ void look_for_unfit_gas(const Rank& rank, Cell& cell) {
   const HydroSettings& hydro = *rank.physics.hydro;
   const auto contrast = [&](const GasParticle& gas) { return sph::mass_contrast(hydro, gas); };
   const GasParticle& lightest = *std::ranges::max_element(cell.particles.gas, {}, contrast);
-  if (!(contrast(lightest) > sph::most_mass_contrast(hydro))) return;
+  if (!(contrast(lightest) > sph::most_mass_contrast)) return;
   cell.fault = {
       fmt::format(
           "Gas particle {} is {:.0f} times lighter than its neighbours, and above {:.0f} this scheme does "
           "not "
           "conserve energy. One that does is SPH:scheme gadget2 with SPH:use_mass_weighted_num_ngb 1.",
-          lightest.id, contrast(lightest), sph::most_mass_contrast(hydro)),
+          lightest.id, contrast(lightest), sph::most_mass_contrast),
       gravest};
 }
 

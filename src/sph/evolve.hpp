@@ -29,10 +29,8 @@ float volume_step(const HydroSettings& hydro, const Force& force);
 /// The mean mass of the particles in a kernel over that of its own. It is 1 where h is held at its least.
 float mass_contrast(const HydroSettings& hydro, const GasParticle& gas);
 
-/// Up to this contrast a scheme conserves energy to a few per cent, in gas that is well mixed.
-inline float most_mass_contrast(const HydroSettings& hydro) {
-  return hydro.scheme == Scheme::gadget2 ? 80 : 250;
-}
+/// Up to this contrast, gas that is well mixed keeps its energy to 3%.
+inline constexpr float most_mass_contrast = 250;
 
 /// The lower limit on the evolved energy.
 float energy_floor(const HydroSettings& hydro, const GasParticle& gas);

@@ -72,8 +72,7 @@ HWY_INLINE Correction correction_for(const HydroSettings& hydro, const Side& own
 }
 
 /// Beside much heavier particles f grows with the ratio of the masses, and if it is negative, viscosity and
-/// conduction work backwards. A scheme that evolves u conserves energy with any f, so there it is held
-/// between 0 and this. Equal masses have f near 1.
+/// conduction work backwards. So it is held between 0 and this. Equal masses have f near 1.
 constexpr float most_correction = 6;
 
 /// Short of the kernel's norm.
@@ -100,12 +99,9 @@ HWY_INLINE void add_pair(const HydroSettings& hydro, const Comoving& comoving, c
 
   // m_j f_ij dW_i/dr and m_j f_ji dW_j/dr, with the corrections f for a varying h.
   constexpr bool entropy = scheme == Scheme::gadget2;
-  Floats corrected_mass = correction.own_factor * j.mass - correction.own_offset;
-  Floats f_ji = 1.0F - j.grad_h * correction.per_weight;
-  if constexpr (!entropy) {
-    corrected_mass = min(max(corrected_mass, 0.0F), most_correction * j.mass);
-    f_ji = min(max(f_ji, 0.0F), most_correction);
-  }
+  const Floats exact_mass = correction.own_factor * j.mass - correction.own_offset;
+  const Floats corrected_mass = min(max(exact_mass, 0.0F), most_correction * j.mass);
+  const Floats f_ji = min(max(1.0F - j.grad_h * correction.per_weight, 0.0F), most_correction);
   const Floats weight_i = gradient_i * corrected_mass;
   const Floats weight_j = gradient_j * j.mass * f_ji;
   const Floats inverse_density_j = 1.0F / j.density;
@@ -127,7 +123,9 @@ HWY_INLINE void add_pair(const HydroSettings& hydro, const Comoving& comoving, c
       (entropy ? j.mass * (gradient_i + gradient_j) : weight_i + weight_j) * (signal_speed * approach);
 
   sums.acceleration -= ((work_i + work_j + viscous) * r.inverse) * r.offset;
-  if constexpr (!entropy) sums.heating += work_i * recession;
+  // The entropy takes up the work that a bounded f adds to that of adiabatic compression.
+  const Floats excess = gradient_i * (corrected_mass - exact_mass);
+  sums.heating += (entropy ? (gamma_less_one * i.energy * (1.0F / i.density)) * excess : work_i) * recession;
   sums.half_heating += viscous * full_recession;
   sums.compression +=
       (scheme == Scheme::minimal ? weight_i : j.mass * gradient_i) * inverse_density_j * recession;

@@ -30,7 +30,7 @@ struct Update {
 /// What the force loop adds. It is apart so that it takes no memory before then.
 struct Force {
   Vec3f acceleration;
-  float heating = 0;  ///< du/dt; only the viscous part in a scheme that evolves the entropy.
+  float heating = 0;  ///< du/dt, less its adiabatic part in a scheme that evolves the entropy.
   float h_rate = 0;
   Bin bin = 0;  ///< For the next step.
 };

@@ -75,10 +75,10 @@ class Twin {
   [[nodiscard]] double sound(const Outcome& p) const {
     return std::sqrt(hydro_.gamma * pressure(p) / p.density);
   }
-  [[nodiscard]] double f(std::size_t i, std::size_t j) const {
-    const double exact = 1 - states_[i].grad_h / (hydro_.mass_weighted ? 1 : states_[j].mass);
-    return has_entropy() ? exact : std::clamp(exact, 0.0, 6.0);
+  [[nodiscard]] double exact_f(std::size_t i, std::size_t j) const {
+    return 1 - states_[i].grad_h / (hydro_.mass_weighted ? 1 : states_[j].mass);
   }
+  [[nodiscard]] double f(std::size_t i, std::size_t j) const { return std::clamp(exact_f(i, j), 0.0, 6.0); }
   [[nodiscard]] double recession(std::size_t i, const Pair& pair) const {
     return dot(states_[i].velocity - states_[pair.j].velocity, pair.e);
   }
@@ -207,7 +207,8 @@ class Twin {
                  push_j = p_j * fw_j / std::pow(other.density, 2);
 
     own.acceleration -= mass * (push_i + push_j + viscous) * pair.e;
-    own.heating += mass * ((has_entropy() ? 0 : push_i) + viscous / 2) * nu;
+    const double adiabatic = p_i * exact_f(i, pair.j) * slope_i / std::pow(own.density, 2);
+    own.heating += mass * (push_i - (has_entropy() ? adiabatic : 0) + viscous / 2) * nu;
     own.h_rate -= mass * nu * (hydro_.scheme == Scheme::minimal ? fw_i : slope_i) / (3 * other.density);
     if (hydro_.scheme != Scheme::sphenix) return;
     const double kappa = (p_i * own.conduction + p_j * other.conduction) / (p_i + p_j);

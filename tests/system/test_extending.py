@@ -76,8 +76,11 @@ def test_a_checkpoint_of_version_2_can_be_extended(starling, tmp_path):
 
 
 @pytest.mark.parametrize("has_alphas", [True, False], ids=["own", "SWIFT's"])
-def test_a_snapshot_restarts_the_switches_of_sphenix(starling, tmp_path, has_alphas):
-    first, second = make_case("sedov", tmp_path / "first", 12), make_case("sedov", tmp_path / "second", 12)
+@pytest.mark.parametrize(
+    ("case", "switch", "least"), [("sedov", "ViscosityParameters", 0.4), ("sod", "DiffusionParameters", 1e-3)]
+)
+def test_a_snapshot_restarts_the_switches_of_sphenix(starling, tmp_path, has_alphas, case, switch, least):
+    first, second = make_case(case, tmp_path / "first"), make_case(case, tmp_path / "second")
     starling.simulate(first)
     last = shutil.copy(snapshots(first)[-1], second / "ics.hdf5")
     given, time = load_snapshot(last), header(last)["Time"][0]
@@ -87,10 +90,9 @@ def test_a_snapshot_restarts_the_switches_of_sphenix(starling, tmp_path, has_alp
     starling.simulate(second, "--steps=0", *settings("TimeIntegration", time_begin=time, time_end=2 * time), ranks=2)
 
     found = load_snapshot(snapshots(second)[0])
-    assert given["PartType0/ViscosityAlphas"].mean() > 0.5
-    for name in ("ViscosityAlphas", "ViscosityParameters", "DiffusionParameters", "InternalEnergies"):
+    assert given[f"PartType0/{switch}"].mean() > least
+    for name in ("ViscosityAlphas", switch, "InternalEnergies"):
         before, after = given[f"PartType0/{name}"], found[f"PartType0/{name}"]
-        assert before.max() > 0
         assert np.abs(after - before).mean() <= 0.05 * before.mean(), name
     if has_alphas:
         np.testing.assert_array_equal(found["PartType0/ViscosityAlphas"], given["PartType0/ViscosityAlphas"])

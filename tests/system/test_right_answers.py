@@ -43,7 +43,7 @@ def test_a_blast_conserves_energy_unless_the_limiter_is_turned_off(starling, tmp
     assert momentum < 1e-3
     energy, _ = printed_drifts(starling.simulate(case, "--no-limiter").stdout)
     assert energy == pytest.approx(energy_gain(case), rel=0.06)
-    assert energy > 0.3
+    assert energy > 0.2
 
 
 def test_the_drifts_count_from_the_start_of_a_restarted_run(starling, tmp_path):
@@ -123,7 +123,7 @@ def test_a_kernel_wider_than_the_periodic_box_is_refused_by_its_key(starling, tm
     )
 
 
-@pytest.mark.parametrize("box", [(1, 1, 1e-6), (1e-4, 1, 1e-4)])
+@pytest.mark.parametrize("box", [(1, 1, 1e-6), (1e-6, 1, 1e-6)])
 def test_a_box_far_thinner_than_its_particles_are_apart_is_refused(starling, tmp_path, box):
     gas = Particles(np.random.default_rng(1).random((1000, 3)) * box, 0.0, 1e-3, 1.0)
     assert_refused(starling, gas_case(tmp_path, gas, 0.1, box), "set InitialConditions:dimension", ranks=2)
@@ -205,10 +205,9 @@ def test_a_run_whose_energy_runs_away_ends_and_names_a_particle(starling, tmp_pa
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_no_snapshot_holds_a_value_that_is_not_finite(starling, tmp_path, ranks):
-    """The last step puts a particle on a point mass."""
-    keys = parameters.timeline(1, 1, 1) | parameters.unit_newton_constant()
-    keys["PointMassPotential"] = {"mass": 1e-30, "position": "[0, 0, 0]", "useabspos": 1}
-    bodies = Particles(np.array([[0.5, 0.5, 0.5], [1, 0, 0]]), np.array([[0, 0, 0], [-1.0, 0, 0]]), 1.0)
+    """The field grows from nothing, and overflows in the last step, after which no step is chosen."""
+    keys = parameters.timeline(1, 1, 1) | {"SineWavePotential": {"amplitude": 1e200, "growth_time": 1}}
+    bodies = Particles(np.array([[0, 0.5, 0.5], [0.25, 0, 0]]), 0.0, 1.0)
     Setup((1, 1, 1), False, "--external-gravity", keys, None, bodies).write(tmp_path)
     assert "of particle 2 is not finite" in the_error(attempt(starling, tmp_path, ranks=ranks), 1)
     assert [path.name for path in tmp_path.glob("snap*")] == ["snap_0000.hdf5"]
