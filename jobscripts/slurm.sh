@@ -1,7 +1,7 @@
 #!/bin/bash
 # One rank on each NUMA node, with a thread on each of its cores. From the run's directory:
 #
-#   STARLING=/path/to/starling sbatch slurm.sh --hydro --self-gravity --limiter params.yml
+#   STARLING=/path/to/starling sbatch slurm.sh --hydro --self-gravity params.yml
 #
 # The counts suit nodes with 8 NUMA nodes of 16 cores. `lscpu` on a compute node gives yours.
 #

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <limits>
 #include <unordered_map>
 
 #include "groups/routing.hpp"
@@ -30,43 +32,65 @@ struct Scales {
   Scale mass, moment;
 };
 
+/// Which of 64 slices of a periodic box hold some of a group's members, along each axis.
+struct Occupancy {
+  static constexpr int slices = 64;
+  Row row = 0;
+  Vec3<std::uint64_t> bits;
+
+  void add(const Vec3d& position, const Domain& domain) {
+    for (int axis = 0; domain.periodic && axis < 3; ++axis)
+      bits[axis] |= std::uint64_t{1} << std::min(
+                        static_cast<int>(slices * position[axis] / domain.size[axis]), slices - 1);
+  }
+
+  /// Where the box is cut open so that the group is in one piece: in its widest gap, and at the face if that
+  /// is as good. Members below the cut count as one box further on.
+  [[nodiscard]] Vec3d cut(const Domain& domain) const {
+    Vec3d place = Vec3d::all(-std::numeric_limits<double>::infinity());
+    for (int axis = 0; axis < 3; ++axis) {
+      int widest = std::countl_zero(bits[axis]) + std::countr_zero(bits[axis]);
+      for (int slice = 1; slice < slices && widest < slices / 2; ++slice) {
+        const int gap = std::countr_zero(std::rotr(bits[axis], slice));
+        if (gap <= widest) continue;
+        widest = gap;
+        place[axis] = (slice + 0.5) * domain.size[axis] / slices;
+      }
+    }
+    return place;
+  }
+};
+
 /// Over some of a group's members.
 struct Sums {
   Row row = 0;
   std::int64_t size = 0;
   Fixed mass = 0;
-  Vec3<Fixed> moment, low_mass;  ///< The latter is that in the lower half of the box, along each axis.
+  Vec3<Fixed> moment;
   space::Box box;
 
-  void add(const Point& point, const Scales& scales, const Domain& domain) {
-    const Fixed weight = scales.mass.fix(point.mass);
+  void add(const Point& point, const Vec3d& cut, const Scales& scales, const Domain& domain) {
+    Vec3d position = point.position;
     ++size;
-    mass += weight;
+    mass += scales.mass.fix(point.mass);
     for (int axis = 0; axis < 3; ++axis) {
-      moment[axis] += scales.moment.fix(point.mass * point.position[axis]);
-      if (point.position[axis] < domain.size[axis] / 2) low_mass[axis] += weight;
+      if (position[axis] < cut[axis]) position[axis] += domain.size[axis];
+      moment[axis] += scales.moment.fix(point.mass * position[axis]);
     }
-    box.add(point.position);
+    box.add(position);
   }
 
   void add(const Sums& other) {
     size += other.size;
     mass += other.mass;
     moment += other.moment;
-    low_mass += other.low_mass;
     box.add(other.box);
   }
 
-  /// A group that spans over half of a periodic box is taken to lie across its face.
   [[nodiscard]] Vec3d centre(const Scales& scales, const Domain& domain) const {
-    if (mass == 0) return box.centre();
-    Vec3d mean;
-    for (int axis = 0; axis < 3; ++axis) {
-      const double side = domain.size[axis];
-      const bool straddles = domain.periodic && box.sides()[axis] > side / 2;
-      const double carried = straddles ? side * scales.mass.real(low_mass[axis]) : 0;
-      mean[axis] = (scales.moment.real(moment[axis]) + carried) / scales.mass.real(mass);
-    }
+    Vec3d mean = box.centre();
+    for (int axis = 0; mass > 0 && axis < 3; ++axis)
+      mean[axis] = scales.moment.real(moment[axis]) / scales.mass.real(mass);
     return io::wrapped(mean, domain);
   }
 };
@@ -124,34 +148,35 @@ Extremes find_extremes(const std::vector<Batch>& batches, const comm::World& wor
   return {static_cast<std::uint64_t>(groups), {Scale(mass), Scale(mass * std::sqrt(distance))}};
 }
 
-/// Also fills in each batch's index.
-std::vector<Sums> add_up(std::vector<Batch>& batches, const Scales& scales, const Domain& domain,
-                         tasks::Scheduler& scheduler) {
-  std::vector<std::vector<Sums>> sums(batches.size());
+/// An entry for each group in each batch. It also fills in the batches' indices.
+std::vector<Occupancy> find_occupancies(std::vector<Batch>& batches, const Domain& domain,
+                                        tasks::Scheduler& scheduler) {
+  std::vector<std::vector<Occupancy>> found(batches.size());
   scheduler.for_each(batch_task, batches.size(), [&](std::size_t b, tasks::WorkerId) {
     batches[b].for_each_member([&](const Point& point, Row row) {
-      const auto [entry, is_new] = batches[b].index.try_emplace(row, sums[b].size());
-      if (is_new) sums[b].emplace_back().row = row;
-      sums[b][entry->second].add(point, scales, domain);
+      const auto [entry, is_new] = batches[b].index.try_emplace(row, found[b].size());
+      if (is_new) found[b].emplace_back().row = row;
+      found[b][entry->second].add(point.position, domain);
     });
   });
   for (std::size_t b = 1; b < batches.size(); ++b)
-    batches[b].first = batches[b - 1].first + sums[b - 1].size();
-  return joined(sums);
+    batches[b].first = batches[b - 1].first + found[b - 1].size();
+  return joined(found);
 }
 
-/// `centres` and the result have an entry for each of add_up()'s.
-std::vector<Reach> find_reaches(const std::vector<Batch>& batches, const std::vector<Vec3d>& centres,
-                                const Metric& metric, tasks::Scheduler& scheduler) {
-  std::vector<Reach> reaches(centres.size());
+/// Calls `add(result, point, given)` for each member, with the entries of its group and batch.
+template <class Result>
+std::vector<Result> add_up(const std::vector<Batch>& batches, const std::vector<Vec3d>& given,
+                           tasks::Scheduler& scheduler, const auto& add) {
+  std::vector<Result> results(given.size());
   scheduler.for_each(batch_task, batches.size(), [&](std::size_t b, tasks::WorkerId) {
     batches[b].for_each_member([&](const Point& point, Row row) {
       const std::size_t entry = batches[b].first + batches[b].index.at(row);
-      reaches[entry] = {row,
-                        std::max(reaches[entry].squared, metric.between(point.position, centres[entry]))};
+      results[entry].row = row;
+      add(results[entry], point, given[entry]);
     });
   });
-  return reaches;
+  return results;
 }
 
 }  // namespace
@@ -167,6 +192,22 @@ Catalogue measure(std::span<const Numbered> members, const Domain& domain, const
   const Row first = std::min(extremes.groups, share * world.rank());
   std::vector<Group> groups(std::min(share, extremes.groups - first));
 
+  const auto find_cuts = [&](const std::vector<Occupancy>& parts) {
+    std::vector<Occupancy> whole(groups.size());
+    for (const Occupancy& part : parts) {
+      for (int axis = 0; axis < 3; ++axis) whole[part.row - first].bits[axis] |= part.bits[axis];
+    }
+    std::vector<Vec3d> cuts(parts.size());
+    std::ranges::transform(parts, cuts.begin(),
+                           [&](const Occupancy& part) { return whole[part.row - first].cut(domain); });
+    return cuts;
+  };
+  const std::vector<Vec3d> cuts =
+      ask(world, find_occupancies(batches, domain, scheduler), keeper_of, find_cuts);
+
+  const auto add_member = [&](Sums& sums, const Point& point, const Vec3d& cut) {
+    sums.add(point, cut, scales, domain);
+  };
   const auto find_centres = [&](const std::vector<Sums>& parts) {
     std::vector<Sums> whole(groups.size());
     for (const Sums& part : parts) whole[part.row - first].add(part);
@@ -180,9 +221,13 @@ Catalogue measure(std::span<const Numbered> members, const Domain& domain, const
     return centres;
   };
   const std::vector<Vec3d> centres =
-      ask(world, add_up(batches, scales, domain, scheduler), keeper_of, find_centres);
+      ask(world, add_up<Sums>(batches, cuts, scheduler, add_member), keeper_of, find_centres);
 
-  const std::vector<Reach> reaches = find_reaches(batches, centres, Metric(domain), scheduler);
+  const std::vector<Reach> reaches =
+      add_up<Reach>(batches, centres, scheduler,
+                    [metric = Metric(domain)](Reach& reach, const Point& point, const Vec3d& centre) {
+                      reach.squared = std::max(reach.squared, metric.between(point.position, centre));
+                    });
   for (const Reach& reach : joined(deliver(world, reaches, keeper_of))) {
     double& radius = groups[reach.row - first].radius;
     radius = std::max(radius, std::sqrt(reach.squared));

@@ -234,6 +234,17 @@ TEST(Friends, DenseHaloesThatNearlyTouchStayApart) {
   EXPECT_EQ(result.groups[1].size, 50000);
 }
 
+TEST(Friends, AFilamentLongerThanHalfTheBoxHasItsCentreHalfWayAlong) {
+  for (const double start : {0.1, 0.25, 0.4, 0.7, 0.95}) {
+    Bodies bodies;
+    for (int i = 0; i <= 70; ++i) add_dark(bodies, {start + 0.01 * i, 0.3, 0.3});
+    const std::vector<Group> groups = find(bodies, settings_for(0.015, 2), periodic, scattered).groups;
+    ASSERT_EQ(groups.size(), 1);
+    EXPECT_NEAR(groups[0].centre.x, std::fmod(start + 0.35, 1), 1e-12);
+    EXPECT_NEAR(groups[0].radius, 0.35, 1e-12);
+  }
+}
+
 TEST(Friends, NoParticlesMakeNoGroups) {
   EXPECT_TRUE(find({}, settings_for(0.1, 1), periodic, scattered).groups.empty());
 }
