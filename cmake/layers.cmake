@@ -1,16 +1,21 @@
-# starling_layer(NAME SOURCES ... USES ... PRIVATE ...) makes the current folder the target starling_NAME.
+# starling_layer(NAME USES ... PRIVATE ...) makes the current folder, with its subfolders, the target starling_NAME.
 #
-# A layer's headers are reached as "NAME/file.hpp" through a link in an include directory of its own,
+# A layer's headers are reached by their paths from src/, through a link in an include directory of its own,
 # so including a layer that is not listed under USES, directly or not, fails to compile.
 function(starling_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;PRIVATE")
   set(include_dir ${PROJECT_BINARY_DIR}/layers/${name})
-  file(MAKE_DIRECTORY ${include_dir})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_dir}/${name} SYMBOLIC)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REGEX REPLACE "^src/" "${include_dir}/" link ${folder})
+  cmake_path(ABSOLUTE_PATH link BASE_DIRECTORY ${include_dir})
+  cmake_path(GET link PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${link} SYMBOLIC)
 
-  if(layer_SOURCES)
-    add_library(starling_${name} STATIC ${layer_SOURCES})
-    starling_keep_simd_apart(${layer_SOURCES})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  if(sources)
+    add_library(starling_${name} STATIC ${sources})
+    starling_keep_simd_apart(${sources})
     target_link_libraries(starling_${name} PRIVATE ${layer_PRIVATE})
     set(scope PUBLIC)
   else()

@@ -1,12 +1,12 @@
 // The FMM on a uniform cube. In open space its two halves each count the pairs of particles that they
 // account for, which add up to N^2.
-#include "gravity/gravity.hpp"
+#include "physics/gravity/gravity.hpp"
 
 #include <benchmark/benchmark.h>
 
 #include <random>
 
-#include "gravity/near_field.hpp"
+#include "physics/gravity/near_field.hpp"
 
 namespace starling {
 namespace {
@@ -22,7 +22,7 @@ class Cube {
     std::uniform_real_distribution<double> unit;
     std::vector<space::NamedPoint> points;
     for (std::uint32_t id = 0; id < count; ++id) {
-      Body& body = particles_.dark.emplace_back();
+      Body& body = particles_.collisionless.emplace_back();
       body.position = {unit(engine), unit(engine), unit(engine)};
       body.mass = 1;
       points.push_back({body.position, id});
@@ -43,22 +43,24 @@ class Cube {
 
   void far_field() {
     const gravity::Accuracy accuracy(settings, true);
-    sinks_ = {};
-    gravity::choose_sinks(accuracy, particles_, order_, clock_, sinks_);
-    fmm::compute_far_field(forest_, {.sealed = {}, .open = {0}}, {accuracy.theta(), 0, truncation_}, sinks_,
+    targets_ = {};
+    gravity::choose_targets(accuracy, particles_, order_, clock_, targets_);
+    fmm::compute_far_field(forest_, {.sealed = {}, .open = {0}}, {accuracy.theta(), 0, truncation_}, targets_,
                            far_);
   }
 
   /// As the adaptive criterion does, here for accelerations of G M / L^2.
-  void give_tolerance() { std::ranges::fill(sinks_.tolerance, gravity::Accuracy({}, true).tolerance(count)); }
+  void give_tolerance() {
+    std::ranges::fill(targets_.tolerance, gravity::Accuracy({}, true).tolerance(count));
+  }
 
-  void near_field() { gravity::add_near_field(forest_, mesh_, sinks_, near_); }
+  void near_field() { gravity::add_near_field(forest_, mesh_, targets_, near_); }
 
   [[nodiscard]] double direct_pairs() const {
     double pairs = 0;
-    for (const auto& [members, near] : sinks_.leaves) {
+    for (const auto& [members, near] : targets_.leaves) {
       for (std::uint32_t k = near.begin; k < near.end; ++k)
-        pairs += members.size() * double{forest_.nodes()[sinks_.near[k]].count};
+        pairs += members.size() * double{forest_.nodes()[targets_.near[k]].count};
     }
     return pairs;
   }
@@ -73,7 +75,7 @@ class Cube {
   std::vector<std::uint32_t> order_;
   time::Clock clock_;
   fmm::Forest forest_;
-  fmm::Sinks sinks_;
+  fmm::Targets targets_;
   fmm::TraversalScratch far_;
   gravity::NearScratch near_;
 };

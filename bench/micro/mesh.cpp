@@ -1,4 +1,4 @@
-// From particles to the mesh and back, for one block with as many mesh points a particle as `clustered`.
+// From particles to the mesh and back, for one top leaf with as many mesh points a particle as `clustered`.
 #include <benchmark/benchmark.h>
 
 #include <random>
@@ -8,11 +8,11 @@
 namespace starling {
 namespace {
 
-struct MeshBlock {
+struct MeshTopLeaf {
   static constexpr std::size_t count = 8192;
   static constexpr double points_per_length = 32;
 
-  MeshBlock() {
+  MeshTopLeaf() {
     std::mt19937 engine(count);  // NOLINT(bugprone-random-generator-seed)
     std::uniform_real_distribution<double> unit;
     while (masses.size() < count) masses.push_back({{unit(engine), unit(engine), unit(engine)}, 1});
@@ -27,19 +27,19 @@ struct MeshBlock {
 };
 
 void mesh_deposit(benchmark::State& state) {
-  const MeshBlock block;
-  std::vector<std::int64_t> values(block.patch.volume());
-  while (state.KeepRunning()) mesh::deposit(block.masses, block.locate(), block.patch, 1e6, values);
-  state.counters["particles"] = {MeshBlock::count, benchmark::Counter::kIsIterationInvariantRate};
+  const MeshTopLeaf top_leaf;
+  std::vector<std::int64_t> values(top_leaf.patch.volume());
+  while (state.KeepRunning()) mesh::deposit(top_leaf.masses, top_leaf.locate(), top_leaf.patch, 1e6, values);
+  state.counters["particles"] = {MeshTopLeaf::count, benchmark::Counter::kIsIterationInvariantRate};
 }
 
 void mesh_forces(benchmark::State& state) {
-  const MeshBlock block;
-  const mesh::Patch window = block.patch.widened(mesh::difference_reach);
+  const MeshTopLeaf top_leaf;
+  const mesh::Patch window = top_leaf.patch.widened(mesh::difference_reach);
   const std::vector<float> potential(window.volume(), 1);
   while (state.KeepRunning())
-    benchmark::DoNotOptimize(mesh::interpolate(block.locate(), window, potential, {1, 1, 0}));
-  state.counters["particles"] = {MeshBlock::count, benchmark::Counter::kIsIterationInvariantRate};
+    benchmark::DoNotOptimize(mesh::interpolate(top_leaf.locate(), window, potential, {1, 1, 0}));
+  state.counters["particles"] = {MeshTopLeaf::count, benchmark::Counter::kIsIterationInvariantRate};
 }
 
 BENCHMARK(mesh_deposit);

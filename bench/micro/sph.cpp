@@ -1,11 +1,11 @@
 // The two SPH loops, over one periodic cell of a jittered lattice. A pair is useful if it lies within the
-// sink's kernel.
+// target's kernel.
 #include <benchmark/benchmark.h>
 
 #include <random>
 
+#include "physics/hydro/evolve.hpp"
 #include "space/periodic.hpp"
-#include "sph/evolve.hpp"
 
 namespace starling {
 namespace {
@@ -31,32 +31,32 @@ class GasCell {
     for (GasParticle& gas : gas_) gas.viscosity = hydro_.viscosity;
     start();
     density();
-    sph::keep_density(hydro_.kernel, pass_, gas_);
+    sph::keep_density(hydro_.kernel, work_, gas_);
   }
 
   void start() {
-    sph::drift(gas_, hydro_, clock_, max_support, view_);
-    pass_ = {};
-    pass_.gas = gas_;
-    pass_.view = &view_;
-    pass_.max_support = max_support;
-    const space::Box& box = view_.points.whole.box;
+    sph::drift(gas_, hydro_, clock_, max_support, predicted_);
+    work_ = {};
+    work_.gas = gas_;
+    work_.predicted = &predicted_;
+    work_.max_support = max_support;
+    const space::Box& box = predicted_.points.whole.box;
     space::for_each_image({.size = Vec3d::all(side), .periodic = true}, box, box.widened(max_support),
-                          [&](const Vec3d& shift) { pass_.neighbours.push_back({0, &view_, shift}); });
+                          [&](const Vec3d& shift) { work_.neighbours.push_back({0, &predicted_, shift}); });
   }
 
-  void density() { sph::compute_density(hydro_, clock_, pass_, scratch_); }
+  void density() { sph::compute_density(hydro_, clock_, work_, scratch_); }
   void force() {
     sph::compute_forces(
-        hydro_, clock_, [](const sph::Update&, const sph::Force&) { return Bin{1}; }, pass_, scratch_);
+        hydro_, clock_, [](const sph::Update&, const sph::Force&) { return Bin{1}; }, work_, scratch_);
   }
 
   [[nodiscard]] double useful_pairs() const {
     double pairs = 0;
-    for (const sph::Neighbour& image : pass_.neighbours) {
+    for (const sph::Neighbour& image : work_.neighbours) {
       for (std::size_t i = 0; i < gas_.size(); ++i) {
         for (const GasParticle& other : gas_)
-          pairs += norm(other.position + image.shift - gas_[i].position) < view_.support[i] ? 1 : 0;
+          pairs += norm(other.position + image.shift - gas_[i].position) < predicted_.support[i] ? 1 : 0;
       }
     }
     return pairs;
@@ -69,8 +69,8 @@ class GasCell {
   HydroSettings hydro_;
   time::Clock clock_;
   std::vector<GasParticle> gas_;
-  sph::View view_;
-  sph::Pass pass_;
+  sph::PredictedGas predicted_;
+  sph::HydroWork work_;
   sph::Scratch scratch_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/choice.hpp"
-#include "engine/sharing.hpp"
+#include "domain/parallel_options.hpp"
 
 namespace starling::app {
 

@@ -7,7 +7,7 @@
 
 #include "app/cut_option.hpp"
 #include "cli/parse.hpp"
-#include "io/text_file.hpp"
+#include "io/files/text_file.hpp"
 #include "model/step_schedule.hpp"
 
 namespace starling::app {

@@ -7,19 +7,19 @@
 #include <new>
 #include <optional>
 
-#include "app/console.hpp"
-#include "app/cpu_share.hpp"
-#include "app/options.hpp"
-#include "app/run.hpp"
-#include "app/shell.hpp"
-#include "app/signals.hpp"
+#include "app/flags.hpp"
 #include "cli/failure.hpp"
 #include "comm/session.hpp"
 #include "comm/watchdog.hpp"
 #include "comm/world.hpp"
-#include "io/file_lock.hpp"
-#include "io/selection.hpp"
-#include "io/text_file.hpp"
+#include "io/files/file_lock.hpp"
+#include "io/files/text_file.hpp"
+#include "io/snapshot/selection.hpp"
+#include "run/console.hpp"
+#include "run/cpu_share.hpp"
+#include "run/run.hpp"
+#include "run/shell.hpp"
+#include "run/signals.hpp"
 
 namespace starling::app {
 

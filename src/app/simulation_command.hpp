@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/options.hpp"
+#include "run/options.hpp"
 
 namespace starling::app {
 

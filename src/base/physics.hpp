@@ -10,7 +10,7 @@
 // all else in the user's internal units.
 namespace starling {
 
-struct Domain {
+struct SimulationBox {
   Vec3d size;
   bool periodic = false;  ///< If not, particles may lie anywhere, inside [0, size) or outside.
   int dimension = 3;      ///< Coordinates and velocities along the other axes are zero.
@@ -36,6 +36,11 @@ struct DateRange {
 struct TimeSettings {
   double begin = 0, end = 0;
   double dt_min = 0, dt_max = 0;
+};
+
+struct AccelerationAndPotential {
+  Vec3f acceleration;
+  float potential = 0;
 };
 
 enum class Scheme : std::uint8_t { sphenix, gadget2, minimal };

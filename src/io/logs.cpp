@@ -13,13 +13,14 @@ namespace starling::io {
 namespace {
 
 /// The columns of statistics.txt after the step.
-std::vector<std::pair<std::string_view, double>> statistics_columns(const Frame& frame, const Totals& t) {
-  const double a = frame.scale_factor;
+std::vector<std::pair<std::string_view, double>> statistics_columns(const SnapshotView& view,
+                                                                    const Totals& t) {
+  const double a = view.scale_factor;
   const double mass = std::accumulate(t.masses.begin(), t.masses.end(), 0.0);
   const Vec3d centre = t.moment * (1 / mass);
   // clang-format off
   return {
-      {"Time", frame.time}, {"a", a}, {"z", 1 / a - 1},
+      {"Time", view.time}, {"a", a}, {"z", 1 / a - 1},
       {"Mass", mass}, {"Gas_mass", t.masses[gas_type]}, {"DM_mass", t.masses[dark_type] + t.masses[background_type]},
       {"Sink_mass", 0}, {"Star_mass", t.masses[star_type]}, {"BH_mass", 0},
       {"Gas_metals", 0}, {"Star_metals", 0}, {"BH_metals", 0},
@@ -70,9 +71,9 @@ std::string statistics_header(const RunInfo& run) {
   return fmt::format("{}{}\n{}\n", preamble(run), numbers, names);
 }
 
-std::string statistics_row(std::int64_t step, const Frame& frame, const Totals& totals) {
+std::string statistics_row(std::int64_t step, const SnapshotView& view, const Totals& totals) {
   std::string row = fmt::format("{:10}", step);
-  for (const auto& [name, value] : statistics_columns(frame, totals)) row += fmt::format(" {:16.9e}", value);
+  for (const auto& [name, value] : statistics_columns(view, totals)) row += fmt::format(" {:16.9e}", value);
   return row + '\n';
 }
 

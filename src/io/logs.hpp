@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <string>
 
+#include "io/files/text_file.hpp"
 #include "io/output.hpp"
 #include "io/run_info.hpp"
 #include "io/statistics.hpp"
-#include "io/text_file.hpp"
 
 // The text of statistics.txt and timesteps.txt. Scripts index their columns by position, so the columns for
 // physics that Starling lacks are there too, as zeros.
@@ -19,7 +19,7 @@ std::uintmax_t size_up_to(const std::filesystem::path& log, std::int64_t step);
 TextFile resume_log(const std::filesystem::path& path, std::int64_t step, std::string_view header);
 
 std::string statistics_header(const RunInfo& run);
-std::string statistics_row(std::int64_t step, const Frame& frame, const Totals& totals);
+std::string statistics_row(std::int64_t step, const SnapshotView& view, const Totals& totals);
 
 std::string timesteps_header(const RunInfo& run, int ranks, unsigned threads);
 std::string timesteps_row(const StepRecord& record);

@@ -20,7 +20,7 @@ struct BodyOutput {
   double potential = 0;           ///< Of the other particles.
   double external_potential = 0;  ///< Of the given field.
   double softening = 0;           ///< Plummer-equivalent.
-  std::int64_t group = 0;         ///< If the frame has groups.
+  std::int64_t group = 0;         ///< If the snapshot view has groups.
   std::uint8_t type = 0;          ///< As in SWIFT's files: 0 gas, 1 dark matter, 2 background, 4 stars.
 };
 
@@ -30,16 +30,16 @@ struct GasOutput : BodyOutput {
   double conduction = 0, divergence = 0, divergence_rate = 0, laplacian = 0;
 };
 
-struct OutputBlock {
+struct CellOutput {
   std::vector<GasOutput> gas;
-  std::vector<BodyOutput> dark;  ///< All types but gas.
+  std::vector<BodyOutput> collisionless;  ///< All types but gas.
 };
 
-/// This rank's particles at one time, made on demand in blocks of some hundreds.
-struct Frame {
+/// This rank's particles at one time, made on demand in cells of some hundreds.
+struct SnapshotView {
   double time = 0;
-  std::vector<std::uint32_t> blocks;  ///< Global numbers, which do not depend on the number of ranks.
-  std::function<void(std::uint32_t block, OutputBlock& out)> fill;  ///< Replaces the contents of `out`.
+  std::vector<std::uint32_t> cells;  ///< Global numbers, which do not depend on the number of ranks.
+  std::function<void(std::uint32_t cell, CellOutput& out)> fill;  ///< Replaces the contents of `out`.
   double scale_factor = 1;
   bool has_groups = false;
 };

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "io/output_list.hpp"
-#include "io/parameters.hpp"
 #include "io/run_info.hpp"
+#include "params/parameters.hpp"
 
 namespace starling::io {
 

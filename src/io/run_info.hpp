@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "base/physics.hpp"
-#include "io/parameters.hpp"
-#include "io/units.hpp"
+#include "params/parameters.hpp"
+#include "params/units.hpp"
 #include "starling/version.hpp"
 
 namespace starling::io {
@@ -19,7 +19,7 @@ struct RunInfo {
   std::string name;
   Units units;
   double newton = 0;
-  Domain domain;
+  SimulationBox simulation_box;
   Vec3d shift;
   TimeSettings time;
   std::optional<HydroSettings> hydro;

@@ -26,11 +26,11 @@ using TypeCounts = ByType<std::uint64_t>;
 
 inline std::string group_of(std::size_t type) { return "PartType" + std::to_string(type); }
 
-/// Into [0, size) if the domain is periodic.
-inline Vec3d wrapped(Vec3d position, const Domain& domain) {
-  for (int axis = 0; domain.periodic && axis < 3; ++axis) {
+/// Into [0, size) if the simulation box is periodic.
+inline Vec3d wrapped(Vec3d position, const SimulationBox& simulation_box) {
+  for (int axis = 0; simulation_box.periodic && axis < 3; ++axis) {
     double& x = position[axis];
-    const double side = domain.size[axis];
+    const double side = simulation_box.size[axis];
     if (x >= 0 && x < side) continue;
     x = std::fmod(x, side);
     if (x < 0) x += side;

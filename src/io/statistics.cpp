@@ -16,10 +16,10 @@ void keep_most_energetic(Totals& totals, double energy, std::uint64_t id) {
   totals.most_energetic = id;
 }
 
-void add_body(Totals& totals, std::size_t type, const BodyOutput& p, double thermal, const Domain& domain,
-              double a) {
+void add_body(Totals& totals, std::size_t type, const BodyOutput& p, double thermal,
+              const SimulationBox& simulation_box, double a) {
   const double mass = p.mass;
-  const Vec3d position = wrapped(p.position, domain);
+  const Vec3d position = wrapped(p.position, simulation_box);
   const Vec3d& velocity = p.velocity;
   ++totals.counts[type];
   totals.masses[type] += mass;
@@ -32,14 +32,14 @@ void add_body(Totals& totals, std::size_t type, const BodyOutput& p, double ther
   totals.angular_momentum += mass * cross(position, velocity);
 }
 
-Totals add_block(const OutputBlock& block, const RunInfo& run, double a) {
+Totals add_cell(const CellOutput& cell, const RunInfo& run, double a) {
   const double to_physical = run.hydro ? std::pow(a, 3 - 3.0 * run.hydro->gamma) : 1;
   Totals totals;
-  for (const GasOutput& p : block.gas) {
-    add_body(totals, gas_type, p, p.internal_energy * to_physical, run.domain, a);
+  for (const GasOutput& p : cell.gas) {
+    add_body(totals, gas_type, p, p.internal_energy * to_physical, run.simulation_box, a);
     totals.entropy += p.mass * p.entropy;
   }
-  for (const BodyOutput& p : block.dark) add_body(totals, p.type, p, 0, run.domain, a);
+  for (const BodyOutput& p : cell.collisionless) add_body(totals, p.type, p, 0, run.simulation_box, a);
   return totals;
 }
 
@@ -61,13 +61,13 @@ Totals& Totals::operator+=(const Totals& other) {
   return *this;
 }
 
-Totals add_up(const Frame& frame, const RunInfo& run, const comm::World& world) {
+Totals add_up(const SnapshotView& view, const RunInfo& run, const comm::World& world) {
   comm::OrderedSum<Totals> sum;
   world.together([&] {
-    OutputBlock particles;
-    for (const std::uint32_t block : frame.blocks) {
-      frame.fill(block, particles);
-      sum.add(block, add_block(particles, run, frame.scale_factor));
+    CellOutput particles;
+    for (const std::uint32_t cell : view.cells) {
+      view.fill(cell, particles);
+      sum.add(cell, add_cell(particles, run, view.scale_factor));
     }
   });
   return sum.total(world);

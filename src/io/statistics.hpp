@@ -30,8 +30,8 @@ struct Totals {
   Totals& operator+=(const Totals& other);
 };
 
-/// Over all ranks. Each block is summed by itself and the blocks in the order of their numbers, so the bits
+/// Over all ranks. Each cell is summed by itself and the cells in the order of their numbers, so the bits
 /// do not depend on which rank holds which. Collective.
-Totals add_up(const Frame& frame, const RunInfo& run, const comm::World& world);
+Totals add_up(const SnapshotView& view, const RunInfo& run, const comm::World& world);
 
 }  // namespace starling::io

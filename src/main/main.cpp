@@ -5,8 +5,8 @@
 #include "app/simulation_command.hpp"
 #include "cli/failure.hpp"
 #include "cli/topology_command.hpp"
-#include "coulomb_command/command.hpp"
-#include "xs_command/command.hpp"
+#include "solvers/coulomb_command/command.hpp"
+#include "solvers/xs_command/command.hpp"
 
 int main(int argc, char** argv) {
   using namespace starling;

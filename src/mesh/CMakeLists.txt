@@ -2,9 +2,6 @@
 find_path(fftw_INCLUDE_DIR fftw3.h REQUIRED)
 find_library(fftw_LIBRARY fftw3f REQUIRED)
 
-starling_layer(mesh
-  SOURCES assignment.cpp fft.cpp influence.cpp interpolation.cpp long_range.cpp phases.cpp pieces.cpp transform.cpp
-          windows.cpp
-  USES starling_base starling_comm starling_simd starling_space starling_tasks
+starling_layer(mesh USES starling_base starling_comm starling_simd starling_space starling_tasks
   PRIVATE ${fftw_LIBRARY})
 target_include_directories(starling_mesh SYSTEM PRIVATE ${fftw_INCLUDE_DIR})

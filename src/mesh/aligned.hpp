@@ -8,8 +8,8 @@ namespace starling::mesh {
 
 /// An array of numbers that start unset, on a cache line. Its pages cost nothing until they are written.
 ///
-/// Not by aligned new: glibc does not give such a block out again when it has been freed, so each plane would
-/// lie in memory that is not in the cache.
+/// Not by aligned new: glibc does not give such a top leaf out again when it has been freed, so each plane
+/// would lie in memory that is not in the cache.
 template <class T>
 class Aligned {
  public:

@@ -13,7 +13,7 @@ namespace {
 
 constexpr double shift = cloud_shift(cloud_order);
 
-/// In mesh spacings: how far rounding may have left a particle outside its block's box.
+/// In mesh spacings: how far rounding may have left a particle outside its top leaf's box.
 constexpr double slack = 1e-3;
 
 /// In mesh spacings: the indices of anything nearer the origin fit an int.
@@ -54,20 +54,20 @@ Place place_of(const Vec3d& position, const Patch& patch, double points_per_leng
 
 }  // namespace
 
-Patch patch_under(const Block& block, double points_per_length) {
-  Patch patch{block.owner, {}, {}};
-  if (block.box.empty()) return patch;
+Patch patch_under(const TopLeaf& top_leaf, double points_per_length) {
+  Patch patch{top_leaf.owner, {}, {}};
+  if (top_leaf.box.empty()) return patch;
   double volume = 1;
   for (int axis = 0; axis < 3; ++axis) {
-    const double low = std::floor(block.box.low[axis] * points_per_length + shift - slack);
-    const double high = std::floor(block.box.high[axis] * points_per_length + shift + slack);
+    const double low = std::floor(top_leaf.box.low[axis] * points_per_length + shift - slack);
+    const double high = std::floor(top_leaf.box.high[axis] * points_per_length + shift + slack);
     volume *= high - low + cloud_order;
     const bool fits =
         low > -farthest && high < farthest && volume < std::numeric_limits<std::uint32_t>::max();
     if (!fits) {
       throw RunError(
           "The particles of one block of cells reach from {} to {}, which is too far for the mesh.",
-          block.box.low[axis], block.box.high[axis]);
+          top_leaf.box.low[axis], top_leaf.box.high[axis]);
     }
     patch.first[axis] = static_cast<int>(low);
     patch.size[axis] = static_cast<int>(high - low) + cloud_order;

@@ -7,7 +7,7 @@
 #include "mesh/long_range.hpp"
 #include "mesh/patches.hpp"
 
-// From one block's particles to its patch of the mesh.
+// From one top leaf's particles to its patch of the mesh.
 namespace starling::mesh {
 
 /// The triangular cloud, whose force errors are a fifth of cloud-in-cell's for a third more time.
@@ -20,8 +20,8 @@ struct Place {
   Vec3f rest;
 };
 
-/// The points that the clouds of a block's particles can touch.
-Patch patch_under(const Block& block, double points_per_length);
+/// The points that the clouds of a top leaf's particles can touch.
+Patch patch_under(const TopLeaf& top_leaf, double points_per_length);
 
 /// A particle off the patch is a RunError.
 std::vector<Place> locate(std::span<const Mass> masses, const Patch& patch, double points_per_length);

@@ -100,7 +100,7 @@ HWY_INLINE Quads sum_clouds(const Stencils& stencils, const Vectors& rest) {
 }  // namespace
 
 void fill_fields(std::span<const Place> places, const Patch& patch, const float* potential,
-                 const FieldUnits& units, Field* fields) {
+                 const FieldUnits& units, AccelerationAndPotential* fields) {
   for (std::size_t i = 0; i < places.size(); i += width) {
     const std::span some = places.subspan(i, std::min<std::size_t>(width, places.size() - i));
     const auto rest = [&](int axis) HWY_ATTR {
@@ -121,9 +121,9 @@ namespace starling::mesh {
 
 HWY_EXPORT(fill_fields);
 
-std::vector<Field> interpolate(std::span<const Place> places, const Patch& patch,
-                               std::span<const float> potential, const FieldUnits& units) {
-  std::vector<Field> fields(places.size() + simd::max_width);
+std::vector<AccelerationAndPotential> interpolate(std::span<const Place> places, const Patch& patch,
+                                                  std::span<const float> potential, const FieldUnits& units) {
+  std::vector<AccelerationAndPotential> fields(places.size() + simd::max_width);
   HWY_DYNAMIC_DISPATCH(fill_fields)(places, patch, potential.data(), units, fields.data());
   fields.resize(places.size());
   return fields;

@@ -5,7 +5,7 @@
 
 #include "mesh/assignment.hpp"
 
-// From the potential on a patch of the mesh to the field at one block's particles.
+// From the potential on a patch of the mesh to the field at one top leaf's particles.
 namespace starling::mesh {
 
 /// Fourth-order central differences: the weights of the points one and two spacings ahead.
@@ -18,7 +18,7 @@ struct FieldUnits {
 };
 
 /// The patch covers all points within difference_reach of the clouds.
-std::vector<Field> interpolate(std::span<const Place> places, const Patch& patch,
-                               std::span<const float> potential, const FieldUnits& units);
+std::vector<AccelerationAndPotential> interpolate(std::span<const Place> places, const Patch& patch,
+                                                  std::span<const float> potential, const FieldUnits& units);
 
 }  // namespace starling::mesh

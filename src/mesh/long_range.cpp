@@ -16,8 +16,9 @@
 namespace starling::mesh {
 namespace {
 
-// Nanoseconds. The particles have yet to be counted when the tasks are made, so a block has a typical cost.
-constexpr float block_cost = 15e3F;
+// Nanoseconds. The particles have yet to be counted when the tasks are made, so a top leaf has a typical
+// cost.
+constexpr float top_leaf_cost = 15e3F;
 constexpr float patch_point_cost = 5;
 constexpr float plane_point_cost = 7;
 constexpr float influence_cost = 0.5F;
@@ -64,14 +65,14 @@ class LongRange::Solve {
         transform_(std::in_place, mesh.fft, mesh.slabs),
         windows_(patches, difference_reach),
         potentials_(windows_.patches(), mesh.slabs) {
-    for (std::uint32_t block = 0; block < patches.size(); ++block) {
-      if (patches[block].owner == mesh.slabs.rank()) own_.push_back({block, patches[block], {}});
+    for (std::uint32_t top_leaf = 0; top_leaf < patches.size(); ++top_leaf) {
+      if (patches[top_leaf].owner == mesh.slabs.rank()) own_.push_back({top_leaf, patches[top_leaf], {}});
     }
   }
 
   /// Leaves the last phase open, and returns its tasks.
   std::vector<tasks::TaskId> add_tasks(Phases& phases) {
-    add_over_blocks(phases, "mesh deposit", &Solve::deposit_block);
+    add_over_top_leaves(phases, "mesh deposit", &Solve::deposit_top_leaf);
     phases.end();
     masses_->send_to_slabs(phases);
     transform_->add_forward(phases, plane_point_cost, [this](int x, std::span<std::int64_t> plane) {
@@ -88,40 +89,40 @@ class LongRange::Solve {
     });
     phases.end([this] { transform_.reset(); });
     potentials_.send_to_owners(phases);
-    return add_over_blocks(phases, "mesh forces", &Solve::deliver_block);
+    return add_over_top_leaves(phases, "mesh forces", &Solve::deliver_top_leaf);
   }
 
  private:
-  struct OwnBlock {
+  struct OwnTopLeaf {
     std::uint32_t number;
     Patch patch;
     std::vector<Place> places;  ///< Kept from the deposit, if memory allows.
   };
 
-  std::vector<tasks::TaskId> add_over_blocks(Phases& phases, const char* kind,
-                                             void (Solve::*body)(OwnBlock&)) {
+  std::vector<tasks::TaskId> add_over_top_leaves(Phases& phases, const char* kind,
+                                                 void (Solve::*body)(OwnTopLeaf&)) {
     std::vector<tasks::TaskId> added;
     added.reserve(own_.size());
-    for (OwnBlock& block : own_) {
+    for (OwnTopLeaf& top_leaf : own_) {
       const float home = static_cast<float>(added.size()) / own_.size();
-      added.push_back(phases.add({kind, block_cost + patch_point_cost * block.patch.volume(), home},
-                                 [this, body, &block] { (this->*body)(block); }));
+      added.push_back(phases.add({kind, top_leaf_cost + patch_point_cost * top_leaf.patch.volume(), home},
+                                 [this, body, &top_leaf] { (this->*body)(top_leaf); }));
     }
     return added;
   }
 
-  [[nodiscard]] std::vector<Mass> masses_in(const OwnBlock& block) const {
+  [[nodiscard]] std::vector<Mass> masses_in(const OwnTopLeaf& top_leaf) const {
     std::vector<Mass> masses;
-    fill_(block.number, masses);
+    fill_(top_leaf.number, masses);
     return masses;
   }
 
-  void deposit_block(OwnBlock& block) {
-    const std::vector<Mass> masses = masses_in(block);
+  void deposit_top_leaf(OwnTopLeaf& top_leaf) {
+    const std::vector<Mass> masses = masses_in(top_leaf);
     const double mass_scale = total_mass_ > 0 ? whole_mass / total_mass_ : 0;
-    std::vector<Place> places = locate(masses, block.patch, mesh_.points_per_length());
-    deposit(masses, places, block.patch, mass_scale, masses_->values(block.number));
-    if (kept_places_.fetch_add(places.size()) < most_kept_places) block.places = std::move(places);
+    std::vector<Place> places = locate(masses, top_leaf.patch, mesh_.points_per_length());
+    deposit(masses, places, top_leaf.patch, mass_scale, masses_->values(top_leaf.number));
+    if (kept_places_.fetch_add(places.size()) < most_kept_places) top_leaf.places = std::move(places);
   }
 
   void convolve(int y) {
@@ -131,19 +132,19 @@ class LongRange::Solve {
     transform_->write(y, std::move(sheet));
   }
 
-  void deliver_block(OwnBlock& block) {
-    std::vector<Place> places = std::move(block.places);
-    if (places.empty()) places = locate(masses_in(block), block.patch, mesh_.points_per_length());
-    const std::size_t window = windows_.of(block.number);
-    deliver_(block.number, interpolate(places, windows_.patches()[window], potentials_.values(window),
-                                       mesh_.units(total_mass_)));
+  void deliver_top_leaf(OwnTopLeaf& top_leaf) {
+    std::vector<Place> places = std::move(top_leaf.places);
+    if (places.empty()) places = locate(masses_in(top_leaf), top_leaf.patch, mesh_.points_per_length());
+    const std::size_t window = windows_.of(top_leaf.number);
+    deliver_(top_leaf.number, interpolate(places, windows_.patches()[window], potentials_.values(window),
+                                          mesh_.units(total_mass_)));
   }
 
   const Mesh& mesh_;
   double total_mass_;
   Fill fill_;
   Deliver deliver_;
-  std::vector<OwnBlock> own_;
+  std::vector<OwnTopLeaf> own_;
   std::atomic<std::size_t> kept_places_ = 0;
   std::optional<Patches<std::int64_t>> masses_;  ///< Freed before the potentials are written.
   std::optional<Transform> transform_;           ///< Freed before the fields are delivered.
@@ -157,11 +158,12 @@ LongRange::LongRange(int side, double box_size, double split_scale, double newto
 LongRange::~LongRange() = default;
 
 std::vector<tasks::TaskId> LongRange::add_tasks(tasks::Graph& graph, comm::Mailbox& mailbox,
-                                                const std::vector<Block>& blocks, double total_mass,
+                                                const std::vector<TopLeaf>& top_leaves, double total_mass,
                                                 Fill fill, Deliver deliver) {
   std::vector<Patch> patches;
-  patches.reserve(blocks.size());
-  for (const Block& block : blocks) patches.push_back(patch_under(block, mesh_->points_per_length()));
+  patches.reserve(top_leaves.size());
+  for (const TopLeaf& top_leaf : top_leaves)
+    patches.push_back(patch_under(top_leaf, mesh_->points_per_length()));
   solve_ = std::make_unique<Solve>(*mesh_, patches, total_mass, std::move(fill), std::move(deliver));
 
   Phases phases(graph, mailbox);

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/physics.hpp"
 #include "base/vec3.hpp"
 #include "comm/mailbox.hpp"
 #include "comm/world.hpp"
@@ -15,7 +16,7 @@
 namespace starling::mesh {
 
 /// Particles that one rank holds. The box bounds them, and may stick out of the periodic box or be empty.
-struct Block {
+struct TopLeaf {
   int owner;
   space::Box box;
 };
@@ -25,35 +26,30 @@ struct Mass {
   float mass;
 };
 
-struct Field {
-  Vec3f acceleration;
-  float potential;
-};
-
 /// The part of periodic gravity that is left when each pair's potential is scaled by erfc(r / 2 r_s).
-/// The result has the same bits however the particles are dealt to blocks, ranks and threads.
+/// The result has the same bits however the particles are dealt to top leaves, ranks and threads.
 ///
 /// The potential includes a particle's own long-range part, about -G m / (sqrt(pi) r_s), and the constant
 /// 4 pi G M r_s^2 / L^3, with which the whole potential averages to zero.
 class LongRange {
  public:
-  /// Appends a block's particles to an empty `out`.
-  using Fill = std::function<void(std::uint32_t block, std::vector<Mass>& out)>;
+  /// Appends a top leaf's particles to an empty `out`.
+  using Fill = std::function<void(std::uint32_t top_leaf, std::vector<Mass>& out)>;
 
-  /// Hands over the field at a block's particles, in the order in which they were given.
-  using Deliver = std::function<void(std::uint32_t block, std::span<const Field>)>;
+  /// Hands over the field at a top leaf's particles, in the order in which they were given.
+  using Deliver = std::function<void(std::uint32_t top_leaf, std::span<const AccelerationAndPotential>)>;
 
   /// `split_scale` is r_s.
   LongRange(int side, double box_size, double split_scale, double newton, const comm::World& world);
   ~LongRange();
 
-  /// Adds a whole solve to the graph, which may then run once. All ranks call this with the same blocks
+  /// Adds a whole solve to the graph, which may then run once. All ranks call this with the same top leaves
   /// and total mass, at the same point among their messages.
   ///
-  /// `fill` and `deliver` are called for each of this rank's blocks, from any thread. The tasks that fill
-  /// wait for nothing. Those that deliver may fill again, and are returned in the order of their blocks.
+  /// `fill` and `deliver` are called for each of this rank's top leaves, from any thread. The tasks that fill
+  /// wait for nothing. Those that deliver may fill again, and are returned in the order of their top leaves.
   std::vector<tasks::TaskId> add_tasks(tasks::Graph& graph, comm::Mailbox& mailbox,
-                                       const std::vector<Block>& blocks, double total_mass, Fill fill,
+                                       const std::vector<TopLeaf>& top_leaves, double total_mass, Fill fill,
                                        Deliver deliver);
 
  private:

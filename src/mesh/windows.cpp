@@ -15,23 +15,23 @@ std::optional<Patch> smaller_together(const Patch& a, const Patch& b) {
 
 }  // namespace
 
-Windows::Windows(std::span<const Patch> by_block, int margin) {
-  for (std::uint32_t block = 0; block < by_block.size(); ++block) {
-    Patch patch = by_block[block].widened(margin);
-    first_blocks_.push_back(block);
+Windows::Windows(std::span<const Patch> by_top_leaf, int margin) {
+  for (std::uint32_t top_leaf = 0; top_leaf < by_top_leaf.size(); ++top_leaf) {
+    Patch patch = by_top_leaf[top_leaf].widened(margin);
+    first_top_leaves_.push_back(top_leaf);
     while (!patches_.empty()) {
       const std::optional<Patch> both = smaller_together(patches_.back(), patch);
       if (!both) break;
       patch = *both;
       patches_.pop_back();
-      first_blocks_.pop_back();
+      first_top_leaves_.pop_back();
     }
     patches_.push_back(patch);
   }
 }
 
-std::size_t Windows::of(std::uint32_t block) const {
-  return std::ranges::upper_bound(first_blocks_, block) - first_blocks_.begin() - 1;
+std::size_t Windows::of(std::uint32_t top_leaf) const {
+  return std::ranges::upper_bound(first_top_leaves_, top_leaf) - first_top_leaves_.begin() - 1;
 }
 
 }  // namespace starling::mesh

@@ -2,20 +2,20 @@
 
 #include <vector>
 
-#include "engine/balance.hpp"
+#include "domain/rebuild/balance.hpp"
 #include "model/playback.hpp"
 #include "model/recording.hpp"
 #include "space/regions.hpp"
 
 namespace starling::model {
 
-/// The blocks and owners of a run on a cluster, from one epoch to the next. METIS cuts once, for the costs of
-/// the whole recording. The cut is then adjusted to each epoch's, if more would be lost without that than it
-/// costs.
+/// The top leaves and owners of a run on a cluster, from one epoch to the next. METIS cuts once, for the
+/// costs of the whole recording. The cut is then adjusted to each epoch's, if more would be lost without that
+/// than it costs.
 class Layout {
  public:
   struct Home {
-    space::Regions::Id block;
+    space::Regions::Id top_leaf;
     int rank;
   };
 
@@ -23,7 +23,7 @@ class Layout {
 
   struct Move {
     std::vector<Home> homes;  ///< By cell.
-    Schedule price;           ///< Of dealing the blocks again, and of sending those that change hands.
+    Schedule price;           ///< Of dealing the top leaves again, and of sending those that change hands.
   };
 
   Move follow(const Recording::Epoch& epoch);
@@ -32,9 +32,9 @@ class Layout {
   [[nodiscard]] std::vector<Home> homes(const Recording::Epoch& epoch) const;
 
   Cluster cluster_;
-  Domain domain_;
+  SimulationBox simulation_box_;
   space::Regions regions_;
-  engine::Dealer dealer_;
+  engine::Partitioner partitioner_;
 };
 
 }  // namespace starling::model

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "engine/workload_file.hpp"
+#include "domain/workload_file.hpp"
 
 namespace starling::model {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/workload.hpp"
+#include "domain/workload.hpp"
 
 namespace starling::model {
 

@@ -11,8 +11,8 @@
 #include <utility>
 
 #include "base/sort_unique.hpp"
-#include "engine/bundles.hpp"
-#include "engine/summary.hpp"
+#include "domain/summary.hpp"
+#include "exchange/bundles.hpp"
 #include "model/builder.hpp"
 #include "space/kd_order.hpp"
 #include "tasks/scheduler.hpp"
@@ -20,15 +20,15 @@
 namespace starling::model {
 namespace {
 
-using engine::Field;
+using engine::DataId;
 using engine::Workload;
 using Stages = std::span<const Workload::Stage>;
 using ByRank = std::vector<double>;
 
 constexpr JobId no_job = ~JobId{0};
 
-/// For each byte of a changed block, every rank's time to merge the top of the tree and to look for work in
-/// it.
+/// For each byte of a changed top leaf, every rank's time to merge the top of the tree and to look for work
+/// in it.
 constexpr double seconds_per_top_byte = 1e-8;
 
 /// The part of that which the main thread takes alone.
@@ -39,8 +39,8 @@ constexpr double serial_share_of_top = 0.04;
 constexpr double serial_seconds_per_step = 250e-6;
 constexpr double serial_seconds_per_route = 0.11e-6;
 
-/// And in a rebuild, for each block of any rank.
-constexpr double serial_seconds_per_block = 1e-6;
+/// And in a rebuild, for each top leaf of any rank.
+constexpr double serial_seconds_per_top_leaf = 1e-6;
 
 /// The sums over all ranks in a rebuild.
 constexpr int rebuild_collectives = 8;
@@ -59,7 +59,7 @@ bool is_part(const Workload::Stage& stage, const Workload::Task& task) {
 }
 
 bool reads_sources(const Workload::Stage& stage) {
-  return std::ranges::count(stage.reads, Field::sources, &Workload::Read::field) > 0;
+  return std::ranges::count(stage.reads, DataId::sources, &Workload::Read::field) > 0;
 }
 
 ByRank scaled(ByRank values, double factor) {
@@ -89,7 +89,7 @@ class StepScheduler {
     builder_.run_tasks(scaled(share(0), facts.seconds.serial), 1);
     if (ranks() > 1) builder_.run_tasks(ByRank(ranks(), serial_seconds_for_peers()), 1);
     if (facts.has_new_cells) {
-      add_by_block(std::nullopt, facts.seconds.other_tasks);
+      add_by_top_leaf(std::nullopt, facts.seconds.other_tasks);
       builder_.end_graphs();
     } else {
       run_loops(scaled(share(0.1), facts.seconds.other_tasks));
@@ -113,9 +113,9 @@ class StepScheduler {
     friend auto operator<=>(const Route&, const Route&) = default;
   };
 
-  struct FieldState {
+  struct DataState {
     std::vector<JobId> writer;  ///< By cell.
-    std::vector<JobId> joined;  ///< By cell that is written: the end of all that is in its block.
+    std::vector<JobId> joined;  ///< By cell that is written: the end of all that is in its top leaf.
     std::map<std::pair<std::uint32_t, int>, JobId> arrival;  ///< By cell and the rank that imports it.
   };
 
@@ -124,9 +124,9 @@ class StepScheduler {
 
   [[nodiscard]] double serial_seconds_for_peers() const {
     if (!step_.facts.has_new_cells) return serial_seconds_per_step;
-    double blocks = 0;
-    for (std::uint32_t cell = 0; cell < homes_.size(); cell = block_around(cell).end) ++blocks;
-    return serial_seconds_per_step + blocks * serial_seconds_per_block;
+    double top_leaves = 0;
+    for (std::uint32_t cell = 0; cell < homes_.size(); cell = top_leaf_around(cell).end) ++top_leaves;
+    return serial_seconds_per_step + top_leaves * serial_seconds_per_top_leaf;
   }
 
   /// Several loops, of which the scheduler keeps the short ones on one thread.
@@ -191,7 +191,7 @@ class StepScheduler {
     std::vector<std::vector<Route>> routes(stages.size());
     std::ranges::transform(stages, routes.begin(),
                            [this](const Workload::Stage& stage) { return routes_of(stage); });
-    swap_charts(stages, routes);
+    swap_remote_trees(stages, routes);
     swap_requests(routes);
     fields_.clear();
     for (std::size_t i = 0; i < stages.size(); ++i) {
@@ -200,14 +200,14 @@ class StepScheduler {
     prepare_messages(routes);
     for (std::size_t i = 0; i < stages.size(); ++i) {
       for (const auto& [field, of_sources] : stages[i].reads) {
-        if (field == Field::mesh && step_.facts.mesh_side > 0) add_mesh();
+        if (field == DataId::mesh && step_.facts.mesh_side > 0) add_mesh();
         if (!of_sources) continue;
-        join_blocks(state(field));
+        join_top_leaves(state(field));
         exchange(field, routes[i], engine::for_readers);
       }
       add_stage(stages[i]);
       if (stages[i].votes) add_vote();
-      if (stages[i].replies != Field::count)
+      if (stages[i].replies != DataId::count)
         exchange(stages[i].replies, replies_of(stages[i]), engine::for_replies(step_.facts.tier));
     }
     builder_.end_graphs();
@@ -221,21 +221,21 @@ class StepScheduler {
     return true;
   }
 
-  void swap_charts(Stages stages, std::span<const std::vector<Route>> routes_by_stage) {
+  void swap_remote_trees(Stages stages, std::span<const std::vector<Route>> routes_by_stage) {
     std::vector<Route> opened, reached;
     for (std::size_t i = 0; i < stages.size(); ++i) {
       std::ranges::copy(routes_by_stage[i], std::back_inserter(reads_sources(stages[i]) ? opened : reached));
-      if (stages[i].replies != Field::count)
+      if (stages[i].replies != DataId::count)
         std::ranges::copy(replies_of(stages[i]), std::back_inserter(reached));
     }
     constexpr double summary_bytes = sizeof(engine::Summary);
-    send_charts(std::move(opened), &Copies::multipoles, 2 * (step_.facts.node_bytes - summary_bytes));
-    send_charts(std::move(reached), &Copies::summary, summary_bytes);
+    send_remote_trees(std::move(opened), &Copies::multipoles, 2 * (step_.facts.node_bytes - summary_bytes));
+    send_remote_trees(std::move(reached), &Copies::summary, summary_bytes);
     builder_.end_graphs();
   }
 
-  /// Of the blocks that hold the routes' cells, for all of their cells that have changed.
-  void send_charts(std::vector<Route> routes, std::vector<int> Copies::* part, double bytes_per_cell) {
+  /// Of the top leaves that hold the routes' cells, for all of their cells that have changed.
+  void send_remote_trees(std::vector<Route> routes, std::vector<int> Copies::* part, double bytes_per_cell) {
     sort_unique(routes);
     struct Message {
       int from, to;
@@ -244,14 +244,14 @@ class StepScheduler {
     std::vector<Message> messages;
     for (Route past{}; const Route& route : routes) {
       if (route < past) continue;
-      const auto [first, end] = block_around(route.cell);
+      const auto [first, end] = top_leaf_around(route.cell);
       past = {route.from, route.to, end};
       std::size_t changed = 0;
       for (std::uint32_t cell = first; cell < end; ++cell)
         changed += needs_copy({route.from, route.to, cell}, part) ? 1 : 0;
       if (changed == 0 || end - first == 1) continue;
       if (messages.empty() || messages.back().from != route.from || messages.back().to != route.to ||
-          messages.back().cells >= engine::cells_per_chart_message)
+          messages.back().cells >= engine::cells_per_tree_message)
         messages.push_back({route.from, route.to});
       messages.back().cells += end - first;
       messages.back().changed += changed;
@@ -260,10 +260,10 @@ class StepScheduler {
       builder_.add_message(from, to, bytes_per_cell * static_cast<double>(changed));
   }
 
-  [[nodiscard]] space::Range block_around(std::uint32_t cell) const {
+  [[nodiscard]] space::Range top_leaf_around(std::uint32_t cell) const {
     space::Range cells{cell, cell + 1};
-    while (cells.begin > 0 && homes_[cells.begin - 1].block == homes_[cell].block) --cells.begin;
-    while (cells.end < homes_.size() && homes_[cells.end].block == homes_[cell].block) ++cells.end;
+    while (cells.begin > 0 && homes_[cells.begin - 1].top_leaf == homes_[cell].top_leaf) --cells.begin;
+    while (cells.end < homes_.size() && homes_[cells.end].top_leaf == homes_[cell].top_leaf) ++cells.end;
     return cells;
   }
 
@@ -283,34 +283,34 @@ class StepScheduler {
   }
 
   void skip_copied_sources(std::vector<Route>& routes) {
-    auto& arrival = state(Field::sources).arrival;
+    auto& arrival = state(DataId::sources).arrival;
     for (const Route& route : routes) arrival[{route.cell, route.to}] = no_job;
     std::erase_if(routes, [&](const Route& route) { return !needs_copy(route, &Copies::sources); });
   }
 
-  FieldState& state(Field field) {
-    FieldState& found = fields_[field];
+  DataState& state(DataId field) {
+    DataState& found = fields_[field];
     found.writer.resize(homes_.size(), no_job);
     return found;
   }
 
-  void wait_for(const FieldState& field, std::uint32_t cell, JobId job) {
+  void wait_for(const DataState& field, std::uint32_t cell, JobId job) {
     if (field.writer[cell] != no_job) builder_.depend(field.writer[cell], job);
   }
 
-  void join_blocks(FieldState& field) {
+  void join_top_leaves(DataState& field) {
     field.joined.assign(homes_.size(), no_job);
     std::map<space::Regions::Id, JobId> joins;
     for (std::uint32_t cell = 0; cell < homes_.size(); ++cell) {
       if (field.writer[cell] == no_job) continue;
-      const auto [join, is_new] = joins.try_emplace(homes_[cell].block);
+      const auto [join, is_new] = joins.try_emplace(homes_[cell].top_leaf);
       if (is_new) join->second = builder_.add_join(owner(cell));
       builder_.depend(field.writer[cell], field.joined[cell] = join->second);
     }
   }
 
   /// Each job is waited for once.
-  void wait_for_sources(const FieldState& field, std::span<const std::uint32_t> cells, int rank, JobId job) {
+  void wait_for_sources(const DataState& field, std::span<const std::uint32_t> cells, int rank, JobId job) {
     std::vector<JobId> awaited;
     for (const std::uint32_t cell : cells)
       awaited.push_back(owner(cell) == rank ? field.joined[cell] : field.arrival.at({cell, rank}));
@@ -319,13 +319,13 @@ class StepScheduler {
     for (const JobId last : awaited) builder_.depend(last, job);
   }
 
-  void exchange(Field field, std::span<const Route> routes, engine::Postage postage) {
+  void exchange(DataId field, std::span<const Route> routes, engine::MessagePolicy policy) {
     const auto ends = [](const Route& route) { return std::pair(route.from, route.to); };
-    for (const std::span<const Route> bundle : engine::bundle_in_turns(routes, postage.cells, ends)) {
+    for (const std::span<const Route> bundle : engine::bundle_in_turns(routes, policy.cells, ends)) {
       const auto [from, to] = ends(bundle[0]);
       double bytes = 0;
       for (const Route& route : bundle) bytes += part_bytes_[route.cell].at(static_cast<std::size_t>(field));
-      const auto [send, receive] = builder_.add_message(from, to, bytes, postage.haste);
+      const auto [send, receive] = builder_.add_message(from, to, bytes, policy.haste);
       for (const Route& route : bundle) {
         wait_for(state(field), route.cell, send);
         state(field).arrival[{route.cell, to}] = receive;
@@ -346,10 +346,10 @@ class StepScheduler {
           wait_for(state(field), task.cell, job);
         }
       }
-      for (const Field field : stage.writes) wait_for(state(field), task.cell, job);
+      for (const DataId field : stage.writes) wait_for(state(field), task.cell, job);
       if (is_part(stage, task)) return parts.push_back(job);
       for (const JobId part : std::exchange(parts, {})) builder_.depend(part, job);
-      for (const Field field : stage.writes) state(field).writer[task.cell] = job;
+      for (const DataId field : stage.writes) state(field).writer[task.cell] = job;
       if (!stage.writes.empty()) copies_[task.cell].summary.clear();  // It will be kicked.
     });
   }
@@ -357,7 +357,7 @@ class StepScheduler {
   void add_vote() {
     std::vector<JobId> votes(ranks());
     for (int rank = 0; rank < ranks(); ++rank) votes[rank] = builder_.add_join(rank);
-    const FieldState& densities = state(Field::densities);
+    const DataState& densities = state(DataId::densities);
     for (std::uint32_t cell = 0; cell < homes_.size(); ++cell) wait_for(densities, cell, votes[owner(cell)]);
     builder_.add_gather(votes, ByRank(ranks()));
   }
@@ -376,7 +376,7 @@ class StepScheduler {
     std::optional<JobId> start;
     for (int phase = 0; phase < 4; ++phase) {
       const std::vector<JobId> ends =
-          phase == 0 ? add_by_block(start, seconds.mesh_at_particles / 2) : add_phase(start, at_planes);
+          phase == 0 ? add_by_top_leaf(start, seconds.mesh_at_particles / 2) : add_phase(start, at_planes);
       std::vector<JobId> arrivals = ends;
       for (int rank = 0; rank < slabs && slabs > 1; ++rank) {
         const auto [send, receive] = builder_.add_message(rank, (rank + 1) % slabs, bytes);
@@ -386,21 +386,21 @@ class StepScheduler {
       start = builder_.add_join(0);
       for (const JobId arrival : arrivals) builder_.depend(arrival, *start);
     }
-    const std::vector<JobId> ends = add_by_block(start, seconds.mesh_at_particles / 2);
-    FieldState& mesh = state(Field::mesh);
+    const std::vector<JobId> ends = add_by_top_leaf(start, seconds.mesh_at_particles / 2);
+    DataState& mesh = state(DataId::mesh);
     for (std::uint32_t cell = 0; cell < homes_.size(); ++cell) mesh.writer[cell] = ends[owner(cell)];
   }
 
-  /// Shares out `seconds` among the blocks, by their particles.
-  std::vector<JobId> add_by_block(std::optional<JobId> start, double seconds) {
+  /// Shares out `seconds` among the top leaves, by their particles.
+  std::vector<JobId> add_by_top_leaf(std::optional<JobId> start, double seconds) {
     std::map<std::pair<int, space::Regions::Id>, double> counts;
     double total = 0;
     for (const Workload::Place& place : epoch_.cells) {
-      counts[{owner(place.cell), homes_[place.cell].block}] += place.count;
+      counts[{owner(place.cell), homes_[place.cell].top_leaf}] += place.count;
       total += place.count;
     }
     std::vector<std::vector<double>> tasks(ranks());
-    for (const auto& [block, count] : counts) tasks[block.first].push_back(seconds * count / total);
+    for (const auto& [top_leaf, count] : counts) tasks[top_leaf.first].push_back(seconds * count / total);
     return add_phase(start, tasks);
   }
 
@@ -429,7 +429,8 @@ class StepScheduler {
     for (const Workload::Task& task : last.tasks) {
       copies_[task.cell].multipoles.clear();
       copies_[task.cell].sources.clear();
-      if (changed.insert(homes_[task.cell].block).second) bytes[owner(task.cell)] += step_.facts.node_bytes;
+      if (changed.insert(homes_[task.cell].top_leaf).second)
+        bytes[owner(task.cell)] += step_.facts.node_bytes;
     }
     builder_.run_gather(bytes);
     const double seconds =
@@ -442,9 +443,9 @@ class StepScheduler {
   const Recording::Epoch& epoch_;
   std::span<const Layout::Home> homes_;
   std::span<Copies> copies_;
-  std::vector<std::array<std::uint32_t, static_cast<std::size_t>(Field::count)>> part_bytes_;  ///< By cell.
+  std::vector<std::array<std::uint32_t, static_cast<std::size_t>(DataId::count)>> part_bytes_;  ///< By cell.
   Builder builder_;
-  std::map<Field, FieldState> fields_;
+  std::map<DataId, DataState> fields_;
 };
 
 }  // namespace

@@ -13,11 +13,11 @@ namespace starling::numa {
 
 /// What the whole host used, whichever process caused it.
 struct Energy {
-  struct Domain {
+  struct SimulationBox {
     std::string name;  ///< Such as "package-0" or "package-0 memory".
     double joules = 0;
   };
-  std::vector<Domain> domains;
+  std::vector<SimulationBox> domains;
   std::string why_none;  ///< If there are no domains.
 };
 

@@ -1,4 +1,4 @@
-starling_layer(simd SOURCES targets.cpp USES starling_base hwy::hwy)
+starling_layer(simd USES starling_base hwy::hwy)
 
 # Kernels keep vectors in structs, which the sizeless vectors of SVE and RVV rule out: those use NEON or
 # scalar code. SSSE3 would only add compile time.

@@ -4,7 +4,7 @@
 
 namespace starling::space {
 
-CellTree::CellTree(std::uint32_t blocks) : blocks_(blocks), nodes_(blocks, Node{}) {}
+CellTree::CellTree(std::uint32_t top_leaves) : top_leaves_(top_leaves), nodes_(top_leaves, Node{}) {}
 
 CellTree::NodeId CellTree::join(NodeId first, NodeId second) {
   const NodeId parent = nodes();
@@ -19,10 +19,10 @@ CellTree::NodeId CellTree::make_room(std::uint32_t cells) {
   return first;
 }
 
-std::vector<CellTree::NodeId> CellTree::graft(BlockId block, const Shape& shape, NodeId room) {
+std::vector<CellTree::NodeId> CellTree::graft(TopLeafId top_leaf, const Shape& shape, NodeId room) {
   std::vector<NodeId> grown;
   grown.reserve(shape.size());
-  grow(block, shape, room, grown);
+  grow(top_leaf, shape, room, grown);
   return grown;
 }
 

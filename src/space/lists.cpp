@@ -19,14 +19,14 @@ namespace {
 
 using namespace simd::HWY_NAMESPACE;
 
-/// For up to a vector of sinks. Each list starts on a quad, so that four rows are gathered at a time.
+/// For up to a vector of targets. Each list starts on a quad, so that four rows are gathered at a time.
 template <class Place>
-HWY_NOINLINE void append_rows(std::uint32_t sinks, std::span<const Place> candidates, const MaskBits* hits,
+HWY_NOINLINE void append_rows(std::uint32_t targets, std::span<const Place> candidates, const MaskBits* hits,
                               std::uint32_t tile_size, Lists& lists) {
-  simd::make_room(sinks * (candidates.size() / 4 + 1), lists.scratch);
+  simd::make_room(targets * (candidates.size() / 4 + 1), lists.scratch);
   std::array<std::uint32_t, width> firsts{};
   Unpacked sizes{};
-  for (std::uint32_t lane = 0, next = 0; lane < sinks; ++lane) {
+  for (std::uint32_t lane = 0, next = 0; lane < targets; ++lane) {
     auto* const begin = reinterpret_cast<std::uint32_t*>(&lists.scratch[next]);
     std::uint32_t* end = begin;
     for (std::size_t i = 0, k = lane; i < candidates.size(); i += width, k += chunk_size)
@@ -62,11 +62,12 @@ void expand(const Matches<Place>& matches, Lists& lists) {
   lists.lanes = width;
   lists.starts.assign(1, 0);
   const auto* hits = reinterpret_cast<const MaskBits*>(matches.hits.data());
-  for (std::uint32_t sink = 0; sink < matches.sinks; sink += width) {
-    const std::size_t start = matches.starts[sink / chunk_size], end = matches.starts[sink / chunk_size + 1];
-    append_rows(std::min(width, matches.sinks - sink),
+  for (std::uint32_t target = 0; target < matches.targets; target += width) {
+    const std::size_t start = matches.starts[target / chunk_size],
+                      end = matches.starts[target / chunk_size + 1];
+    append_rows(std::min(width, matches.targets - target),
                 std::span(matches.candidates).subspan(start, end - start),
-                hits + start / width * chunk_size + sink % chunk_size, matches.tile_size, lists);
+                hits + start / width * chunk_size + target % chunk_size, matches.tile_size, lists);
   }
 }
 
@@ -87,7 +88,7 @@ HWY_EXPORT(expand_narrow);
 Matches<std::uint16_t> narrow(const Matches<std::uint32_t>& matches) {
   const auto candidates = std::span(matches.candidates).first(matches.starts.back());
   const auto hits = std::span(matches.hits).first(matches.hit_bytes);
-  return {matches.sinks,
+  return {matches.targets,
           matches.tile_size,
           matches.starts,
           {candidates.begin(), candidates.end()},

@@ -6,11 +6,11 @@
 
 #include "simd/buffer.hpp"
 
-// The result of a search for the neighbours of a batch of sinks.
+// The result of a search for the neighbours of a batch of targets.
 namespace starling::space {
 
-/// Each sink's neighbours as places in the tile, in rising order and itself included. The lists of a vector
-/// of sinks are interleaved, so that row k holds the k-th neighbour of each. Those shorter than the longest
+/// Each target's neighbours as places in the tile, in rising order and itself included. The lists of a vector
+/// of targets are interleaved, so that row k holds the k-th neighbour of each. Those shorter than the longest
 /// go on with the place one past the tile's end.
 struct Lists {
   /// An entry is a place times this, which saves the loops a shift for every neighbour.
@@ -18,7 +18,7 @@ struct Lists {
 
   std::uint32_t lanes = 0;
   simd::Buffer<std::uint32_t> entries;
-  std::vector<std::uint32_t> starts;  ///< One for each vector of sinks, and the end of the last.
+  std::vector<std::uint32_t> starts;  ///< One for each vector of targets, and the end of the last.
   simd::Buffer<simd::Quad> scratch;   ///< It holds integers.
 
   [[nodiscard]] std::span<const std::uint32_t> rows(std::size_t vector) const {
@@ -26,15 +26,15 @@ struct Lists {
   }
 };
 
-/// The same as a bit for each sink and each candidate of its group, which is a chunk of the sinks. That takes
-/// half the memory.
+/// The same as a bit for each target and each candidate of its group, which is a chunk of the targets. That
+/// takes half the memory.
 template <class Place>
 struct Matches {
-  std::uint32_t sinks = 0, tile_size = 0;
+  std::uint32_t targets = 0, tile_size = 0;
   std::vector<std::uint32_t>
       starts;  ///< Of each group's candidates, which fill whole vectors, and their end.
   simd::Buffer<Place> candidates;
-  simd::Buffer<std::byte> hits;  ///< For each vector of candidates, a mask for each of its group's sinks.
+  simd::Buffer<std::byte> hits;  ///< For each vector of candidates, a mask for each of its group's targets.
   std::size_t hit_bytes = 0;
 };
 

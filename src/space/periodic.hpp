@@ -12,57 +12,59 @@ namespace starling::space {
 /// Calls `visit(shift)` for each periodic image of `source` that overlaps `target`, in a fixed order.
 /// A box may be thinner than a kernel, so there can be several along one axis.
 template <class Visit>
-void for_each_image(const Domain& domain, const Box& source, const Box& target, const Visit& visit) {
-  if (!domain.periodic) return visit(Vec3d{});
+void for_each_image(const SimulationBox& simulation_box, const Box& source, const Box& target,
+                    const Visit& visit) {
+  if (!simulation_box.periodic) return visit(Vec3d{});
   constexpr double most_images = 1e6;
   double images = 1;
   Vec3<int> from, to;
-  for (int axis = 0; axis < domain.dimension; ++axis) {
+  for (int axis = 0; axis < simulation_box.dimension; ++axis) {
     const double least = target.low[axis] - source.high[axis], most = target.high[axis] - source.low[axis];
-    if (least > -domain.size[axis] && most < domain.size[axis]) {
+    if (least > -simulation_box.size[axis] && most < simulation_box.size[axis]) {
       // The usual case needs no division.
       if (least > 0 || most < 0) return;
     } else {
-      images *= 1 + (most - least) / domain.size[axis];
+      images *= 1 + (most - least) / simulation_box.size[axis];
       if (!(images <= most_images))
         throw RunError("The run has diverged: the kernels of one cell span over {:g} periodic images.",
                        most_images);
-      from[axis] = static_cast<int>(std::ceil(least / domain.size[axis]));
-      to[axis] = static_cast<int>(std::floor(most / domain.size[axis]));
+      from[axis] = static_cast<int>(std::ceil(least / simulation_box.size[axis]));
+      to[axis] = static_cast<int>(std::floor(most / simulation_box.size[axis]));
     }
   }
   for (int i = from.x; i <= to.x; ++i) {
     for (int j = from.y; j <= to.y; ++j) {
       for (int k = from.z; k <= to.z; ++k)
-        visit(Vec3d{i * domain.size.x, j * domain.size.y, k * domain.size.z});
+        visit(Vec3d{i * simulation_box.size.x, j * simulation_box.size.y, k * simulation_box.size.z});
     }
   }
 }
 
 /// Or its area, or its length.
-inline double volume_of(const Domain& domain) {
+inline double volume_of(const SimulationBox& simulation_box) {
   double volume = 1;
-  for (int axis = 0; axis < domain.dimension; ++axis) volume *= domain.size[axis];
+  for (int axis = 0; axis < simulation_box.dimension; ++axis) volume *= simulation_box.size[axis];
   return volume;
 }
 
 /// The shift that brings a point into the periodic box, up to rounding.
-inline Vec3d shift_into_box(const Domain& domain, const Vec3d& point) {
+inline Vec3d shift_into_box(const SimulationBox& simulation_box, const Vec3d& point) {
   Vec3d shift;
-  for (int axis = 0; axis < domain.dimension; ++axis) {
-    shift[axis] = -std::floor(point[axis] / domain.size[axis]) * domain.size[axis];
+  for (int axis = 0; axis < simulation_box.dimension; ++axis) {
+    shift[axis] = -std::floor(point[axis] / simulation_box.size[axis]) * simulation_box.size[axis];
   }
   return shift;
 }
 
-inline Vec3d wrap(const Domain& domain, const Vec3d& point) {
-  return domain.periodic ? point + shift_into_box(domain, point) : point;
+inline Vec3d wrap(const SimulationBox& simulation_box, const Vec3d& point) {
+  return simulation_box.periodic ? point + shift_into_box(simulation_box, point) : point;
 }
 
-/// The domain's box, with no thickness to speak of along the axes that it lacks.
-inline Box box_of(const Domain& domain) {
-  Box box{{}, domain.size};
-  for (int axis = domain.dimension; axis < 3; ++axis) box.high[axis] = std::numeric_limits<double>::min();
+/// The simulation box, with no thickness to speak of along the axes that it lacks.
+inline Box box_of(const SimulationBox& simulation_box) {
+  Box box{{}, simulation_box.size};
+  for (int axis = simulation_box.dimension; axis < 3; ++axis)
+    box.high[axis] = std::numeric_limits<double>::min();
   return box;
 }
 

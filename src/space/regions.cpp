@@ -17,7 +17,7 @@ void list_occupied(const Regions& regions, Regions::Id id, std::vector<Regions::
 }
 
 /// A region with an empty half makes no node of its own.
-std::optional<CellTree::NodeId> join_below(const Regions& regions, Regions::Id id, BlockId& next,
+std::optional<CellTree::NodeId> join_below(const Regions& regions, Regions::Id id, TopLeafId& next,
                                            CellTree& tree) {
   if (regions[id].count == 0) return std::nullopt;
   if (regions[id].is_leaf()) return next++;
@@ -87,7 +87,7 @@ std::vector<Regions::Id> Regions::occupied_leaves() const {
 
 CellTree Regions::top() const {
   CellTree tree(static_cast<std::uint32_t>(occupied_leaves().size()));
-  BlockId next = 0;
+  TopLeafId next = 0;
   join_below(*this, 0, next, tree);
   return tree;
 }

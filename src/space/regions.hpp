@@ -29,7 +29,7 @@ struct Region {
   [[nodiscard]] Plane middle() const { return {box.longest_axis(), box.centre()[box.longest_axis()]}; }
 };
 
-/// Space, halved down to the blocks. Every rank holds the same copy.
+/// Space, halved down to the top leaves. Every rank holds the same copy.
 class Regions {
  public:
   using Id = std::uint32_t;
@@ -58,7 +58,7 @@ class Regions {
 
   void split(Id leaf);
 
-  /// The leaves that hold particles, in tree order: the blocks.
+  /// The leaves that hold particles, in tree order: the top leaves.
   [[nodiscard]] std::vector<Id> occupied_leaves() const;
   [[nodiscard]] CellTree top() const;
 

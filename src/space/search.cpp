@@ -17,11 +17,11 @@ namespace {
 using namespace simd::HWY_NAMESPACE;
 using Candidates = SearchScratch::Candidates;
 
-Points::Bounds bounds_of(std::span<const Sink> sinks) {
+Points::Bounds bounds_of(std::span<const Target> targets) {
   Points::Bounds bounds;
-  for (const Sink& sink : sinks) {
-    bounds.box.add(sink.position);
-    bounds.reach = std::max(bounds.reach, sink.reach);
+  for (const Target& target : targets) {
+    bounds.box.add(target.position);
+    bounds.reach = std::max(bounds.reach, target.reach);
   }
   return bounds;
 }
@@ -137,10 +137,10 @@ void collect_source(const Source& source, std::span<const std::uint32_t> chunks,
   out.count = end;
 }
 
-void collect_batch(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch,
+void collect_batch(std::span<const Source> sources, std::span<const Target> targets, SearchScratch& scratch,
                    Tile& tile) {
   Candidates& out = scratch.batch;
-  const Points::Bounds batch = bounds_of(sinks);
+  const Points::Bounds batch = bounds_of(targets);
   tile.origin = batch.box.centre();
   tile.radius = static_cast<float>(0.5 * norm(batch.box.sides())) + batch.reach;
   pick_chunks(sources, batch, scratch);
@@ -155,8 +155,8 @@ void collect_batch(std::span<const Source> sources, std::span<const Sink> sinks,
 }
 
 /// Most vectors of the batch's candidates hold none of the group's, so it first finds those that do.
-void collect_group(std::span<const Sink> sinks, const Vec3d& origin, SearchScratch& scratch) {
-  const Points::Bounds group = bounds_of(sinks);
+void collect_group(std::span<const Target> targets, const Vec3d& origin, SearchScratch& scratch) {
+  const Points::Bounds group = bounds_of(targets);
   Vectors centre = spread((group.box.centre() - origin).as<float>());
   Vectors half = spread((0.5 * group.box.sides()).as<float>());
   const Floats group_reach = group.reach * group.reach;
@@ -179,12 +179,12 @@ void collect_group(std::span<const Sink> sinks, const Vec3d& origin, SearchScrat
   scratch.group.count = end;
 }
 
-/// Tests every sink against the group's candidates, and marks the places of those that any has.
-void test_pairs(std::span<const Sink> sinks, const Vec3d& origin, SearchScratch& scratch) {
+/// Tests every target against the group's candidates, and marks the places of those that any has.
+void test_pairs(std::span<const Target> targets, const Vec3d& origin, SearchScratch& scratch) {
   std::array<simd::Quad, chunk_size> own;
-  std::ranges::transform(sinks, own.begin(), [&](const Sink& sink) {
-    const Vec3f place = (sink.position - origin).as<float>();
-    return simd::Quad{place.x, place.y, place.z, sink.reach * sink.reach};
+  std::ranges::transform(targets, own.begin(), [&](const Target& target) {
+    const Vec3f place = (target.position - origin).as<float>();
+    return simd::Quad{place.x, place.y, place.z, target.reach * target.reach};
   });
 
   Matches<std::uint32_t>& matches = scratch.matches;
@@ -203,7 +203,7 @@ void test_pairs(std::span<const Sink> sinks, const Vec3d& origin, SearchScratch&
     const Floats reach = from.squared_reach(i);
     MaskBits wanted = 0;
 #pragma GCC unroll 4
-    for (std::size_t k = 0; k < sinks.size(); ++k) {
+    for (std::size_t k = 0; k < targets.size(); ++k) {
       Vectors offset = position - Vectors{own[k].a, own[k].b, own[k].c};
       wanted |= hits[k] = bits_of(dot(offset, offset) < max(reach, own[k].d));
     }
@@ -237,16 +237,16 @@ void make_tile(SearchScratch& scratch, Tile& tile) {
 
 }  // namespace
 
-void search(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch,
+void search(std::span<const Source> sources, std::span<const Target> targets, SearchScratch& scratch,
             Tile& tile) {
-  collect_batch(sources, sinks, scratch, tile);
+  collect_batch(sources, targets, scratch, tile);
   scratch.group.make_room(scratch.batch.count);
   simd::make_room(scratch.batch.count, scratch.picked, scratch.places);
   std::fill_n(scratch.places.begin(), scratch.batch.count, 0);
-  scratch.matches.sinks = static_cast<std::uint32_t>(sinks.size());
+  scratch.matches.targets = static_cast<std::uint32_t>(targets.size());
   scratch.matches.starts.assign(1, 0);
-  for (std::size_t start = 0; start < sinks.size(); start += chunk_size) {
-    const auto group = sinks.subspan(start, std::min<std::size_t>(chunk_size, sinks.size() - start));
+  for (std::size_t start = 0; start < targets.size(); start += chunk_size) {
+    const auto group = targets.subspan(start, std::min<std::size_t>(chunk_size, targets.size() - start));
     collect_group(group, tile.origin, scratch);
     test_pairs(group, tile.origin, scratch);
   }
@@ -261,9 +261,9 @@ namespace starling::space {
 
 HWY_EXPORT(search);
 
-void find_neighbours(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch,
+void find_neighbours(std::span<const Source> sources, std::span<const Target> targets, SearchScratch& scratch,
                      Tile& tile, Lists& lists) {
-  HWY_DYNAMIC_DISPATCH(search)(sources, sinks, scratch, tile);
+  HWY_DYNAMIC_DISPATCH(search)(sources, targets, scratch, tile);
   make_lists(scratch.matches, lists);
 }
 

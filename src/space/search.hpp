@@ -7,8 +7,8 @@
 #include "space/lists.hpp"
 #include "space/points.hpp"
 
-// Neighbour search for a batch of nearby particles, the sinks. It narrows in three stages: from the cells
-// around the batch to its candidates, from those to the candidates of a group of 16 sinks, and then to each
+// Neighbour search for a batch of nearby particles, the targets. It narrows in three stages: from the cells
+// around the batch to its candidates, from those to the candidates of a group of 16 targets, and then to each
 // list.
 namespace starling::space {
 
@@ -20,7 +20,7 @@ struct Source {
   float growth = 1;
 };
 
-struct Sink {
+struct Target {
   Vec3d position;
   float reach;
 };
@@ -33,7 +33,7 @@ struct Tile {
   };
 
   Vec3d origin;
-  float radius = 0;  ///< No sink reaches further from the origin.
+  float radius = 0;  ///< No target reaches further from the origin.
   std::vector<Segment> segments;
   std::vector<std::uint32_t> index;  ///< Within the source.
 
@@ -55,8 +55,8 @@ struct SearchScratch {
   Matches<std::uint32_t> matches;      ///< Of the last search.
 };
 
-/// Finds, for each sink, the points that are nearer than the larger of the two reaches.
-void find_neighbours(std::span<const Source> sources, std::span<const Sink> sinks, SearchScratch& scratch,
+/// Finds, for each target, the points that are nearer than the larger of the two reaches.
+void find_neighbours(std::span<const Source> sources, std::span<const Target> targets, SearchScratch& scratch,
                      Tile& tile, Lists& lists);
 
 }  // namespace starling::space

@@ -21,8 +21,8 @@ constexpr microseconds nap_between_polls{50};
 
 }  // namespace
 
-Execution::Execution(std::span<const unsigned> nodes, Stealing stealing, Recorder& recorder)
-    : recorder_(recorder), workers_(nodes.size()), queues_(nodes, stealing) {
+Execution::Execution(std::span<const unsigned> nodes, Stealing stealing, Tracer& tracer)
+    : tracer_(tracer), workers_(nodes.size()), queues_(nodes, stealing) {
   for (WorkerId id = 0; id < workers_.size(); ++id) workers_[id].id = id;
 }
 
@@ -51,7 +51,7 @@ void Execution::prepare(const Graph& graph, Poller* poller, bool alone) {
   for (const Link& dependency : graph.dependencies()) ++blockers_[dependency.target];
   if (graph.events() > 0) {
     milestones_.assign(graph.size(), 0);
-    if (recorder_.tracing()) unblocked_at_.resize(graph.size());
+    if (tracer_.tracing()) unblocked_at_.resize(graph.size());
   }
 
   queues_.open(graph.size(), alone);
@@ -102,11 +102,11 @@ void Execution::execute(Worker& worker, TaskId task) {
   const Clock::time_point start = Clock::now();
   graph_->run(task, part, worker.id);
   Span span{graph_->task(task).kind, start, Clock::now()};
-  if (recorder_.tracing() && !alone_) {
+  if (tracer_.tracing() && !alone_) {
     const auto home = static_cast<WorkerId>(numa::worker_at(graph_->task(task).home, workers_.size()));
     if (home != worker.id) span.stolen_from = home;
   }
-  recorder_.add_task(worker.id, span);
+  tracer_.add_task(worker.id, span);
   if (parts > 1 && !count_down(blockers_[task])) return;
 
   if (has_conflicts_) {
@@ -161,7 +161,7 @@ void Execution::propagate(Worker& worker) {
 
 void Execution::unblock(Worker& worker, TaskId task) {
   if (graph_->is_event(task)) {
-    if (recorder_.tracing()) unblocked_at_[task] = Clock::now();
+    if (tracer_.tracing()) unblocked_at_[task] = Clock::now();
     reach(worker, task, unblocked);
   } else {
     enqueue(task);
@@ -170,8 +170,8 @@ void Execution::unblock(Worker& worker, TaskId task) {
 
 void Execution::reach(Worker& worker, TaskId event, Milestone milestone) {
   if (std::atomic_ref(milestones_[event]).fetch_or(milestone) == 0) return;
-  if (recorder_.tracing()) {
-    recorder_.add_event(worker.id, {graph_->task(event).kind, unblocked_at_[event], Clock::now()});
+  if (tracer_.tracing()) {
+    tracer_.add_event(worker.id, {graph_->task(event).kind, unblocked_at_[event], Clock::now()});
   }
   worker.ended.push_back(event);
 }

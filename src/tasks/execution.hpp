@@ -13,8 +13,8 @@
 #include "tasks/graph.hpp"
 #include "tasks/priorities.hpp"
 #include "tasks/queues.hpp"
-#include "tasks/recorder.hpp"
 #include "tasks/scheduler.hpp"
+#include "tasks/tracer.hpp"
 
 namespace starling::tasks {
 
@@ -22,7 +22,7 @@ namespace starling::tasks {
 /// and touches only as much of it as the present graph needs.
 class Execution {
  public:
-  Execution(std::span<const unsigned> nodes, Stealing stealing, Recorder& recorder);
+  Execution(std::span<const unsigned> nodes, Stealing stealing, Tracer& tracer);
 
   /// Takes the memory for a graph of this size without events or conflicts.
   void reserve(std::size_t tasks, std::size_t dependencies);
@@ -57,7 +57,7 @@ class Execution {
   void enqueue(TaskId task);
   bool count_down(std::uint32_t& counter) const;
 
-  Recorder& recorder_;
+  Tracer& tracer_;
   std::vector<Worker> workers_;
   const Graph* graph_ = nullptr;
   Poller* poller_ = nullptr;

@@ -7,8 +7,8 @@
 
 #include "tasks/execution.hpp"
 #include "tasks/loop.hpp"
-#include "tasks/recorder.hpp"
 #include "tasks/thread_pool.hpp"
+#include "tasks/tracer.hpp"
 
 namespace starling::tasks {
 namespace {
@@ -41,8 +41,8 @@ struct Scheduler::State {
   explicit State(const SchedulerOptions& options)
       : pool(options.threads, options.pinning),
         memory(options.memory, pool.system_nodes(), options.quiet),
-        recorder(options.threads, options.trace ? trace_limit : 0),
-        execution(pool.nodes(), options.stealing, recorder) {}
+        tracer(options.threads, options.trace ? trace_limit : 0),
+        execution(pool.nodes(), options.stealing, tracer) {}
 
   void run(const Graph& graph, Poller* poller) {
     if (graph.size() == 0) return;
@@ -57,7 +57,7 @@ struct Scheduler::State {
     } else {
       pool.run([this](WorkerId worker) { work(worker); });
     }
-    recorder.add_run(Clock::now() - start);
+    tracer.add_run(Clock::now() - start);
     execution.rethrow_failure();
   }
 
@@ -66,12 +66,12 @@ struct Scheduler::State {
     if (chore == nullptr) return;
     const Clock::time_point start = Clock::now();
     chore();
-    recorder.add_task(worker, {chore_kind, start, Clock::now()});
+    tracer.add_task(worker, {chore_kind, start, Clock::now()});
   }
 
   ThreadPool pool;
   numa::Memory memory;
-  Recorder recorder;
+  Tracer tracer;
   Execution execution;
   Graph loop;
   const char* chore_kind = "";
@@ -138,12 +138,12 @@ void Scheduler::end_runs_with(const char* kind, void (*chore)()) {
   state_->chore = chore;
 }
 
-void Scheduler::set_counting(bool counting) { state_->recorder.set_counting(counting); }
-std::vector<KindTime> Scheduler::times() const { return state_->recorder.times(); }
-double Scheduler::idle_seconds() const { return state_->recorder.idle_seconds(); }
+void Scheduler::set_counting(bool counting) { state_->tracer.set_counting(counting); }
+std::vector<KindTime> Scheduler::times() const { return state_->tracer.times(); }
+double Scheduler::idle_seconds() const { return state_->tracer.idle_seconds(); }
 Steals Scheduler::steals() const { return state_->execution.steals(); }
 void Scheduler::write_trace(std::ostream& out, int rank, std::span<const Mark> marks) const {
-  state_->recorder.write_trace(out, rank, marks);
+  state_->tracer.write_trace(out, rank, marks);
 }
 
 }  // namespace starling::tasks

@@ -1,1 +1,1 @@
-starling_layer(time SOURCES cosmology.cpp timeline.cpp USES starling_simd)
+starling_layer(time USES starling_particles starling_simd)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/particles.hpp"
+#include "particles/particles.hpp"
 #include "time/timeline.hpp"
 
 // Kick-drift-kick. A particle stores the start of its step, so the opening kick is implied by the drift.

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/particles.hpp"
 #include "base/physics.hpp"
+#include "particles/particles.hpp"
 
 namespace starling::time {
 

@@ -1,4 +1,4 @@
-#include "engine/balance.hpp"
+#include "domain/rebuild/balance.hpp"
 
 #include <gtest/gtest.h>
 
@@ -11,11 +11,12 @@
 namespace starling::engine {
 namespace {
 
-using BlockPairs = std::multiset<std::pair<std::size_t, std::size_t>>;
+using TopLeafPairs = std::multiset<std::pair<std::size_t, std::size_t>>;
 
 /// Of very different sizes, and some of them empty.
-space::Regions random_regions(const Domain& domain, std::uint32_t splits, test::Random& random) {
-  space::Regions regions(space::box_of(domain));
+space::Regions random_regions(const SimulationBox& simulation_box, std::uint32_t splits,
+                              test::Random& random) {
+  space::Regions regions(space::box_of(simulation_box));
   while (regions.size() < 2 * splits) {
     if (const auto id = random.below(regions.size()); regions[id].is_leaf()) regions.split(id);
   }
@@ -25,22 +26,22 @@ space::Regions random_regions(const Domain& domain, std::uint32_t splits, test::
 }
 
 /// Once for each image in which they touch.
-BlockPairs touching_by_brute_force(const Domain& domain, const space::Regions& regions) {
+TopLeafPairs touching_by_brute_force(const SimulationBox& simulation_box, const space::Regions& regions) {
   std::vector<Vec3d> shifts{{}};
-  for (int axis = 0; domain.periodic && axis < domain.dimension; ++axis) {
+  for (int axis = 0; simulation_box.periodic && axis < simulation_box.dimension; ++axis) {
     for (Vec3d shift : std::vector(shifts)) {
       for (const double side : {-1, 1}) {
-        shift[axis] = side * domain.size[axis];
+        shift[axis] = side * simulation_box.size[axis];
         shifts.push_back(shift);
       }
     }
   }
-  const std::vector blocks = regions.occupied_leaves();
-  BlockPairs pairs;
-  for (std::size_t b = 0; b < blocks.size(); ++b) {
+  const std::vector top_leaves = regions.occupied_leaves();
+  TopLeafPairs pairs;
+  for (std::size_t b = 0; b < top_leaves.size(); ++b) {
     for (std::size_t a = 0; a < b; ++a) {
       for (const Vec3d& shift : shifts) {
-        if (squared_distance(regions[blocks[a]].box, regions[blocks[b]].box.shifted(shift)) == 0)
+        if (squared_distance(regions[top_leaves[a]].box, regions[top_leaves[b]].box.shifted(shift)) == 0)
           pairs.emplace(a, b);
       }
     }
@@ -48,19 +49,20 @@ BlockPairs touching_by_brute_force(const Domain& domain, const space::Regions& r
   return pairs;
 }
 
-TEST(BlockGraph, JoinsJustTheBlocksThatTouch) {
+TEST(TopLeafGraph, JoinsJustTheTopLeavesThatTouch) {
   tasks::Scheduler scheduler({.threads = 2});
   test::Random random(1);
   for (int trial = 0; trial < 60; ++trial) {
-    const Domain domain{.size = {3.7, 1, 2}, .periodic = trial % 2 == 0, .dimension = 1 + trial % 3};
-    const space::Regions regions = random_regions(domain, 1 + random.below(trial + 1), random);
+    const SimulationBox simulation_box{
+        .size = {3.7, 1, 2}, .periodic = trial % 2 == 0, .dimension = 1 + trial % 3};
+    const space::Regions regions = random_regions(simulation_box, 1 + random.below(trial + 1), random);
     const std::vector loads(regions.occupied_leaves().size(), Load{100, {1}});
-    BlockPairs found;
-    for (const auto& [a, b, bytes] : block_graph(scheduler, domain, regions, loads).edges) {
+    TopLeafPairs found;
+    for (const auto& [a, b, bytes] : top_leaf_graph(scheduler, simulation_box, regions, loads).edges) {
       found.emplace(std::min(a, b), std::max(a, b));
       EXPECT_GT(bytes, 0);
     }
-    EXPECT_EQ(found, touching_by_brute_force(domain, regions)) << "in trial " << trial;
+    EXPECT_EQ(found, touching_by_brute_force(simulation_box, regions)) << "in trial " << trial;
   }
 }
 

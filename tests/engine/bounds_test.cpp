@@ -1,4 +1,4 @@
-#include "engine/bounds.hpp"
+#include "domain/bounds.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -51,8 +51,8 @@ TEST(Bounds, AreThoseOfTheParticlesOneByOne) {
   test::Random random(1);
   const time::Clock clock = test::expanding_clock();
   for (const std::size_t gas : {0, 1, 2, 16, 17, 100}) {
-    for (const std::size_t dark : {0, 1, 33}) {
-      const std::vector<GasParticle> bodies = test::moving_gas(random, dark);
+    for (const std::size_t collisionless : {0, 1, 33}) {
+      const std::vector<GasParticle> bodies = test::moving_gas(random, collisionless);
       const Particles particles{test::moving_gas(random, gas), {bodies.begin(), bodies.end()}};
       test::on_each_target([&] {
         expect_alike(bounds_of(particles, HydroSettings{}, clock, next), one_by_one(particles, {}, clock));

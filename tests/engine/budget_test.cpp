@@ -1,4 +1,4 @@
-#include "engine/budget.hpp"
+#include "domain/rebuild/budget.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "engine/bundles.hpp"
+#include "exchange/bundles.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "engine/halo.hpp"
+#include "exchange/halo.hpp"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 #include <numeric>
 #include <set>
 
-#include "engine/dataflow.hpp"
+#include "exchange/dataflow.hpp"
 #include "rank_fixture.hpp"
 #include "support/random.hpp"
 
@@ -54,17 +54,18 @@ struct Plan {
     }
   }
 
-  [[nodiscard]] Atlas atlas(int rank) const {
-    space::CellTree tree(static_cast<std::uint32_t>(owners.size()));
-    for (CellId cell = 1, top = 0; cell < owners.size(); ++cell) top = tree.join(top, cell);
-    std::vector<Atlas::Block> blocks(owners.size());
-    std::ranges::transform(owners, blocks.begin(), [](int owner) { return Atlas::Block{owner, 1}; });
-    Atlas atlas;
-    atlas.reset(tree, blocks, rank);
-    for (BlockId block = 0; block < owners.size(); ++block) {
-      if (owners[block] == rank) atlas.open(block, {0});
+  [[nodiscard]] GlobalTree tree(int rank) const {
+    space::CellTree topology(static_cast<std::uint32_t>(owners.size()));
+    for (CellId cell = 1, top = 0; cell < owners.size(); ++cell) top = topology.join(top, cell);
+    std::vector<GlobalTree::TopLeaf> top_leaves(owners.size());
+    std::ranges::transform(owners, top_leaves.begin(),
+                           [](int owner) { return GlobalTree::TopLeaf{owner, 1}; });
+    GlobalTree tree;
+    tree.reset(topology, top_leaves, rank);
+    for (TopLeafId top_leaf = 0; top_leaf < owners.size(); ++top_leaf) {
+      if (owners[top_leaf] == rank) tree.open(top_leaf, {0});
     }
-    return atlas;
+    return tree;
   }
 
   void fill(Halo& halo, Rank& rank) const {
@@ -120,9 +121,9 @@ TEST_F(HaloTest, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
     SCOPED_TRACE(seed);
     const Plan plan(world.size(), seed);
     const std::size_t count = plan.owners.size();
-    rank.atlas = plan.atlas(world.rank());
+    rank.tree = plan.tree(world.rank());
     rank.cells.resize(count);
-    const std::span<const CellId> own = rank.atlas.own_cells();
+    const std::span<const CellId> own = rank.tree.own_cells();
     for (const CellId id : own) rank.cells[id] = std::make_unique<Cell>();
 
     plan.fill(halo, rank);
@@ -132,15 +133,15 @@ TEST_F(HaloTest, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
     // Values go from sources to readers, and the readers' results go back to the sources.
     Values given(count), read(count);
     Dataflow flow(rank);
-    flow.share(Field::drifted, [&](CellId id, auto& archive) { archive(given[id]); });
-    flow.share(Field::wakes, [&](CellId id, auto& archive) { archive(read[id]); });
+    flow.share(DataId::drifted, [&](CellId id, auto& archive) { archive(given[id]); });
+    flow.share(DataId::wakes, [&](CellId id, auto& archive) { archive(read[id]); });
     flow.begin();
-    flow.add({.kind = "give", .cost = 1e3, .writes = {Field::drifted}}, own,
+    flow.add({.kind = "give", .cost = 1e3, .writes = {DataId::drifted}}, own,
              [&](CellId id, tasks::WorkerId) { given[id] = id + 1; });
-    flow.add({.kind = "read", .cost = 1e3, .reads = {{Field::drifted, &halo}}, .writes = {Field::wakes}},
+    flow.add({.kind = "read", .cost = 1e3, .reads = {{DataId::drifted, &halo}}, .writes = {DataId::wakes}},
              halo.readers(),
              [&](CellId id, tasks::WorkerId) { read[id] = digest(plan.sources_of.at(id), given); });
-    flow.reply(Field::wakes, halo);
+    flow.reply(DataId::wakes, halo);
     Delay delay(flow.mailbox(), seed + 1000 * world.rank());
     scheduler.run(flow.graph(), &delay);
 
@@ -155,15 +156,15 @@ TEST_F(HaloTest, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
 
 TEST_F(HaloTest, ACellThatIsKnownToBeDearerHasTheDearerTask) {
   const Plan plan(world.size(), 0);
-  rank.atlas = plan.atlas(world.rank());
+  rank.tree = plan.tree(world.rank());
   rank.cells.resize(plan.owners.size());
-  const std::span<const CellId> own = rank.atlas.own_cells();
+  const std::span<const CellId> own = rank.tree.own_cells();
   for (const CellId id : own)
     (rank.cells[id] = std::make_unique<Cell>())->near_leaves = id % 2 == 0 ? 1 : 300;
 
   Dataflow flow(rank);
   flow.begin();
-  Dataflow::Stage stage{.kind = "sum", .cost = 100, .writes = {Field::gravity}};
+  Dataflow::Stage stage{.kind = "sum", .cost = 100, .writes = {DataId::gravity}};
   const std::vector usual = flow.add(stage, own, [](CellId, tasks::WorkerId) {});
   stage.cost_in = [](const Cell& cell) { return cell.near_leaves; };
   const std::vector known = flow.add(stage, own, [](CellId, tasks::WorkerId) {});
@@ -175,11 +176,11 @@ TEST_F(HaloTest, ALastingSourceCrossesAgainOnlyOnceItHasChanged) {
   Halo halo(rank, Halo::Use::lasting_sources);
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const Plan plan(world.size(), seed);
-    rank.atlas = plan.atlas(world.rank());
+    rank.tree = plan.tree(world.rank());
     halo.forget_imports();
     for (const CellId every : {1, 3}) {
-      rank.atlas.start_edition();
-      for (CellId cell = 0; cell < plan.owners.size(); cell += every) rank.atlas.mark_changed(cell);
+      rank.tree.start_version();
+      for (CellId cell = 0; cell < plan.owners.size(); cell += every) rank.tree.mark_changed(cell);
       plan.fill(halo, rank);
       std::vector<Halo::Route> expected = plan.routes(world.rank(), false);
       std::erase_if(expected, [&](const Halo::Route& route) { return route.cell % every != 0; });

@@ -1,4 +1,4 @@
-#include "engine/migration.hpp"
+#include "domain/rebuild/migration.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <array>
 #include <numeric>
 
-#include "engine/bucket.hpp"
+#include "domain/rebuild/particle_batch.hpp"
 #include "rank_fixture.hpp"
 
 namespace starling::engine {
@@ -21,18 +21,18 @@ struct Stock {
   [[nodiscard]] std::uint64_t count() const { return cells * in_each + loose; }
 
   /// Its particles have the IDs from `id` on.
-  [[nodiscard]] Bucket bucket(std::uint64_t id) const {
-    Bucket bucket;
+  [[nodiscard]] ParticleBatch particle_batch(std::uint64_t id) const {
+    ParticleBatch particle_batch;
     for (std::uint64_t i = 0; i < 2 * cells; ++i) {
       auto cell = std::make_unique<Cell>();
-      cell->particles.dark.resize(i % 2 * in_each);
-      for (Body& body : cell->particles.dark) body.id = id++;
-      bucket.cells.add({std::move(cell), {}});
+      cell->particles.collisionless.resize(i % 2 * in_each);
+      for (Body& body : cell->particles.collisionless) body.id = id++;
+      particle_batch.cells.add({std::move(cell), {}});
     }
-    bucket.gas.resize(loose);
-    for (GasParticle& gas : bucket.gas) gas.id = id++;
-    bucket.load.count = count();
-    return bucket;
+    particle_batch.gas.resize(loose);
+    for (GasParticle& gas : particle_batch.gas) gas.id = id++;
+    particle_batch.load.count = count();
+    return particle_batch;
   }
 };
 
@@ -52,34 +52,34 @@ TEST_F(MigrationTest, EveryParticleReachesTheOwnerOfItsRegionOnce) {
   const space::Regions::Id first_leaf = regions.size() / 2;
   const auto stock_of = [&](space::Regions::Id id) { return stocks.at((id - first_leaf) / world.size()); };
   const auto first_id = [](space::Regions::Id id) { return std::uint64_t{id} << 32U; };
-  Buckets buckets(regions.size());
+  ParticleBatches particle_batches(regions.size());
   for (space::Regions::Id id = first_leaf; id < regions.size(); ++id)
-    buckets[id] = stock_of(id).bucket(first_id(id) + world.rank() * stock_of(id).count());
+    particle_batches[id] = stock_of(id).particle_batch(first_id(id) + world.rank() * stock_of(id).count());
 
-  migrate(rank, regions, buckets);
+  migrate(rank, regions, particle_batches);
 
   for (space::Regions::Id id = first_leaf; id < regions.size(); ++id) {
     std::vector<std::uint64_t> found;
-    for (const Crate::Item& item : buckets[id].cells.items)
+    for (const CellBatch::Item& item : particle_batches[id].cells.items)
       item.cell->particles.for_each([&](const Body& body) { found.push_back(body.id); });
-    for (const GasParticle& gas : buckets[id].gas) found.push_back(gas.id);
+    for (const GasParticle& gas : particle_batches[id].gas) found.push_back(gas.id);
     std::ranges::sort(found);
     std::vector<std::uint64_t> expected(
         regions[id].owner == world.rank() ? world.size() * stock_of(id).count() : 0);
     std::iota(expected.begin(), expected.end(), first_id(id));
     EXPECT_EQ(found, expected) << "in region " << id;
-    EXPECT_EQ(buckets[id].load.count, expected.size());
+    EXPECT_EQ(particle_batches[id].load.count, expected.size());
   }
 }
 
-TEST_F(MigrationTest, ALargeBlockLeavesInSeveralMessagesAndSmallOnesInOne) {
+TEST_F(MigrationTest, ALargeTopLeafLeavesInSeveralMessagesAndSmallOnesInOne) {
   space::Regions regions({{}, {1, 1, 1}});
   regions.split(0);
   regions[1].owner = regions[2].owner = (world.rank() + 1) % world.size();
   const auto messages_for = [&](const Stock& stock) {
-    Buckets buckets(regions.size());
-    for (const space::Regions::Id id : {1, 2}) buckets[id] = stock.bucket(0);
-    return take_shipments(world, regions, buckets)[regions[1].owner].size();
+    ParticleBatches particle_batches(regions.size());
+    for (const space::Regions::Id id : {1, 2}) particle_batches[id] = stock.particle_batch(0);
+    return take_shipments(world, regions, particle_batches)[regions[1].owner].size();
   };
   const std::size_t peers = world.size() > 1 ? 1 : 0;
   EXPECT_EQ(messages_for({3, 10, 5}), peers);

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/rank.hpp"
+#include "domain/rank.hpp"
 
 namespace starling::engine {
 

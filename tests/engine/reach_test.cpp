@@ -1,4 +1,4 @@
-#include "engine/reach.hpp"
+#include "step/hydro/reach.hpp"
 
 #include <gtest/gtest.h>
 
@@ -34,23 +34,23 @@ struct Clump {
   }
 
   void drift(const Rank& rank) {
-    sph::drift(cell.particles.gas, *rank.physics.hydro, rank.now.before, summary.support, cell.view);
+    sph::drift(cell.particles.gas, *rank.physics.hydro, rank.now.before, summary.support, cell.predicted);
   }
 
   [[nodiscard]] bool is_active(std::size_t i) const { return cell.particles.gas[i].bin == short_bin; }
 
   /// The most that the density loop may make of it.
   [[nodiscard]] float support(std::size_t i) const {
-    return is_active(i) ? summary.due.support : cell.view.support[i];
+    return is_active(i) ? summary.due.support : cell.predicted.support[i];
   }
 };
 
-bool may_interact(const Clump& sinks, const Clump& sources, const Vec3d& shift) {
-  for (std::size_t i = 0; i < sinks.cell.particles.size(); ++i) {
-    for (std::size_t j = 0; sinks.is_active(i) && j < sources.cell.particles.size(); ++j) {
+bool may_interact(const Clump& targets, const Clump& sources, const Vec3d& shift) {
+  for (std::size_t i = 0; i < targets.cell.particles.size(); ++i) {
+    for (std::size_t j = 0; targets.is_active(i) && j < sources.cell.particles.size(); ++j) {
       const Vec3d offset =
-          sinks.cell.view.points.position[i] - (sources.cell.view.points.position[j] + shift);
-      if (norm(offset) < std::max(sinks.support(i), sources.support(j))) return true;
+          targets.cell.predicted.points.position[i] - (sources.cell.predicted.points.position[j] + shift);
+      if (norm(offset) < std::max(targets.support(i), sources.support(j))) return true;
     }
   }
   return false;
@@ -64,10 +64,10 @@ std::vector<Vec3d> images_met(const Reach& reach, const Summary& other) {
 
 TEST(Reach, MeetsEveryImageInWhichAPairMayInteractAndFewOthers) {
   tasks::Scheduler scheduler;
-  const Physics physics{.domain = {.size = {1, 1, 1}, .periodic = true},
-                        .time = {0, 1, 0, 1},
-                        .hydro = HydroSettings{},
-                        .gravity = {}};
+  const PhysicsSettings physics{.simulation_box = {.size = {1, 1, 1}, .periodic = true},
+                                .time = {0, 1, 0, 1},
+                                .hydro = HydroSettings{},
+                                .gravity = {}};
   Rank rank{.given = physics,
             .physics = physics,
             .timeline = time::Timeline(physics.time),
@@ -83,17 +83,17 @@ TEST(Reach, MeetsEveryImageInWhichAPairMayInteractAndFewOthers) {
   for (Clump& clump : clumps) clump.drift(rank);
 
   std::size_t needed = 0, met = 0;
-  for (const Clump& sinks : clumps) {
-    if (sinks.summary.lowest_gas != short_bin) continue;
+  for (const Clump& targets : clumps) {
+    if (targets.summary.lowest_gas != short_bin) continue;
     for (const Clump& sources : clumps) {
-      const std::vector<Vec3d> of_cell = images_met({rank, sinks.summary}, sources.summary);
-      const std::vector<Vec3d> of_parents = images_met({rank, merge(sinks.summary, clumps[0].summary)},
+      const std::vector<Vec3d> of_cell = images_met({rank, targets.summary}, sources.summary);
+      const std::vector<Vec3d> of_parents = images_met({rank, merge(targets.summary, clumps[0].summary)},
                                                        merge(sources.summary, clumps[1].summary));
       met += of_cell.size();
       for (const Vec3d& shift : of_cell) ASSERT_EQ(std::ranges::count(of_parents, shift), 1);
       for (int image = 0; image < 27; ++image) {
         const Vec3d shift = Vec3<int>{image % 3 - 1, image / 3 % 3 - 1, image / 9 - 1}.as<double>();
-        if (!may_interact(sinks, sources, shift)) continue;
+        if (!may_interact(targets, sources, shift)) continue;
         ++needed;
         ASSERT_EQ(std::ranges::count(of_cell, shift), 1);
       }

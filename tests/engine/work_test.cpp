@@ -1,4 +1,4 @@
-#include "engine/work.hpp"
+#include "domain/work.hpp"
 
 #include <gtest/gtest.h>
 

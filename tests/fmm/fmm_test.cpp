@@ -45,7 +45,7 @@ std::vector<ExactField> prime(const GravitySettings& settings, std::vector<Parti
   std::vector<ExactField> exact = direct_sum(settings, cells, time);
   auto next = exact.begin();
   for (Particles& cell : cells) {
-    for (Body& body : cell.dark) {
+    for (Body& body : cell.collisionless) {
       if (body.bin == 0) body.gravity = (next++)->acceleration.as<float>();
     }
   }
@@ -94,7 +94,7 @@ TEST(Fmm, IsAsAccurateWithAnySoftening) {
 
 TEST(Fmm, IsAsAccurateWithOneParticleFarHeavierThanTheRest) {
   std::vector<Particles> cells = haloes();
-  cells[3].dark[0].mass = 100;
+  cells[3].collisionless[0].mass = 100;
   expect_usual_accuracy(adaptive, cells);
 }
 
@@ -103,7 +103,7 @@ TEST(Fmm, FollowsSourcesThatHaveDriftedSinceTheyWereBuilt) {
   Random random(2);
   for (std::size_t c = 0; c < cells.size(); ++c) {
     const Vec3f flow = random.on_sphere(1).as<float>();
-    for (Body& body : cells[c].dark) {
+    for (Body& body : cells[c].collisionless) {
       body.velocity = flow;
       body.bin = c % 4 == 0 && body.id % 3 == 0 ? 0 : 1;
     }
@@ -141,20 +141,20 @@ TEST(Fmm, ErrorsFallWithTheTolerance) {
   });
 }
 
-/// The errors at massless sinks of the field of a lopsided unit ball, which must act through expansions
+/// The errors at massless targets of the field of a lopsided unit ball, which must act through expansions
 /// alone.
-FieldErrors tracer_errors(std::size_t sinks, const std::function<Vec3d(Random&)>& place) {
+FieldErrors tracer_errors(std::size_t targets, const std::function<Vec3d(Random&)>& place) {
   Random random(3);
   std::vector<Particles> cells(3);
-  for (std::size_t i = 0; i < 200 + sinks; ++i) {
-    Body& body = cells[std::min<std::size_t>(i / 100, 2)].dark.emplace_back();
+  for (std::size_t i = 0; i < 200 + targets; ++i) {
+    Body& body = cells[std::min<std::size_t>(i / 100, 2)].collisionless.emplace_back();
     body.id = i;
     body.position = i < 200 ? random.in_ball(0.5) + Vec3d::all(i < 100 ? 0.4 : -0.15) : place(random);
     body.mass = i < 100 ? 1.0F : (i < 200 ? 3.0F : 0.0F);
     body.bin = i < 200 ? 1 : 0;
   }
   const GravitySolver::Solution solution = GravitySolver(by_angle, cells).solve();
-  EXPECT_LE(solution.direct_pairs, sinks * sinks);
+  EXPECT_LE(solution.direct_pairs, targets * targets);
   return errors_of(solution.field, direct_sum(by_angle, cells));
 }
 
@@ -205,7 +205,7 @@ TEST(Forest, PlantsJustTheNodesOfACellsTree) {
   }
 }
 
-TEST(Frontier, ACellOpensOnlyBlocksThatItsBlockHasAskedFor) {
+TEST(Frontier, ACellOpensOnlyTopLeavesThatItsTopLeafHasAskedFor) {
   space::CellTree tree(2);
   tree.join(0, 1);
   tree.graft(0, {1, 0, 0}, tree.make_room(2));
@@ -220,7 +220,7 @@ TEST(Frontier, ACellOpensOnlyBlocksThatItsBlockHasAskedFor) {
   int opened = 0;
   for (int trial = 0; trial < 20000; ++trial) {
     const Vec3d corner = Vec3d::all(0.2) + random.in_box(Vec3d::all(0.2));
-    const space::Box block{corner - Vec3d::all(1e-5), corner}, cell{corner - Vec3d::all(3e-6), corner};
+    const space::Box top_leaf{corner - Vec3d::all(1e-5), corner}, cell{corner - Vec3d::all(3e-6), corner};
     const Vec3d direction = random.in_box({1, 1, 1});
     fmm::Node node{.centre_high = {},
                    .radius = 0.06F,
@@ -236,7 +236,7 @@ TEST(Frontier, ACellOpensOnlyBlocksThatItsBlockHasAskedFor) {
 
     if (fmm::find_frontier(forest, tree, opening, {own_cell, cell, 1e-3F}).open.empty()) continue;
     ++opened;
-    ASSERT_FALSE(fmm::find_open_blocks(forest, tree, opening, {0, block, 1e-3F}, foreign).empty());
+    ASSERT_FALSE(fmm::find_open_top_leaves(forest, tree, opening, {0, top_leaf, 1e-3F}, foreign).empty());
   }
   EXPECT_GT(opened, 1000);
 }

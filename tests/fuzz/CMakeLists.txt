@@ -1,7 +1,8 @@
 # Built by `./dev fuzz`, with Clang. It compiles only the sources that the parsers need.
-set(parsers faults hdf5 key_table keys output_list output_times parameter_syntax parameters selection
-            snapshot_fields text units)
-list(TRANSFORM parsers REPLACE ".+" ${PROJECT_SOURCE_DIR}/src/io/\\0.cpp)
+file(GLOB parsers ${PROJECT_SOURCE_DIR}/src/params/*.cpp)
+foreach(source IN ITEMS files/hdf5 output_list output_times snapshot/fields snapshot/selection)
+  list(APPEND parsers ${PROJECT_SOURCE_DIR}/src/io/${source}.cpp)
+endforeach()
 if(STARLING_SANITIZE MATCHES fuzzer)
   add_executable(fuzz_parsers parsers.cpp ${parsers} ${PROJECT_SOURCE_DIR}/src/time/cosmology.cpp)
   target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)

@@ -11,7 +11,7 @@
 
 #include "base/error.hpp"
 #include "io/output_times.hpp"
-#include "io/selection.hpp"
+#include "io/snapshot/selection.hpp"
 
 namespace starling::io {
 namespace {

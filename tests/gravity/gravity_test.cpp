@@ -18,7 +18,7 @@ std::vector<Particles> mixed_cells(const std::vector<int>& counts, const Vec3d& 
   for (const int count : counts) {
     Particles& cell = cells.emplace_back();
     for (int i = 0; i < count; ++i) {
-      Body& body = id % 3 == 0 ? cell.dark.emplace_back() : cell.gas.emplace_back();
+      Body& body = id % 3 == 0 ? cell.collisionless.emplace_back() : cell.gas.emplace_back();
       body.id = id++;
       body.position = centre + random.in_ball(0.5);
       body.velocity = random.in_ball(1).as<float>();
@@ -73,7 +73,7 @@ TEST(NearField, HardBinariesInAClusterKeepTheirExactPull) {
   const std::vector<ExactField> exact = direct_sum(adaptive, cells, 0);
   for (std::size_t i = 0; i < count; ++i) all[i].gravity = exact[i].acceleration.as<float>();
   on_each_target([&] {
-    const std::vector<gravity::Field> field = GravitySolver(adaptive, cells).solve().field;
+    const std::vector<AccelerationAndPotential> field = GravitySolver(adaptive, cells).solve().field;
     for (std::size_t i = 0; i < paired; ++i) {
       const Vec3d truth = exact[i].acceleration;
       EXPECT_LT(norm(field[all[i].id].acceleration.as<double>() - truth), 2e-5 * norm(truth)) << i;
@@ -89,7 +89,7 @@ TEST(Gravity, LimitsAStepOnlyBelowWhatIsAmple) {
 
 TEST(Gravity, ALoneParticleFeelsNothing) {
   on_each_target([] {
-    const gravity::Field field = GravitySolver(pairs_only, mixed_cells({1})).solve().field[0];
+    const AccelerationAndPotential field = GravitySolver(pairs_only, mixed_cells({1})).solve().field[0];
     EXPECT_EQ(norm(field.acceleration), 0);
     EXPECT_EQ(field.potential, 0);
   });

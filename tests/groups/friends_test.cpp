@@ -1,4 +1,4 @@
-#include "groups/friends.hpp"
+#include "analysis/groups/friends.hpp"
 
 #include <gtest/gtest.h>
 
@@ -15,7 +15,7 @@ namespace {
 using Bodies = std::vector<io::BodyOutput>;
 using Owner = std::function<int(const io::BodyOutput&)>;
 
-constexpr Domain periodic{{1, 1.5, 2}, true}, open{{1, 1.5, 2}, false};
+constexpr SimulationBox periodic{{1, 1.5, 2}, true}, open{{1, 1.5, 2}, false};
 
 /// Dark matter links, gas and stars attach, and the background is left out.
 Settings settings_for(double length, std::uint64_t min_size) {
@@ -55,21 +55,21 @@ int in_slabs(const io::BodyOutput& body) { return static_cast<int>(std::abs(body
 int scattered(const io::BodyOutput& body) { return static_cast<int>(body.id % 11); }
 int on_last_rank(const io::BodyOutput& /*body*/) { return comm::World().size() - 1; }
 
-io::Frame frame_of(const Bodies& bodies, const Owner& owner) {
+io::SnapshotView snapshot_view_of(const Bodies& bodies, const Owner& owner) {
   const comm::World world;
-  std::map<std::uint32_t, io::OutputBlock> blocks;
+  std::map<std::uint32_t, io::CellOutput> cells;
   for (std::uint32_t i = 0; i < bodies.size(); ++i) {
     if (owner(bodies[i]) % world.size() != world.rank()) continue;
     if (bodies[i].type == 0) {
-      blocks[i / 300].gas.push_back({bodies[i]});
+      cells[i / 300].gas.push_back({bodies[i]});
     } else {
-      blocks[i / 300].dark.push_back(bodies[i]);
+      cells[i / 300].collisionless.push_back(bodies[i]);
     }
   }
-  io::Frame frame;
-  for (const auto& [number, block] : blocks) frame.blocks.push_back(number);
-  frame.fill = [blocks](std::uint32_t number, io::OutputBlock& out) { out = blocks.at(number); };
-  return frame;
+  io::SnapshotView view;
+  for (const auto& [number, cell] : cells) view.cells.push_back(number);
+  view.fill = [cells](std::uint32_t number, io::CellOutput& out) { out = cells.at(number); };
+  return view;
 }
 
 /// Of all ranks together.
@@ -78,19 +78,20 @@ struct Result {
   std::vector<Group> groups;
 };
 
-Result find(const Bodies& bodies, const Settings& settings, const Domain& domain, const Owner& owner,
-            unsigned threads = 2) {
+Result find(const Bodies& bodies, const Settings& settings, const SimulationBox& simulation_box,
+            const Owner& owner, unsigned threads = 2) {
   const comm::World world;
   tasks::Scheduler scheduler({.threads = threads});
-  const Found found = find_groups(frame_of(bodies, owner), settings, domain, world, scheduler);
-  EXPECT_TRUE(found.frame.has_groups);
+  const Found found =
+      find_groups(snapshot_view_of(bodies, owner), settings, simulation_box, world, scheduler);
+  EXPECT_TRUE(found.view.has_groups);
 
   Bodies mine;
-  io::OutputBlock block;
-  for (const std::uint32_t number : found.frame.blocks) {
-    found.frame.fill(number, block);
-    mine.insert(mine.end(), block.gas.begin(), block.gas.end());
-    mine.insert(mine.end(), block.dark.begin(), block.dark.end());
+  io::CellOutput cell;
+  for (const std::uint32_t number : found.view.cells) {
+    found.view.fill(number, cell);
+    mine.insert(mine.end(), cell.gas.begin(), cell.gas.end());
+    mine.insert(mine.end(), cell.collisionless.begin(), cell.collisionless.end());
   }
   Result result{{}, world.all_gather(found.catalogue.groups)};
   EXPECT_EQ(found.catalogue.total, result.groups.size());
@@ -98,18 +99,19 @@ Result find(const Bodies& bodies, const Settings& settings, const Domain& domain
   return result;
 }
 
-Vec3d separation(const Vec3d& from, const Vec3d& to, const Domain& domain) {
+Vec3d separation(const Vec3d& from, const Vec3d& to, const SimulationBox& simulation_box) {
   Vec3d d = to - from;
-  for (int axis = 0; domain.periodic && axis < 3; ++axis) {
-    d[axis] -= domain.size[axis] * std::round(d[axis] / domain.size[axis]);
+  for (int axis = 0; simulation_box.periodic && axis < 3; ++axis) {
+    d[axis] -= simulation_box.size[axis] * std::round(d[axis] / simulation_box.size[axis]);
   }
   return d;
 }
 
 /// The members of each group, in the order of the groups, from the distances of all pairs.
-std::vector<Bodies> brute_force(const Bodies& bodies, const Settings& settings, const Domain& domain) {
+std::vector<Bodies> brute_force(const Bodies& bodies, const Settings& settings,
+                                const SimulationBox& simulation_box) {
   const auto distance = [&](const auto& a, const auto& b) {
-    return norm(separation(a.position, b.position, domain));
+    return norm(separation(a.position, b.position, simulation_box));
   };
   Bodies left;
   std::ranges::copy_if(bodies, std::back_inserter(left),
@@ -148,11 +150,11 @@ std::vector<Bodies> brute_force(const Bodies& bodies, const Settings& settings, 
   return full;
 }
 
-void expect_properties(const Group& group, const Bodies& members, const Domain& domain) {
+void expect_properties(const Group& group, const Bodies& members, const SimulationBox& simulation_box) {
   double mass = 0, radius = 0;
   Vec3d moment;
   for (const io::BodyOutput& member : members) {
-    const Vec3d offset = separation(group.centre, member.position, domain);
+    const Vec3d offset = separation(group.centre, member.position, simulation_box);
     mass += member.mass;
     moment += offset * member.mass;
     radius = std::max(radius, norm(offset));
@@ -165,23 +167,23 @@ void expect_properties(const Group& group, const Bodies& members, const Domain& 
   }
 }
 
-void expect_brute_force(const Bodies& bodies, const Settings& settings, const Domain& domain) {
-  const std::vector<Bodies> expected = brute_force(bodies, settings, domain);
+void expect_brute_force(const Bodies& bodies, const Settings& settings, const SimulationBox& simulation_box) {
+  const std::vector<Bodies> expected = brute_force(bodies, settings, simulation_box);
   ASSERT_FALSE(expected.empty());
   std::map<std::uint64_t, std::int64_t> group_of;
   for (const io::BodyOutput& body : bodies) group_of[body.id] = settings.no_group;
 
-  const Result alone = find(bodies, settings, domain, on_last_rank, 1);
+  const Result alone = find(bodies, settings, simulation_box, on_last_rank, 1);
   ASSERT_EQ(alone.groups.size(), expected.size());
   for (std::int64_t row = 0; row < std::ssize(expected); ++row) {
     EXPECT_EQ(alone.groups[row].id, settings.first_id + row);
-    expect_properties(alone.groups[row], expected[row], domain);
+    expect_properties(alone.groups[row], expected[row], simulation_box);
     for (const io::BodyOutput& member : expected[row]) group_of[member.id] = settings.first_id + row;
   }
   EXPECT_EQ(alone.group_of, group_of);
 
   for (const auto owner : {in_slabs, scattered}) {
-    const Result shared = find(bodies, settings, domain, owner, 3);
+    const Result shared = find(bodies, settings, simulation_box, owner, 3);
     EXPECT_EQ(shared.group_of, group_of);
     EXPECT_EQ(shared.groups, alone.groups);
   }

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <string>
 
-#include "app/group_output.hpp"
-#include "io/hdf5.hpp"
+#include "io/files/hdf5.hpp"
 #include "io/refusal.hpp"
+#include "run/outputs/group_output.hpp"
 
 namespace starling::app {
 namespace {
@@ -17,7 +17,7 @@ using testing::IsEmpty;
 /// Dark matter of mass 2 is a length 2 apart, and 1 if the baryons are in it too.
 constexpr CosmologySettings universe{.cdm = 0.125, .baryons = 0.875, .critical_density = 2};
 
-io::Parameters keys(const std::string& more = "") {
+Parameters keys(const std::string& more = "") {
   return {
       "Snapshots:\n invoke_fof: 1\nFOF:\n basename: catalogues_" + std::to_string(comm::World().size()) +
           "/fof\n min_group_size: 2\n linking_length_ratio: 0.2\n linking_types: [0, 1, 0, 0, 0, 0, 0]\n" +
@@ -28,31 +28,31 @@ io::Parameters keys(const std::string& more = "") {
 constexpr const char* no_attaching = " attaching_types: [0, 0, 0, 0, 0, 0, 0]\n";
 
 /// On the last rank, in a row: three particles 0.125 apart, and two 0.25 apart.
-io::Frame five_particles() {
+io::SnapshotView five_particles() {
   const comm::World world;
-  io::Frame frame;
-  if (world.rank() == world.size() - 1) frame.blocks = {0};
-  frame.fill = [](std::uint32_t, io::OutputBlock& out) {
+  io::SnapshotView view;
+  if (world.rank() == world.size() - 1) view.cells = {0};
+  view.fill = [](std::uint32_t, io::CellOutput& out) {
     out = {};
     for (const double x : {1.0, 1.125, 1.25, 5.0, 5.25}) {
-      io::BodyOutput& body = out.dark.emplace_back();
+      io::BodyOutput& body = out.collisionless.emplace_back();
       body.position = {x, 1, 1};
-      body.id = out.dark.size();
+      body.id = out.collisionless.size();
       body.mass = 2;
       body.type = 1;
     }
   };
-  return frame;
+  return view;
 }
 
 /// A dataset of the catalogue that the keys make, in a mass unit of 4 internal ones.
-std::vector<double> written(io::Parameters parameters, bool with_gas, const std::string& dataset) {
+std::vector<double> written(Parameters parameters, bool with_gas, const std::string& dataset) {
   const comm::World world;
   tasks::Scheduler scheduler;
-  io::Warnings warnings;
+  Warnings warnings;
   io::RunInfo run;
   run.name = "test";
-  run.domain = {Vec3d::all(8), true};
+  run.simulation_box = {Vec3d::all(8), true};
   const GroupOutput output = GroupOutput::read(parameters, true, with_gas, universe, warnings).value();
   output.prepare(world);
   EXPECT_TRUE(output.write(five_particles(), "0003", run, {.mass = 4}, world, scheduler).has_groups);
@@ -83,8 +83,8 @@ TEST(GroupOutput, ValuesAreInTheUnitsOfTheFile) {
 }
 
 TEST(GroupOutput, TheFlagAloneOnlyWarns) {
-  io::Parameters parameters("", "test.yml");
-  io::Warnings warnings;
+  Parameters parameters("", "test.yml");
+  Warnings warnings;
   EXPECT_FALSE(GroupOutput::read(parameters, true, false, universe, warnings));
   EXPECT_THAT(warnings, ElementsAre(testing::HasSubstr("invoke_fof")));
 }
@@ -92,8 +92,8 @@ TEST(GroupOutput, TheFlagAloneOnlyWarns) {
 TEST(GroupOutput, RefusalsNameTheCause) {
   const auto reading = [](const std::string& more, bool requested = true) {
     return [=] {
-      io::Parameters parameters = keys(more);
-      io::Warnings warnings;
+      Parameters parameters = keys(more);
+      Warnings warnings;
       GroupOutput::read(parameters, requested, false, std::nullopt, warnings);
     };
   };

@@ -1,4 +1,4 @@
-#include "io/parameters.hpp"
+#include "params/parameters.hpp"
 
 #include <gmock/gmock.h>
 

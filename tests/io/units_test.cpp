@@ -1,4 +1,4 @@
-#include "io/units.hpp"
+#include "params/units.hpp"
 
 #include <gmock/gmock.h>
 

@@ -40,48 +40,49 @@ Case clumpy(int side, int count) {
 }
 
 struct Deal {
-  std::size_t block_size = 25;
+  std::size_t top_leaf_size = 25;
   int owners = 1;
   unsigned threads = 1;
 };
 
-/// The field at every particle, on every rank. The last block is empty.
-std::vector<Field> solve(const Case& given, const Deal& deal, const comm::World& world = {}) {
-  const auto members = [&](std::size_t block) {
+/// The field at every particle, on every rank. The last top leaf is empty.
+std::vector<AccelerationAndPotential> solve(const Case& given, const Deal& deal,
+                                            const comm::World& world = {}) {
+  const auto members = [&](std::size_t top_leaf) {
     const std::span rest =
-        std::span(given.masses).subspan(std::min(block * deal.block_size, given.masses.size()));
-    return rest.first(std::min(deal.block_size, rest.size()));
+        std::span(given.masses).subspan(std::min(top_leaf * deal.top_leaf_size, given.masses.size()));
+    return rest.first(std::min(deal.top_leaf_size, rest.size()));
   };
-  std::vector<Block> blocks(given.masses.size() / deal.block_size + 2);
-  for (std::size_t block = 0; block < blocks.size(); ++block) {
-    blocks[block].owner = world.size() - 1 - static_cast<int>(block) % deal.owners;
-    for (const Mass& particle : members(block)) blocks[block].box.add(particle.position);
+  std::vector<TopLeaf> top_leaves(given.masses.size() / deal.top_leaf_size + 2);
+  for (std::size_t top_leaf = 0; top_leaf < top_leaves.size(); ++top_leaf) {
+    top_leaves[top_leaf].owner = world.size() - 1 - static_cast<int>(top_leaf) % deal.owners;
+    for (const Mass& particle : members(top_leaf)) top_leaves[top_leaf].box.add(particle.position);
   }
 
-  std::vector<Field> fields(given.masses.size());
+  std::vector<AccelerationAndPotential> fields(given.masses.size());
   LongRange mesh(given.side, box_size, given.split_scale(), newton, world);
   tasks::Graph graph;
   comm::Mailbox mailbox(world, graph);
   const std::vector<tasks::TaskId> deliveries = mesh.add_tasks(
-      graph, mailbox, blocks, given.total_mass(),
-      [&](std::uint32_t block, std::vector<Mass>& out) {
-        out.assign(members(block).begin(), members(block).end());
+      graph, mailbox, top_leaves, given.total_mass(),
+      [&](std::uint32_t top_leaf, std::vector<Mass>& out) {
+        out.assign(members(top_leaf).begin(), members(top_leaf).end());
       },
-      [&](std::uint32_t block, std::span<const Field> found) {
-        for (std::size_t i = 0; i < found.size(); ++i) fields[block * deal.block_size + i] = found[i];
+      [&](std::uint32_t top_leaf, std::span<const AccelerationAndPotential> found) {
+        for (std::size_t i = 0; i < found.size(); ++i) fields[top_leaf * deal.top_leaf_size + i] = found[i];
       });
-  EXPECT_EQ(std::ssize(deliveries), std::ranges::count(blocks, world.rank(), &Block::owner));
+  EXPECT_EQ(std::ssize(deliveries), std::ranges::count(top_leaves, world.rank(), &TopLeaf::owner));
   tasks::Scheduler({.threads = deal.threads}).run(graph, &mailbox);
 
-  const std::vector<Field> all = world.all_gather(fields);
+  const std::vector<AccelerationAndPotential> all = world.all_gather(fields);
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    fields[i] = all[blocks[i / deal.block_size].owner * fields.size() + i];
+    fields[i] = all[top_leaves[i / deal.top_leaf_size].owner * fields.size() + i];
   }
   return fields;
 }
 
 /// The reciprocal half of Ewald's sum, with its constant.
-std::vector<Field> ewald(const Case& given) {
+std::vector<AccelerationAndPotential> ewald(const Case& given) {
   const double r_s = given.split_scale(), strength = 4 * pi * newton / std::pow(box_size, 3);
   const std::size_t count = given.masses.size();
   std::vector<Vec3d> accelerations(count);
@@ -109,7 +110,7 @@ std::vector<Field> ewald(const Case& given) {
     }
   }
 
-  std::vector<Field> fields(count);
+  std::vector<AccelerationAndPotential> fields(count);
   for (std::size_t i = 0; i < count; ++i) {
     fields[i] = {accelerations[i].as<float>(), static_cast<float>(potentials[i])};
   }
@@ -121,7 +122,8 @@ struct Errors {
   double acceleration, potential;
 };
 
-Errors errors(const std::vector<Field>& found, const std::vector<Field>& exact) {
+Errors errors(const std::vector<AccelerationAndPotential>& found,
+              const std::vector<AccelerationAndPotential>& exact) {
   Errors error{}, size{};
   for (std::size_t i = 0; i < found.size(); ++i) {
     error.acceleration += std::pow(norm(found[i].acceleration - exact[i].acceleration), 2);
@@ -132,7 +134,8 @@ Errors errors(const std::vector<Field>& found, const std::vector<Field>& exact) 
   return {std::sqrt(error.acceleration / size.acceleration), std::sqrt(error.potential / size.potential)};
 }
 
-bool same_bits(const std::vector<Field>& a, const std::vector<Field>& b) {
+bool same_bits(const std::vector<AccelerationAndPotential>& a,
+               const std::vector<AccelerationAndPotential>& b) {
   return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
 }
 
@@ -147,7 +150,7 @@ TEST(LongRange, MatchesTheEwaldSum) {
 
 TEST(LongRange, ConservesMomentum) {
   const Case given = clumpy(16, 200);
-  const std::vector<Field> fields = solve(given, {.owners = comm::World().size()});
+  const std::vector<AccelerationAndPotential> fields = solve(given, {.owners = comm::World().size()});
   Vec3d net;
   double gross = 0;
   for (std::size_t i = 0; i < fields.size(); ++i) {
@@ -158,19 +161,20 @@ TEST(LongRange, ConservesMomentum) {
   EXPECT_LT(norm(net), 1e-6 * gross);
 }
 
-TEST(LongRange, DoesNotDependOnBlocksOwnersOrThreads) {
+TEST(LongRange, DoesNotDependOnTopLeavesOwnersOrThreads) {
   const int ranks = comm::World().size();
   const Case given = clumpy(32, 300);
-  const std::vector<Field> expected = solve(given, {.block_size = 300});
-  EXPECT_TRUE(same_bits(solve(given, {.block_size = 1, .owners = ranks}), expected));
-  EXPECT_TRUE(same_bits(solve(given, {.block_size = 40, .owners = (ranks + 1) / 2, .threads = 3}), expected));
+  const std::vector<AccelerationAndPotential> expected = solve(given, {.top_leaf_size = 300});
+  EXPECT_TRUE(same_bits(solve(given, {.top_leaf_size = 1, .owners = ranks}), expected));
+  EXPECT_TRUE(
+      same_bits(solve(given, {.top_leaf_size = 40, .owners = (ranks + 1) / 2, .threads = 3}), expected));
 }
 
-// 150 blocks span the box, with a patch of 1 MB each.
+// 150 top leaves span the box, with a patch of 1 MB each.
 TEST(LongRange, PatchesThatAreReleasedEarlyGiveTheSameField) {
   const Case given = clumpy(48, 6000);
-  EXPECT_TRUE(same_bits(solve(given, {.block_size = 20, .owners = comm::World().size(), .threads = 2}),
-                        solve(given, {.block_size = 6000})));
+  EXPECT_TRUE(same_bits(solve(given, {.top_leaf_size = 20, .owners = comm::World().size(), .threads = 2}),
+                        solve(given, {.top_leaf_size = 6000})));
 }
 
 TEST(LongRange, PlacesThatAreNotKeptGiveTheSameField) {
@@ -178,9 +182,10 @@ TEST(LongRange, PlacesThatAreNotKeptGiveTheSameField) {
   Case many{few.side, {}};
   while (many.masses.size() < 200'000)
     many.masses.insert(many.masses.end(), few.masses.begin(), few.masses.end());
-  const std::vector<Field> fields = solve(many, {.block_size = 5000}, comm::World::alone());
-  const std::vector<Field> first(fields.begin(), fields.begin() + std::ssize(few.masses));
-  std::vector<Field> expected;
+  const std::vector<AccelerationAndPotential> fields =
+      solve(many, {.top_leaf_size = 5000}, comm::World::alone());
+  const std::vector<AccelerationAndPotential> first(fields.begin(), fields.begin() + std::ssize(few.masses));
+  std::vector<AccelerationAndPotential> expected;
   while (expected.size() < fields.size()) expected.insert(expected.end(), first.begin(), first.end());
   EXPECT_GT(norm(first[0].acceleration), 0);
   EXPECT_TRUE(same_bits(fields, expected));
@@ -196,7 +201,7 @@ TEST(LongRange, DoesNotDependOnTheNumberOfRanks) {
   }
 }
 
-TEST(LongRange, RefusesAParticleOutsideItsBlock) {
+TEST(LongRange, RefusesAParticleOutsideItsTopLeaf) {
   const comm::World alone = comm::World::alone();
   LongRange mesh(8, box_size, 1, newton, alone);
   tasks::Graph graph;
@@ -204,7 +209,7 @@ TEST(LongRange, RefusesAParticleOutsideItsBlock) {
   mesh.add_tasks(
       graph, mailbox, {{0, {{0, 0, 0}, {1, 1, 1}}}}, 1,
       [](std::uint32_t, std::vector<Mass>& out) { out.push_back({{0, 5, 0}, 1}); },
-      [](std::uint32_t, std::span<const Field>) {});
+      [](std::uint32_t, std::span<const AccelerationAndPotential>) {});
   EXPECT_THROW(tasks::Scheduler().run(graph, &mailbox), RunError);
 }
 

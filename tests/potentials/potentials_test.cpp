@@ -5,8 +5,8 @@
 #include <random>
 #include <string>
 
-#include "app/potential_keys.hpp"
 #include "io/refusal.hpp"
+#include "run/setup/potential_keys.hpp"
 
 namespace starling::app {
 namespace {
@@ -17,7 +17,7 @@ using std::numbers::pi;
 
 // Units of 1e10 suns, kpc and km/s.
 constexpr double kpc = 3.08567758149e21;
-constexpr io::Units units{1.98841e43, kpc, kpc / 1e5};
+constexpr Units units{1.98841e43, kpc, kpc / 1e5};
 constexpr double newton = 43009.17;
 constexpr Vec3d middle{50, 50, 50};
 
@@ -25,7 +25,7 @@ constexpr Vec3d middle{50, 50, 50};
 std::shared_ptr<const Potential> make(const std::string& lines, int dimension = 3) {
   std::string text;
   for (const char c : lines) text += c == ';' ? std::string("\n") : std::string(1, c);
-  io::Parameters parameters(text, "test.yml");
+  Parameters parameters(text, "test.yml");
   return read_potential(parameters, units, newton, {.size = 2.0 * middle, .dimension = dimension});
 }
 

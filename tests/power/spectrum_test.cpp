@@ -1,4 +1,4 @@
-#include "power/spectrum.hpp"
+#include "analysis/power/spectrum.hpp"
 
 #include <gmock/gmock.h>
 
@@ -20,23 +20,23 @@ constexpr double box_size = 3, volume = box_size * box_size * box_size;
 std::vector<Spectrum> spectra_of(const Bodies& bodies, const Settings& settings,
                                  const comm::World& world = {}, unsigned threads = 1,
                                  std::optional<double> mean_density = {}) {
-  constexpr std::size_t block_size = 10;
-  io::Frame frame;
-  for (std::uint32_t block = world.rank(); block * block_size < bodies.size(); block += world.size()) {
-    frame.blocks.push_back(block);
+  constexpr std::size_t cell_size = 10;
+  io::SnapshotView view;
+  for (std::uint32_t cell = world.rank(); cell * cell_size < bodies.size(); cell += world.size()) {
+    view.cells.push_back(cell);
   }
-  frame.fill = [&](std::uint32_t block, io::OutputBlock& out) {
+  view.fill = [&](std::uint32_t cell, io::CellOutput& out) {
     out = {};
-    for (std::size_t i = block * block_size; i < std::min((block + 1) * block_size, bodies.size()); ++i) {
+    for (std::size_t i = cell * cell_size; i < std::min((cell + 1) * cell_size, bodies.size()); ++i) {
       if (bodies[i].type == 0) {
         out.gas.push_back({bodies[i]});
       } else {
-        out.dark.push_back(bodies[i]);
+        out.collisionless.push_back(bodies[i]);
       }
     }
   };
   tasks::Scheduler scheduler({.threads = threads});
-  return measure(settings, {box_size, mean_density}, frame, world, scheduler);
+  return measure(settings, {box_size, mean_density}, view, world, scheduler);
 }
 
 /// Gas and both kinds of dark matter, at random in and around the box.
@@ -130,7 +130,7 @@ TEST(Spectrum, OfAComponentWithoutParticlesIsZero) {
 }
 
 TEST(Spectrum, DoesNotDependOnRanksOrThreads) {
-  // Of 5 ranks, some have no block in the first case, and a slab thinner than a cloud in both.
+  // Of 5 ranks, some have no cell in the first case, and a slab thinner than a cloud in both.
   for (const auto& [count, side] : {std::pair{25, 8}, {2000, 9}}) {
     const Bodies bodies = scattered(count);
     const Settings settings{.side = side, .foldings = 2, .requests = {{matter, cdm}}};
@@ -155,8 +155,8 @@ TEST(Spectrum, CombinesFoldingsInOrderOfWaveNumber) {
 }
 
 Settings read_with(std::string_view spectra) {
-  io::Parameters parameters(fmt::format("PowerSpectrum:\n  num_folds: 2\n  requested_spectra: {}\n", spectra),
-                            "params.yml");
+  Parameters parameters(fmt::format("PowerSpectrum:\n  num_folds: 2\n  requested_spectra: {}\n", spectra),
+                        "params.yml");
   return Settings::read(parameters);
 }
 

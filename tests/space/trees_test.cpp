@@ -127,17 +127,17 @@ TEST(Regions, SplittingEndsOnPointsThatCoincide) {
   EXPECT_EQ(regions.top().nodes(), 1);
 }
 
-TEST(CellTree, BlocksAreFoundInOrderAndAllAboveOneLeadToTheRoot) {
+TEST(CellTree, TopLeavesAreFoundInOrderAndAllAboveOneLeadToTheRoot) {
   const CellTree tree = fitted(Regions(root), clump({1, 0.5, 1}, 500)).top();
-  std::vector<BlockId> all(tree.blocks());
+  std::vector<TopLeafId> all(tree.top_leaves());
   std::iota(all.begin(), all.end(), 0);
-  EXPECT_EQ(tree.find_blocks([](CellTree::NodeId) { return true; }), all);
+  EXPECT_EQ(tree.find_top_leaves([](CellTree::NodeId) { return true; }), all);
 
   for (CellTree::NodeId node = 7; node != tree.root(); node = tree.parent(node))
     ASSERT_EQ(std::ranges::count(tree.children(tree.parent(node)), node), 1);
 }
 
-TEST(CellTree, AGraftIsWalkedInTheOrderOfItsShapeAndAClosedBlockRefusesDescent) {
+TEST(CellTree, AGraftIsWalkedInTheOrderOfItsShapeAndAClosedTopLeafRefusesDescent) {
   CellTree tree(2);
   tree.join(0, 1);
   const Shape shape{1, 1, 0, 1, 0, 0, 0};
@@ -151,7 +151,7 @@ TEST(CellTree, AGraftIsWalkedInTheOrderOfItsShapeAndAClosedBlockRefusesDescent) 
   EXPECT_EQ(met, nodes);
 
   std::vector<CellTree::NodeId> above;
-  for (CellTree::NodeId node = nodes[4]; !tree.is_block(node);) above.push_back(node = tree.parent(node));
+  for (CellTree::NodeId node = nodes[4]; !tree.is_top_leaf(node);) above.push_back(node = tree.parent(node));
   EXPECT_EQ(above, (std::vector{nodes[3], nodes[1], nodes[0]}));
   EXPECT_THROW(std::ignore = tree.children(0), std::exception);
 }

@@ -5,8 +5,8 @@
 #include <limits>
 #include <vector>
 
-#include "base/particles.hpp"
 #include "base/physics.hpp"
+#include "particles/particles.hpp"
 
 namespace starling::test {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "gravity/gravity.hpp"
-#include "gravity/near_field.hpp"
+#include "physics/gravity/gravity.hpp"
+#include "physics/gravity/near_field.hpp"
 
 namespace starling::test {
 
@@ -13,7 +13,7 @@ namespace starling::test {
 class GravitySolver {
  public:
   struct Solution {
-    std::vector<gravity::Field> field;  ///< By ID.
+    std::vector<AccelerationAndPotential> field;  ///< By ID.
     std::size_t direct_pairs = 0, sealed_nodes = 0;
   };
 
@@ -21,11 +21,11 @@ class GravitySolver {
   GravitySolver(const GravitySettings& settings, std::vector<Particles> cells,
                 float widest_moments = fmm::boundless)
       : settings_(settings), cells_(std::move(cells)), tree_(static_cast<std::uint32_t>(cells_.size())) {
-    join(0, tree_.blocks());
-    for (space::BlockId id = 0; id < tree_.blocks(); ++id) tree_.graft(id, {0}, tree_.make_room(1));
+    join(0, tree_.top_leaves());
+    for (space::TopLeafId id = 0; id < tree_.top_leaves(); ++id) tree_.graft(id, {0}, tree_.make_room(1));
     forest_.limit_moments_to(widest_moments);
     forest_.reset(tree_);
-    for (space::CellId id = 0; id < tree_.blocks(); ++id) {
+    for (space::CellId id = 0; id < tree_.top_leaves(); ++id) {
       std::vector<space::NamedPoint> points;
       points.reserve(cells_[id].size());
       for (std::size_t i = 0; i < cells_[id].size(); ++i)
@@ -34,18 +34,18 @@ class GravitySolver {
       forest_.plant(id, static_cast<std::uint32_t>(points.size()));
       count_ += points.size();
     }
-    for (space::CellId id = 0; id < tree_.blocks(); ++id) build(id, 0);
+    for (space::CellId id = 0; id < tree_.top_leaves(); ++id) build(id, 0);
   }
 
   /// Only the cells with active particles are built anew. The others drift.
   Solution solve(double now = 0) {
     std::vector<space::CellId> active;
-    for (space::CellId id = 0; id < tree_.blocks(); ++id) {
+    for (space::CellId id = 0; id < tree_.top_leaves(); ++id) {
       if (std::ranges::any_of(orders_[id], [&](std::uint32_t i) { return cells_[id][i].bin == 0; }))
         active.push_back(id);
     }
     for (const space::CellId id : active) build(id, now);
-    Solution solution{.field = std::vector<gravity::Field>(count_)};
+    Solution solution{.field = std::vector<AccelerationAndPotential>(count_)};
     for (const space::CellId id : active) solve_cell(id, now, solution);
     return solution;
   }
@@ -75,24 +75,24 @@ class GravitySolver {
   void solve_cell(space::CellId id, double now, Solution& solution) {
     const gravity::Accuracy accuracy(settings_, true);
     const fmm::Opening opening{accuracy.theta(), now};
-    fmm::Sinks sinks;
-    sinks.cell = id;
-    gravity::choose_sinks(accuracy, cells_[id], orders_[id], clock_at(now), sinks);
+    fmm::Targets targets;
+    targets.cell = id;
+    gravity::choose_targets(accuracy, cells_[id], orders_[id], clock_at(now), targets);
     space::Box box;
     for (std::size_t i = 0; i < cells_[id].size(); ++i) box.add(forest_.sources(id).position[i]);
     const fmm::Frontier frontier =
-        fmm::find_frontier(forest_, tree_, opening, {id, box, std::ranges::min(sinks.tolerance)});
-    fmm::compute_far_field(forest_, frontier, opening, sinks, far_);
-    gravity::add_near_field(forest_, std::nullopt, sinks, near_);
+        fmm::find_frontier(forest_, tree_, opening, {id, box, std::ranges::min(targets.tolerance)});
+    fmm::compute_far_field(forest_, frontier, opening, targets, far_);
+    gravity::add_near_field(forest_, std::nullopt, targets, near_);
 
-    std::vector<gravity::Field> field(cells_[id].size());
-    gravity::store_field(settings_, sinks, fmm::all_sinks, orders_[id], field);
+    std::vector<AccelerationAndPotential> field(cells_[id].size());
+    gravity::store_field(settings_, targets, fmm::all_targets, orders_[id], field);
     for (std::size_t i = 0; i < field.size(); ++i) solution.field[cells_[id][i].id] = field[i];
     solution.sealed_nodes += frontier.sealed.size();
-    for (const auto& [members, near] : sinks.leaves) {
+    for (const auto& [members, near] : targets.leaves) {
       for (std::uint32_t k = near.begin; k < near.end; ++k) {
         solution.direct_pairs +=
-            members.size() * static_cast<std::size_t>(forest_.nodes()[sinks.near[k]].count);
+            members.size() * static_cast<std::size_t>(forest_.nodes()[targets.near[k]].count);
       }
     }
   }

@@ -21,13 +21,13 @@ TEST(Cosmology, AgesMatchTheClosedForms) {
 }
 
 TEST(Cosmology, DarkEnergyThinsOutAsItsPressureDemands) {
-  const CosmologySettings dark{.hubble = 1, .lambda = 1, .w_0 = -0.9, .w_a = 0.3};
-  EXPECT_DOUBLE_EQ(squared_expansion_rate(dark, 1), 1);
+  const CosmologySettings collisionless{.hubble = 1, .lambda = 1, .w_0 = -0.9, .w_a = 0.3};
+  EXPECT_DOUBLE_EQ(squared_expansion_rate(collisionless, 1), 1);
   for (const double a : {0.1, 0.5, 2.0}) {
-    const double slope =
-        std::log(squared_expansion_rate(dark, a * 1.0001) / squared_expansion_rate(dark, a / 1.0001)) /
-        (2 * std::log(1.0001));
-    EXPECT_NEAR(slope, -3 * (1 + dark.w_0 + dark.w_a * (1 - a)), 1e-6);
+    const double slope = std::log(squared_expansion_rate(collisionless, a * 1.0001) /
+                                  squared_expansion_rate(collisionless, a / 1.0001)) /
+                         (2 * std::log(1.0001));
+    EXPECT_NEAR(slope, -3 * (1 + collisionless.w_0 + collisionless.w_a * (1 - a)), 1e-6);
   }
 }
 

@@ -1,12 +1,12 @@
 #include <cmath>
 #include <random>
 
+#include "solvers/xs/sorted_kernel.hpp"
+#include "solvers/xs/unsorted_kernels.hpp"
+#include "solvers/xs_command/reactor.hpp"
+#include "solvers/xs_command/verification.hpp"
 #include "starling/cross_sections.hpp"
 #include "support/targets.hpp"
-#include "xs/sorted_kernel.hpp"
-#include "xs/unsorted_kernels.hpp"
-#include "xs_command/reactor.hpp"
-#include "xs_command/verification.hpp"
 
 namespace starling::xs {
 namespace {

@@ -1,0 +1,1 @@
+starling_layer(groups USES starling_comm starling_io starling_space starling_tasks)

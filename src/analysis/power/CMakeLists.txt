@@ -1,0 +1,1 @@
+starling_layer(power USES starling_io starling_mesh)

@@ -1,1 +1,0 @@
-starling_layer(coulomb_command SOURCES command.cpp files.cpp PRIVATE starling_cli starling_coulomb starling_io)

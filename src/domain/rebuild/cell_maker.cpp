@@ -1,0 +1,92 @@
+#include "domain/rebuild/cell_maker.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "domain/rebuild/top_leaves.hpp"
+#include "time/leapfrog.hpp"
+
+namespace starling::engine {
+
+CellBatch CellMaker::make(const space::Region& region, ParticleBatch particle_batch) {
+  for_each_species([](const auto& loose, auto& kept) { kept = loose; }, particle_batch, particle_batch_);
+  particle_batch_.cells = std::move(particle_batch.cells);
+  particle_batch_.load = particle_batch.load;
+  particle_batch = {};
+  particle_batch_.loosen();
+
+  const auto list = [&](const auto& particles, std::vector<Place>& listed) {
+    listed.clear();
+    listed.reserve(particles.size());
+    for (const auto& particle : particles) {
+      prefetch_ahead(particle);
+      listed.push_back({time::predict_position(particle, rank_.now.before), listed.size()});
+    }
+  };
+  for_each_species(list, particle_batch_, places_);
+  divide(region, {places_.gas, places_.collisionless});
+  return std::exchange(cell_batch_, {});
+}
+
+bool CellMaker::is_too_busy(const Places& places) const {
+  std::ptrdiff_t short_step = 0;
+  const auto count = [&](std::span<Place> members, const auto& particles) {
+    short_step += std::ranges::count_if(
+        members, [&](const Place& place) { return particles[place.index].bin < first_long_bin_; });
+  };
+  if (first_long_bin_ > 0) for_each_species(count, places, particle_batch_);
+  return short_step > short_step_capacity;
+}
+
+void CellMaker::divide(const space::Region& region, Places places) {
+  const std::size_t count = places.gas.size() + places.collisionless.size();
+  if (count == 0) return;
+  if (!holds_several_cells(region, count) && !(region.can_split() && is_too_busy(places)))
+    return fill(region, places);
+  Places lower, upper;
+  const auto halve = [middle = region.middle()](std::span<Place> all, auto& low, auto& high) {
+    // Without a branch, which would be mispredicted for every other particle.
+    std::size_t below = 0;
+    for (Place& place : all) {
+      const bool is_below = middle.is_above(place.position);
+      std::swap(place, all[below]);
+      below += is_below ? 1 : 0;
+    }
+    low = all.first(below);
+    high = all.subspan(below);
+  };
+  for_each_species(halve, places, lower, upper);
+  divide(region.halves()[0], lower);
+  divide(region.halves()[1], upper);
+}
+
+void CellMaker::fill(const space::Region& region, Places places) {
+  auto cell = std::make_unique<Cell>();
+  cell->region = region;
+  cell->measured = rank_.now.stamp();
+  if (rank_.physics.has_mesh()) cell->held_mesh.reserve(places.gas.size() + places.collisionless.size());
+
+  Load load;
+  settled_.clear();
+  const bool mixes = rank_.physics.gravity && !places.gas.empty() && !places.collisionless.empty();
+  const auto settle = [&](std::span<Place> members, const auto& arrivals, auto& particles) {
+    points_.clear();
+    for (const auto& [position, index] : members) points_.push_back({position, arrivals[index].id});
+    particles.reserve(members.size());
+    for (const std::uint32_t i : space::kd_order(points_)) {
+      const auto& arrival = arrivals[members[i].index];
+      particles.push_back(arrival);
+      load += {1, arrival.work.expanded()};
+      if (rank_.physics.has_mesh()) cell->held_mesh.push_back(arrival.held_mesh);
+      if (mixes) settled_.push_back(points_[i]);
+    }
+  };
+  for_each_species(settle, places, particle_batch_, cell->particles);
+  if (mixes) cell->order = space::kd_order(settled_);
+  cell->work = load.work;
+  cell->work[rebuild_tier] += rebuild_seconds * static_cast<float>(load.count);
+  const Summary summary = summarise(rank_, *cell, rank_.now.before);
+  cell_batch_.add({std::move(cell), summary});
+}
+
+}  // namespace starling::engine

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <ranges>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "comm/mailbox.hpp"
+#include "domain/data_id.hpp"
+#include "domain/rank.hpp"
+#include "domain/rebuild/top_leaves.hpp"
+#include "space/regions.hpp"
+
+// Moves Migrants, which top leaves.hpp describes, between ranks.
+namespace starling::engine {
+
+/// The parcels of one message.
+template <class Migrant>
+using Shipment = std::vector<std::pair<space::Regions::Id, Migrant>>;
+
+/// Takes out all that belongs to other ranks. Returns it by rank.
+template <class Migrant>
+std::vector<std::vector<Shipment<Migrant>>> take_shipments(const comm::World& world,
+                                                           const space::Regions& regions,
+                                                           std::vector<Migrant>& migrants) {
+  std::vector<std::vector<Shipment<Migrant>>> shipments(world.size());
+  std::vector<std::uint64_t> in_last(world.size());
+  for (space::Regions::Id id = 0; id < regions.size(); ++id) {
+    for (const int owner = regions[id].owner; owner != world.rank() && migrants[id].load.count > 0;) {
+      if (in_last[owner] == 0) shipments[owner].emplace_back();
+      const auto& parcel = shipments[owner].back().emplace_back(id, migrants[id].take(particles_per_message));
+      in_last[owner] += parcel.second.load.count;
+      if (in_last[owner] >= particles_per_message) in_last[owner] = 0;
+    }
+  }
+  return shipments;
+}
+
+/// Takes what lies under each top leaf to its owner. Collective.
+template <class Migrant>
+void migrate(Rank& rank, const space::Regions& regions, std::vector<Migrant>& migrants) {
+  std::vector leaving = take_shipments(rank.world, regions, migrants);
+  std::vector<std::uint64_t> due(leaving.size());
+  std::ranges::transform(leaving, due.begin(), std::ranges::size);
+  due = rank.world.transpose(due);
+
+  comm::Post post(rank.world);
+  std::deque<Shipment<Migrant>> arrived;
+  for (int shift = 1; shift < rank.world.size(); ++shift) {
+    const int peer = (rank.world.rank() + shift) % rank.world.size();
+    for (Shipment<Migrant>& shipment : leaving[peer]) {
+      post.mailbox.send(peer, [&](comm::Bytes& bytes) {
+        comm::Writer writer(bytes);
+        for (const auto& [id, migrant] : std::exchange(shipment, {})) {
+          writer(id);
+          migrant.pack(writer);
+        }
+        rank.count_message(bytes);
+      });
+    }
+    for (std::uint64_t i = 0; i < due[peer]; ++i) {
+      post.mailbox.receive(peer, [&shipment = arrived.emplace_back()](std::span<const std::byte> bytes) {
+        for (comm::Reader reader(bytes); !reader.empty();) {
+          auto& [id, migrant] = shipment.emplace_back();
+          reader(id);
+          migrant = Migrant::unpack(reader);
+        }
+      });
+    }
+  }
+  rank.scheduler.run(post.graph, &post.mailbox);
+  pour_all(rank.scheduler, arrived, migrants);
+}
+
+}  // namespace starling::engine

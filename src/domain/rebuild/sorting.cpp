@@ -1,0 +1,206 @@
+#include "domain/rebuild/sorting.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "domain/rebuild/top_leaves.hpp"
+#include "numa/release.hpp"
+#include "space/periodic.hpp"
+#include "time/leapfrog.hpp"
+
+namespace starling::engine {
+namespace {
+
+using space::Regions;
+
+/// The user's box, which if open is doubled about its centre until it holds every rank's particles.
+space::Box root_box(const Rank& rank, const space::Box& own) {
+  space::Box root = space::box_of(rank.physics.simulation_box);
+  if (rank.physics.simulation_box.periodic) return root;
+  std::array corners{-own.low.x, -own.low.y, -own.low.z, own.high.x, own.high.y, own.high.z};
+  rank.world.max(corners);
+  const space::Box all{{-corners[0], -corners[1], -corners[2]}, {corners[3], corners[4], corners[5]}};
+  while (!(root.contains(all.low) && root.contains(all.high)) && std::isfinite(root.longest_side())) {
+    root = {root.low - 0.5 * root.sides(), root.high + 0.5 * root.sides()};
+  }
+  return root;
+}
+
+/// Gives up the particles' memory as it goes, so that they are never held twice.
+template <class Particle>
+void deal(std::vector<Particle>& particles, const Work& work, std::span<const Regions::Id> leaves,
+          std::vector<Travelling<Particle>> ParticleBatch::* species, ParticleBatches& particle_batches) {
+  std::vector<std::size_t> counts(particle_batches.size());
+  for (const Regions::Id leaf : leaves) ++counts[leaf];
+  for (std::size_t id = 0; id < particle_batches.size(); ++id) {
+    (particle_batches[id].*species).reserve(counts[id]);
+    const auto count = static_cast<float>(counts[id]);
+    particle_batches[id].load += {counts[id], {count * work[0]}};
+  }
+
+  const RoughWork each(work);
+  constexpr std::size_t stretch = 16384;
+  for (std::size_t begin = 0; begin < particles.size(); begin += stretch) {
+    const std::span some = std::span(particles).subspan(begin, std::min(stretch, particles.size() - begin));
+    for (std::size_t i = 0; i < some.size(); ++i)
+      (particle_batches[leaves[begin + i]].*species).push_back({some[i], {}, each});
+    numa::release_pages(std::as_writable_bytes(some));
+  }
+}
+
+/// Removes those outside the region, after wrapping, and adds all to `extent`.
+ParticleBatch take_leavers(const Rank& rank, const space::Box& region, ParticleBatch& particle_batch,
+                           space::Box& extent) {
+  ParticleBatch leavers;
+  std::vector<std::uint32_t> outside;
+  for (const CellBatch::Item& item : particle_batch.cells.items) {
+    outside.clear();
+    std::uint32_t index = 0;
+    item.cell->particles.for_each([&](const auto& particle) {
+      const Vec3d position = time::predict_position(particle, rank.now.before);
+      extent.add(position);
+      if (!region.contains(position)) outside.push_back(index);
+      ++index;
+    });
+    take_out(*item.cell, outside, leavers);
+  }
+  particle_batch.load -= leavers.load;
+
+  const auto wrap = [&](auto& particles) {
+    for (auto& particle : particles)
+      particle.position += space::shift_into_box(rank.physics.simulation_box,
+                                                 time::predict_position(particle, rank.now.before));
+  };
+  if (rank.physics.simulation_box.periodic) for_each_species(wrap, leavers);
+  return leavers;
+}
+
+/// By the region that they have moved to.
+using Parcels = std::map<Regions::Id, ParticleBatch>;
+
+Parcels address(const Rank& rank, const Regions& regions, const ParticleBatch& leavers) {
+  Parcels parcels;
+  const auto sort = [&](auto species) {
+    for (const auto& particle : leavers.*species) {
+      ParticleBatch& parcel =
+          parcels[regions.leaf_holding(time::predict_position(particle, rank.now.before))];
+      (parcel.*species).push_back(particle);
+      parcel.load += {1, particle.work.expanded()};
+    }
+  };
+  sort(&ParticleBatch::gas);
+  sort(&ParticleBatch::collisionless);
+  return parcels;
+}
+
+void admit(const Rank& rank, const Regions& regions, ParticleBatches leavers,
+           ParticleBatches& particle_batches) {
+  const tasks::Task each{.kind = "rebuild", .cost = 5e3};
+  std::vector<Parcels> sent(leavers.size());
+  rank.scheduler.for_each(each, leavers.size(), [&](std::size_t i, tasks::WorkerId) {
+    sent[i] = address(rank, regions, std::exchange(leavers[i], {}));
+  });
+  pour_all(rank.scheduler, sent, particle_batches);
+}
+
+void relocate(const Rank& rank, Regions& regions, ParticleBatches& particle_batches) {
+  std::vector<Regions::Id> held;
+  for (Regions::Id id = 0; id < regions.size(); ++id) {
+    if (particle_batches[id].load.count > 0) held.push_back(id);
+  }
+  ParticleBatches leavers(held.size());
+  std::vector<space::Box> extents(held.size());
+  rank.scheduler.for_uneven(
+      {.kind = "rebuild", .cost = 20}, sizes_of(held, particle_batches), [&](std::size_t i, tasks::WorkerId) {
+        leavers[i] = take_leavers(rank, regions[held[i]].box, particle_batches[held[i]], extents[i]);
+      });
+
+  space::Box extent;
+  for (const space::Box& part : extents) extent.add(part);
+  if (const space::Box root = root_box(rank, extent); root.high != regions[0].box.high) {
+    ParticleBatches all(1);
+    for (const Regions::Id id : held) all[0].pour(std::move(particle_batches[id]));
+    regions = Regions(root);
+    particle_batches = std::move(all);
+  }
+  admit(rank, regions, std::move(leavers), particle_batches);
+}
+
+void halve(const Rank& rank, const Regions& regions, Regions::Id parent, ParticleBatches& particle_batches) {
+  const Regions::Id lower = regions[parent].lower;
+  particle_batches[parent].loosen();
+  const auto divide = [&](auto& whole, auto& low, auto& high) {
+    const auto middle = std::partition(whole.begin(), whole.end(), [&](const auto& particle) {
+      return regions.half_holding(parent, time::predict_position(particle, rank.now.before)) == lower;
+    });
+    low.assign(whole.begin(), middle);
+    high.assign(middle, whole.end());
+  };
+  for_each_species(divide, particle_batches[parent], particle_batches[lower], particle_batches[lower + 1]);
+  particle_batches[parent] = {};
+  particle_batches[lower].weigh();
+  particle_batches[lower + 1].weigh();
+}
+
+}  // namespace
+
+ParticleBatches scatter(const Rank& rank, Particles particles, Regions& regions) {
+  space::Box extent;
+  for (std::size_t i = 0; i < particles.size(); ++i) {
+    particles[i].position = space::wrap(rank.physics.simulation_box, particles[i].position);
+    extent.add(particles[i].position);
+  }
+  regions = Regions(root_box(rank, extent));
+
+  // Only the numbers of the leaves move while the regions are made.
+  std::vector<Regions::Id> leaves(particles.size());
+  std::vector<std::uint64_t> shares{particles.size()};
+  TopLeafFitter fitter(rank.world, rank.job, regions, [&](Regions::Id id) { return Load{shares[id]}; });
+  fitter.split_heavy([&](std::span<const Regions::Id> parents) {
+    shares.resize(regions.size());
+    std::vector<space::Region::Plane> middles(regions.size());
+    for (const Regions::Id id : parents) middles[id] = regions[id].middle();
+    for (std::size_t i = 0; i < leaves.size(); ++i) {
+      Regions::Id& leaf = leaves[i];
+      if (!regions[leaf].is_leaf())
+        ++shares[leaf = regions[leaf].lower + (middles[leaf].is_above(particles[i].position) ? 0 : 1)];
+    }
+  });
+
+  ParticleBatches particle_batches(regions.size());
+  deal(particles.gas, modelled_work(rank.physics, 1, 0), std::span(leaves).first(particles.gas.size()),
+       &ParticleBatch::gas, particle_batches);
+  deal(particles.collisionless, modelled_work(rank.physics, 0, 1),
+       std::span(leaves).last(particles.collisionless.size()), &ParticleBatch::collisionless,
+       particle_batches);
+  return particle_batches;
+}
+
+void resort(const Rank& rank, Regions& regions, ParticleBatches& particle_batches) {
+  relocate(rank, regions, particle_batches);
+  fit_top_leaves(rank.world, rank.scheduler, rank.job, regions, particle_batches,
+                 [&](std::span<const Regions::Id> parents) {
+                   rank.scheduler.for_each({.kind = "rebuild", .cost = 50e3}, parents.size(),
+                                           [&](std::size_t i, tasks::WorkerId) {
+                                             halve(rank, regions, parents[i], particle_batches);
+                                           });
+                 });
+}
+
+void resort(const Rank& rank, Regions& regions, CellBatches& cell_batches) {
+  fit_top_leaves(rank.world, rank.scheduler, rank.job, regions, cell_batches,
+                 [&](std::span<const Regions::Id> parents) {
+                   for (const Regions::Id parent : parents) {
+                     for (CellBatch whole = std::exchange(cell_batches[parent], {});
+                          CellBatch::Item & item : whole.items) {
+                       const Regions::Id half = regions.half_holding(parent, item.cell->region.box.low);
+                       cell_batches[half].add(std::move(item));
+                     }
+                   }
+                 });
+}
+
+}  // namespace starling::engine

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "domain/rank.hpp"
+#include "domain/rebuild/particle_batch.hpp"
+#include "space/regions.hpp"
+
+// Each of these is collective. It fits the top leaves to all ranks' particles and work, and leaves this
+// rank's share in the top leaves where it lies. Nothing moves between ranks.
+namespace starling::engine {
+
+/// Makes the first regions.
+ParticleBatches scatter(const Rank& rank, Particles particles, space::Regions& regions);
+
+/// For cells whose particles may have left their regions.
+void resort(const Rank& rank, space::Regions& regions, ParticleBatches& particle_batches);
+
+/// For whole cells.
+void resort(const Rank& rank, space::Regions& regions, CellBatches& cell_batches);
+
+}  // namespace starling::engine

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "domain/rank.hpp"
+#include "io/files/checkpoint.hpp"
+
+// What a run carries from one step to the next. Whatever decides arithmetic must be here, or follow from
+// it: summaries and multipoles are made again, for the moments for which they were first made.
+namespace starling::engine {
+
+/// All but the cells. Every rank has the same.
+struct SavedState {
+  WorkingUnits units;
+  double widest_softening = 0;
+  std::int64_t steps = 0;  ///< Taken so far, step 0 included.
+  Stamp present;
+  double time = 0;
+  Bin longest = 0;
+  float h_limit = std::numeric_limits<float>::infinity();
+  double lost_updates = 0;
+  time::Tick refreshed = 0, horizon = 0;
+  space::Box root;
+
+  /// Both are collective.
+  void write(io::CheckpointWriter& file) const;
+  static SavedState read(io::CheckpointReader& file, const comm::World& world);
+};
+
+/// Collective.
+void write_cells(const Rank& rank, io::CheckpointWriter& file);
+
+/// Collective: an equal share of the cells, with their particles.
+std::vector<std::unique_ptr<Cell>> read_cells(const Rank& rank, io::CheckpointReader& file);
+
+}  // namespace starling::engine

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <optional>
+
+#include "domain/workload.hpp"
+#include "io/files/text_file.hpp"
+
+// Each rank has a file: a line that names the format, then each step's size, hash and bytes.
+namespace starling::engine {
+
+class WorkloadWriter {
+ public:
+  /// In the working directory.
+  explicit WorkloadWriter(int rank);
+
+  void append(Workload step);
+
+ private:
+  io::TextFile file_;
+};
+
+/// Throws an InputError for a file that is missing, damaged or of another format.
+class WorkloadReader {
+ public:
+  WorkloadReader(const std::filesystem::path& folder, int rank);
+
+  /// Nothing at the end.
+  std::optional<Workload> next();
+
+ private:
+  std::filesystem::path path_;
+  std::ifstream file_;
+};
+
+}  // namespace starling::engine

@@ -1,0 +1,1 @@
+starling_layer(exchange USES starling_domain)

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "io/files/hdf5.hpp"
+#include "io/initial/settings.hpp"
+#include "particles/particles.hpp"
+
+namespace starling::io {
+
+/// What the initial conditions hold, found without reading a particle. Every dataset that the run needs is
+/// there, in a shape that agrees with the counts. Types that the run does not want count as empty.
+struct InitialFiles {
+  struct File {
+    std::filesystem::path path;
+    TypeCounts counts{};
+  };
+
+  std::vector<File> files;
+  TypeCounts totals{};
+  TypeCounts at_start{};         ///< After gas is generated and the box replicated.
+  Units units;                   ///< With any factors of h taken in.
+  SimulationBox simulation_box;  ///< In internal units, and after replication.
+  Vec3d tile;                    ///< The size before replication.
+  int copies = 1;                ///< Of the tile.
+  ByType<double> mass_table{};   ///< In the files' units.
+  InitialForm form;
+  double scale_factor = 1;  ///< Of a snapshot, whose energies are comoving.
+
+  static InitialFiles survey(const InitialSettings& settings, const RunInfo& run, Warnings& warnings);
+};
+
+/// The thermal energies of a gas group, under the name used in initial conditions or the one in snapshots.
+hdf5::Node open_energies(const hdf5::Node& gas);
+
+}  // namespace starling::io

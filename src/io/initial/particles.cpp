@@ -1,0 +1,298 @@
+#include "io/initial/particles.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <set>
+#include <span>
+#include <type_traits>
+
+#include "base/error.hpp"
+#include "io/initial/matter.hpp"
+#include "io/initial/particle_ids.hpp"
+#include "io/initial/scale.hpp"
+
+namespace starling::io {
+namespace {
+
+using hdf5::Node;
+
+/// Particles read at once: it bounds the memory that reading takes beside the particles themselves.
+constexpr std::uint64_t piece_size = 1U << 15U;
+
+/// Calls store(particle, values) with each particle's `columns` values. The first is number `first` in the
+/// file.
+template <class Value, class Particle, class Store>
+void read_each(const Node& dataset, std::uint64_t columns, std::uint64_t first, std::span<Particle> particles,
+               Store store) {
+  const std::uint64_t rows_each = dataset.shape().size() == 1 ? columns : 1;
+  std::vector<Value> values;
+  for (std::uint64_t done = 0; done < particles.size(); done += piece_size) {
+    const std::uint64_t count = std::min(piece_size, particles.size() - done);
+    dataset.read({(first + done) * rows_each, count * rows_each}, values);
+    for (std::uint64_t i = 0; i < count; ++i) store(particles[done + i], &values[i * columns]);
+  }
+}
+
+enum class Sign : std::uint8_t { any, non_negative, positive };
+
+/// Turns the values of one field into internal units, and refuses those that no particle can have.
+template <class T>
+struct Converter {
+  std::string field;
+  double factor = 1;
+  Sign sign = Sign::any;
+  double most = std::numeric_limits<T>::max();
+
+  T operator()(double value, const auto& owner) const {
+    const auto result = static_cast<T>(value * factor);
+    const bool signed_right = sign == Sign::any || value > 0 || (sign == Sign::non_negative && value == 0);
+    if (std::abs(result) <= most && signed_right && (sign != Sign::positive || result > 0)) return result;
+    const std::string_view reason = !std::isfinite(value) ? "It must be finite."
+                                    : signed_right
+                                        ? "That is out of range beside the other particles' values."
+                                    : sign == Sign::positive ? "It must be positive."
+                                                             : "It must not be negative.";
+    throw InputError("{} has the value {} for the particle with ID {}. {}", field, value, owner.id, reason);
+  }
+
+  Vec3<T> operator()(const double* values, const auto& owner) const {
+    return {(*this)(values[0], owner), (*this)(values[1], owner), (*this)(values[2], owner)};
+  }
+};
+
+struct Reader {
+  const InitialSettings& settings;
+  const InitialFiles& files;
+  const RunInfo& run;
+  Faults& faults;
+  WorkingUnits units{};
+  double range = std::numeric_limits<double>::max();  ///< Of positions and speeds, in those units.
+
+  /// A bad value ends the reading of its dataset alone.
+  void read_values(const Node& dataset, std::uint64_t columns, std::uint64_t first, auto particles,
+                   auto store) const {
+    faults.check([&] { read_each<double>(dataset, columns, first, particles, store); });
+  }
+
+  [[nodiscard]] double factor(const Dimension& dimension) const {
+    return files.units.to(run.units, dimension) * Units().to(Units().times(units), dimension);
+  }
+
+  /// Reads the particles from number `first` on, in a group that has `size` of them. Their IDs come first,
+  /// so that any other fault can name its particle.
+  template <class Particle>
+  void read_group(const Node& group, std::size_t type, std::uint64_t size, std::uint64_t first,
+                  std::span<Particle> particles) const {
+    using Real = decltype(Particle::mass);
+    if (!settings.remap_ids) {
+      read_each<std::uint64_t>(group.open("ParticleIDs"), 1, first, particles,
+                               [](Particle& p, const std::uint64_t* id) { p.id = *id; });
+    }
+
+    const Node positions = group.open("Coordinates");
+    const Converter<double> position{positions.name(), factor(dimensions::length), Sign::any, range};
+    read_values(positions, 3, first, particles,
+                [&](Particle& p, const double* x) { p.position = position(x, p); });
+
+    const Node velocities = group.open("Velocities");
+    const Converter<Real> velocity{velocities.name(), factor(dimensions::velocity) * settings.velocity_factor,
+                                   Sign::any, range};
+    if (const auto shape = velocities.shape();
+        shape.front() == 3 * size || (shape.size() == 2 && shape[1] == 3)) {
+      read_values(velocities, 3, first, particles,
+                  [&](Particle& p, const double* v) { p.velocity = velocity(v, p); });
+    } else {
+      read_values(velocities, 1, first, particles, [&](const Particle& p, const double* v) {
+        if (*v == 0) return;
+        throw InputError("{} has the one value {} for the particle with ID {}, but should have three.",
+                         velocities.name(), *v, p.id);
+      });
+    }
+
+    const Converter<Real> mass{group.name() + "/Masses", factor(dimensions::mass), Sign::positive};
+    if (group.has("Masses")) {
+      read_values(group.open("Masses"), 1, first, particles,
+                  [&](Particle& p, const double* m) { p.mass = mass(*m, p); });
+    } else {
+      for (Particle& p : particles) p.mass = mass(files.mass_table.at(type), p);
+    }
+
+    if constexpr (!std::is_same_v<Particle, Body>) {
+      if (type == gas_type) read_energies(group, first, particles);
+    }
+    if constexpr (std::is_same_v<Particle, GasParticle>) read_switches(group, first, particles);
+  }
+
+  /// A snapshot has SPHENIX's switches as they have evolved.
+  void read_switches(const Node& group, std::uint64_t first, std::span<GasParticle> gas) const {
+    const auto read = [&](const char* name, float GasParticle::* member, float otherwise) {
+      for (GasParticle& p : gas) p.*member = otherwise;
+      if (run.hydro->scheme != Scheme::sphenix || !group.has(name)) return;
+      const Node dataset = group.open(name);
+      const Converter<float> value{dataset.name(), 1, Sign::non_negative};
+      read_values(dataset, 1, first, gas, [&](GasParticle& p, const double* x) { p.*member = value(*x, p); });
+    };
+    read(files.form.limited_viscosity ? "ViscosityParameters" : "ViscosityAlphas", &GasParticle::viscosity,
+         run.hydro->viscosity);
+    read("DiffusionParameters", &GasParticle::conduction, run.hydro->conduction);
+  }
+
+  template <class Particle>
+  void read_energies(const Node& group, std::uint64_t first, std::span<Particle> gas) const {
+    using Real = decltype(Particle::energy);
+    if (settings.energy) {
+      const Converter<Real> energy{"The energy of SPH:initial_temperature", 1 / units.specific_energy()};
+      faults.check([&] {
+        for (Particle& p : gas) p.energy = energy(*settings.energy, p);
+      });
+      return;
+    }
+    const Node energies = open_energies(group);
+    const Dimension dimension = files.form.entropy
+                                    ? dimensions::entropy(run.hydro->gamma, files.simulation_box.dimension)
+                                    : dimensions::specific_energy;
+    // Only a snapshot lacks the singular name, and its energies are comoving.
+    const std::string power = "a-scale exponent";
+    const bool is_comoving = !group.has("InternalEnergy") && energies.has_attribute(power);
+    const double to_physical = is_comoving ? std::pow(files.scale_factor, energies.numbers(power)[0]) : 1;
+    const Converter<Real> energy{energies.name(), factor(dimension) * to_physical, Sign::non_negative};
+    read_values(energies, 1, first, gas, [&](Particle& p, const double* u) { p.energy = energy(*u, p); });
+  }
+
+  /// The particles of a type are numbered through all the files, and each rank reads one stretch of them.
+  template <class Particle>
+  void add_share(std::size_t type, const comm::World& world, std::vector<Particle>& all) const {
+    const std::uint64_t total = files.totals.at(type);
+    const auto boundary = [&](std::uint64_t rank) {
+      const std::uint64_t ranks = world.size();
+      return rank * (total / ranks) + std::min(rank, total % ranks);
+    };
+    const std::uint64_t begin = boundary(world.rank());
+    const std::uint64_t end = boundary(world.rank() + 1);
+    const double after_replication = static_cast<double>(end - begin) * files.copies;
+    if (after_replication > std::numeric_limits<std::int32_t>::max()) {
+      throw InputError("{} would put {:.0f} particles on one rank, which holds under 2^31. Use more ranks.",
+                       settings.file.string(), after_replication);
+    }
+
+    add_stretch(type, begin, end, all);
+  }
+
+  /// The first particles of each type. Their faults are left for the reading proper to find.
+  [[nodiscard]] std::vector<SampledParticle> sample() const {
+    constexpr std::uint64_t sample_size = 1024;
+    std::vector<SampledParticle> all;
+    for (const std::size_t type : simulated_types)
+      add_stretch(type, 0, std::min(files.totals.at(type), sample_size), all);
+    return all;
+  }
+
+  template <class Particle>
+  void add_stretch(std::size_t type, std::uint64_t begin, std::uint64_t end,
+                   std::vector<Particle>& all) const {
+    all.resize(all.size() + (end - begin));
+    const std::span<Particle> particles = std::span(all).last(end - begin);
+    std::uint64_t id = std::reduce(files.totals.begin(), files.totals.begin() + type, begin);
+    for (Particle& p : particles) {
+      p.id = ++id;
+      p.type = static_cast<Type>(type);
+    }
+
+    std::uint64_t file_begin = 0;
+    for (const auto& [path, counts] : files.files) {
+      const std::uint64_t from = std::max(begin, file_begin);
+      const std::uint64_t to = std::min(end, file_begin + counts.at(type));
+      if (from < to) {
+        read_group(Node::read_file(path).open(group_of(type)), type, counts.at(type), from - file_begin,
+                   particles.subspan(from - begin, to - from));
+      }
+      file_begin += counts.at(type);
+    }
+  }
+};
+
+/// Tiles the box `times` times along each axis in use. The IDs of each copy are `id_stride` above the last
+/// one's.
+template <class Particle>
+void replicate(std::vector<Particle>& particles, int times, const InitialFiles& files, double length_unit,
+               std::uint64_t id_stride) {
+  const std::size_t originals = particles.size();
+  particles.reserve(originals * files.copies);
+  for (int copy = 1; copy < files.copies; ++copy) {
+    Vec3d offset;
+    for (int axis = files.simulation_box.dimension - 1, rest = copy; axis >= 0; --axis, rest /= times) {
+      offset[axis] = rest % times * files.tile[axis] / length_unit;
+    }
+    for (std::size_t i = 0; i < originals; ++i) {
+      Particle p = particles[i];
+      p.position += offset;
+      p.id += copy * id_stride;
+      particles.push_back(p);
+    }
+  }
+}
+
+/// Those of all ranks, but only the first for each dataset.
+Faults gather(const Faults& mine, const comm::World& world) {
+  std::vector<char> text;
+  for (const std::string& fault : mine.listed()) std::ranges::copy(fault + '\n', std::back_inserter(text));
+  text = world.all_gather(text);
+  Faults all;
+  std::set<std::string_view> datasets;
+  for (const std::string_view fault : lines_of({text.data(), text.size()})) {
+    if (datasets.insert(fault.substr(0, fault.rfind(" has the "))).second) all.add(fault);
+  }
+  return all;
+}
+
+}  // namespace
+
+InitialParticles read_particles(const InitialSettings& settings, const InitialFiles& files,
+                                const RunInfo& run, const comm::World& world) {
+  std::vector<WorkingUnits> chosen;
+  world.together([&] {
+    Faults ignored;
+    if (world.rank() == 0)
+      chosen = {choose_working_units(Reader{settings, files, run, ignored}.sample(), files.form, run)};
+  });
+  world.broadcast(chosen);
+  const WorkingUnits& units = chosen.front();
+
+  Faults faults;
+  const Reader reader{settings, files, run, faults, units, WorkingUnits::range};
+  Particles particles;
+  world.together([&] {
+    reader.add_share(gas_type, world, particles.gas);
+    for (const std::size_t type : {dark_type, background_type, star_type})
+      reader.add_share(type, world, particles.collisionless);
+  });
+  faults = gather(faults, world);
+  try {
+    if (!settings.remap_ids) refuse_repeated_ids(particles, settings.file.string(), world);
+  } catch (const comm::SharedError& error) {
+    if (error.status() != 2) throw;
+    faults.add(error.what());
+  }
+  world.together([&] { faults.raise(); });
+  if (settings.generate_gas) world.together([&] { generate_gas(particles, units, run, *settings.energy); });
+
+  if (const int times = settings.replicate; times > 1) {
+    const std::uint64_t stride = id_stride(particles, files.copies, world);
+    world.together([&] {
+      replicate(particles.gas, times, files, units.length, stride);
+      replicate(particles.collisionless, times, files, units.length, stride);
+    });
+  }
+  for (std::size_t i = 0; i < particles.size(); ++i) {
+    Body& p = particles[i];
+    p.position =
+        wrapped(p.position * units.length + settings.shift, files.simulation_box) * (1 / units.length);
+    for (int axis = files.simulation_box.dimension; axis < 3; ++axis) p.position[axis] = p.velocity[axis] = 0;
+  }
+  if (run.cosmology && run.gravity) check_omegas(particles, units, run, world);
+  return {std::move(particles), units};
+}
+
+}  // namespace starling::io

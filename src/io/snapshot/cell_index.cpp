@@ -1,0 +1,145 @@
+#include "io/snapshot/cell_index.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+namespace starling::io {
+
+CellGrid::CellGrid(const SimulationBox& simulation_box, std::uint64_t particles) {
+  constexpr double particles_per_cell = 2048;
+  constexpr double most_per_axis = 64;
+  const double wanted = std::max(1.0, static_cast<double>(particles) / particles_per_cell);
+  const Vec3d& box = simulation_box.size;
+  double edge = std::pow(wanted, -1.0 / simulation_box.dimension);
+  for (int axis = 0; axis < simulation_box.dimension; ++axis)
+    edge *= std::pow(box[axis], 1.0 / simulation_box.dimension);
+  for (int axis = 0; axis < 3; ++axis) {
+    const double most = axis < simulation_box.dimension ? most_per_axis : 1;
+    sides_[axis] = static_cast<int>(std::clamp(std::round(box[axis] / edge), 1.0, most));
+    width_[axis] = box[axis] / sides_[axis];
+  }
+}
+
+Vec3d CellGrid::centre(std::uint32_t cell) const {
+  const Vec3<std::uint32_t> n = sides_.as<std::uint32_t>();
+  const Vec3<std::uint32_t> place{cell / (n.y * n.z), cell / n.z % n.y, cell % n.z};
+  return {(place.x + 0.5) * width_.x, (place.y + 0.5) * width_.y, (place.z + 0.5) * width_.z};
+}
+
+std::uint32_t CellGrid::cell_of(const Vec3d& position) const {
+  int cell = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double place = position[axis] / width_[axis];
+    cell = cell * sides_[axis] + (place > 0 ? static_cast<int>(std::min(place, sides_[axis] - 1.0)) : 0);
+  }
+  return cell;
+}
+
+CellIndex::CellIndex(const CellGrid& grid)
+    : grid_(grid),
+      counts_(grid.size()),
+      offsets_(grid.size()),
+      bounds_(std::size_t{6} * grid.size(), std::numeric_limits<double>::lowest()) {}
+
+void CellIndex::add_tree_cell(std::uint32_t tree_cell, std::span<const Vec3d> positions) {
+  const auto first_run = std::ssize(runs_);
+  for (const Vec3d& position : positions) {
+    const std::uint32_t cell = grid_.cell_of(position);
+    auto run = std::ranges::find(runs_.begin() + first_run, runs_.end(), cell, &Run::cell);
+    if (run == runs_.end()) run = runs_.insert(run, {cell, tree_cell});
+    ++run->count;
+    ++counts_[cell];
+    slots_.push_back(cell);
+    double* const bounds = &bounds_[std::size_t{6} * cell];
+    for (int axis = 0; axis < 3; ++axis) {
+      bounds[axis] = std::max(bounds[axis], position[axis]);
+      bounds[axis + 3] = std::max(bounds[axis + 3], -position[axis]);
+    }
+  }
+}
+
+/// The row at which each of the sorted runs starts. The runs of a cell meet on one rank, which lines them up.
+std::vector<std::uint64_t> CellIndex::first_rows(const comm::World& world) const {
+  const std::size_t ranks = world.size();
+  std::vector<std::vector<Run>> outgoing(ranks);
+  for (const Run& run : runs_) outgoing[run.cell * ranks / grid_.size()].push_back(run);
+  const std::vector<std::vector<Run>> incoming = world.exchange(std::move(outgoing));
+
+  std::vector<std::pair<Run, std::size_t>> requests;
+  for (std::size_t rank = 0; rank < ranks; ++rank) {
+    for (const Run& run : incoming[rank]) requests.emplace_back(run, rank);
+  }
+  std::ranges::sort(requests, {}, [](const auto& r) { return std::pair(r.first.cell, r.first.tree_cell); });
+  std::vector<std::vector<std::uint64_t>> answers(ranks);
+  std::uint64_t row = requests.empty() ? 0 : offsets_[requests.front().first.cell];
+  for (const auto& [run, rank] : requests) {
+    answers[rank].push_back(row);
+    row += run.count;
+  }
+
+  // Ranks judge rising stretches of cells, so their answers join up in the order of the runs.
+  std::vector<std::uint64_t> rows;
+  for (const auto& part : world.exchange(std::move(answers)))
+    rows.insert(rows.end(), part.begin(), part.end());
+  return rows;
+}
+
+void CellIndex::settle(const comm::World& world) {
+  std::vector<std::uint32_t> next_slot(counts_.size());
+  std::exclusive_scan(counts_.begin(), counts_.end(), next_slot.begin(), std::uint64_t{0});
+  for (std::uint32_t& slot : slots_) slot = next_slot[slot]++;
+
+  world.sum(counts_);
+  world.max(bounds_);
+  std::exclusive_scan(counts_.begin(), counts_.end(), offsets_.begin(), std::uint64_t{0});
+
+  std::ranges::stable_sort(runs_, {}, &Run::cell);
+  const std::vector<std::uint64_t> firsts = first_rows(world);
+  for (std::size_t i = 0; i < runs_.size(); ++i) {
+    if (rows_.empty() || rows_.back().first + rows_.back().count != firsts[i])
+      rows_.push_back({firsts[i], 0});
+    rows_.back().count += runs_[i].count;
+  }
+}
+
+int CellIndex::file_of(std::size_t cell, int files) const {
+  const std::uint64_t middle = offsets_[cell] + counts_[cell] / 2;
+  return std::min(static_cast<int>(middle * files / total()), files - 1);
+}
+
+std::vector<std::uint64_t> CellIndex::cuts(int files) const {
+  std::vector<std::uint64_t> cuts(files + 1);
+  for (std::size_t cell = 0; cell < counts_.size(); ++cell) cuts[file_of(cell, files) + 1] += counts_[cell];
+  std::partial_sum(cuts.begin(), cuts.end(), cuts.begin());
+  return cuts;
+}
+
+void CellIndex::write(hdf5::Node& cells, const std::string& type_name, double scale, int files) const {
+  const std::vector<std::uint64_t> starts = cuts(files);
+  std::vector<std::int32_t> homes;
+  std::vector<std::int64_t> offsets;
+  std::vector<Vec3d> lows;
+  std::vector<Vec3d> highs;
+  for (std::size_t cell = 0; cell < counts_.size(); ++cell) {
+    homes.push_back(file_of(cell, files));
+    offsets.push_back(static_cast<std::int64_t>(offsets_[cell] - starts[homes.back()]));
+    const double* const bounds = &bounds_[6 * cell];
+    const double factor = counts_[cell] > 0 ? scale : 1;
+    // Adding zero turns -0 into 0: which of the two wins a maximum depends on the ranks.
+    highs.push_back(Vec3d{bounds[0], bounds[1], bounds[2]} * factor + Vec3d{});
+    lows.push_back(Vec3d{bounds[3], bounds[4], bounds[5]} * -factor + Vec3d{});
+  }
+  const auto add = [&](const std::string& name, const auto& values) {
+    (cells.has(name) ? cells.open(name) : cells.add_group(name)).add_array(type_name, values);
+  };
+  add("Counts", std::vector<std::int64_t>(counts_.begin(), counts_.end()));
+  add("OffsetsInFile", offsets);
+  add("Files", homes);
+  add("MinPositions", lows);
+  add("MaxPositions", highs);
+}
+
+}  // namespace starling::io

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/physics.hpp"
+#include "comm/world.hpp"
+#include "io/files/hdf5.hpp"
+
+namespace starling::io {
+
+/// The regular grid by which a snapshot is ordered, with z running fastest. It is not the tree's.
+class CellGrid {
+ public:
+  /// Near-cubic cells with some thousands of particles each on average, and one along an unused axis.
+  CellGrid(const SimulationBox& simulation_box, std::uint64_t particles);
+
+  [[nodiscard]] const Vec3<int>& sides() const { return sides_; }
+  [[nodiscard]] const Vec3d& width() const { return width_; }
+  [[nodiscard]] std::uint32_t size() const { return sides_.x * sides_.y * sides_.z; }
+  [[nodiscard]] Vec3d centre(std::uint32_t cell) const;
+
+  /// A position outside the box belongs to the nearest cell.
+  [[nodiscard]] std::uint32_t cell_of(const Vec3d& position) const;
+
+ private:
+  Vec3<int> sides_;
+  Vec3d width_;
+};
+
+/// Where the particles of one type go in a snapshot: by cell, then by tree cell number, then as they are in
+/// the tree cell. Nothing in that order depends on which rank holds a tree cell.
+class CellIndex {
+ public:
+  explicit CellIndex(const CellGrid& grid);
+
+  /// Takes note of this rank's next tree cell. Tree cells come in rising order.
+  void add_tree_cell(std::uint32_t tree_cell, std::span<const Vec3d> positions);
+
+  /// Agrees on the order with the other ranks, once all tree cells are added. Collective.
+  void settle(const comm::World& world);
+
+  /// The rest is valid once settled.
+  [[nodiscard]] std::uint64_t total() const { return offsets_.back() + counts_.back(); }
+
+  /// The rows of the file that this rank writes, in rising order.
+  [[nodiscard]] std::span<const hdf5::Rows> rows() const { return rows_; }
+
+  /// For each particle, in the order added, its place among this rank's rows.
+  [[nodiscard]] std::span<const std::uint32_t> slots() const { return slots_; }
+
+  /// The first row of each of `files` near-equal stretches of whole cells, and then the total.
+  [[nodiscard]] std::vector<std::uint64_t> cuts(int files) const;
+
+  /// Adds this type's datasets to the group Cells, with positions multiplied by `scale`, for rows that are
+  /// cut into `files` files.
+  void write(hdf5::Node& cells, const std::string& type_name, double scale, int files) const;
+
+ private:
+  /// The particles of one tree cell that lie in one cell.
+  struct Run {
+    std::uint32_t cell = 0, tree_cell = 0;
+    std::uint64_t count = 0;
+  };
+
+  [[nodiscard]] std::vector<std::uint64_t> first_rows(const comm::World& world) const;
+  [[nodiscard]] int file_of(std::size_t cell, int files) const;
+
+  CellGrid grid_;
+  std::vector<Run> runs_;
+  std::vector<std::uint32_t> slots_;  ///< Until settled, each particle's cell.
+  std::vector<hdf5::Rows> rows_;
+  std::vector<std::uint64_t> counts_, offsets_;  ///< By cell.
+  std::vector<double> bounds_;  ///< By cell, the greatest x, y, z, -x, -y, -z: all reduce by a maximum.
+};
+
+}  // namespace starling::io

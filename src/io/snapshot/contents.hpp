@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "io/snapshot/cell_index.hpp"
+#include "io/snapshot/fields.hpp"
+#include "io/snapshot/header.hpp"
+
+namespace starling::io {
+
+/// One of the files of a distributed snapshot.
+struct Piece {
+  int number = 0, count = 1;
+
+  /// NAME/NAME.number.hdf5 for the snapshot NAME.hdf5, from the folder that holds that.
+  [[nodiscard]] std::filesystem::path relative_to(const std::filesystem::path& snapshot) const;
+};
+
+/// What remains to be said about a snapshot once its particles are written. It is the same on all ranks.
+struct SnapshotContents {
+  struct Dataset {
+    FieldInfo field;
+    hdf5::Element element;
+  };
+  struct Species {
+    std::size_t type;
+    CellIndex index;
+    std::vector<Dataset> datasets;
+  };
+
+  Census census;
+  CellGrid grid;
+  std::vector<Species> species;
+
+  /// Adds the header, the index and all attributes to a file that has the datasets of one piece, or of all.
+  void describe(hdf5::Node& file, const RunInfo& run, const Units& units,
+                std::optional<Piece> piece = {}) const;
+
+  /// Adds to the empty file of `snapshot` the virtual datasets that join its pieces.
+  void join(hdf5::Node& file, const std::filesystem::path& snapshot, int pieces) const;
+};
+
+}  // namespace starling::io

@@ -1,0 +1,225 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "base/error.hpp"
+#include "io/output.hpp"
+#include "io/snapshot/cell_index.hpp"
+#include "io/snapshot/fields.hpp"
+#include "io/species.hpp"
+
+namespace starling::io {
+
+/// Which of a snapshot view's particles go into one group of a snapshot.
+struct Sample {
+  std::size_t type = 0;
+  double fraction = 1;
+  std::optional<double> edge_gap;  ///< No coordinate is closer than this to the far side of the box.
+
+  /// It depends on the ID alone, through SplitMix64's mixer, so a particle is in every snapshot or in none.
+  [[nodiscard]] bool has(const BodyOutput& p) const {
+    std::uint64_t bits = p.id + 0x9E3779B97F4A7C15ULL;
+    bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9ULL;
+    bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBULL;
+    return p.type == type && static_cast<double>(bits >> 11U) * 0x1p-53 < fraction;
+  }
+};
+
+/// Turns one type of particle in a snapshot view into the columns of a snapshot.
+///
+/// A snapshot view is never held whole. It is made once to fix the order, and again for each batch of fields,
+/// so the extra memory is a batch and a slot number: 28 bytes a particle in a large run.
+template <class Particle>
+class ParticleColumns {
+ public:
+  /// Collective. A value that is not finite ends the run, before any is written.
+  ParticleColumns(const SnapshotView& view, const Sample& sample, std::span<const Field<Particle>> fields,
+                  const SimulationBox& simulation_box, const CellGrid& grid, const comm::World& world)
+      : view_(view),
+        sample_(sample),
+        fields_(fields),
+        largest_(fields.size()),
+        simulation_box_(simulation_box),
+        world_(world),
+        index_(grid) {
+    world.together([&] {
+      std::vector<std::uint32_t> all = view.cells;
+      std::ranges::sort(all);
+      std::vector<Vec3d> positions;
+      for (const std::uint32_t cell : all) {
+        const std::span<const Particle> particles = load(cell);
+        measure(particles);
+        positions.clear();
+        for (const Particle& p : particles) positions.push_back(p.position);
+        if (!positions.empty()) cells_.push_back(cell);
+        index_.add_tree_cell(cell, positions);
+      }
+    });
+    world.max(largest_);
+    index_.settle(world);
+  }
+
+  [[nodiscard]] const CellIndex& index() const { return index_; }
+
+  /// Calls store(info, values) for each field, with the values of this rank's rows converted from one system
+  /// of units to another. Collective.
+  template <class Store>
+  void for_each(const Units& from, const Units& to, const Store& store) {
+    std::vector<Column> all;
+    for (std::size_t f = 0; f < fields_.size(); ++f)
+      all.push_back(column_for(f, from.to(to, fields_[f].info.dimension)));
+    for (std::span<Column> rest = all; !rest.empty();) {
+      const std::span<Column> batch = first_batch(rest);
+      rest = rest.subspan(batch.size());
+      world_.together([&] { collect(batch); });
+      for (Column& column : batch)
+        std::visit([&](auto& values) { store(column.field->info, std::exchange(values, {})); },
+                   column.values);
+    }
+  }
+
+  /// Hands over the index, which is all that outlives the writing.
+  CellIndex finish() && { return std::move(index_); }
+
+ private:
+  static constexpr std::uint64_t batch_bytes = 24;         ///< For each particle.
+  static constexpr std::uint64_t small_batch = 8'000'000;  ///< Bytes in all, which any run can spare.
+
+  struct Column {
+    const Field<Particle>* field;
+    double factor;
+    std::variant<std::vector<Vec3d>, std::vector<std::uint64_t>, std::vector<std::int64_t>,
+                 std::vector<Vec3f>, std::vector<float>, std::vector<double>>
+        values{};
+  };
+
+  template <class Source>
+  using Value = std::remove_cvref_t<std::invoke_result_t<Source, Particle>>;
+
+  /// The same type in single precision.
+  template <class T>
+  using Single =
+      std::conditional_t<std::integral<T>, T, std::conditional_t<std::floating_point<T>, float, Vec3f>>;
+
+  static double magnitude(std::integral auto /*id*/) { return 0; }
+  static double magnitude(double x) { return std::abs(x); }
+  static double magnitude(const Vec3d& v) { return std::abs(v.x) + std::abs(v.y) + std::abs(v.z); }
+
+  template <std::integral T>
+  static void convert(T id, double /*factor*/, T& out) {
+    out = id;
+  }
+  template <std::floating_point T>
+  static void convert(double x, double factor, T& out) {
+    out = static_cast<T>(x * factor);
+  }
+  template <class T>
+  static void convert(const Vec3d& v, double factor, Vec3<T>& out) {
+    out = (v * factor).as<T>();
+  }
+
+  void measure(std::span<const Particle> particles) {
+    for (std::size_t f = 0; f < fields_.size(); ++f) {
+      const auto scan = [&](auto source) {
+        double largest = largest_[f];
+        for (const Particle& p : particles) {
+          const double size = magnitude(p.*source);
+          if (!std::isfinite(size)) {
+            throw RunError(
+                "The run has diverged: {} of particle {} is not finite, so the snapshot at time {:g} is not "
+                "written. Check that particle in the last one.",
+                fields_[f].info.name, p.id, view_.time);
+          }
+          largest = std::max(largest, size);
+        }
+        return largest;
+      };
+      largest_[f] = std::visit(scan, fields_[f].source);
+    }
+  }
+
+  /// In single precision, unless that would overflow or leave under 18 decades below the largest value.
+  [[nodiscard]] Column column_for(std::size_t f, double factor) const {
+    const double largest = largest_[f] * factor;
+    const bool is_double = fields_[f].info.is_double || largest > 1e38 || (largest > 0 && largest < 1e-20);
+    Column column{&fields_[f], factor};
+    std::visit(
+        [&]<class Source>(Source) {
+          column.values = std::vector<Single<Value<Source>>>();
+          if (is_double) column.values = std::vector<Value<Source>>();
+        },
+        fields_[f].source);
+    return column;
+  }
+
+  [[nodiscard]] std::span<Column> first_batch(std::span<Column> columns) const {
+    std::size_t count = 0;
+    for (std::size_t bytes = 0; count < columns.size(); ++count) {
+      bytes += std::visit([](const auto& values) { return sizeof(values[0]); }, columns[count].values);
+      if (bytes > batch_bytes && bytes * index_.total() > small_batch) break;
+    }
+    return columns.first(count);
+  }
+
+  std::vector<Particle>& in_scratch() {
+    if constexpr (std::is_same_v<Particle, GasOutput>) {
+      return scratch_.gas;
+    } else {
+      return scratch_.collisionless;
+    }
+  }
+
+  std::span<const Particle> load(std::uint32_t cell) {
+    view_.fill(cell, scratch_);
+    std::vector<Particle>& particles = in_scratch();
+    std::erase_if(particles, [&](const Particle& p) { return !sample_.has(p); });
+    for (Particle& p : particles) {
+      p.position = wrapped(p.position, simulation_box_);
+      if (sample_.edge_gap)
+        p.position = min(p.position, simulation_box_.size - Vec3d::all(*sample_.edge_gap));
+      p.potential += p.external_potential;
+    }
+    return particles;
+  }
+
+  /// Fills the columns with this rank's values, in the order of the file.
+  void collect(std::span<Column> batch) {
+    std::span<const std::uint32_t> slots = index_.slots();
+    for (Column& column : batch)
+      std::visit([&](auto& values) { values.resize(slots.size()); }, column.values);
+    for (const std::uint32_t cell : cells_) {
+      const std::span<const Particle> particles = load(cell);
+      for (Column& column : batch) {
+        const auto scatter = [&]<class Source, class T>(Source source, std::vector<T>& values) {
+          if constexpr (std::is_same_v<T, Value<Source>> || std::is_same_v<T, Single<Value<Source>>>) {
+            for (std::size_t i = 0; i < particles.size(); ++i)
+              convert(particles[i].*source, column.factor, values[slots[i]]);
+          }
+        };
+        std::visit(scatter, column.field->source, column.values);
+      }
+      slots = slots.subspan(particles.size());
+    }
+  }
+
+  const SnapshotView& view_;
+  Sample sample_;
+  std::span<const Field<Particle>> fields_;
+  std::vector<double> largest_;  ///< Of each field, on all ranks.
+  SimulationBox simulation_box_;
+  const comm::World& world_;
+  CellIndex index_;
+  std::vector<std::uint32_t> cells_;  ///< Those that have this type, in rising order.
+  CellOutput scratch_;
+};
+
+}  // namespace starling::io

@@ -1,0 +1,1 @@
+starling_layer(params USES starling_base)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "params/faults.hpp"
+
+namespace starling {
+
+/// One value as the user wrote it, less its comment. A list is on one line, in brackets or not.
+struct Setting {
+  std::string key;  ///< Section:name.
+  std::string value;
+  std::string origin;  ///< Where it was written, for messages.
+};
+
+/// Reads sections of `name: value` lines. No two of the keys returned differ only in letter case.
+///
+/// This is not a YAML parser, because SWIFT's files are not YAML: they may indent with tabs and leave out
+/// the space after a colon. YAML that would mean something else here is a fault, and is left out.
+std::vector<Setting> parse_settings(std::string_view text, std::string_view file_name, Faults& faults);
+
+/// Reads the `Section:name:value` of the flag -P.
+Setting parse_override(std::string_view text);
+
+}  // namespace starling

@@ -1,0 +1,47 @@
+#include "params/units.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace starling {
+
+double Units::to(const Units& other, const Dimension& dimension) const {
+  double factor = 1;
+  for (const BaseUnit& unit : base_units) {
+    factor *= std::pow(this->*unit.size / other.*unit.size, dimension.*unit.power);
+  }
+  return factor;
+}
+
+Units read_units(Parameters& parameters, std::string_view section, const std::optional<Units>& fallback) {
+  const auto key = [&](std::string_view quantity) {
+    return fmt::format("{}:Unit{}_in_cgs", section, quantity);
+  };
+  constexpr std::array quantities{"Mass", "Length", "Velocity", "Current", "Temp"};
+  const auto given = std::ranges::count_if(quantities, [&](auto name) { return parameters.has(key(name)); });
+  if (fallback && given == 0) return *fallback;
+
+  // Wide enough for any physics, and narrow enough that no conversion factor overflows.
+  constexpr Limits sane = Limits::inside(1e-60, 1e60);
+  const auto read = [&](std::string_view quantity, double otherwise) {
+    return parameters.real(key(quantity), sane, fallback ? std::optional(otherwise) : std::nullopt);
+  };
+  const Units base = fallback.value_or(cgs);
+  Units units;
+  units.mass = read("Mass", base.mass);
+  units.length = read("Length", base.length);
+  units.time = units.length / read("Velocity", base.length / base.time);
+  units.current = read("Current", base.current);
+  units.temperature = read("Temp", base.temperature);
+  return units;
+}
+
+double PrimordialGas::energy_at(double temperature, const Units& units) const {
+  const bool ionised = temperature > ionisation_temperature;
+  const double mu = 4 / (ionised ? 3 + 5 * hydrogen_fraction : 1 + 3 * hydrogen_fraction);
+  return constants::boltzmann.in(units)*temperature / ((gamma - 1) * mu * constants::proton_mass.in(units));
+}
+
+}  // namespace starling

@@ -1,0 +1,1 @@
+starling_layer(particles USES starling_base)

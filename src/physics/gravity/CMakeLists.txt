@@ -1,0 +1,1 @@
+starling_layer(gravity USES starling_fmm starling_time)

@@ -1,0 +1,117 @@
+#include "physics/hydro/evolve.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "physics/hydro/thermodynamics.hpp"
+#include "time/leapfrog.hpp"
+
+namespace starling::sph {
+namespace {
+
+/// The median distance to the nearest other particle: unlike a volume, one outlier does not move it.
+double typical_spacing(std::span<const GasParticle> chunk) {
+  std::vector<double> nearest;
+  for (const Body& a : chunk) {
+    double least = std::numeric_limits<double>::infinity();
+    for (const Body& b : chunk) {
+      const double squared = dot(a.position - b.position, a.position - b.position);
+      if (squared > 0) least = std::min(least, squared);
+    }
+    nearest.push_back(least);
+  }
+  std::ranges::nth_element(nearest, nearest.begin() + std::ssize(nearest) / 2);
+  return std::sqrt(nearest[nearest.size() / 2]);
+}
+
+}  // namespace
+
+void prepare(const HydroSettings& hydro, std::span<GasParticle> gas, float fallback) {
+  for (std::size_t begin = 0; begin < gas.size(); begin += space::chunk_size) {
+    const auto chunk = gas.subspan(begin, std::min<std::size_t>(space::chunk_size, gas.size() - begin));
+    const double spacing = typical_spacing(chunk);
+    const float guess = std::isfinite(spacing) ? hydro.eta * static_cast<float>(spacing) : fallback;
+    for (GasParticle& particle : chunk) {
+      particle.h = static_cast<float>(std::clamp<double>(guess, hydro.h_min, hydro.h_max));
+      particle.density = 1;
+    }
+  }
+}
+
+void keep_density(const Kernel& kernel, const HydroWork& work, std::span<GasParticle> gas) {
+  for (const Update& update : work.updates) {
+    gas[update.index].h = work.predicted->support[update.index] / kernel.support_ratio;
+    gas[update.index].density = work.predicted->thermal[update.index].density;
+    gas[update.index].balsara = work.predicted->switches[update.index].balsara;
+  }
+}
+
+void convert_energies(const HydroSettings& hydro, bool from_entropy, std::span<GasParticle> gas) {
+  if (from_entropy == evolves_entropy(hydro)) return;
+  for (GasParticle& particle : gas) {
+    const float ratio = energy_per_entropy(hydro, particle.density);
+    particle.energy = from_entropy ? particle.energy * ratio : particle.energy / ratio;
+  }
+}
+
+void divide_out_balsara(const HydroSettings& hydro, std::span<GasParticle> gas) {
+  constexpr float least_telling = 0.01F;  // A smaller factor leaves no trace of the coefficient.
+  for (GasParticle& particle : gas) {
+    particle.viscosity = particle.balsara > least_telling
+                             ? std::min(particle.viscosity / particle.balsara, hydro.viscosity_max)
+                             : std::max(particle.viscosity, hydro.viscosity);
+  }
+}
+
+float courant_step(const HydroSettings& hydro, const Comoving& comoving, const PredictedGas& predicted,
+                   const Update& update) {
+  return 2 * hydro.courant * (comoving.length * predicted.support[update.index]) /
+         (comoving.sound * update.signal_speed);
+}
+
+float volume_step(const HydroSettings& hydro, const Force& force) {
+  return std::log(hydro.max_volume_change) /
+         (static_cast<float>(hydro.kernel.dimension) * std::abs(force.h_rate));
+}
+
+float mass_contrast(const HydroSettings& hydro, const GasParticle& gas) {
+  if (gas.h <= 1.001 * hydro.h_min) return 1;
+  return gas.density * hydro.kernel.to_dimension(gas.h / hydro.eta) / gas.mass;
+}
+
+float energy_floor(const HydroSettings& hydro, const GasParticle& gas) {
+  return evolved_energy(hydro, static_cast<float>(hydro.min_energy), gas.density);
+}
+
+void apply(const HydroSettings& hydro, const time::Clock& clock, const PredictedGas& predicted,
+           const Update& update, const Force& force, GasParticle& gas) {
+  time::kick_energy(gas, clock.opening[gas.bin], energy_floor(hydro, gas));
+
+  const Thermal& thermal = predicted.thermal[update.index];
+  const Switches& switches = predicted.switches[update.index];
+  gas.acceleration = force.acceleration;
+  gas.h = predicted.support[update.index] / hydro.kernel.support_ratio;
+  gas.h_rate = force.h_rate;
+  gas.energy_rate = evolved_energy(hydro, force.heating, thermal.density);
+  gas.density = thermal.density;
+  gas.grad_h = switches.grad_h;
+  gas.balsara = switches.balsara;
+  gas.viscosity = switches.viscosity;
+  gas.conduction = switches.conduction;
+  gas.divergence = update.divergence;
+  gas.divergence_rate = update.divergence_rate;
+  gas.laplacian = update.laplacian;
+
+  time::kick_energy(gas, clock.closing[gas.bin], energy_floor(hydro, gas));
+}
+
+void rewind(const time::Clock& clock, GasParticle& gas) {
+  time::rewind(gas, clock);
+  time::unkick_energy(gas, clock.closing[gas.bin]);
+  time::unkick_energy(gas, clock.opening[gas.bin]);
+  gas.divergence -= gas.divergence_rate * static_cast<float>(clock.elapsed[gas.bin].time);
+  gas.h_rate = 0;
+}
+
+}  // namespace starling::sph

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <span>
+#include <utility>
+
+#include "base/physics.hpp"
+#include "particles/particles.hpp"
+#include "simd/buffer.hpp"
+#include "space/points.hpp"
+#include "time/leapfrog.hpp"
+
+namespace starling::sph {
+
+struct alignas(16) Motion {
+  Vec3f velocity;
+  float mass;
+};
+
+/// What drives the neighbours' switches, all as predicted.
+struct alignas(16) GradientRecord {
+  float volume, energy, sound_speed, viscosity;
+};
+
+struct alignas(16) Thermal {
+  float density, energy, sound_speed, bin;
+};
+
+struct alignas(16) Switches {
+  float grad_h, balsara, viscosity, conduction;
+};
+
+/// A cell's gas at the time of a step, as its neighbours see it. Each of the two parts is complete after
+/// a different phase, does not change, and is sent to other ranks then.
+struct PredictedGas {
+  // After the drift.
+  space::Points points;
+  simd::Buffer<Motion> motion;
+  simd::Buffer<GradientRecord> gradient;  ///< In a scheme that has switches.
+
+  // After the density.
+  simd::Buffer<Thermal> thermal;
+  simd::Buffer<Switches> switches;
+  simd::Buffer<float> support;
+  space::Box outgrown;  ///< Covers the kernels that grew past their reach: lists made there may lack them.
+  float growth = 1;     ///< The largest support over reach, and at least 1.
+
+  void take_drift_part(PredictedGas&& other) {
+    points = std::move(other.points);
+    motion = std::move(other.motion);
+    gradient = std::move(other.gradient);
+  }
+
+  void drift_part(auto& archive) {
+    archive(points.count, points.position.x, points.position.y, points.position.z, points.reach, points.whole,
+            points.chunks, motion, gradient);
+  }
+  void density_part(auto& archive) { archive(thermal, switches, support, outgrown, growth); }
+};
+
+/// Fills the whole view by prediction. No reach exceeds `max_support`.
+void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
+           float max_support, PredictedGas& predicted);
+
+}  // namespace starling::sph

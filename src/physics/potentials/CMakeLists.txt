@@ -1,0 +1,1 @@
+starling_layer(potentials USES starling_base)

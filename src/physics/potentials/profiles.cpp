@@ -1,0 +1,82 @@
+#include "physics/potentials/profiles.hpp"
+
+#include <cmath>
+#include <numbers>
+
+namespace starling::potentials {
+namespace {
+
+/// The mass within x scale radii, over 4 pi rho_0 scale^3.
+double nfw_mass(double x) {
+  if (x < 1e-4) return x * x * (0.5 - x * (2.0 / 3 - 0.75 * x));  // The two terms below cancel.
+  return std::log1p(x) - x / (1 + x);
+}
+
+}  // namespace
+
+Shell PointMass::at(double radius) const { return {gm, -gm / radius}; }
+
+Shell Isothermal::at(double radius) const {
+  return {speed * speed * radius, speed * speed * std::log(radius)};
+}
+
+Halo200 Halo200::of_mass(double gm, double hubble, double concentration) {
+  return {gm, std::cbrt(gm / (100 * hubble * hubble)), concentration};
+}
+
+Nfw Nfw::of(const Halo200& halo, double share) {
+  return {share * halo.gm / nfw_mass(halo.concentration), halo.radius / halo.concentration};
+}
+
+Shell Nfw::at(double radius) const {
+  const double x = radius / scale;
+  return {gm_scale * nfw_mass(x), -gm_scale * std::log1p(x) / radius};
+}
+
+Hernquist Hernquist::enclosing(const Halo200& halo) {
+  const double ratio = totalling(halo).scale / halo.radius;
+  return {halo.gm / ((1 - ratio) * (1 - ratio)), halo.radius * ratio / (1 - ratio)};
+}
+
+Hernquist Hernquist::totalling(const Halo200& halo) {
+  return {halo.gm, halo.radius / halo.concentration * std::sqrt(2 * nfw_mass(halo.concentration))};
+}
+
+Shell Hernquist::at(double radius) const {
+  const double inverse = 1 / (radius + scale);
+  return {gm * (radius * inverse) * (radius * inverse), -gm * inverse};
+}
+
+CutPowerLaw::Gamma::Gamma(double a) : order(a), complete(std::tgamma(a)) {}
+
+double CutPowerLaw::Gamma::below(double x) const {
+  if (x > 40) return complete;  // The rest is below the rounding error.
+  double term = 1 / order;
+  double sum = term;
+  for (int n = 1; std::abs(term) > 1e-17 * std::abs(sum); ++n) {
+    term *= x / (order + n);
+    sum += term;
+  }
+  return sum * std::pow(x, order) * std::exp(-x);
+}
+
+CutPowerLaw::CutPowerLaw(double g_density, double slope, double cut)
+    : gm_scale_(2 * std::numbers::pi * g_density * cut * cut * cut),
+      cut_(cut),
+      inner_((3 - slope) / 2),
+      outer_((2 - slope) / 2) {}
+
+Shell CutPowerLaw::at(double radius) const {
+  const double x = (radius / cut_) * (radius / cut_);
+  const double gm = gm_scale_ * inner_.below(x);
+  return {gm, -gm / radius - gm_scale_ / cut_ * (outer_.complete - outer_.below(x))};
+}
+
+Field Disc::at(const Vec3d& offset) const {
+  const double lift = std::sqrt(offset.z * offset.z + height * height);
+  const double inverse = 1 / norm(Vec3d{offset.x, offset.y, length + lift});
+  const Vec3d pull{offset.x, offset.y, offset.z * (length + lift) / lift};
+  return {pull * (-gm * inverse * inverse * inverse), -gm * inverse};
+}
+
+}  // namespace starling::potentials

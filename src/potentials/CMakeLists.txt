@@ -1,1 +1,0 @@
-starling_layer(potentials SOURCES centred.cpp planar.cpp profiles.cpp USES starling_base)

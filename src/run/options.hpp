@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "domain/parallel_options.hpp"
+#include "params/faults.hpp"
+#include "physics/potentials/potential.hpp"
+#include "tasks/scheduler.hpp"
+
+namespace starling::app {
+
+/// The field of a program built on the library, if any. It stands for --external-gravity and its keys.
+using Extension = std::shared_ptr<const potentials::Potential>;
+
+/// The command line of a simulation.
+struct Options {
+  std::string parameter_file;
+  std::vector<std::string> overrides;
+  bool hydro = false, self_gravity = false, external_gravity = false, cosmology = false, stars = false;
+  bool limiter = true, groups = false, power = false;
+  bool dry_run = false, no_snapshots = false;
+  bool restart = false, restart_or_start = false;
+  double watchdog_seconds = 600;
+  std::string selection_template;  ///< If not empty, the only thing to do is to write this file.
+  std::optional<std::int64_t> last_step;
+  int verbosity = 0;
+  tasks::SchedulerOptions scheduler;
+  engine::ParallelOptions parallel;
+  Extension field;
+  Faults faults;  ///< Of the flags, to be listed with those of the files.
+
+  /// The help, the version or the keys, if asked for. Nothing else is then set, and nothing is to be run.
+  std::optional<std::string> answer;
+};
+
+}  // namespace starling::app

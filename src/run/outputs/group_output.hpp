@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "analysis/groups/friends.hpp"
+#include "base/physics.hpp"
+#include "comm/world.hpp"
+#include "io/output.hpp"
+#include "io/run_info.hpp"
+#include "params/parameters.hpp"
+#include "tasks/scheduler.hpp"
+
+namespace starling::app {
+
+/// The friends-of-friends catalogue that goes with each snapshot.
+class GroupOutput {
+ public:
+  /// Empty unless both --fof (`requested`) and Snapshots:invoke_fof ask for groups. `with_gas` is --hydro.
+  static std::optional<GroupOutput> read(Parameters& parameters, bool requested, bool with_gas,
+                                         const std::optional<CosmologySettings>& cosmology,
+                                         Warnings& warnings);
+
+  /// Makes the folder and checks that it can be written to. Collective.
+  void prepare(const comm::World& world) const;
+
+  /// Writes the catalogue, in `units`, and returns the snapshot view with its group IDs, for the snapshot.
+  /// Collective.
+  [[nodiscard]] io::SnapshotView write(const io::SnapshotView& view, const std::string& label,
+                                       const io::RunInfo& run, const Units& units, const comm::World& world,
+                                       tasks::Scheduler& scheduler) const;
+
+  [[nodiscard]] std::filesystem::path path(const std::string& label) const;
+
+ private:
+  std::string stem_;
+  groups::Settings settings_;
+
+  /// If `settings_` has no length, it is this share of the separation that dark matter has at this density.
+  double length_ratio_ = 0, mean_density_ = 0;
+};
+
+}  // namespace starling::app

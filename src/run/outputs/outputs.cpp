@@ -1,0 +1,139 @@
+#include "run/outputs/outputs.hpp"
+
+#include "base/sort_unique.hpp"
+#include "io/files/atomic_file.hpp"
+#include "io/logs.hpp"
+#include "io/statistics.hpp"
+#include "run/outputs/earlier_outputs.hpp"
+#include "run/shell.hpp"
+
+namespace starling::app {
+
+Outputs::Outputs(const Setup& setup, const Options& options, const engine::Simulation& simulation,
+                 const comm::World& world, tasks::Scheduler& scheduler, Console& console)
+    : setup_(setup),
+      simulation_(simulation),
+      world_(world),
+      scheduler_(scheduler),
+      console_(console),
+      snapshot_times_(setup.snapshot_times),
+      statistics_times_(setup.statistics_times),
+      power_(setup.power) {
+  std::int64_t first = 0;
+  world.together([&] {
+    if (world.rank() != 0) return;
+    first = first_snapshot_number(setup, options);
+    for (const std::string& log : {setup.statistics_file, setup.timesteps_file}) io::check_can_create(log);
+  });
+  if (!options.no_snapshots) {
+    snapshots_.emplace(setup.snapshots, setup.run, setup.initial.metadata_group, setup.origin.metadata,
+                       world);
+    if (setup.groups) setup.groups->prepare(world);
+  }
+  world.together([&] {
+    if (world.rank() == 0 && !options.no_snapshots) lock_series();
+  });
+
+  std::vector progress{setup.resumed ? setup.resumed->run.progress : Progress{first, first}};
+  world.broadcast(progress);
+  const auto is_past = [&](double date) { return setup.resumed && simulation.is_due(date); };
+  snapshot_times_.resume(is_past, progress[0].snapshots);
+  statistics_times_.resume(is_past, 0);
+  if (power_) power_->resume(is_past, progress[0].spectra);
+}
+
+// Runs in different working directories may name the same folder for their snapshots or checkpoints.
+void Outputs::lock_series() {
+  std::vector<std::filesystem::path> locks = series_of(setup_);
+  if (std::filesystem::exists(setup_.restarts.file.parent_path())) locks.push_back(setup_.restarts.file);
+  for (std::filesystem::path& path : locks) {
+    std::string stem = path.stem();
+    std::erase(stem, '*');
+    path = std::filesystem::weakly_canonical(path.replace_filename(fmt::format(".{}.lock", stem)));
+  }
+  sort_unique(locks);
+  for (const std::filesystem::path& path : locks) locks_.emplace_back(path);
+}
+
+void Outputs::begin(const Options& options) {
+  world_.together([&] {
+    if (world_.rank() != 0) return;
+    const std::string news = set_earlier_outputs_aside(setup_, options, snapshot_times_, progress().spectra);
+    if (!news.empty()) console_.say(news);
+    write_parameter_lists(setup_, options);
+    open_logs(options.scheduler.threads);
+  });
+}
+
+void Outputs::open_logs(unsigned threads) {
+  const std::string statistics_header = io::statistics_header(setup_.run);
+  const std::string timesteps_header = io::timesteps_header(setup_.run, world_.size(), threads);
+  if (!setup_.resumed) {
+    statistics_.emplace(setup_.statistics_file).append(statistics_header);
+    timesteps_.emplace(setup_.timesteps_file).append(timesteps_header);
+    return;
+  }
+  const std::int64_t step = setup_.resumed->run.step;
+  statistics_ = io::resume_log(setup_.statistics_file, step, statistics_header);
+  timesteps_ = io::resume_log(setup_.timesteps_file, step, timesteps_header);
+  timesteps_->append(fmt::format("# Restarted. Ranks: {}, threads on each: {}\n", world_.size(), threads));
+}
+
+void Outputs::write_due(io::StepRecord& record) {
+  const auto is_due = [&](const io::OutputTimes& times) {
+    return !times.done() && simulation_.is_due(times.date());
+  };
+
+  for (; is_due(statistics_times_); statistics_times_.advance()) {
+    const io::SnapshotView view = simulation_.snapshot_view(statistics_times_.date());
+    const io::Totals totals = io::add_up(view, setup_.run, world_);
+    if (statistics_) statistics_->append(io::statistics_row(record.step, view, totals));
+    record.wrote_statistics = true;
+  }
+  if (record.wrote_statistics) count_held_kernels();
+  record.wrote_spectra = power_ && power_->write_due(simulation_, world_, scheduler_);
+  for (; snapshots_ && is_due(snapshot_times_); snapshot_times_.advance()) {
+    simulation_.make_room();
+    write_snapshot(simulation_.snapshot_view(snapshot_times_.date()));
+    simulation_.make_room();  // Or else the writer's buffers stay beside the next step's.
+    record.wrote_snapshot = true;
+    record.found_groups = setup_.groups.has_value();
+  }
+}
+
+void Outputs::log(const io::StepRecord& record) {
+  if (!timesteps_) return;
+  timesteps_->append(io::timesteps_row(record));
+  if (!record.wrote_checkpoint) return;
+  timesteps_->flush_to_disk();
+  statistics_->flush_to_disk();
+}
+
+Progress Outputs::progress() const {
+  const std::int64_t earlier_spectra = setup_.resumed ? setup_.resumed->run.progress.spectra : 0;
+  return {snapshot_times_.number(), power_ ? power_->number() : earlier_spectra};
+}
+
+void Outputs::count_held_kernels() {
+  const std::uint64_t held = simulation_.kernels_at_a_limit();
+  if (held == 0 || held < 2 * held_kernels_) return;
+  held_kernels_ = held;
+  console_.say(fmt::format("{} gas particle(s) are held at the least or the most smoothing length.", held));
+}
+
+void Outputs::write_snapshot(const io::SnapshotView& view) {
+  const io::Selection& selection = setup_.snapshots.selections.at(snapshot_times_.selection());
+  const std::string label = snapshot_times_.label();
+  const io::SnapshotView complete =
+      setup_.groups
+          ? setup_.groups->write(view, label, setup_.run, setup_.snapshots.units, world_, scheduler_)
+          : view;
+  snapshots_->write(complete, selection, label);
+  last_snapshot_ = selection.path(label);
+  ++snapshots_written_;
+  if (!setup_.dump_command || world_.rank() != 0) return;
+  if (const auto warning = run_in_shell(*setup_.dump_command, {selection.basename, label}))
+    console_.warn(*warning);
+}
+
+}  // namespace starling::app

@@ -1,0 +1,236 @@
+#include "run/run.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "cli/placement_report.hpp"
+#include "comm/watchdog.hpp"
+#include "domain/workload_file.hpp"
+#include "io/initial/particles.hpp"
+#include "run/console.hpp"
+#include "run/cpu_share.hpp"
+#include "run/outputs/conservation.hpp"
+#include "run/outputs/earlier_outputs.hpp"
+#include "run/outputs/load_report.hpp"
+#include "run/outputs/outputs.hpp"
+#include "run/outputs/trace.hpp"
+#include "run/restart/checkpoints.hpp"
+#include "run/setup/memory_estimate.hpp"
+#include "run/setup/setup.hpp"
+#include "run/signals.hpp"
+#include "simd/targets.hpp"
+#include "step/simulation.hpp"
+
+namespace starling::app {
+namespace {
+
+/// Wall-clock seconds on this rank.
+struct Phases {
+  double input = 0, steps = 0, output = 0;
+  double in_collectives = 0;  ///< Of the steps.
+};
+
+std::string describe(const io::TypeCounts& counts) {
+  constexpr io::ByType<std::string_view> names{"gas", "dark matter", "background", "", "star"};
+  std::vector<std::string> parts;
+  for (const std::size_t type : io::simulated_types) {
+    if (counts.at(type) > 0) parts.push_back(fmt::format("{} {}", counts.at(type), names.at(type)));
+  }
+  return fmt::format("{} particles", fmt::join(parts, " + "));
+}
+
+io::InitialParticles read_initial(const Setup& setup, const comm::World& world) {
+  return io::read_particles(setup.initial, setup.initial_files, setup.run, world);
+}
+
+void raise_with_particles_faults(const Setup& setup, const comm::World& world) {
+  Faults faults = setup.faults;
+  try {
+    read_initial(setup, world);
+  } catch (const comm::SharedError& error) {
+    if (error.status() == 2) faults.add(error.what());
+  }
+  world.together([&] { faults.raise(); });
+}
+
+Setup prepare(const Options& options, const std::optional<std::string>& crowding, const comm::World& world,
+              Console& console) {
+  Setup setup;
+  world.together([&] { setup = read_setup(options); });
+  if (!setup.faults.empty()) raise_with_particles_faults(setup, world);
+
+  console.say(fmt::format("Starling {}: {} in {}D, on {} rank(s) x {} thread(s) with {}", version,
+                          describe(setup.origin.counts), setup.run.simulation_box.dimension, world.size(),
+                          options.scheduler.threads, simd::target_name()));
+  for (const std::string& warning : setup.warnings) console.warn(warning);
+  if (crowding) console.warn(*crowding);
+  if (const auto& resumed = setup.resumed) {
+    console.say(fmt::format("Restarting after step {}, from {}", resumed->run.step, resumed->file.string()));
+    for (const std::string& edit : resumed->edits) console.say(edit);
+  }
+  return setup;
+}
+
+engine::Simulation start(const Setup& setup, const comm::World& world, tasks::Scheduler& scheduler,
+                         const engine::ParallelOptions& parallel) {
+  if (!setup.resumed) {
+    auto [particles, units] = read_initial(setup, world);
+    return {setup.physics(), std::move(particles), units, world, scheduler, parallel};
+  }
+  std::optional<io::CheckpointReader> file;
+  world.together([&] { file.emplace(setup.resumed->file); });
+  return {setup.physics(), setup.resumed->run.timeline, *file, world, scheduler, parallel};
+}
+
+void dry_run(const Options& options, const Setup& setup, const comm::World& world, Console& console) {
+  world.together([&] {
+    if (world.rank() != 0) return;
+    first_snapshot_number(setup, options);
+    write_parameter_lists(setup, options);
+  });
+  const auto [usual, clustered] = bytes_per_rank(setup, options, world.size());
+  console.say(fmt::format("The run needs about {:.0f} MB on each of {} rank(s).", usual / 1e6, world.size()));
+  if (clustered > usual)
+    console.say(fmt::format("If its gas gathers in dense haloes, allow {:.0f} MB.", clustered / 1e6));
+  if (setup.resumed) {
+    tasks::Scheduler scheduler;
+    start(setup, world, scheduler, {});
+  } else {
+    read_initial(setup, world);
+  }
+  console.say("The parameters and the particles are in order.");
+}
+
+void report_times(const Phases& phases, const tasks::Scheduler& scheduler, Console& console) {
+  const double total = phases.input + phases.steps + phases.output;
+  const auto row = [&](std::string_view name, double seconds) {
+    console.say(fmt::format("  {:<28}{:10.2f} s {:5.1f}%", name, seconds, 100 * seconds / total));
+  };
+  console.say("Time on rank 0:");
+  row("input", phases.input);
+  row("steps", phases.steps);
+
+  std::vector<tasks::KindTime> kinds = scheduler.times();
+  std::ranges::sort(kinds, std::greater{}, &tasks::KindTime::seconds);
+  double between = phases.steps - scheduler.idle_seconds() - phases.in_collectives, minor = 0;
+  for (const tasks::KindTime& kind : kinds) {
+    const double seconds = kind.seconds / scheduler.workers();
+    between -= seconds;
+    if (seconds < 0.01 * phases.steps) {
+      minor += seconds;
+    } else {
+      row(fmt::format("  {}", kind.kind), seconds);
+    }
+  }
+  row("  other tasks", minor);
+  row("  waiting for tasks", scheduler.idle_seconds());
+  if (phases.in_collectives > 0) row("  waiting for all ranks", phases.in_collectives);
+  row("  between task graphs", std::max(between, 0.0));
+  row("output", phases.output);
+}
+
+void report_snapshots(const Outputs& outputs, Console& console) {
+  if (outputs.snapshots_written() == 0) return;
+  const std::filesystem::path last = std::filesystem::absolute(outputs.last_snapshot());
+  console.say(fmt::format("{} snapshot(s) in {}; the last is {}", outputs.snapshots_written(),
+                          last.parent_path().string(), last.filename().string()));
+}
+
+}  // namespace
+
+std::optional<std::string> run(const Options& options, const comm::World& world) {
+  Stopwatch stopwatch;
+  Console console(world.rank() == 0, options.verbosity > 0);
+  const std::optional<std::string> crowding = CpuShare::measure(world).crowding(options.scheduler);
+  const Setup setup = prepare(options, crowding, world, console);
+  if (options.dry_run) {
+    dry_run(options, setup, world, console);
+    return std::nullopt;
+  }
+
+  numa::EnergyMeter meter;
+  tasks::Scheduler scheduler(cli::for_rank(options.scheduler, world.rank()));
+  scheduler.set_counting(false);  // The closing table divides up the steps alone.
+  Checkpoints checkpoints(setup, options, world, stopwatch, console);
+  engine::ParallelOptions parallel = options.parallel;
+  parallel.shares_cores = crowding.has_value();
+  engine::Simulation simulation = start(setup, world, scheduler, parallel);
+  const auto ends_with = [&](std::int64_t step) {
+    return simulation.finished() || (options.last_step && step >= *options.last_step);
+  };
+  if (setup.resumed && ends_with(setup.resumed->run.step)) {
+    console.say(simulation.finished()
+                    ? fmt::format("The run is done: it is already at its end. To extend it, give a later {}.",
+                                  options.cosmology ? "Cosmology:a_end" : "TimeIntegration:time_end")
+                    : "The run has already taken the steps that --steps allows.");
+    return std::nullopt;
+  }
+  Outputs outputs(setup, options, simulation, world, scheduler, console);
+  Conservation conservation(setup.run, simulation, world,
+                            setup.resumed ? setup.resumed->run.at_start : std::nullopt);
+  Trace trace(setup.run.units);
+  LoadReport load_stats(world.size(), options.verbosity > 1, console);
+  std::optional<engine::WorkloadWriter> workload;
+  Phases phases{.input = stopwatch.lap()};
+  std::optional<std::string> resubmission;
+
+  for (bool first = true, last = false; !last; first = false) {
+    const double waited = comm::Waiting::seconds();
+    scheduler.set_counting(true);
+    engine::Simulation::Step step =
+        simulation.step([&](std::int64_t number) { return checkpoints.requests(number); });
+    scheduler.set_counting(false);
+    io::StepRecord& record = step.record;
+    if (options.scheduler.trace) trace.mark(simulation, record);
+    phases.steps += stopwatch.lap();
+    phases.in_collectives += comm::Waiting::seconds() - waited;
+    load_stats.add(step);
+    if (first) {
+      catch_interruptions();  // Before this, there is nothing to lose.
+      outputs.begin(options);
+      if (options.parallel.keeps_workload) world.together([&] { workload.emplace(world.rank()); });
+    }
+    if (!simulation.collapse()) conservation.watch(record);
+    if (workload) world.together([&] { workload->append(simulation.workload()); });
+    outputs.write_due(record);
+    if (record.wrote_snapshot || record.wrote_spectra) step.requests |= checkpoints.poll(record.step);
+    const auto [save, stop, awaits_restart] =
+        checkpoints.judge(simulation, step.requests, ends_with(record.step));
+    last = ends_with(record.step) || stop != Checkpoints::Stop::no;
+    record.wrote_checkpoint = save;
+    outputs.log(record);
+    console.progress(record, setup.run, options.last_step, last);
+    if (save) {
+      checkpoints.save(simulation, {.step = record.step,
+                                    .collapsed = simulation.collapse().has_value(),
+                                    .awaits_restart = awaits_restart,
+                                    .timeline = simulation.timeline(),
+                                    .at_start = conservation.at_start(),
+                                    .flags = physics_flags(options),
+                                    .used = setup.run.used,
+                                    .unused = setup.run.unused,
+                                    .origin = setup.origin,
+                                    .progress = outputs.progress()});
+    }
+    if (simulation.collapse()) throw comm::SharedError(*simulation.collapse(), 1);
+    resubmission = checkpoints.stop(stop);
+    phases.output += stopwatch.lap();
+  }
+
+  if (options.scheduler.trace) trace.write(scheduler, world);
+  report_times(phases, scheduler, console);
+  load_stats.conclude();
+  if (world.rank() == 0) {
+    console.say(cli::pages_line("particles", simulation.pages()));
+    console.say(cli::steals_line(scheduler.steals()));
+    console.say(cli::energy_line(meter.read()));
+  }
+  report_snapshots(outputs, console);
+  if (const auto drift = conservation.conclude()) console.say(*drift);
+  return resubmission;
+}
+
+}  // namespace starling::app

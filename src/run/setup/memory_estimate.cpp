@@ -1,0 +1,48 @@
+#include "run/setup/memory_estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace starling::app {
+
+namespace {
+
+/// Beside the particles. Outputs are made one after another, but for a snapshot's groups.
+double bytes_for_outputs(const Setup& setup, const Options& options, int ranks) {
+  constexpr double per_snapshot_particle = 28, more_if_distributed = 48, per_grouped_particle = 150;
+  const io::TypeCounts& counts = setup.origin.counts;
+  const double particles = static_cast<double>(std::reduce(counts.begin(), counts.end())) / ranks;
+  double per_particle = per_snapshot_particle + (setup.snapshots.distributed ? more_if_distributed : 0);
+  if (setup.groups) per_particle = std::max(per_particle, per_grouped_particle);
+  const double snapshot = options.no_snapshots ? 0 : per_particle * particles;
+  return std::max(snapshot,
+                  setup.power ? setup.power->bytes_per_rank(counts, ranks, options.scheduler.threads) : 0);
+}
+
+}  // namespace
+
+MemoryEstimate bytes_per_rank(const Setup& setup, const Options& options, int ranks) {
+  const io::RunInfo& run = setup.run;
+  const io::TypeCounts& counts = setup.origin.counts;
+  const double unswept = static_cast<double>(options.parallel.sweep_above) * options.scheduler.threads;
+  constexpr double program = 30e6;
+  constexpr double per_gas_particle = 190;
+  constexpr double per_list = 135;
+  constexpr double per_gas_particle_for_gravity = 115;
+  constexpr double per_collisionless_particle = 145;
+  constexpr double more_per_clustered_list = 200;
+  constexpr double per_mesh_cell = 16;
+
+  const double per_gas = per_gas_particle + (run.gravity ? per_gas_particle_for_gravity : 0);
+  double shared = run.gravity ? per_mesh_cell * std::pow(run.gravity->mesh_side, 3) : 0;
+  for (const std::size_t type : io::simulated_types) {
+    shared +=
+        static_cast<double>(counts.at(type)) * (type == io::gas_type ? per_gas : per_collisionless_particle);
+  }
+  const double lists = std::min(static_cast<double>(counts.at(io::gas_type)) / ranks, unswept);
+  const double usual = program + shared / ranks + per_list * lists + bytes_for_outputs(setup, options, ranks);
+  return {usual, usual + more_per_clustered_list * lists};
+}
+
+}  // namespace starling::app

@@ -1,0 +1,212 @@
+#include "run/setup/setup.hpp"
+
+#include <limits>
+#include <stdexcept>
+#include <utility>
+
+#include "base/error.hpp"
+#include "params/keys.hpp"
+#include "run/setup/box_limits.hpp"
+#include "run/setup/cosmology_keys.hpp"
+#include "run/setup/foreign_keys.hpp"
+#include "run/setup/physics_keys.hpp"
+#include "run/setup/potential_keys.hpp"
+
+namespace starling::app {
+namespace {
+
+std::string parameter_text(const std::string& file, Faults& faults) {
+  std::string text;
+  if (!faults.check([&] { text = read_text(file, "parameter file"); })) faults.raise();
+  return text;
+}
+
+/// Reads the input part by part, going on after a fault wherever the later parts still make sense.
+class SetupReader {
+ public:
+  explicit SetupReader(const Options& options)
+      : options_(options),
+        faults_(options.faults),
+        parameters_(parameter_text(options.parameter_file, faults_), options.parameter_file, &faults_) {
+    for (const std::string& text : options.overrides) {
+      faults_.check([&] { parameters_.set(parse_override(text)); });
+    }
+  }
+
+  Setup read() {
+    parameters_.expect_table_keys();
+    refuse_missing_features(parameters_, options_, faults_);
+    read_restarts();
+    read_background();
+    read_particle_sources();
+    read_fields();
+    faults_.check([&] { check_box(parameters_, run_, setup_.origin.counts); }, has_box_ && faults_.empty());
+    read_outputs();
+    read_analysis();
+    if (setup_.resumed && faults_.empty())
+      setup_.resumed->edits = setup_.resumed->run.check_edits(parameters_, faults_);
+    if (!faults_.empty()) {
+      if (!options_.dry_run || setup_.resumed || !has_units_ || !has_time_ || !has_box_) faults_.raise();
+      setup_.faults = faults_;
+      return std::move(setup_);
+    }
+
+    run_.used = parameters_.used();
+    for (const auto& [key, value] : run_.used) {
+      if (find_key(key) == nullptr) throw std::logic_error(key + " is missing from the table of keys.");
+    }
+    run_.unused = parameters_.unused();
+    for (std::string& warning : parameters_.unknown_keys()) setup_.warnings.push_back(std::move(warning));
+    return std::move(setup_);
+  }
+
+ private:
+  void read_restarts() {
+    if (faults_.check([&] { setup_.restarts = RestartSettings::read(parameters_); })) {
+      faults_.check([&] { setup_.resumed = find_checkpoint(setup_.restarts, options_, setup_.warnings); });
+    }
+  }
+
+  /// What the rest is measured in and against.
+  void read_background() {
+    run_.name = parameters_.text("MetaData:run_name");
+    has_units_ = faults_.check([&] { run_.units = read_units(parameters_, "InternalUnitSystem"); });
+    if (!has_units_) run_.units = cgs;
+    run_.newton = parameters_.real("PhysicalConstants:G", positive, constants::newton.in(run_.units));
+    run_.external_gravity = options_.external_gravity;
+    run_.stars = options_.stars;
+
+    has_time_ = faults_.check([&] { run_.time = read_time_span(parameters_, options_.cosmology); });
+    if (!has_time_) run_.time = {.begin = 0.5, .end = 1};
+    faults_.check([&] { read_step_limits(parameters_, options_.cosmology, run_.time); }, has_time_);
+    if (!options_.cosmology) return parameters_.ignore("Cosmology");
+    run_.cosmology.emplace();
+    has_time_ &=
+        faults_.check([&] { run_.cosmology = read_cosmology(parameters_, run_.units, run_.newton); });
+    has_time_ =
+        has_time_ && faults_.check([&] { check_expansion(parameters_, *run_.cosmology, run_.time.end); });
+  }
+
+  void read_particle_sources() {
+    HydroKeys keys;
+    bool has_hydro = true;
+    if (options_.hydro) {
+      has_hydro = faults_.check([&] { keys = read_hydro(parameters_, run_.units); });
+      run_.hydro = keys.settings;
+      run_.hydro->limiter = options_.limiter;
+    } else {
+      parameters_.ignore("SPH");
+    }
+
+    io::InitialSettings& initial = setup_.initial;
+    faults_.check(
+        [&] { initial = io::InitialSettings::read(parameters_, run_, keys.initial_energy, setup_.warnings); },
+        has_hydro && has_time_);
+    const bool has_field = options_.self_gravity || options_.external_gravity;
+    initial.wanted = {options_.hydro, has_field, has_field, false, options_.stars};
+
+    const bool has_particles = options_.hydro || has_field;
+    Origin& origin = setup_.origin;
+    if (setup_.resumed) {
+      origin = setup_.resumed->run.origin;
+      has_box_ = true;
+    } else {
+      origin.box = Vec3d::all(std::numeric_limits<double>::max());
+      has_box_ =
+          has_particles && !initial.file.empty() && !options_.restart && faults_.check([&] { survey(); });
+    }
+    run_.simulation_box = {origin.box, initial.periodic, origin.dimension};
+    run_.shift = initial.shift;
+    if (run_.hydro) run_.hydro->kernel = make_kernel(run_.hydro->kernel.name, run_.simulation_box.dimension);
+  }
+
+  void survey() {
+    io::RunInfo run = run_;
+    io::InitialSettings initial = setup_.initial;
+    if (!has_time_) {
+      run.cosmology.reset();
+      initial.little_h = 1;
+    }
+    const io::InitialFiles& files = setup_.initial_files =
+        io::InitialFiles::survey(initial, run, setup_.warnings);
+    setup_.origin = {files.simulation_box.size, files.simulation_box.dimension, files.at_start,
+                     io::read_metadata(initial)};
+  }
+
+  /// The particle types that there are decide which gravity keys are required.
+  void read_fields() {
+    if (options_.self_gravity) {
+      faults_.check([&] { run_.gravity = read_gravity(parameters_, run_, setup_.origin.counts); });
+    } else {
+      parameters_.ignore("Gravity");
+    }
+    setup_.potential = options_.field;
+    if (!options_.external_gravity || options_.field) return;
+    faults_.check([&] {
+      setup_.potential = read_potential(parameters_, run_.units, run_.newton, run_.simulation_box);
+    });
+  }
+
+  void read_outputs() {
+    const auto read_times = [&](std::string_view section, io::OutputTimes& times) {
+      faults_.check([&] { times = io::OutputTimes::read(parameters_, section, run_, setup_.warnings); },
+                    has_time_);
+    };
+    read_times("Snapshots", setup_.snapshot_times);
+    faults_.check([&] {
+      setup_.snapshots =
+          io::SnapshotSettings::read(parameters_, run_, setup_.snapshot_times, setup_.warnings);
+    });
+    if (parameters_.flag("Snapshots:run_on_dump"))
+      setup_.dump_command = parameters_.text("Snapshots:dump_command");
+
+    read_times("Statistics", setup_.statistics_times);
+    faults_.check([&] {
+      setup_.statistics_file = parameters_.text("Statistics:energy_file_name") + ".txt";
+      setup_.timesteps_file = parameters_.text("Statistics:timestep_file_name") + ".txt";
+      if (setup_.statistics_file != setup_.timesteps_file) return;
+      parameters_.refuse("Statistics:energy_file_name", "It must differ from Statistics:timestep_file_name.");
+    });
+  }
+
+  void read_analysis() {
+    faults_.check(
+        [&] {
+          setup_.groups = GroupOutput::read(parameters_, options_.groups, options_.hydro, run_.cosmology,
+                                            setup_.warnings);
+        },
+        has_time_);
+    if (options_.power) {
+      faults_.check([&] { setup_.power.emplace(parameters_, run_, setup_.snapshot_times, setup_.warnings); },
+                    has_time_ && has_box_);
+      return;
+    }
+    parameters_.ignore("PowerSpectrum");
+    if (parameters_.flag("Snapshots:invoke_ps")) {
+      faults_.check([&] { parameters_.refuse("Snapshots:invoke_ps", "That needs --power."); });
+    }
+  }
+
+  const Options& options_;
+  Faults faults_;
+  Parameters parameters_;
+  Setup setup_;
+  io::RunInfo& run_ = setup_.run;
+  bool has_units_ = false, has_time_ = false, has_box_ = false;  ///< If not, they are stand-ins.
+};
+
+}  // namespace
+
+engine::PhysicsSettings Setup::physics() const {
+  return {.simulation_box = run.simulation_box,
+          .time = run.time,
+          .hydro = run.hydro,
+          .gravity = run.gravity,
+          .initial_form = initial_files.form,
+          .cosmology = run.cosmology,
+          .potential = potential};
+}
+
+Setup read_setup(const Options& options) { return SetupReader(options).read(); }
+
+}  // namespace starling::app

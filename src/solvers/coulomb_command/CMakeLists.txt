@@ -1,0 +1,1 @@
+starling_layer(coulomb_command PRIVATE starling_cli starling_coulomb starling_io)

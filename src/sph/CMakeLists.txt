@@ -1,5 +1,0 @@
-starling_layer(sph SOURCES batches.cpp density.cpp evolve.cpp force.cpp limiter.cpp view.cpp
-               USES starling_space starling_time)
-
-# The force loop needs more registers than there are, and spills fewer if GCC orders it with that in mind.
-target_compile_options(starling_sph PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")

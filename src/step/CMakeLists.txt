@@ -1,0 +1,1 @@
+starling_layer(step USES starling_exchange)

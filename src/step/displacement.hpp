@@ -1,0 +1,11 @@
+#pragma once
+
+#include "domain/rank.hpp"
+
+namespace starling::engine {
+
+/// Collective. The highest bin that any particle may take from now on, which is also the mesh's. With
+/// cosmology, the typical particle moves only a share of the mean separation, or of the split scale, in it.
+Bin choose_longest_bin(const Rank& rank);
+
+}  // namespace starling::engine

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "domain/saved_state.hpp"
+#include "exchange/dataflow.hpp"
+#include "physics/gravity/near_field.hpp"
+
+namespace starling::engine {
+
+/// Gravity's share of a step's graph, and the source tree that it reads.
+///
+/// A cell's sources and multipoles are made at the end of its step, for the moment when it is next active, so
+/// they travel with the step's totals. Until then they drift. None is made for later than the *horizon*, by
+/// which a few per cent of the particles will have been updated, and at which all are made again.
+class GravityStages {
+ public:
+  GravityStages(Rank& rank, Dataflow& flow);
+
+  void save(SavedState& saved) const;
+  void resume(const SavedState& saved);
+
+  /// Frees the sources until recall_sources(), which changes no result.
+  void forget_sources();
+  void recall_sources();
+
+  /// Makes the multipoles of this rank's cells, in a new tree.
+  void plant();
+
+  /// Makes the sources and multipoles of `cells`, whose particles are as `clock` has them.
+  void expand(std::span<const CellId> cells, const time::Clock& clock);
+
+  /// After a step, makes the multipoles of the `changed` cells again. At the horizon it is collective, and
+  /// adds all of this rank's cells to those.
+  void renew(std::vector<CellId>& changed);
+
+  /// The top leaves, of those `wanted`, that the cells of `top_leaf` may open.
+  [[nodiscard]] std::vector<TopLeafId> find_near(TopLeafId top_leaf, const gravity::Accuracy& accuracy,
+                                                 const fmm::Wanted& wanted) const;
+
+  /// Finds what the `active` cells read from other ranks, for the caller to request.
+  Halo& plan(std::span<const CellId> active, const Peers& peers, const gravity::Accuracy& accuracy);
+
+  /// Adds the tasks that set their field. Returns the last for each.
+  std::vector<tasks::TaskId> add(const gravity::Accuracy& accuracy);
+
+  /// Frees the active cells' sources and subtrees, which the step outdates, after the tasks that add()
+  /// returned.
+  void release_sources_after(std::span<const tasks::TaskId> readers);
+
+ private:
+  struct Scratch {
+    fmm::TraversalScratch far;
+    gravity::NearScratch near;
+  };
+
+  void move_horizon();
+  [[nodiscard]] fmm::Opening opening_now(const gravity::Accuracy& accuracy) const;
+  [[nodiscard]] fmm::Outline outline_of(NodeId node, const gravity::Accuracy& accuracy) const;
+
+  /// Whether threads share a cell's direct sums, as in a step with few active particles.
+  [[nodiscard]] bool shares_cells() const;
+
+  /// Whether they share its traversal too, as when there is a thread for every two of those.
+  [[nodiscard]] bool splits_cells() const;
+
+  /// Whether the frontiers are found before the graph: for other ranks, for a recorder, or for a cell's
+  /// parts.
+  [[nodiscard]] bool plans_ahead() const;
+  void find_sources(CellId id, const gravity::Accuracy& accuracy, const fmm::Opening& opening);
+  [[nodiscard]] std::uint32_t near_parts(CellId id) const;
+  std::vector<tasks::TaskId> add_near_field();
+  std::vector<tasks::TaskId> add_split_cells(const gravity::Accuracy& accuracy, const fmm::Opening& opening);
+
+  Rank& rank_;
+  Dataflow& flow_;
+  std::optional<fmm::Truncation> truncation_;
+  std::optional<gravity::MeshShare> mesh_share_;
+  fmm::Forest& forest_;
+  time::Tick refreshed_ = 0;  ///< The last horizon, from which the forest counts its time.
+  time::Tick horizon_ = 0;
+  double present_ = 0;  ///< In the forest's time.
+  bool has_forgotten_ = false;
+  Halo halo_;
+  std::vector<Scratch> scratch_;
+};
+
+}  // namespace starling::engine

@@ -1,0 +1,100 @@
+#include "step/snapshot_view.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "physics/hydro/thermodynamics.hpp"
+#include "space/periodic.hpp"
+#include "time/leapfrog.hpp"
+
+namespace starling::engine {
+namespace {
+
+class Predictor {
+ public:
+  Predictor(const Rank& rank, time::Tick tick)
+      : clock_(rank.timeline.clock(rank.now.tick, tick)),
+        physics_(rank.given.at(clock_.scale_factor)),
+        time_(rank.timeline.time_at(tick)),
+        units_(physics_.units),
+        density_unit_(units_.density(physics_.simulation_box.dimension)),
+        entropy_unit_(physics_.hydro ? std::pow(density_unit_, 1 - double{physics_.hydro->gamma}) : 1) {}
+
+  void fill(const Particles& particles, io::CellOutput& out) const {
+    out.gas.assign(particles.gas.size(), {});
+    out.collisionless.assign(particles.collisionless.size(), {});
+    for (std::size_t i = 0; const GasParticle& gas : particles.gas) predict(gas, out.gas[i++]);
+    for (std::size_t i = 0; const Body& body : particles.collisionless) {
+      io::BodyOutput& output = out.collisionless[i++];
+      predict_body(body, output);
+      output.type = static_cast<std::uint8_t>(body.type);
+      if (physics_.gravity) output.softening = units_.length * gravity::softening_of(*physics_.gravity, body);
+    }
+  }
+
+ private:
+  template <class Particle>
+  void predict_body(const Particle& particle, io::BodyOutput& out) const {
+    prefetch_ahead(particle);
+    const Vec3d position = time::predict_position(particle, clock_);
+    const Vec3f velocity =
+        time::predict_velocity(particle, clock_) * static_cast<float>(1 / clock_.scale_factor);
+    out.position = units_.length * position;
+    out.id = particle.id;
+    out.velocity = units_.velocity() * velocity.as<double>();
+    out.mass = units_.mass * particle.mass;
+    out.potential = units_.specific_energy() * particle.potential;
+    if (physics_.potential) {
+      const potentials::Field given =
+          physics_.potential->at(space::wrap(physics_.simulation_box, position), time_);
+      out.external_potential = units_.specific_energy() * given.potential;
+    }
+  }
+
+  void predict(const GasParticle& gas, io::GasOutput& out) const {
+    const HydroSettings& hydro = *physics_.hydro;
+    const auto now = time::predict_gas(gas, hydro.kernel, clock_.elapsed[gas.bin].drift);
+    const double rate = 1 / units_.time;
+    predict_body(gas, out);
+    if (physics_.gravity) out.softening = units_.length * physics_.gravity->gas_softening;
+    out.h = units_.length * std::clamp<double>(now.h, hydro.h_min, hydro.h_max);
+    out.density = density_unit_ * now.density;
+    out.internal_energy = units_.specific_energy() * sph::thermal_energy(hydro, now.energy, now.density);
+    out.pressure = (hydro.gamma - 1) * out.density * out.internal_energy;
+    out.entropy = entropy_unit_ * out.internal_energy / sph::energy_per_entropy(hydro, now.density);
+    out.viscosity = gas.viscosity;
+    out.limited_viscosity = gas.viscosity * gas.balsara;
+    out.conduction = gas.conduction;
+    out.divergence = rate * gas.divergence;
+    out.divergence_rate = rate * rate * gas.divergence_rate;
+    out.laplacian = rate * rate * gas.laplacian;
+  }
+
+  time::Clock clock_;
+  PhysicsSettings physics_;
+  double time_;
+  WorkingUnits units_;
+  double density_unit_;
+  double entropy_unit_;  ///< Over that of the energy per mass.
+};
+
+}  // namespace
+
+io::SnapshotView make_snapshot_view(const Rank& rank, double date) {
+  const time::Tick tick = rank.tick_at(date);
+  const bool expands = rank.physics.cosmology.has_value();
+  const std::span<const CellId> own = rank.tree.own_cells();
+  const auto number_of = [&rank](CellId id) { return rank.tree.number(id); };
+  std::vector<std::uint32_t> numbers(own.size());
+  std::ranges::transform(own, numbers.begin(), number_of);
+  const auto fill = [&rank, own, number_of, predictor = Predictor(rank, tick)](std::uint32_t number,
+                                                                               io::CellOutput& out) {
+    predictor.fill(rank.cell(*std::ranges::lower_bound(own, number, {}, number_of)).particles, out);
+  };
+  return {.time = expands ? rank.timeline.time_at(tick) * rank.given.units.time : date,
+          .cells = std::move(numbers),
+          .fill = fill,
+          .scale_factor = expands ? date : 1};
+}
+
+}  // namespace starling::engine

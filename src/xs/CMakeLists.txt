@@ -1,6 +1,0 @@
-starling_layer(xs
-  SOURCES cross_sections.cpp index.cpp sorted_kernel.cpp sweep.cpp tables.cpp unsorted_kernels.cpp
-  USES starling_tasks
-  PRIVATE starling_simd)
-# A weight is a product and then a difference. Fused, they would round differently in each place of a window.
-set_source_files_properties(sweep.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -1,1 +1,0 @@
-starling_test(app SOURCES forecast_test.cpp USES starling_app)

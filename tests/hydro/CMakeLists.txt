@@ -1,0 +1,1 @@
+starling_test(hydro SOURCES loops_test.cpp view_test.cpp USES starling_hydro)

@@ -1,0 +1,1 @@
+starling_test(run SOURCES forecast_test.cpp USES starling_run)
