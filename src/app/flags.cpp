@@ -111,7 +111,7 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension field) 
   command.add_flag("-S,--stars", options.stars, "Run the stars, as collisionless particles");
   command.add_flag("-c,--cosmology", options.cosmology, "Run in an expanding universe");
   command.add_flag("--limiter,!--no-limiter", options.limiter,
-                   "Wake particles whose neighbours take much shorter steps; on by default");
+                   "WakeUp particles whose neighbours take much shorter steps; on by default");
   command.add_flag("-u,--fof", options.groups, "Find friends-of-friends groups with each snapshot");
   command.add_flag("--power", options.power, "Measure power spectra");
   command
@@ -141,7 +141,7 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension field) 
       .add_option("--sweep-above", options.parallel.sweep_above,
                   "Save memory in steps that update more particles a thread. No result depends on it")
       ->capture_default_str();
-  command.add_flag("--record", options.parallel.keeps_workload,
+  command.add_flag("--record", options.records,
                    "Write the work of each step to workload_RANK.bin, for starling model");
   command.add_flag("--trace", options.scheduler.trace, "Write the tasks of each rank to trace_RANK.json");
   command.add_flag_callback(

@@ -63,7 +63,7 @@ Prediction play_all(const model::Recording& recording, const model::Cluster& clu
                     std::optional<io::TextFile>& schedules) {
   model::Layout layout(recording, cluster, cut);
   Prediction total;
-  const auto play = [&](const model::Schedule& schedule, const engine::Workload& step) {
+  const auto play = [&](const model::Schedule& schedule, const model::Workload& step) {
     if (schedules) schedules->append(model::to_text(schedule));
     const auto [seconds, busy] = model::play(schedule, cluster);
     total.by_pace.at(engine::pace_of(step.facts.tier)) += seconds;
@@ -73,7 +73,7 @@ Prediction play_all(const model::Recording& recording, const model::Cluster& clu
     const auto [homes, price] = layout.follow(epoch);
     if (!price.jobs.empty()) play(price, epoch.steps.front());
     std::vector<model::Copies> copies(homes.size());
-    for (const engine::Workload& step : epoch.steps)
+    for (const model::Workload& step : epoch.steps)
       play(model::schedule_step(step, epoch, homes, cluster, copies), step);
   }
   return total;

@@ -8,6 +8,8 @@
 #include <optional>
 
 #include "app/flags.hpp"
+#include "app/glibc_allocator.hpp"
+#include "app/signals.hpp"
 #include "cli/failure.hpp"
 #include "comm/session.hpp"
 #include "comm/watchdog.hpp"
@@ -19,7 +21,6 @@
 #include "run/cpu_share.hpp"
 #include "run/run.hpp"
 #include "run/shell.hpp"
-#include "run/signals.hpp"
 
 namespace starling::app {
 
@@ -39,6 +40,7 @@ int simulation_command(int argc, char** argv, const Extension& field) {
   std::signal(SIGXFSZ, [](int) {});  // A file past `ulimit -f` is then a failed write, with its message.
   const comm::Session session;
   const comm::World world;
+  const GlibcAllocator allocator;
   std::optional<io::FileLock> lock;
   std::optional<comm::Watchdog> watchdog;
 
@@ -53,6 +55,9 @@ int simulation_command(int argc, char** argv, const Extension& field) {
     const unsigned threads = CpuShare::measure(world).threads();
     Options options;
     world.together([&] { options = parse_options(argc, argv, threads, field); });
+    options.parallel.allocator = &allocator;
+    options.catch_interruptions = catch_interruptions;
+    options.caught_signal = caught_signal;
     if (options.answer) {
       if (world.rank() == 0) std::fputs(options.answer->c_str(), stdout);
     } else if (!options.selection_template.empty()) {

@@ -202,22 +202,24 @@ void migrate_grad_h(const HydroSettings& hydro, std::span<GasParticle> particles
 
 }  // namespace
 
-void write_cells(const Rank& rank, io::CheckpointWriter& file) {
-  Runs runs(rank.tree.topology().top_leaves());
-  for (const CellId id : rank.tree.own_cells()) {
-    Cell& cell = rank.cell(id);
-    runs[rank.tree.top_leaf_of(id)].push_back(
+void write_cells(const Runtime& runtime, const Domain& domain, const StepContext& now,
+                 io::CheckpointWriter& file) {
+  Runs runs(domain.tree.topology().top_leaves());
+  for (const CellId id : domain.tree.own_cells()) {
+    Cell& cell = domain.cell(id);
+    runs[domain.tree.top_leaf_of(id)].push_back(
         {&cell, static_cast<std::uint32_t>(cell.particles.gas.size()),
          static_cast<std::uint32_t>(cell.particles.collisionless.size())});
   }
-  file("Tree/Cells", share_of(rank.world, runs, CellTable::size).total);
-  const auto write = [&]<class Table>(Table) { write_table<Table>(rank.world, runs, file); };
+  file("Tree/Cells", share_of(runtime.world, runs, CellTable::size).total);
+  const auto write = [&]<class Table>(Table) { write_table<Table>(runtime.world, runs, file); };
   write(CellTable());
-  for_each_particle_table(rank.physics, write);
+  for_each_particle_table(now.physics, write);
 }
 
-std::vector<std::unique_ptr<Cell>> read_cells(const Rank& rank, io::CheckpointReader& file) {
-  const comm::World& world = rank.world;
+std::vector<std::unique_ptr<Cell>> read_cells(const Runtime& runtime, const StepContext& now,
+                                              io::CheckpointReader& file) {
+  const comm::World& world = runtime.world;
   std::uint64_t count = 0;
   world.together([&] { file("Tree/Cells", count); });
 
@@ -229,9 +231,9 @@ std::vector<std::unique_ptr<Cell>> read_cells(const Rank& rank, io::CheckpointRe
   }
   const auto read = [&]<class Table>(Table) { read_table<Table>(world, runs, file); };
   read(CellTable());
-  for_each_particle_table(rank.physics, read);
-  if (file.version() == 2 && rank.physics.hydro) {
-    for (const std::unique_ptr<Cell>& cell : cells) migrate_grad_h(*rank.physics.hydro, cell->particles.gas);
+  for_each_particle_table(now.physics, read);
+  if (file.version() == 2 && now.physics.hydro) {
+    for (const std::unique_ptr<Cell>& cell : cells) migrate_grad_h(*now.physics.hydro, cell->particles.gas);
   }
   return cells;
 }

@@ -4,8 +4,10 @@
 #include <memory>
 #include <vector>
 
-#include "domain/rank.hpp"
+#include "domain/domain.hpp"
+#include "domain/runtime.hpp"
 #include "io/files/checkpoint.hpp"
+#include "module/step_context.hpp"
 
 // What a run carries from one step to the next. Whatever decides arithmetic must be here, or follow from
 // it: summaries and multipoles are made again, for the moments for which they were first made.
@@ -30,9 +32,11 @@ struct SavedState {
 };
 
 /// Collective.
-void write_cells(const Rank& rank, io::CheckpointWriter& file);
+void write_cells(const Runtime& runtime, const Domain& domain, const StepContext& now,
+                 io::CheckpointWriter& file);
 
 /// Collective: an equal share of the cells, with their particles.
-std::vector<std::unique_ptr<Cell>> read_cells(const Rank& rank, io::CheckpointReader& file);
+std::vector<std::unique_ptr<Cell>> read_cells(const Runtime& runtime, const StepContext& now,
+                                              io::CheckpointReader& file);
 
 }  // namespace starling::engine

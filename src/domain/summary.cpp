@@ -5,7 +5,9 @@
 #include <numeric>
 
 #include "domain/bounds.hpp"
-#include "domain/rank.hpp"
+#include "domain/domain.hpp"
+#include "domain/runtime.hpp"
+#include "module/step_context.hpp"
 
 namespace starling::engine {
 namespace {
@@ -24,7 +26,7 @@ Summary::Due earlier(const Summary::Due& a, const Summary::Due& b) {
 
 }  // namespace
 
-Summary summarise(const Rank& rank, Cell& cell, const time::Clock& clock) {
+Summary summarise(const StepContext& now, Cell& cell, const time::Clock& clock) {
   Summary summary{.box = {}, .count = cell.particles.size(), .gas_count = cell.particles.gas.size()};
   cell.in_bin = {};
   const auto tally = [&](const auto& body) {
@@ -38,22 +40,20 @@ Summary summarise(const Rank& rank, Cell& cell, const time::Clock& clock) {
   summary.lowest_gas = summary.lowest;
   std::ranges::for_each(cell.particles.collisionless, tally);
 
-  const time::Tick tick =
-      std::clamp(time::step_end(summary.lowest, clock.last), rank.now.tick, time::last_tick);
-  const NextStep next{time::highest_active_bin(tick), rank.timeline.interval(rank.now.tick, tick).drift};
-  const Bounds bounds = bounds_of(cell.particles, rank.physics.hydro, clock, next);
+  const time::Tick tick = std::clamp(time::step_end(summary.lowest, clock.last), now.tick, time::last_tick);
+  const NextStep next{time::highest_active_bin(tick), now.timeline.interval(now.tick, tick).drift};
+  const Bounds bounds = bounds_of(cell.particles, now.physics.hydro, clock, next);
   const std::uint32_t updates = std::reduce(cell.in_bin.begin(), cell.in_bin.begin() + next.active + 1);
-  const double spread = bounds.velocities.longest_side() * (rank.now.since_rebuild + next.ahead) /
-                        cell.region.box.longest_side();
+  const double spread =
+      bounds.velocities.longest_side() * (now.since_rebuild + next.ahead) / cell.region.box.longest_side();
   summary.due = {.tick = tick,
                  .updates = updates,
                  .box = bounds.due,
                  .loss = 2 * std::min(1.0, spread) * updates,
                  .least_gravity = static_cast<float>(bounds.least_due_gravity),
                  .support = cell.headroom * bounds.due_support};
-  summary.box = space::MovingBox::measured(bounds.positions, bounds.velocities, rank.now.since_rebuild);
-  summary.kernels =
-      space::MovingBox::measured(bounds.kernels, bounds.velocities, rank.now.since_rebuild).at_epoch;
+  summary.box = space::MovingBox::measured(bounds.positions, bounds.velocities, now.since_rebuild);
+  summary.kernels = space::MovingBox::measured(bounds.kernels, bounds.velocities, now.since_rebuild).at_epoch;
   summary.support = std::max(summary.due.support, bounds.support);
   return summary;
 }
@@ -75,17 +75,17 @@ Summary merge(const Summary& a, const Summary& b) {
   return merged;
 }
 
-std::array<std::uint64_t, time::no_bin> count_by_bin(const Rank& rank) {
+std::array<std::uint64_t, time::no_bin> count_by_bin(const Runtime& runtime, const Domain& domain) {
   using Counts = std::array<std::uint64_t, time::no_bin>;
-  const std::span<const CellId> own = rank.tree.own_cells();
-  const std::vector by_worker = rank.scheduler.tally<Counts>(
+  const std::span<const CellId> own = domain.tree.own_cells();
+  const std::vector by_worker = runtime.scheduler.tally<Counts>(
       {.kind = "plan", .cost = 100}, own.size(), [&](std::size_t i, Counts& mine) {
-        for (Bin bin = rank.tree[own[i]].lowest; bin <= rank.tree[own[i]].highest; ++bin)
-          mine[bin] += rank.cell(own[i]).in_bin[bin];
+        for (Bin bin = domain.tree[own[i]].lowest; bin <= domain.tree[own[i]].highest; ++bin)
+          mine[bin] += domain.cell(own[i]).in_bin[bin];
       });
   Counts counts{};
   for (const Counts& some : by_worker) std::ranges::transform(counts, some, counts.begin(), std::plus());
-  rank.world.sum(counts);
+  runtime.world.sum(counts);
   return counts;
 }
 

@@ -31,11 +31,13 @@ struct Summary {
   Due due{};
 };
 
-struct Rank;
+struct Domain;
+struct Runtime;
+struct StepContext;
 
 /// `clock` is the rank's present moment, before or after the step as the cell's particles are. It also sets
 /// the cell's `in_bin`.
-Summary summarise(const Rank& rank, Cell& cell, const time::Clock& clock);
+Summary summarise(const StepContext& now, Cell& cell, const time::Clock& clock);
 
 Summary merge(const Summary& a, const Summary& b);
 
@@ -47,6 +49,6 @@ struct Report {
 };
 
 /// Of all particles. Collective.
-std::array<std::uint64_t, time::no_bin> count_by_bin(const Rank& rank);
+std::array<std::uint64_t, time::no_bin> count_by_bin(const Runtime& runtime, const Domain& domain);
 
 }  // namespace starling::engine

@@ -37,4 +37,24 @@ std::vector<std::span<const Route>> bundle_in_turns(std::span<const Route> route
   return in_turn;
 }
 
+/// Cuts sorted `updates` of the remote tree into messages. One ends with the top leaf that brings it to 64
+/// cells, so that threads share the copying. `ends(update)` tells its sender and its receiver.
+template <class Update>
+std::vector<std::span<const Update>> bundle_top_leaves(std::span<const Update> updates, const auto& ends,
+                                                       const auto& top_leaf_of, const auto& cells_of) {
+  constexpr std::size_t cells_per_message = 64;
+  std::vector<std::span<const Update>> bundles;
+  for (std::size_t first = 0, cells = 0, i = 1; i <= updates.size(); ++i) {
+    const Update& last = updates[i - 1];
+    cells += cells_of(last);
+    const bool goes_on = i < updates.size() && ends(updates[i]) == ends(last) &&
+                         (cells < cells_per_message || top_leaf_of(updates[i]) == top_leaf_of(last));
+    if (goes_on) continue;
+    bundles.push_back(updates.subspan(first, i - first));
+    first = i;
+    cells = 0;
+  }
+  return bundles;
+}
+
 }  // namespace starling::engine

@@ -10,9 +10,9 @@
 namespace starling::engine {
 
 void Halo::begin(const Peers& peers) {
-  const std::size_t nodes = rank_.tree.topology().nodes();
+  const std::size_t nodes = domain_.tree.topology().nodes();
   if (by_cell_.size() < nodes) by_cell_.resize(nodes);
-  if (rank_.world.size() > 1) imported_at_.resize(nodes);
+  if (runtime_.world.size() > 1) imported_at_.resize(nodes);
   ++round_;
   made_.clear();
   received_.clear();
@@ -27,7 +27,7 @@ Halo::Reader& Halo::enter(CellId cell) {
 }
 
 void Halo::submit(CellId cell, tasks::WorkerId worker) {
-  const GlobalTree& tree = rank_.tree;
+  const GlobalTree& tree = domain_.tree;
   Request* request = nullptr;
   for (int peer = -1; const CellId source : by_cell_[cell].across) {
     if (tree.owner(source) != peer) {
@@ -45,7 +45,7 @@ void Halo::submit(CellId cell, tasks::WorkerId worker) {
 }
 
 void Halo::write_request(int peer, comm::Writer& writer) {
-  const auto number_of = [&](CellId id) { return rank_.tree.number(id); };
+  const auto number_of = [&](CellId id) { return domain_.tree.number(id); };
   for (const auto part : {&Request::sources, &Request::readers}) {
     std::vector<CellId>& cells = made_.at(peer).*part;
     for (auto& [by_peer] : by_worker_) {
@@ -65,17 +65,18 @@ void Halo::read_request(int peer, comm::Reader& reader) {
   auto& [sources, readers] = received_.at(peer);
   for (std::vector<CellId>* cells : {&sources, &readers}) {
     reader(*cells);
-    for (CellId& cell : *cells) cell = rank_.tree.cell_numbered(cell);
+    for (CellId& cell : *cells) cell = domain_.tree.cell_numbered(cell);
   }
 }
 
-void Halo::swap_requests(Rank& rank, comm::Post& post, const Peers& peers, std::span<Halo* const> halos) {
+void Halo::swap_requests(const Runtime& runtime, comm::Post& post, const Peers& peers,
+                         std::span<Halo* const> halos) {
   post.clear();
   for (const int peer : peers.asked) {
-    post.mailbox.send(peer, [&rank, halos, peer](comm::Bytes& bytes) {
+    post.mailbox.send(peer, [&runtime, halos, peer](comm::Bytes& bytes) {
       comm::Writer writer(bytes);
       for (Halo* halo : halos) halo->write_request(peer, writer);
-      rank.count_message(bytes);
+      runtime.count_message(bytes);
     });
   }
   for (const int peer : peers.asking) {
@@ -84,7 +85,7 @@ void Halo::swap_requests(Rank& rank, comm::Post& post, const Peers& peers, std::
       for (Halo* halo : halos) halo->read_request(peer, reader);
     });
   }
-  rank.scheduler.run(post.graph, &post.mailbox);
+  runtime.scheduler.run(post.graph, &post.mailbox);
   for (Halo* halo : halos) halo->list_routes();
 }
 

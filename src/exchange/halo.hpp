@@ -8,7 +8,9 @@
 
 #include "comm/bytes.hpp"
 #include "comm/mailbox.hpp"
-#include "domain/rank.hpp"
+#include "domain/domain.hpp"
+#include "domain/runtime.hpp"
+#include "module/step_context.hpp"
 
 namespace starling::engine {
 
@@ -44,7 +46,8 @@ class Halo {
     replies           ///< It is imported for one step, and its readers answer.
   };
 
-  Halo(const Rank& rank, Use use) : rank_(rank), use_(use), by_worker_(rank.scheduler.workers()) {}
+  Halo(const Runtime& runtime, const Domain& domain, Use use)
+      : runtime_(runtime), domain_(domain), use_(use), by_worker_(runtime.scheduler.workers()) {}
 
   /// Forgets the last step, and makes room for all cells of the tree.
   void begin(const Peers& peers);
@@ -58,7 +61,8 @@ class Halo {
   void set_readers(std::vector<CellId> readers) { readers_ = std::move(readers); }
 
   /// Ends the plans of some `halos`: each rank tells its peers what it needs. All ranks call this.
-  static void swap_requests(Rank& rank, comm::Post& post, const Peers& peers, std::span<Halo* const> halos);
+  static void swap_requests(const Runtime& runtime, comm::Post& post, const Peers& peers,
+                            std::span<Halo* const> halos);
 
   /// For a new tree.
   void forget_imports() { imported_at_.clear(); }
@@ -86,7 +90,8 @@ class Halo {
   void read_request(int peer, comm::Reader& reader);
   void list_routes();
 
-  const Rank& rank_;
+  const Runtime& runtime_;
+  const Domain& domain_;
   Use use_;
   std::vector<Reader> by_cell_;
   std::vector<CellId> readers_;

@@ -4,8 +4,10 @@
 #include <optional>
 #include <span>
 
+#include "domain/domain.hpp"
 #include "domain/load_stats.hpp"
-#include "domain/rank.hpp"
+#include "domain/runtime.hpp"
+#include "module/step_context.hpp"
 
 namespace starling::engine {
 
@@ -33,6 +35,7 @@ struct StepTotals {
 /// The collective that ends a step. This rank's `changed` cells, in tree order, have a new summary in its
 /// tree, or new multipoles. It brings their top leaves, and all above, up to date on every rank, and returns
 /// the totals of all.
-StepTotals publish(Rank& rank, std::span<const CellId> changed, const StepTotals& own);
+StepTotals publish(const Runtime& runtime, Domain& domain, const StepContext& now,
+                   std::span<const CellId> changed, const StepTotals& own);
 
 }  // namespace starling::engine

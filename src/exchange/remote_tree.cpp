@@ -6,7 +6,7 @@
 #include <ranges>
 #include <utility>
 
-#include "domain/data_id.hpp"
+#include "exchange/bundles.hpp"
 
 namespace starling::engine {
 namespace {
@@ -27,26 +27,27 @@ std::vector<TopLeafId> candidates(const GlobalTree& tree, const RemoteTree::IsAc
   return all;
 }
 
-std::vector<CellId> active_cells(const Rank& rank, std::span<const TopLeafId> top_leaves,
+std::vector<CellId> active_cells(const Runtime& runtime, const Domain& domain,
+                                 std::span<const TopLeafId> top_leaves,
                                  const RemoteTree::IsActive& is_active) {
-  const space::CellTree& topology = rank.tree.topology();
-  return rank.scheduler.collect<CellId>({.kind = "plan", .cost = 1e3}, top_leaves.size(),
-                                        [&](std::size_t i, std::vector<CellId>& cells) {
-                                          topology.walk(top_leaves[i], [&](NodeId node) {
-                                            if (!is_active(rank.tree[node])) return false;
-                                            if (topology.is_cell(node)) cells.push_back(node);
-                                            return true;
-                                          });
-                                        });
+  const space::CellTree& topology = domain.tree.topology();
+  return runtime.scheduler.collect<CellId>({.kind = "plan", .cost = 1e3}, top_leaves.size(),
+                                           [&](std::size_t i, std::vector<CellId>& cells) {
+                                             topology.walk(top_leaves[i], [&](NodeId node) {
+                                               if (!is_active(domain.tree[node])) return false;
+                                               if (topology.is_cell(node)) cells.push_back(node);
+                                               return true;
+                                             });
+                                           });
 }
 
 }  // namespace
 
-RemoteTree::RemoteTree(const Rank& rank)
-    : known_here_(rank.tree.topology().top_leaves()),
-      peers_(rank.world.size()),
+RemoteTree::RemoteTree(const Runtime& runtime, const Domain& domain)
+    : known_here_(domain.tree.topology().top_leaves()),
+      peers_(runtime.world.size()),
       own_place_(known_here_.size()) {
-  for (std::uint32_t place = 0; const TopLeafId top_leaf : rank.tree.own_top_leaves())
+  for (std::uint32_t place = 0; const TopLeafId top_leaf : domain.tree.own_top_leaves())
     own_place_[top_leaf] = place++;
 }
 
@@ -67,16 +68,17 @@ void RemoteTree::note(const GlobalTree& tree, TopLeafId top_leaf, Kind kind, int
     needs.push_back({peer, top_leaf, kind, since});
 }
 
-RemoteTree::Survey RemoteTree::update(Rank& rank, comm::Post& post, const IsActive& is_active,
+RemoteTree::Survey RemoteTree::update(const Runtime& runtime, Domain& domain, const StepContext& now,
+                                      comm::Post& post, const IsActive& is_active,
                                       const FindNear& find_near) {
-  const GlobalTree& tree = rank.tree;
+  const GlobalTree& tree = domain.tree;
   std::vector<TopLeafId> top_leaves = candidates(tree, is_active);
-  if (rank.world.size() == 1) return {active_cells(rank, top_leaves, is_active), {}};
+  if (runtime.world.size() == 1) return {active_cells(runtime, domain, top_leaves, is_active), {}};
 
-  std::vector<std::atomic<bool>> is_asked(rank.world.size()), is_asking(rank.world.size());
+  std::vector<std::atomic<bool>> is_asked(runtime.world.size()), is_asking(runtime.world.size());
   const fmm::Wanted own = [&](NodeId node) { return tree.is_own(node); };
   const fmm::Wanted foreign = [&](NodeId node) { return tree.is_foreign(node); };
-  const std::vector by_worker = rank.scheduler.tally<std::vector<Need>>(
+  const std::vector by_worker = runtime.scheduler.tally<std::vector<Need>>(
       {.kind = "plan", .cost = 3e3}, top_leaves.size(), [&](std::size_t i, std::vector<Need>& needs) {
         if (!is_active(tree[top_leaves[i]])) return;
         const bool is_own = tree.is_own(top_leaves[i]);
@@ -95,39 +97,31 @@ RemoteTree::Survey RemoteTree::update(Rank& rank, comm::Post& post, const IsActi
       });
 
   Peers peers;
-  for (int peer = 0; peer < rank.world.size(); ++peer) {
+  for (int peer = 0; peer < runtime.world.size(); ++peer) {
     if (is_asked[peer]) peers.asked.insert(peer);
     if (is_asking[peer]) peers.asking.insert(peer);
   }
   std::vector<Need> outgoing, incoming;
   for (const Need& need : by_worker | std::views::join)
     (tree.is_own(need.top_leaf) ? outgoing : incoming).push_back(need);
-  if (!outgoing.empty() || !incoming.empty()) swap(rank, post, outgoing, incoming);
+  if (!outgoing.empty() || !incoming.empty()) swap(runtime, domain, now, post, outgoing, incoming);
   std::erase_if(top_leaves, foreign);
-  return {active_cells(rank, top_leaves, is_active), std::move(peers)};
+  return {active_cells(runtime, domain, top_leaves, is_active), std::move(peers)};
 }
 
 // Both kinds of a top leaf's charts go in one message, since either may open it.
 std::vector<std::span<const RemoteTree::Need>> RemoteTree::bundle(const GlobalTree& tree,
                                                                   std::span<Need> needs) {
   std::ranges::sort(needs);
-  std::vector<std::span<const Need>> bundles;
-  for (std::size_t first = 0, cells = 0, i = 1; i <= needs.size(); ++i) {
-    const Need& last = needs[i - 1];
-    cells += tree.cells_under(last.top_leaf);
-    const bool goes_on = i < needs.size() && needs[i].peer == last.peer &&
-                         (cells < cells_per_tree_message || needs[i].top_leaf == last.top_leaf);
-    if (goes_on) continue;
-    bundles.emplace_back(needs.subspan(first, i - first));
-    first = i;
-    cells = 0;
-  }
-  return bundles;
+  return bundle_top_leaves(
+      std::span<const Need>(needs), [](const Need& need) { return need.peer; },
+      [](const Need& need) { return need.top_leaf; },
+      [&](const Need& need) { return tree.cells_under(need.top_leaf); });
 }
 
 // The summaries above the cells are quicker to merge again than to send.
-void RemoteTree::pack(Rank& rank, const Need& need, comm::Writer& writer) {
-  const GlobalTree& tree = rank.tree;
+void RemoteTree::pack(Domain& domain, const Need& need, comm::Writer& writer) {
+  const GlobalTree& tree = domain.tree;
   const std::span<const NodeId> nodes = tree.nodes_in(need.top_leaf);
   const auto is_new = [&](NodeId node) {
     if (need.kind == Kind::multipoles) return tree.last_change(node) > need.since;
@@ -141,15 +135,15 @@ void RemoteTree::pack(Rank& rank, const Need& need, comm::Writer& writer) {
   writer(changed);
   for (const std::uint32_t i : changed) {
     if (need.kind == Kind::multipoles) {
-      rank.forest.list_node(nodes[i], writer);
+      domain.forest.list_node(nodes[i], writer);
     } else {
       writer(tree[nodes[i]]);
     }
   }
 }
 
-void RemoteTree::unpack(Rank& rank, const Need& need, comm::Reader& reader) {
-  GlobalTree& tree = rank.tree;
+void RemoteTree::unpack(Domain& domain, const Need& need, comm::Reader& reader) {
+  GlobalTree& tree = domain.tree;
   space::Shape shape;
   if (need.since == 0) reader(shape);
   if (tree.nodes_in(need.top_leaf).empty()) tree.open(need.top_leaf, shape);
@@ -158,7 +152,7 @@ void RemoteTree::unpack(Rank& rank, const Need& need, comm::Reader& reader) {
   reader(changed);
   if (need.kind == Kind::multipoles) {
     for (const std::uint32_t i : changed) {
-      rank.forest.list_node(nodes[i], reader);
+      domain.forest.list_node(nodes[i], reader);
       tree.mark_changed(nodes[i]);
     }
     return;
@@ -166,7 +160,6 @@ void RemoteTree::unpack(Rank& rank, const Need& need, comm::Reader& reader) {
   for (Summary summary; const std::uint32_t i : changed) {
     reader(summary);
     tree.set(nodes[i], summary);
-    if (!rank.cells[nodes[i]]) rank.cells[nodes[i]] = std::make_unique<Cell>();
   }
   if (changed.empty()) return;
   for (const NodeId node : nodes.subspan(1) | std::views::reverse) {
@@ -174,27 +167,27 @@ void RemoteTree::unpack(Rank& rank, const Need& need, comm::Reader& reader) {
   }
 }
 
-void RemoteTree::swap(Rank& rank, comm::Post& post, std::span<Need> outgoing, std::span<Need> incoming) {
-  for (const Need& need : incoming) rank.tree.make_room(need.top_leaf);
-  rank.cells.resize(rank.tree.topology().nodes());
-  if (rank.physics.gravity) rank.forest.follow(rank.tree.topology());
+void RemoteTree::swap(const Runtime& runtime, Domain& domain, const StepContext& now, comm::Post& post,
+                      std::span<Need> outgoing, std::span<Need> incoming) {
+  for (const Need& need : incoming) domain.tree.make_room(need.top_leaf);
+  if (now.physics.gravity) domain.forest.follow(domain.tree.topology());
 
   post.clear();
-  const std::vector leaving = bundle(rank.tree, outgoing), arriving = bundle(rank.tree, incoming);
+  const std::vector leaving = bundle(domain.tree, outgoing), arriving = bundle(domain.tree, incoming);
   for (const std::span<const Need>& needs : leaving) {
     post.mailbox.send(needs[0].peer, [&](comm::Bytes& bytes) {
       comm::Writer writer(bytes);
-      for (const Need& need : needs) pack(rank, need, writer);
-      rank.count_message(bytes);
+      for (const Need& need : needs) pack(domain, need, writer);
+      runtime.count_message(bytes);
     });
   }
   for (const std::span<const Need>& needs : arriving) {
     post.mailbox.receive(needs[0].peer, [&](std::span<const std::byte> bytes) {
       comm::Reader reader(bytes);
-      for (const Need& need : needs) unpack(rank, need, reader);
+      for (const Need& need : needs) unpack(domain, need, reader);
     });
   }
-  rank.scheduler.run(post.graph, &post.mailbox);
+  runtime.scheduler.run(post.graph, &post.mailbox);
 }
 
 }  // namespace starling::engine

@@ -27,7 +27,7 @@ class RemoteTree {
   using FindNear = std::function<Near(TopLeafId, const fmm::Wanted&)>;
 
   RemoteTree() = default;
-  explicit RemoteTree(const Rank& rank);
+  explicit RemoteTree(const Runtime& runtime, const Domain& domain);
 
   struct Survey {
     std::vector<CellId> active;  ///< This rank's, in tree order.
@@ -35,7 +35,8 @@ class RemoteTree {
   };
 
   /// All ranks call this, and neighbours swap messages.
-  Survey update(Rank& rank, comm::Post& post, const IsActive& is_active, const FindNear& find_near);
+  Survey update(const Runtime& runtime, Domain& domain, const StepContext& now, comm::Post& post,
+                const IsActive& is_active, const FindNear& find_near);
 
  private:
   enum class Kind : std::uint8_t { multipoles, summaries };
@@ -55,9 +56,10 @@ class RemoteTree {
 
   /// Sorts the needs, and cuts them into messages.
   static std::vector<std::span<const Need>> bundle(const GlobalTree& tree, std::span<Need> needs);
-  static void pack(Rank& rank, const Need& need, comm::Writer& writer);
-  static void unpack(Rank& rank, const Need& need, comm::Reader& reader);
-  static void swap(Rank& rank, comm::Post& post, std::span<Need> outgoing, std::span<Need> incoming);
+  static void pack(Domain& domain, const Need& need, comm::Writer& writer);
+  static void unpack(Domain& domain, const Need& need, comm::Reader& reader);
+  static void swap(const Runtime& runtime, Domain& domain, const StepContext& now, comm::Post& post,
+                   std::span<Need> outgoing, std::span<Need> incoming);
 
   /// What a rank has of some top leaves: the version of each, by Kind.
   using Known = std::vector<std::array<GlobalTree::Version, 2>>;

@@ -1,6 +1,5 @@
 #include "mesh/long_range.hpp"
 
-#include <atomic>
 #include <cmath>
 #include <numbers>
 #include <optional>
@@ -22,9 +21,6 @@ constexpr float top_leaf_cost = 15e3F;
 constexpr float patch_point_cost = 5;
 constexpr float plane_point_cost = 7;
 constexpr float influence_cost = 0.5F;
-
-/// The other particles are located twice, which is cheaper than their share of the peak memory.
-constexpr std::size_t most_kept_places = 150'000;
 
 }  // namespace
 
@@ -56,9 +52,11 @@ struct LongRange::Mesh {
 
 class LongRange::Solve {
  public:
-  Solve(const Mesh& mesh, const std::vector<Patch>& patches, double total_mass, Fill fill, Deliver deliver)
+  Solve(const Mesh& mesh, const std::vector<Patch>& patches, double total_mass, bool keeps_places, Fill fill,
+        Deliver deliver)
       : mesh_(mesh),
         total_mass_(total_mass),
+        keeps_places_(keeps_places),
         fill_(std::move(fill)),
         deliver_(std::move(deliver)),
         masses_(std::in_place, patches, mesh.slabs),
@@ -122,7 +120,7 @@ class LongRange::Solve {
     const double mass_scale = total_mass_ > 0 ? whole_mass / total_mass_ : 0;
     std::vector<Place> places = locate(masses, top_leaf.patch, mesh_.points_per_length());
     deposit(masses, places, top_leaf.patch, mass_scale, masses_->values(top_leaf.number));
-    if (kept_places_.fetch_add(places.size()) < most_kept_places) top_leaf.places = std::move(places);
+    if (keeps_places_) top_leaf.places = std::move(places);
   }
 
   void convolve(int y) {
@@ -142,18 +140,20 @@ class LongRange::Solve {
 
   const Mesh& mesh_;
   double total_mass_;
+  bool keeps_places_;
   Fill fill_;
   Deliver deliver_;
   std::vector<OwnTopLeaf> own_;
-  std::atomic<std::size_t> kept_places_ = 0;
   std::optional<Patches<std::int64_t>> masses_;  ///< Freed before the potentials are written.
   std::optional<Transform> transform_;           ///< Freed before the fields are delivered.
   Windows windows_;
   Patches<float> potentials_;
 };
 
-LongRange::LongRange(int side, double box_size, double split_scale, double newton, const comm::World& world)
-    : mesh_(std::make_unique<Mesh>(Slabs(side, world), box_size, split_scale, newton)) {}
+LongRange::LongRange(int side, double box_size, double split_scale, double newton, const comm::World& world,
+                     bool keeps_places)
+    : mesh_(std::make_unique<Mesh>(Slabs(side, world), box_size, split_scale, newton)),
+      keeps_places_(keeps_places) {}
 
 LongRange::~LongRange() = default;
 
@@ -164,7 +164,8 @@ std::vector<tasks::TaskId> LongRange::add_tasks(tasks::Graph& graph, comm::Mailb
   patches.reserve(top_leaves.size());
   for (const TopLeaf& top_leaf : top_leaves)
     patches.push_back(patch_under(top_leaf, mesh_->points_per_length()));
-  solve_ = std::make_unique<Solve>(*mesh_, patches, total_mass, std::move(fill), std::move(deliver));
+  solve_ = std::make_unique<Solve>(*mesh_, patches, total_mass, keeps_places_, std::move(fill),
+                                   std::move(deliver));
 
   Phases phases(graph, mailbox);
   std::vector<tasks::TaskId> deliveries = solve_->add_tasks(phases);

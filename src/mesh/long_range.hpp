@@ -39,8 +39,9 @@ class LongRange {
   /// Hands over the field at a top leaf's particles, in the order in which they were given.
   using Deliver = std::function<void(std::uint32_t top_leaf, std::span<const AccelerationAndPotential>)>;
 
-  /// `split_scale` is r_s.
-  LongRange(int side, double box_size, double split_scale, double newton, const comm::World& world);
+  /// `split_scale` is r_s. Unless it `keeps_places`, which takes memory, a solve locates each particle twice.
+  LongRange(int side, double box_size, double split_scale, double newton, const comm::World& world,
+            bool keeps_places = true);
   ~LongRange();
 
   /// Adds a whole solve to the graph, which may then run once. All ranks call this with the same top leaves
@@ -57,6 +58,7 @@ class LongRange {
   class Solve;
 
   std::unique_ptr<const Mesh> mesh_;
+  bool keeps_places_;
   std::unique_ptr<Solve> solve_;  ///< From add_tasks() until the last of its tasks.
 };
 

@@ -42,12 +42,12 @@ Pile pile_up(std::span<const Recording::Epoch> epochs) {
   Pile pile;
   for (const Recording::Epoch& epoch : epochs) {
     std::vector<engine::Work> work(epoch.cells.size());
-    for (const engine::Workload::Place& place : epoch.cells)
+    for (const Workload::Place& place : epoch.cells)
       work.at(place.cell)[engine::rebuild_tier] = engine::rebuild_seconds * static_cast<float>(place.count);
-    for (const engine::Workload& step : epoch.steps) {
-      for (const engine::Workload::Stage& stage : step.stages) {
+    for (const Workload& step : epoch.steps) {
+      for (const Workload::Stage& stage : step.stages) {
         const bool uses_wavefront = step.facts.moves_horizon && &stage == &step.stages.back();
-        for (const engine::Workload::Task& task : stage.tasks)
+        for (const Workload::Task& task : stage.tasks)
           work.at(task.cell).at(uses_wavefront ? engine::rebuild_tier : step.facts.tier) += task.seconds;
       }
     }
@@ -122,7 +122,7 @@ Layout::Move Layout::follow(const Recording::Epoch& epoch) {
 
 std::vector<Layout::Home> Layout::homes(const Recording::Epoch& epoch) const {
   std::vector<Home> homes(epoch.cells.size());
-  std::ranges::transform(epoch.cells, homes.begin(), [this](const engine::Workload::Place& place) {
+  std::ranges::transform(epoch.cells, homes.begin(), [this](const Workload::Place& place) {
     const Regions::Id top_leaf = regions_.leaf_holding(place.region.box.centre());
     return Home{top_leaf, regions_[top_leaf].owner};
   });

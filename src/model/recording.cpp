@@ -7,12 +7,10 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "domain/workload_file.hpp"
+#include "model/workload_file.hpp"
 
 namespace starling::model {
 namespace {
-
-using engine::Workload;
 
 template <class T>
 void append(std::vector<T>& to, const std::vector<T>& more) {
@@ -60,7 +58,7 @@ class Ranks {
   }
 
   std::filesystem::path folder_;
-  std::vector<engine::WorkloadReader> files_;
+  std::vector<WorkloadReader> files_;
 };
 
 /// Returns whether the two have the same tasks.

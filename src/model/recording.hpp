@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "domain/workload.hpp"
+#include "model/workload.hpp"
 
 namespace starling::model {
 
@@ -12,8 +12,8 @@ namespace starling::model {
 struct Recording {
   /// Steps that share their cells.
   struct Epoch {
-    std::vector<engine::Workload::Place> cells;  ///< By number.
-    std::vector<engine::Workload> steps;
+    std::vector<Workload::Place> cells;  ///< By number.
+    std::vector<Workload> steps;
   };
 
   /// None is empty. Step 0 is left out, since a run takes it only once.

@@ -1,18 +1,20 @@
 #include "model/step_schedule.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <functional>
 #include <iterator>
 #include <map>
 #include <numeric>
 #include <ranges>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 #include "base/sort_unique.hpp"
 #include "domain/summary.hpp"
 #include "exchange/bundles.hpp"
+#include "exchange/dependencies.hpp"
 #include "model/builder.hpp"
 #include "space/kd_order.hpp"
 #include "tasks/scheduler.hpp"
@@ -21,11 +23,8 @@ namespace starling::model {
 namespace {
 
 using engine::DataId;
-using engine::Workload;
 using Stages = std::span<const Workload::Stage>;
 using ByRank = std::vector<double>;
-
-constexpr JobId no_job = ~JobId{0};
 
 /// For each byte of a changed top leaf, every rank's time to merge the top of the tree and to look for work
 /// in it.
@@ -59,7 +58,7 @@ bool is_part(const Workload::Stage& stage, const Workload::Task& task) {
 }
 
 bool reads_sources(const Workload::Stage& stage) {
-  return std::ranges::count(stage.reads, DataId::sources, &Workload::Read::field) > 0;
+  return std::ranges::count(stage.reads, DataId::sources, &Workload::Read::data) > 0;
 }
 
 ByRank scaled(ByRank values, double factor) {
@@ -71,14 +70,11 @@ class StepScheduler {
  public:
   StepScheduler(const Workload& step, const Recording::Epoch& epoch, std::span<const Layout::Home> homes,
                 const Cluster& cluster, std::span<Copies> copies)
-      : step_(step),
-        epoch_(epoch),
-        homes_(homes),
-        copies_(copies),
-        part_bytes_(homes.size()),
-        builder_(cluster.ranks, cluster.threads) {
-    for (const auto& [field, cell, bytes] : step.parts)
-      part_bytes_.at(cell).at(static_cast<std::size_t>(field)) = bytes;
+      : step_(step), epoch_(epoch), homes_(homes), copies_(copies), builder_(cluster.ranks, cluster.threads) {
+    for (const auto& [data, cell, bytes] : step.parts) {
+      part_bytes_[data].resize(homes.size());
+      part_bytes_[data].at(cell) = bytes;
+    }
   }
 
   Schedule run() && {
@@ -113,11 +109,7 @@ class StepScheduler {
     friend auto operator<=>(const Route&, const Route&) = default;
   };
 
-  struct DataState {
-    std::vector<JobId> writer;  ///< By cell.
-    std::vector<JobId> joined;  ///< By cell that is written: the end of all that is in its top leaf.
-    std::map<std::pair<std::uint32_t, int>, JobId> arrival;  ///< By cell and the rank that imports it.
-  };
+  using Node = engine::Dependencies::Node;
 
   [[nodiscard]] int ranks() const { return builder_.ranks(); }
   [[nodiscard]] int owner(std::uint32_t cell) const { return homes_[cell].rank; }
@@ -193,22 +185,28 @@ class StepScheduler {
                            [this](const Workload::Stage& stage) { return routes_of(stage); });
     swap_remote_trees(stages, routes);
     swap_requests(routes);
-    fields_.clear();
+    dependencies_ = {};
+    further_nodes_.clear();
+    for (const Workload::Stage& stage : stages) {
+      for (const Workload::Read& read : stage.reads) dependencies_.fit(read.data, homes_.size());
+      for (const DataId data : stage.writes) dependencies_.fit(data, homes_.size());
+    }
     for (std::size_t i = 0; i < stages.size(); ++i) {
-      if (reads_sources(stages[i])) skip_copied_sources(routes[i]);
+      if (reads_sources(stages[i]))
+        std::erase_if(routes[i], [&](const Route& route) { return !needs_copy(route, &Copies::sources); });
     }
     prepare_messages(routes);
     for (std::size_t i = 0; i < stages.size(); ++i) {
-      for (const auto& [field, of_sources] : stages[i].reads) {
-        if (field == DataId::mesh && step_.facts.mesh_side > 0) add_mesh();
+      for (const auto& [data, of_sources] : stages[i].reads) {
+        if (data == DataId::mesh && step_.facts.mesh_side > 0) add_mesh();
         if (!of_sources) continue;
-        join_top_leaves(state(field));
-        exchange(field, routes[i], engine::for_readers);
+        join_top_leaves(data);
+        exchange(data, routes[i], engine::for_readers);
       }
       add_stage(stages[i]);
       if (stages[i].votes) add_vote();
-      if (stages[i].replies != DataId::count)
-        exchange(stages[i].replies, replies_of(stages[i]), engine::for_replies(step_.facts.tier));
+      if (stages[i].replies)
+        exchange(*stages[i].replies, replies_of(stages[i]), engine::for_replies(step_.facts.tier));
     }
     builder_.end_graphs();
   }
@@ -225,8 +223,7 @@ class StepScheduler {
     std::vector<Route> opened, reached;
     for (std::size_t i = 0; i < stages.size(); ++i) {
       std::ranges::copy(routes_by_stage[i], std::back_inserter(reads_sources(stages[i]) ? opened : reached));
-      if (stages[i].replies != DataId::count)
-        std::ranges::copy(replies_of(stages[i]), std::back_inserter(reached));
+      if (stages[i].replies) std::ranges::copy(replies_of(stages[i]), std::back_inserter(reached));
     }
     constexpr double summary_bytes = sizeof(engine::Summary);
     send_remote_trees(std::move(opened), &Copies::multipoles, 2 * (step_.facts.node_bytes - summary_bytes));
@@ -237,27 +234,28 @@ class StepScheduler {
   /// Of the top leaves that hold the routes' cells, for all of their cells that have changed.
   void send_remote_trees(std::vector<Route> routes, std::vector<int> Copies::* part, double bytes_per_cell) {
     sort_unique(routes);
-    struct Message {
-      int from, to;
-      std::size_t cells = 0, changed = 0;
+    struct Update {
+      std::pair<int, int> ends;
+      space::Range cells;
+      std::size_t changed = 0;
     };
-    std::vector<Message> messages;
+    std::vector<Update> updates;
     for (Route past{}; const Route& route : routes) {
       if (route < past) continue;
-      const auto [first, end] = top_leaf_around(route.cell);
-      past = {route.from, route.to, end};
-      std::size_t changed = 0;
-      for (std::uint32_t cell = first; cell < end; ++cell)
-        changed += needs_copy({route.from, route.to, cell}, part) ? 1 : 0;
-      if (changed == 0 || end - first == 1) continue;
-      if (messages.empty() || messages.back().from != route.from || messages.back().to != route.to ||
-          messages.back().cells >= engine::cells_per_tree_message)
-        messages.push_back({route.from, route.to});
-      messages.back().cells += end - first;
-      messages.back().changed += changed;
+      Update update{{route.from, route.to}, top_leaf_around(route.cell)};
+      past = {route.from, route.to, update.cells.end};
+      for (std::uint32_t cell = update.cells.begin; cell < update.cells.end; ++cell)
+        update.changed += needs_copy({route.from, route.to, cell}, part) ? 1 : 0;
+      if (update.changed > 0 && update.cells.size() > 1) updates.push_back(update);
     }
-    for (const auto& [from, to, cells, changed] : messages)
-      builder_.add_message(from, to, bytes_per_cell * static_cast<double>(changed));
+    for (const std::span<const Update> message : engine::bundle_top_leaves(
+             std::span<const Update>(updates), std::mem_fn(&Update::ends),
+             [](const Update& update) { return update.cells.begin; },
+             [](const Update& update) { return update.cells.size(); })) {
+      double bytes = 0;
+      for (const Update& update : message) bytes += bytes_per_cell * static_cast<double>(update.changed);
+      builder_.add_message(message[0].ends.first, message[0].ends.second, bytes);
+    }
   }
 
   [[nodiscard]] space::Range top_leaf_around(std::uint32_t cell) const {
@@ -282,53 +280,48 @@ class StepScheduler {
     builder_.run_tasks(seconds, 1);
   }
 
-  void skip_copied_sources(std::vector<Route>& routes) {
-    auto& arrival = state(DataId::sources).arrival;
-    for (const Route& route : routes) arrival[{route.cell, route.to}] = no_job;
-    std::erase_if(routes, [&](const Route& route) { return !needs_copy(route, &Copies::sources); });
+  /// All ranks share one numbering of nodes: the cells, and after them each top leaf and each rank's copy of
+  /// a cell.
+  Node further_node(std::uint32_t number, int rank) {
+    return further_nodes_
+        .try_emplace(std::uint64_t{number} << 32U | static_cast<std::uint32_t>(rank),
+                     homes_.size() + further_nodes_.size())
+        .first->second;
+  }
+  Node copy_of(std::uint32_t cell, int rank) { return further_node(cell, rank); }
+  Node top_leaf_of(std::uint32_t cell) { return further_node(homes_[cell].top_leaf, -1); }
+
+  void set_writer(DataId data, Node node, JobId job) {
+    dependencies_.fit(data, node + 1);
+    dependencies_.set_writer(data, node, job);
   }
 
-  DataState& state(DataId field) {
-    DataState& found = fields_[field];
-    found.writer.resize(homes_.size(), no_job);
-    return found;
+  void wait_for(DataId data, Node node, JobId job) {
+    dependencies_.wait_for(data, node, [&](JobId writer) { builder_.depend(writer, job); });
   }
 
-  void wait_for(const DataState& field, std::uint32_t cell, JobId job) {
-    if (field.writer[cell] != no_job) builder_.depend(field.writer[cell], job);
-  }
-
-  void join_top_leaves(DataState& field) {
-    field.joined.assign(homes_.size(), no_job);
-    std::map<space::Regions::Id, JobId> joins;
+  void join_top_leaves(DataId data) {
+    std::map<Node, JobId> joins;
     for (std::uint32_t cell = 0; cell < homes_.size(); ++cell) {
-      if (field.writer[cell] == no_job) continue;
-      const auto [join, is_new] = joins.try_emplace(homes_[cell].top_leaf);
-      if (is_new) join->second = builder_.add_join(owner(cell));
-      builder_.depend(field.writer[cell], field.joined[cell] = join->second);
+      dependencies_.wait_for(data, cell, [&](JobId writer) {
+        const auto [join, is_new] = joins.try_emplace(top_leaf_of(cell));
+        if (is_new) join->second = builder_.add_join(owner(cell));
+        builder_.depend(writer, join->second);
+      });
     }
+    for (const auto& [top_leaf, join] : joins) set_writer(data, top_leaf, join);
   }
 
-  /// Each job is waited for once.
-  void wait_for_sources(const DataState& field, std::span<const std::uint32_t> cells, int rank, JobId job) {
-    std::vector<JobId> awaited;
-    for (const std::uint32_t cell : cells)
-      awaited.push_back(owner(cell) == rank ? field.joined[cell] : field.arrival.at({cell, rank}));
-    std::erase(awaited, no_job);
-    sort_unique(awaited);
-    for (const JobId last : awaited) builder_.depend(last, job);
-  }
-
-  void exchange(DataId field, std::span<const Route> routes, engine::MessagePolicy policy) {
+  void exchange(DataId data, std::span<const Route> routes, engine::MessagePolicy policy) {
     const auto ends = [](const Route& route) { return std::pair(route.from, route.to); };
     for (const std::span<const Route> bundle : engine::bundle_in_turns(routes, policy.cells, ends)) {
       const auto [from, to] = ends(bundle[0]);
       double bytes = 0;
-      for (const Route& route : bundle) bytes += part_bytes_[route.cell].at(static_cast<std::size_t>(field));
+      for (const Route& route : bundle) bytes += part_bytes_.at(data)[route.cell];
       const auto [send, receive] = builder_.add_message(from, to, bytes, policy.haste);
       for (const Route& route : bundle) {
-        wait_for(state(field), route.cell, send);
-        state(field).arrival[{route.cell, to}] = receive;
+        wait_for(data, route.cell, send);
+        set_writer(data, copy_of(route.cell, to), receive);
       }
     }
   }
@@ -339,26 +332,27 @@ class StepScheduler {
       const int rank = owner(task.cell);
       const JobId job =
           builder_.add_task(rank, {.cost = task.estimate, .urgent = stage.urgent}, task.seconds);
-      for (const auto& [field, of_sources] : stage.reads) {
-        if (of_sources) {
-          wait_for_sources(state(field), sources, rank, job);
-        } else {
-          wait_for(state(field), task.cell, job);
-        }
-      }
-      for (const DataId field : stage.writes) wait_for(state(field), task.cell, job);
+      std::vector<Node> copies, own;
+      for (const std::uint32_t cell : sources)
+        owner(cell) == rank ? own.push_back(top_leaf_of(cell)) : copies.push_back(copy_of(cell, rank));
+      std::vector<JobId> awaited = is_part(stage, task) ? std::vector<JobId>() : std::exchange(parts, {});
+      dependencies_.wait_for_accesses(
+          stage, task.cell, [&](const Workload::Read&) { return engine::Dependencies::Sources{copies, own}; },
+          [&](JobId writer) { awaited.push_back(writer); });
+      sort_unique(awaited);
+      for (const JobId before : awaited) builder_.depend(before, job);
       if (is_part(stage, task)) return parts.push_back(job);
-      for (const JobId part : std::exchange(parts, {})) builder_.depend(part, job);
-      for (const DataId field : stage.writes) state(field).writer[task.cell] = job;
+      for (const DataId data : stage.writes) set_writer(data, task.cell, job);
       if (!stage.writes.empty()) copies_[task.cell].summary.clear();  // It will be kicked.
     });
+    for (const DataId data : stage.writes) dependencies_.mark_written(data);
   }
 
   void add_vote() {
     std::vector<JobId> votes(ranks());
     for (int rank = 0; rank < ranks(); ++rank) votes[rank] = builder_.add_join(rank);
-    const DataState& densities = state(DataId::densities);
-    for (std::uint32_t cell = 0; cell < homes_.size(); ++cell) wait_for(densities, cell, votes[owner(cell)]);
+    for (std::uint32_t cell = 0; cell < homes_.size(); ++cell)
+      wait_for(DataId::densities, cell, votes[owner(cell)]);
     builder_.add_gather(votes, ByRank(ranks()));
   }
 
@@ -387,8 +381,8 @@ class StepScheduler {
       for (const JobId arrival : arrivals) builder_.depend(arrival, *start);
     }
     const std::vector<JobId> ends = add_by_top_leaf(start, seconds.mesh_at_particles / 2);
-    DataState& mesh = state(DataId::mesh);
-    for (std::uint32_t cell = 0; cell < homes_.size(); ++cell) mesh.writer[cell] = ends[owner(cell)];
+    for (std::uint32_t cell = 0; cell < homes_.size(); ++cell)
+      set_writer(DataId::mesh, cell, ends[owner(cell)]);
   }
 
   /// Shares out `seconds` among the top leaves, by their particles.
@@ -443,9 +437,10 @@ class StepScheduler {
   const Recording::Epoch& epoch_;
   std::span<const Layout::Home> homes_;
   std::span<Copies> copies_;
-  std::vector<std::array<std::uint32_t, static_cast<std::size_t>(DataId::count)>> part_bytes_;  ///< By cell.
+  std::map<DataId, std::vector<std::uint32_t>> part_bytes_;  ///< By cell.
   Builder builder_;
-  std::map<DataId, DataState> fields_;
+  engine::Dependencies dependencies_;
+  std::unordered_map<std::uint64_t, Node> further_nodes_;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ struct Copies {
 
 /// What the engine would make of a step of `epoch` on a cluster, with its cells in these `homes`. The
 /// `copies` pass from each step to the next.
-Schedule schedule_step(const engine::Workload& step, const Recording::Epoch& epoch,
+Schedule schedule_step(const Workload& step, const Recording::Epoch& epoch,
                        std::span<const Layout::Home> homes, const Cluster& cluster, std::span<Copies> copies);
 
 }  // namespace starling::model

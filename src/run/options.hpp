@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -30,7 +31,12 @@ struct Options {
   int verbosity = 0;
   tasks::SchedulerOptions scheduler;
   engine::ParallelOptions parallel;
+  bool records = false;
   Extension field;
+
+  // What only the program may do to its process.
+  std::function<void()> catch_interruptions = [] {};  ///< Called once there is a step to be saved.
+  std::function<int()> caught_signal = [] { return 0; };
   Faults faults;  ///< Of the flags, to be listed with those of the files.
 
   /// The help, the version or the keys, if asked for. Nothing else is then set, and nothing is to be run.

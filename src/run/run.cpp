@@ -8,8 +8,9 @@
 
 #include "cli/placement_report.hpp"
 #include "comm/watchdog.hpp"
-#include "domain/workload_file.hpp"
 #include "io/initial/particles.hpp"
+#include "model/recorder.hpp"
+#include "model/workload_file.hpp"
 #include "run/console.hpp"
 #include "run/cpu_share.hpp"
 #include "run/outputs/conservation.hpp"
@@ -20,7 +21,6 @@
 #include "run/restart/checkpoints.hpp"
 #include "run/setup/memory_estimate.hpp"
 #include "run/setup/setup.hpp"
-#include "run/signals.hpp"
 #include "simd/targets.hpp"
 #include "step/simulation.hpp"
 
@@ -74,15 +74,14 @@ Setup prepare(const Options& options, const std::optional<std::string>& crowding
   return setup;
 }
 
-engine::Simulation start(const Setup& setup, const comm::World& world, tasks::Scheduler& scheduler,
-                         const engine::ParallelOptions& parallel) {
+engine::Simulation start(const Setup& setup, const engine::Host& host) {
   if (!setup.resumed) {
-    auto [particles, units] = read_initial(setup, world);
-    return {setup.physics(), std::move(particles), units, world, scheduler, parallel};
+    auto [particles, units] = read_initial(setup, host.world);
+    return {setup.physics(), std::move(particles), units, host};
   }
   std::optional<io::CheckpointReader> file;
-  world.together([&] { file.emplace(setup.resumed->file); });
-  return {setup.physics(), setup.resumed->run.timeline, *file, world, scheduler, parallel};
+  host.world.together([&] { file.emplace(setup.resumed->file); });
+  return {setup.physics(), setup.resumed->run.timeline, *file, host};
 }
 
 void dry_run(const Options& options, const Setup& setup, const comm::World& world, Console& console) {
@@ -97,7 +96,7 @@ void dry_run(const Options& options, const Setup& setup, const comm::World& worl
     console.say(fmt::format("If its gas gathers in dense haloes, allow {:.0f} MB.", clustered / 1e6));
   if (setup.resumed) {
     tasks::Scheduler scheduler;
-    start(setup, world, scheduler, {});
+    start(setup, {world, scheduler});
   } else {
     read_initial(setup, world);
   }
@@ -157,7 +156,9 @@ std::optional<std::string> run(const Options& options, const comm::World& world)
   Checkpoints checkpoints(setup, options, world, stopwatch, console);
   engine::ParallelOptions parallel = options.parallel;
   parallel.shares_cores = crowding.has_value();
-  engine::Simulation simulation = start(setup, world, scheduler, parallel);
+  model::Recorder recorder(*parallel.allocator);
+  engine::Simulation simulation =
+      start(setup, {world, scheduler, parallel, options.records ? &recorder : nullptr});
   const auto ends_with = [&](std::int64_t step) {
     return simulation.finished() || (options.last_step && step >= *options.last_step);
   };
@@ -173,7 +174,7 @@ std::optional<std::string> run(const Options& options, const comm::World& world)
                             setup.resumed ? setup.resumed->run.at_start : std::nullopt);
   Trace trace(setup.run.units);
   LoadReport load_stats(world.size(), options.verbosity > 1, console);
-  std::optional<engine::WorkloadWriter> workload;
+  std::optional<model::WorkloadWriter> workload;
   Phases phases{.input = stopwatch.lap()};
   std::optional<std::string> resubmission;
 
@@ -189,12 +190,12 @@ std::optional<std::string> run(const Options& options, const comm::World& world)
     phases.in_collectives += comm::Waiting::seconds() - waited;
     load_stats.add(step);
     if (first) {
-      catch_interruptions();  // Before this, there is nothing to lose.
+      options.catch_interruptions();  // Before this, there is nothing to lose.
       outputs.begin(options);
-      if (options.parallel.keeps_workload) world.together([&] { workload.emplace(world.rank()); });
+      if (options.records) world.together([&] { workload.emplace(world.rank()); });
     }
     if (!simulation.collapse()) conservation.watch(record);
-    if (workload) world.together([&] { workload->append(simulation.workload()); });
+    if (workload) world.together([&] { workload->append(recorder.step()); });
     outputs.write_due(record);
     if (record.wrote_snapshot || record.wrote_spectra) step.requests |= checkpoints.poll(record.step);
     const auto [save, stop, awaits_restart] =

@@ -1,1 +1,1 @@
-starling_layer(step USES starling_exchange)
+starling_layer(step USES starling_exchange starling_mesh)

@@ -40,31 +40,31 @@ struct AllSpeeds {
   }
 };
 
-AllSpeeds measure(const Rank& rank, CellId id) {
+AllSpeeds measure(const Domain& domain, const StepContext& now, CellId id) {
   AllSpeeds speeds;
-  for (const Body& gas : rank.cell(id).particles.gas) speeds.baryons.add(gas);
-  for (const Body& body : rank.cell(id).particles.collisionless) {
+  for (const Body& gas : domain.cell(id).particles.gas) speeds.baryons.add(gas);
+  for (const Body& body : domain.cell(id).particles.collisionless) {
     if (body.type == Type::dark_matter) speeds.dark_matter.add(body);
-    if (body.type == Type::star && !rank.physics.cosmology->displacement_of_gas_only)
-      speeds.baryons.add(body);
+    if (body.type == Type::star && !now.physics.cosmology->displacement_of_gas_only) speeds.baryons.add(body);
   }
   return speeds;
 }
 
-double displacement_step(const Rank& rank) {
-  const std::span<const CellId> own = rank.tree.own_cells();
+double displacement_step(const Runtime& runtime, const Domain& domain, const StepContext& now) {
+  const std::span<const CellId> own = domain.tree.own_cells();
   std::vector<AllSpeeds> cells(own.size());
-  rank.scheduler.for_each({.kind = "plan", .cost = 2e3}, own.size(),
-                          [&](std::size_t i, tasks::WorkerId) { cells[i] = measure(rank, own[i]); });
+  runtime.scheduler.for_each({.kind = "plan", .cost = 2e3}, own.size(), [&](std::size_t i, tasks::WorkerId) {
+    cells[i] = measure(domain, now, own[i]);
+  });
   comm::OrderedSum<AllSpeeds> sum;
-  for (std::size_t i = 0; i < own.size(); ++i) sum.add(rank.tree.number(own[i]), cells[i]);
-  const AllSpeeds all = sum.total(rank.world);
+  for (std::size_t i = 0; i < own.size(); ++i) sum.add(domain.tree.number(own[i]), cells[i]);
+  const AllSpeeds all = sum.total(runtime.world);
 
-  const PhysicsSettings& physics = rank.physics;
+  const PhysicsSettings& physics = now.physics;
   const CosmologySettings& cosmology = *physics.cosmology;
   const double split =
       physics.has_mesh() ? gravity::split_scale(*physics.gravity, physics.simulation_box) : no_limit;
-  const double a = rank.now.before.scale_factor;
+  const double a = now.before.scale_factor;
   return cosmology.max_displacement * a * a *
          std::min(all.baryons.crossing(cosmology.baryons * cosmology.critical_density, split),
                   all.dark_matter.crossing(cosmology.cdm * cosmology.critical_density, split));
@@ -72,12 +72,12 @@ double displacement_step(const Rank& rank) {
 
 }  // namespace
 
-Bin choose_longest_bin(const Rank& rank) {
-  const time::Clock& clock = rank.now.before;
-  if (!rank.physics.cosmology) return rank.timeline.next_bin(no_limit, 0, clock.active);
+Bin choose_longest_bin(const Runtime& runtime, const Domain& domain, const StepContext& now) {
+  const time::Clock& clock = now.before;
+  if (!now.physics.cosmology) return now.timeline.next_bin(no_limit, 0, clock.active);
   const double step =
-      std::max(rank.timeline.measure(displacement_step(rank), clock), rank.physics.time.dt_min);
-  return rank.timeline.next_bin(step, 0, clock.active);
+      std::max(now.timeline.measure(displacement_step(runtime, domain, now), clock), now.physics.time.dt_min);
+  return now.timeline.next_bin(step, 0, clock.active);
 }
 
 }  // namespace starling::engine

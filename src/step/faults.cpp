@@ -12,23 +12,24 @@
 
 namespace starling::engine {
 
-void look_for_unfit_gas(const Rank& rank, Cell& cell) {
+void look_for_unfit_gas(const StepContext& now, std::span<const GasParticle> particles,
+                        std::optional<std::uint64_t> crowded, std::optional<Fault>& fault) {
   constexpr double gravest = std::numeric_limits<double>::infinity();
-  if (cell.hydro_work.crowded) {
-    cell.fault = {
+  if (crowded) {
+    fault = {
         fmt::format("Gas particle {} shares its position with so many others that no smoothing length fits. "
                     "Move them apart{}.",
-                    *cell.hydro_work.crowded, rank.physics.gravity ? ", or set SPH:h_min_ratio" : ""),
+                    *crowded, now.physics.gravity ? ", or set SPH:h_min_ratio" : ""),
         gravest};
     return;
   }
-  const bool is_first_step = rank.now.tick == 0 && rank.timeline.dates().begin == rank.given.time.begin;
-  if (!is_first_step || cell.particles.gas.empty()) return;
-  const HydroSettings& hydro = *rank.physics.hydro;
+  const bool is_first_step = now.tick == 0 && now.timeline.dates().begin == now.given.time.begin;
+  if (!is_first_step || particles.empty()) return;
+  const HydroSettings& hydro = *now.physics.hydro;
   const auto contrast = [&](const GasParticle& gas) { return sph::mass_contrast(hydro, gas); };
-  const GasParticle& lightest = *std::ranges::max_element(cell.particles.gas, {}, contrast);
+  const GasParticle& lightest = *std::ranges::max_element(particles, {}, contrast);
   if (!(contrast(lightest) > sph::most_mass_contrast)) return;
-  cell.fault = {
+  fault = {
       fmt::format(
           "Gas particle {} is {:.0f} times lighter than its neighbours, and above {:.0f} this scheme does "
           "not "
@@ -37,12 +38,13 @@ void look_for_unfit_gas(const Rank& rank, Cell& cell) {
       gravest};
 }
 
-void look_for_runaway(const Rank& rank, const Summary& summary, Cell& cell) {
+void look_for_runaway(const StepContext& now, const Summary& summary, const Particles& particles,
+                      std::optional<Fault>& fault) {
   // A velocity in single precision then still places the particle to a thousandth of the box.
   constexpr double most_crossings = 4096;
-  const PhysicsSettings& physics = rank.physics;
-  if (rank.now.tick == time::last_tick || (!physics.hydro && !physics.gravity)) return;
-  const time::Clock& clock = rank.now.after;
+  const PhysicsSettings& physics = now.physics;
+  if (now.tick == time::last_tick || (!physics.hydro && !physics.gravity)) return;
+  const time::Clock& clock = now.after;
   const auto goes_too_far = [&](const Vec3d& position, double speed, Bin bin) {
     const double path = speed * (clock.opening[bin].drift + clock.closing[bin].drift);
     const bool is_in_range =
@@ -52,23 +54,21 @@ void look_for_runaway(const Rank& rank, const Summary& summary, Cell& cell) {
     return !(is_in_range && speed < WorkingUnits::range);
   };
   const auto farthest = [](const space::Box& box) { return max(box.high, Vec3d{} - box.low); };
-  if (!goes_too_far(farthest(summary.box.at(rank.now.since_rebuild)), norm(farthest(summary.box.velocity)),
+  if (!goes_too_far(farthest(summary.box.at(now.since_rebuild)), norm(farthest(summary.box.velocity)),
                     summary.highest))
     return;
 
-  cell.particles.for_each([&](const auto& particle) {
+  particles.for_each([&](const auto& particle) {
     const double speed = norm(time::drift_velocity(particle, clock));
-    if (!goes_too_far(particle.position, speed, particle.bin) || (cell.fault && cell.fault->speed >= speed))
-      return;
-    cell.fault = {
-        fmt::format("At {} {:g}, particle {} has a speed of {:g}, which would take it {}. Check that "
-                    "particle's velocity.",
-                    physics.date_name(), rank.date(), particle.id,
-                    speed * physics.units.velocity() / clock.scale_factor,
-                    physics.simulation_box.periodic
-                        ? "across the box thousands of times in one step"
-                        : "too far from the others for gravity and SPH to be computed"),
-        std::fmin(speed, std::numeric_limits<double>::max())};
+    if (!goes_too_far(particle.position, speed, particle.bin) || (fault && fault->speed >= speed)) return;
+    fault = {fmt::format("At {} {:g}, particle {} has a speed of {:g}, which would take it {}. Check that "
+                         "particle's velocity.",
+                         physics.date_name(), now.date(), particle.id,
+                         speed * physics.units.velocity() / clock.scale_factor,
+                         physics.simulation_box.periodic
+                             ? "across the box thousands of times in one step"
+                             : "too far from the others for gravity and SPH to be computed"),
+             std::fmin(speed, std::numeric_limits<double>::max())};
   });
 }
 

@@ -8,112 +8,122 @@
 #include "time/leapfrog.hpp"
 
 namespace starling::engine {
-namespace {
 
-/// Before the closing kick.
-void take_field(const Rank& rank, const Cell& cell, std::size_t i, Body& body) {
-  body.gravity = cell.field[i].acceleration;
-  body.potential = cell.field[i].potential;
-  if (!rank.solves_mesh()) return;
-  const Vec3f change = cell.mesh_field[i].acceleration - cell.held_mesh[i].acceleration;
-  time::kick_by_mesh_change(body, change, rank.now.ending_longest, rank.now.before);
+Bin Integrator::choose_bin(CellId id, const sph::Comoving& comoving, const sph::Update& update,
+                           sph::Force& force) {
+  KickCell& cell = data_.kicks[id];
+  const Body& gas = domain_.cell(id).particles.gas[update.index];
+  const Vec3f gravity = cell.field.empty() ? Vec3f{} : cell.field[update.index].acceleration;
+  return choose_gas_bin(now_, comoving, gas, data_.hydro[id].predicted, update, force, gravity, cell.fault);
 }
 
-std::uint32_t advance_gas(const Rank& rank, Cell& cell) {
-  const time::Clock& clock = rank.now.before;
-  const std::vector<sph::Update> updates = std::exchange(cell.hydro_work.updates, {});
-  const std::vector<sph::Force> forces = std::exchange(cell.hydro_work.forces, {});
+// Before the closing kick.
+void Integrator::take_field(CellId id, std::size_t i, Body& body) const {
+  const KickCell& found = data_.kicks[id];
+  if (found.field.empty()) return;
+  body.gravity = found.field[i].acceleration;
+  body.potential = found.field[i].potential;
+  if (!now_.solves_mesh()) return;
+  const Vec3f change = found.mesh[i].acceleration - domain_.cell(id).held_mesh[i].acceleration;
+  time::kick_by_mesh_change(body, change, now_.ending_longest, now_.before);
+}
+
+std::uint32_t Integrator::kick_gas(CellId id) {
+  const time::Clock& clock = now_.before;
+  HydroCell& hydro = data_.hydro[id];
+  const std::span<GasParticle> particles = domain_.cell(id).particles.gas;
+  const std::vector<sph::Update> updates = std::exchange(hydro.work.updates, {});
+  const std::vector<sph::Force> forces = std::exchange(hydro.work.forces, {});
   for (std::size_t k = 0; const sph::Update& update : updates) {
     const sph::Force& force = forces[k++];
-    GasParticle& gas = cell.particles.gas[update.index];
+    GasParticle& gas = particles[update.index];
     time::drift_to_step_end(gas, clock);
-    sph::apply(*rank.physics.hydro, clock, cell.predicted, update, force, gas);
-    if (rank.physics.has_field()) take_field(rank, cell, update.index, gas);
+    sph::apply(*now_.physics.hydro, clock, hydro.predicted, update, force, gas);
+    if (now_.physics.has_field()) take_field(id, update.index, gas);
     time::kick(gas, clock);
     gas.last_bin = std::exchange(gas.bin, force.bin);
   }
   return static_cast<std::uint32_t>(updates.size());
 }
 
-std::uint32_t advance_collisionless(const Rank& rank, Cell& cell) {
-  const time::Clock& clock = rank.now.before;
+std::uint32_t Integrator::kick_collisionless(CellId id) {
+  const time::Clock& clock = now_.before;
+  Particles& particles = domain_.cell(id).particles;
   std::uint32_t updates = 0;
-  for (std::size_t i = 0; i < cell.particles.collisionless.size(); ++i) {
-    Body& body = cell.particles.collisionless[i];
+  for (std::size_t i = 0; i < particles.collisionless.size(); ++i) {
+    Body& body = particles.collisionless[i];
     if (!clock.is_active(body)) continue;
     time::drift_to_step_end(body, clock);
-    take_field(rank, cell, cell.particles.gas.size() + i, body);
+    take_field(id, particles.gas.size() + i, body);
     time::kick(body, clock);
-    body.last_bin = std::exchange(body.bin, choose_collisionless_bin(rank, cell, body));
+    body.last_bin = std::exchange(body.bin, choose_collisionless_bin(now_, body, data_.kicks[id].fault));
     ++updates;
   }
   return updates;
 }
 
-bool wake_up(const Rank& rank, CellId id, std::span<const CellId> callers) {
+void Integrator::kick(CellId id) {
+  KickCell& state = data_.kicks[id];
+  if (state.kicked > 0 || domain_.tree[id].lowest > now_.before.active) return;
+  state.kicked_gas = now_.physics.hydro ? kick_gas(id) : 0;
+  state.kicked = state.kicked_gas + kick_collisionless(id);
+  state.field = std::vector<AccelerationAndPotential>();
+  if (now_.solves_mesh()) domain_.cell(id).held_mesh = std::exchange(state.mesh, {});
+  domain_.cell(id).headroom = Cell::usual_headroom;
+}
+
+bool Integrator::wake_up(Cell& cell, std::span<const sph::WakeUp> wake_ups) const {
   bool woke = false;
-  for (const CellId caller : callers) {
-    for (const sph::Wake& call : rank.cell(caller).hydro_work.wakes) {
-      if (call.cell != rank.tree.number(id)) continue;
-      GasParticle& gas = rank.cell(id).particles.gas[call.index];
-      if (gas.bin <= call.bin) continue;
-      time::wake(gas, call.bin, rank.now.after, rank.physics.hydro->kernel,
-                 sph::energy_floor(*rank.physics.hydro, gas));
-      woke = true;
-    }
+  for (const sph::WakeUp& call : wake_ups) {
+    GasParticle& gas = cell.particles.gas[call.index];
+    if (gas.bin <= call.bin) continue;
+    time::wake(gas, call.bin, now_.after, now_.physics.hydro->kernel,
+               sph::energy_floor(*now_.physics.hydro, gas));
+    woke = true;
   }
   return woke;
 }
 
-}  // namespace
-
-void kick(const Rank& rank, CellId id) {
-  Cell& cell = rank.cell(id);
-  if (cell.kicked > 0 || rank.tree[id].lowest > rank.now.before.active) return;
-  cell.kicked_gas = advance_gas(rank, cell);
-  cell.kicked = cell.kicked_gas + advance_collisionless(rank, cell);
-  cell.field = std::vector<AccelerationAndPotential>();
-  if (rank.solves_mesh()) cell.held_mesh = std::exchange(cell.mesh_field, {});
-  cell.headroom = Cell::usual_headroom;
-}
-
-std::optional<Report> advance(const Rank& rank, CellId id, std::span<const CellId> callers) {
-  kick(rank, id);
-  Cell& cell = rank.cell(id);
+std::optional<Report> Integrator::complete_step(CellId id, std::span<const sph::WakeUp> wake_ups) {
+  kick(id);
+  Cell& cell = domain_.cell(id);
+  KickCell& state = data_.kicks[id];
   Report report{.summary = {},
                 .cell = id,
-                .gas_updates = std::exchange(cell.kicked_gas, 0),
-                .updates = std::exchange(cell.kicked, 0)};
-  if (!wake_up(rank, id, callers) && report.updates == 0) return std::nullopt;
+                .gas_updates = std::exchange(state.kicked_gas, 0),
+                .updates = std::exchange(state.kicked, 0)};
+  if (!wake_up(cell, wake_ups) && report.updates == 0) return std::nullopt;
 
-  look_for_unfit_gas(rank, cell);
-  report.summary = summarise(rank, cell, rank.now.after);
-  cell.measured = rank.now.stamp();
-  look_for_runaway(rank, report.summary, cell);
+  if (now_.physics.hydro)
+    look_for_unfit_gas(now_, cell.particles.gas, data_.hydro[id].work.crowded, state.fault);
+  report.summary = summarise(now_, cell, now_.after);
+  cell.measured = now_.stamp();
+  look_for_runaway(now_, report.summary, cell.particles, state.fault);
   return report;
 }
 
 // No particle is given a bin above the active ones, so those that were kicked still look active.
-std::optional<Report> undo_step(const Rank& rank, CellId id) {
-  kick(rank, id);
-  Cell& cell = rank.cell(id);
-  cell.kicked_gas = 0;
-  if (std::exchange(cell.kicked, 0) == 0) return std::nullopt;
+std::optional<Report> Integrator::undo_step(CellId id) {
+  kick(id);
+  Cell& cell = domain_.cell(id);
+  KickCell& state = data_.kicks[id];
+  state.kicked_gas = 0;
+  if (std::exchange(state.kicked, 0) == 0) return std::nullopt;
 
-  const time::Clock& clock = rank.now.before;
+  const time::Clock& clock = now_.before;
   // Such a particle may hold a NaN, which no rewinding takes back.
-  if (cell.fault && !cell.fault->curable)
-    return Report{.summary = summarise(rank, cell, rank.now.after), .cell = id};
+  if (state.fault && !state.fault->curable)
+    return Report{.summary = summarise(now_, cell, now_.after), .cell = id};
   for (GasParticle& gas : cell.particles.gas) {
     if (clock.is_active(gas)) sph::rewind(clock, gas);
   }
   for (Body& body : cell.particles.collisionless) {
     if (clock.is_active(body)) time::rewind(body, clock);
   }
-  cell.fault.reset();
+  state.fault.reset();
   // The kernels keep the size that they have reached, so each attempt goes further.
-  if (std::exchange(cell.hydro_work.overflowed, false)) cell.headroom = 2 * Cell::usual_headroom;
-  return Report{.summary = summarise(rank, cell, rank.now.before), .cell = id};
+  if (std::exchange(data_.hydro[id].work.overflowed, false)) cell.headroom = 2 * Cell::usual_headroom;
+  return Report{.summary = summarise(now_, cell, clock), .cell = id};
 }
 
 }  // namespace starling::engine

@@ -9,15 +9,24 @@
 #include "comm/world.hpp"
 #include "domain/load_stats.hpp"
 #include "domain/parallel_options.hpp"
-#include "domain/physics_settings.hpp"
-#include "domain/workload.hpp"
 #include "io/files/checkpoint.hpp"
 #include "io/output.hpp"
+#include "module/physics_settings.hpp"
 #include "particles/particles.hpp"
 #include "space/box.hpp"
 #include "tasks/scheduler.hpp"
 
 namespace starling::engine {
+
+class Observer;
+
+/// What a simulation borrows from its caller.
+struct Host {
+  const comm::World& world;
+  tasks::Scheduler& scheduler;
+  ParallelOptions parallel{};
+  Observer* observer = nullptr;
+};
 
 /// The particles of all ranks, advanced step by step. Every member that is not const is collective.
 /// All that goes in or out is in the user's internal units, but for the first particles.
@@ -27,12 +36,12 @@ class Simulation {
   /// viscosity and conduction set. As in SWIFT's initial conditions, velocities are peculiar and energies
   /// physical.
   Simulation(const PhysicsSettings& physics, Particles particles, const WorkingUnits& units,
-             const comm::World& world, tasks::Scheduler& scheduler, const ParallelOptions& parallel);
+             const Host& host);
 
   /// Goes on from a checkpoint, with the bits of the run that wrote it, on any number of ranks.
   /// `timeline` is as it was then. If the run now ends later, another timeline follows it.
   Simulation(const PhysicsSettings& physics, const DateRange& timeline, io::CheckpointReader& checkpoint,
-             const comm::World& world, tasks::Scheduler& scheduler, const ParallelOptions& parallel);
+             const Host& host);
   ~Simulation();
 
   /// Bits that this rank wants all to know of, at the end of a step of this number.
@@ -47,9 +56,6 @@ class Simulation {
 
   /// The first call is step 0, which computes the initial forces and moves nothing.
   Step step(const Requests& requests);
-
-  /// This rank's part of the last step, if the ParallelOptions keeps that.
-  [[nodiscard]] const Workload& workload() const;
 
   /// The particle for which the last step fell below dt_min, as a message. The run is still fit to be saved,
   /// and to go on from there with a lower limit.

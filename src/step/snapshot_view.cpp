@@ -12,10 +12,10 @@ namespace {
 
 class Predictor {
  public:
-  Predictor(const Rank& rank, time::Tick tick)
-      : clock_(rank.timeline.clock(rank.now.tick, tick)),
-        physics_(rank.given.at(clock_.scale_factor)),
-        time_(rank.timeline.time_at(tick)),
+  Predictor(const StepContext& now, time::Tick tick)
+      : clock_(now.timeline.clock(now.tick, tick)),
+        physics_(now.given.at(clock_.scale_factor)),
+        time_(now.timeline.time_at(tick)),
         units_(physics_.units),
         density_unit_(units_.density(physics_.simulation_box.dimension)),
         entropy_unit_(physics_.hydro ? std::pow(density_unit_, 1 - double{physics_.hydro->gamma}) : 1) {}
@@ -80,18 +80,18 @@ class Predictor {
 
 }  // namespace
 
-io::SnapshotView make_snapshot_view(const Rank& rank, double date) {
-  const time::Tick tick = rank.tick_at(date);
-  const bool expands = rank.physics.cosmology.has_value();
-  const std::span<const CellId> own = rank.tree.own_cells();
-  const auto number_of = [&rank](CellId id) { return rank.tree.number(id); };
+io::SnapshotView make_snapshot_view(const Domain& domain, const StepContext& now, double date) {
+  const time::Tick tick = now.tick_at(date);
+  const bool expands = now.physics.cosmology.has_value();
+  const std::span<const CellId> own = domain.tree.own_cells();
+  const auto number_of = [&domain](CellId id) { return domain.tree.number(id); };
   std::vector<std::uint32_t> numbers(own.size());
   std::ranges::transform(own, numbers.begin(), number_of);
-  const auto fill = [&rank, own, number_of, predictor = Predictor(rank, tick)](std::uint32_t number,
-                                                                               io::CellOutput& out) {
-    predictor.fill(rank.cell(*std::ranges::lower_bound(own, number, {}, number_of)).particles, out);
+  const auto fill = [&domain, own, number_of, predictor = Predictor(now, tick)](std::uint32_t number,
+                                                                                io::CellOutput& out) {
+    predictor.fill(domain.cell(*std::ranges::lower_bound(own, number, {}, number_of)).particles, out);
   };
-  return {.time = expands ? rank.timeline.time_at(tick) * rank.given.units.time : date,
+  return {.time = expands ? now.timeline.time_at(tick) * now.given.units.time : date,
           .cells = std::move(numbers),
           .fill = fill,
           .scale_factor = expands ? date : 1};

@@ -3,21 +3,160 @@
 #include <algorithm>
 #include <utility>
 
-#include "numa/release.hpp"
-#include "physics/hydro/evolve.hpp"
-#include "step/kick.hpp"
-
 namespace starling::engine {
-Stepper::Stepper(Rank& rank) : rank_(rank), flow_(rank), post_(rank.world), smooth_(rank, flow_) {
-  if (rank.physics.hydro) hydro_.emplace(rank, flow_);
-  if (rank.physics.gravity) gravity_.emplace(rank, flow_);
+
+StepTotals Stepper::step(const std::function<std::uint32_t()>& requests) {
+  Scope scope{[&](const Summary& node) { return node.lowest <= now_.before.active; }, hydro_.has_value(), {}};
+  if (gravity_) {
+    scope.gravity.emplace(*now_.physics.gravity, true);
+    gravity_->recall_sources();
+  }
+  for (;; scope.is_repeat = true) {
+    const std::vector<CellId> active = plan(scope);
+    predict(scope);
+    if (compute_forces(scope, active)) {
+      Outcome outcome = apply_sources_and_edits(active);
+      return publish_step(std::move(outcome), requests());
+    }
+    if (const StepTotals totals = undo_step(active); totals.ruined) return totals;
+  }
+}
+
+std::vector<CellId> Stepper::plan(const Scope& scope) {
+  auto [active, peers] = remote_tree_.update(
+      runtime_, domain_, now_, post_, scope.is_active, [&](TopLeafId top_leaf, const fmm::Wanted& wanted) {
+        RemoteTree::Near near;
+        if (scope.gravity) near.opened = gravity_->find_near(top_leaf, *scope.gravity, wanted);
+        if (scope.with_hydro) near.reached = hydro_->find_near(top_leaf, wanted);
+        return near;
+      });
+  std::vector<Halo*> halos;
+  if (scope.gravity) halos.push_back(&gravity_->plan(active, peers, *scope.gravity));
+  if (scope.with_hydro) halos.push_back(&hydro_->plan(active, peers, scope.is_repeat));
+  Halo::swap_requests(runtime_, post_, peers, halos);
+  return std::move(active);
+}
+
+// Gravity's sources drift while they are read.
+void Stepper::predict(const Scope& scope) {
+  if (scope.with_hydro) hydro_->drift();
+}
+
+bool Stepper::compute_forces(const Scope& scope, std::span<const CellId> active) {
+  flow_.begin();
+  if (gravity_) {
+    const std::vector<tasks::TaskId> readers = gravity_->add(*scope.gravity);
+    if (hydro_ && hydro_->has_wavefront()) gravity_->release_sources_after(readers);
+  }
+  smooth_.add(active);
+  if (!hydro_) return true;
+
+  // The ranks' vote travels while the force loop runs.
+  bool overflowed = false;
+  flow_.vote(hydro_->add_density(), [&] { return hydro_->has_overflowed(); }, overflowed);
+  hydro_->add_forces();
+  flow_.run(now_.tier);
+  // The subtrees are about to take their pages back, and cannot use those that the loops have freed.
+  if (gravity_ && hydro_->has_wavefront()) runtime_.memory.release();
+  flow_.begin();
+  return !overflowed;
+}
+
+StepTotals Stepper::undo_step(std::span<const CellId> active) {
+  const auto [changed, totals] = finish_cells(
+      active, [&](CellId id, std::span<const sph::WakeUp>) { return integrator_.undo_step(id); });
+  if (gravity_) gravity_->expand(changed, now_.before);
+  return publish(changed, totals);
+}
+
+Stepper::Outcome Stepper::apply_sources_and_edits(std::span<const CellId> active) {
+  return finish_cells(active, [&](CellId id, std::span<const sph::WakeUp> wake_ups) {
+    return integrator_.complete_step(id, wake_ups);
+  });
+}
+
+StepTotals Stepper::publish_step(Outcome outcome, std::uint32_t requests) {
+  auto& [changed, totals] = outcome;
+  if (gravity_) gravity_->renew(changed);
+  totals.load_stats = std::exchange(runtime_.load_stats, {});
+  if (now_.tick > 0) worked_ += totals.load_stats.seconds;
+  totals.load_stats.most_so_far = worked_;
+  totals.requests = requests;
+  return publish(changed, totals);
+}
+
+Stepper::Outcome Stepper::finish_cells(std::span<const CellId> active, const Finisher& finish) {
+  Stage kick{.kind = "kick", .cost = 15, .visits_all = true, .urgent = true};
+  if (!hydro_) kick.reads.push_back({DataId::gravity});
+  if (!hydro_ || !now_.physics.hydro->limiter)
+    return run_last_stage(kick, active, [&](CellId id) { return finish(id, {}); });
+
+  Inbox<sph::WakeUp>& inbox = hydro_->wake_ups();
+  const std::vector<CellId> touched = inbox.deliver(hydro_->halo(), active, now_.before.active);
+  Outcome outcome = run_last_stage(kick, touched, [&](CellId id) { return finish(id, inbox.take(id)); });
+  inbox.clear();
+  return outcome;
+}
+
+Stepper::Outcome Stepper::run_last_stage(const Stage& stage, std::span<const CellId> cells,
+                                         const Reporter& reporter) {
+  const auto number_of = [&](CellId id) { return domain_.tree.number(id); };
+  if (reports_.size() < cells.size()) reports_.resize(cells.size());
+  flow_.add(stage, cells, [&](CellId id, tasks::WorkerId) {
+    reports_[std::ranges::lower_bound(cells, number_of(id), {}, number_of) - cells.begin()] = reporter(id);
+  });
+  flow_.run(now_.tier);
+  return file_reports({cells.begin(), cells.end()});
+}
+
+// Not in the stage's own tasks, beside which others may still read the summaries.
+Stepper::Outcome Stepper::file_reports(std::vector<CellId> cells) {
+  constexpr CellId unchanged = ~CellId{0};
+  const std::vector by_worker = runtime_.scheduler.tally<StepTotals>(
+      {.kind = "plan", .cost = 100}, cells.size(), [&](std::size_t i, StepTotals& mine) {
+        const std::optional<Report>& report = reports_[i];
+        if (!report) {
+          cells[i] = unchanged;
+          return;
+        }
+        domain_.tree.set(report->cell, report->summary);
+        StepTotals totals{.gas_updates = report->gas_updates, .updates = report->updates};
+        if (const std::optional<Fault>& fault = data_.kicks[report->cell].fault) {
+          totals.culprit = {fault->speed, domain_.tree.number(report->cell), report->cell,
+                            runtime_.world.rank()};
+          totals.ruined = !fault->curable;
+        }
+        mine += totals;
+      });
+  std::erase(cells, unchanged);
+  Outcome outcome{.changed = std::move(cells), .totals = {}};
+  for (const StepTotals& totals : by_worker) outcome.totals += totals;
+  return outcome;
+}
+
+StepTotals Stepper::publish(std::span<const CellId> changed, const StepTotals& own) {
+  flow_.observer().note_publication();
+  return engine::publish(runtime_, domain_, now_, changed, own);
+}
+
+Stepper::Stepper(const Runtime& runtime, Domain& domain, const StepContext& now, Observer& observer)
+    : runtime_(runtime),
+      domain_(domain),
+      now_(now),
+      flow_(runtime, domain, observer),
+      post_(runtime.world),
+      integrator_(domain, now, data_),
+      smooth_(runtime, domain, now, flow_, data_.kicks) {
+  if (now.physics.hydro) hydro_.emplace(runtime, domain, now, flow_, data_.hydro, integrator_);
+  if (now.physics.gravity) gravity_.emplace(runtime, domain, now, flow_, data_.kicks);
 }
 
 void Stepper::adopt_cells() {
-  remote_tree_ = RemoteTree(rank_);
-  if (rank_.recorder) rank_.recorder->note_new_cells();
+  remote_tree_ = RemoteTree(runtime_, domain_);
+  data_.kicks.fit(domain_.tree);
+  flow_.observer().note_new_cells();
   if (gravity_) gravity_->plant();
-  publish(rank_, rank_.tree.own_cells(), {});
+  publish(domain_.tree.own_cells());
 }
 
 void Stepper::save(SavedState& saved) const {
@@ -28,183 +167,15 @@ void Stepper::resume(const SavedState& saved) {
   if (gravity_) gravity_->resume(saved);
 }
 
+// The small remains of a cell's work would split the freed memory into useless gaps.
+void Stepper::forget_gas() {
+  runtime_.scheduler.for_each({.kind = "rebuild", .cost = 500}, data_.hydro.size(),
+                              [&](std::size_t id, tasks::WorkerId) { data_.hydro[id] = {}; });
+}
+
 void Stepper::forget_predictions() {
   if (gravity_) gravity_->forget_sources();
-  rank_.scheduler.for_each({.kind = "rebuild", .cost = 1e3}, rank_.cells.size(),
-                           [&](std::size_t id, tasks::WorkerId) {
-                             if (rank_.cells[id]) rank_.cells[id]->forget_prediction();
-                           });
-}
-
-void Stepper::prepare() {
-  if (hydro_) settle_smoothing_lengths();
-  if (gravity_ && !rank_.physics.gravity->geometric) estimate_accelerations();
-  for (const CellId id : rank_.tree.own_cells()) rank_.cell(id).work = {};  // No step will be like this.
-}
-
-void Stepper::settle_smoothing_lengths() {
-  const HydroSettings& hydro = *rank_.physics.hydro;
-  const auto fallback = static_cast<float>(1e-3 * rank_.physics.simulation_box.size.x);
-  flow_.begin();
-  revise({.kind = "start", .cost = 100}, rank_.tree.own_cells(), [&](Cell& cell) {
-    sph::prepare(hydro, cell.particles.gas, fallback);
-    cell.headroom = 2;
-    return !cell.particles.gas.empty();
-  });
-
-  while (rank_.tree.whole().unsettled) {
-    begin(&Summary::unsettled, true, std::nullopt);
-    hydro_->add_settling();
-    revise({.kind = "start", .cost = 10, .reads = {{DataId::densities}}}, hydro_->active(),
-           [](Cell& cell) { return std::exchange(cell.hydro_work.overflowed, false); });
-  }
-  hydro_->forget_scratch();
-
-  flow_.begin();
-  revise({.kind = "start", .cost = 30}, rank_.tree.own_cells(), [&](Cell& cell) {
-    sph::convert_energies(hydro, rank_.physics.initial_form.entropy, cell.particles.gas);
-    if (rank_.physics.initial_form.limited_viscosity) sph::divide_out_balsara(hydro, cell.particles.gas);
-    cell.headroom = Cell::usual_headroom;
-    return false;
-  });
-}
-
-void Stepper::estimate_accelerations() {
-  const gravity::Accuracy accuracy(*rank_.physics.gravity, false);
-  const std::vector<CellId> all = begin([](const Summary&) { return true; }, false, accuracy);
-  gravity_->add(accuracy);
-  smooth_.add(all);
-  revise({.kind = "start", .cost = 30, .urgent = true, .reads = {{DataId::gravity}}}, rank_.tree.own_cells(),
-         [](Cell& cell) {
-           for (std::size_t i = 0; i < cell.particles.size(); ++i)
-             cell.particles[i].gravity = cell.field[i].acceleration;
-           cell.field = std::vector<AccelerationAndPotential>();
-           return false;
-         });
-}
-
-void Stepper::revise(const Dataflow::Stage& stage, std::span<const CellId> cells,
-                     const std::function<bool(Cell&)>& change) {
-  const Outcome outcome = finish(stage, cells, [&](CellId id) {
-    const bool unsettled = change(rank_.cell(id));
-    Report report{.summary = summarise(rank_, rank_.cell(id), rank_.now.before), .cell = id};
-    report.summary.unsettled = unsettled;
-    return report;
-  });
-  publish(rank_, outcome.changed, {});
-}
-
-std::vector<CellId> Stepper::begin(const RemoteTree::IsActive& is_active, bool with_hydro,
-                                   const std::optional<gravity::Accuracy>& accuracy) {
-  auto [active, peers] =
-      remote_tree_.update(rank_, post_, is_active, [&](TopLeafId top_leaf, const fmm::Wanted& wanted) {
-        RemoteTree::Near near;
-        if (accuracy) near.opened = gravity_->find_near(top_leaf, *accuracy, wanted);
-        if (with_hydro) near.reached = hydro_->find_near(top_leaf, wanted);
-        return near;
-      });
-  std::vector<Halo*> halos;
-  if (accuracy) halos.push_back(&gravity_->plan(active, peers, *accuracy));
-  if (with_hydro) halos.push_back(&hydro_->plan(active, peers));
-  Halo::swap_requests(rank_, post_, peers, halos);
-  if (with_hydro) hydro_->drift();
-  flow_.begin();
-  return std::move(active);
-}
-
-StepTotals Stepper::step(const std::function<std::uint32_t()>& requests) {
-  if (gravity_) gravity_->recall_sources();
-  for (;;) {
-    if (const std::optional<StepTotals> totals = attempt(requests)) return *totals;
-    rank_.now.is_repeat = true;
-  }
-}
-
-std::optional<StepTotals> Stepper::attempt(const std::function<std::uint32_t()>& requests) {
-  std::optional<gravity::Accuracy> accuracy;
-  if (gravity_) accuracy.emplace(*rank_.physics.gravity, true);
-  const std::vector<CellId> active =
-      begin([&](const Summary& node) { return node.lowest <= rank_.now.before.active; }, hydro_.has_value(),
-            accuracy);
-  if (gravity_) {
-    const std::vector<tasks::TaskId> readers = gravity_->add(*accuracy);
-    if (hydro_ && hydro_->has_wavefront()) gravity_->release_sources_after(readers);
-  }
-  smooth_.add(active);
-  const bool overflowed = hydro_ && run_hydro();
-
-  Calls calls = hydro_ ? hydro_->calls() : Calls();
-  const std::vector<CellId> touched = calls.with_called(rank_.tree, active);
-  Dataflow::Stage kick{.kind = "kick", .cost = 15, .visits_all = true, .urgent = true};
-  if (!hydro_) kick.reads.push_back({DataId::gravity});
-  auto [changed, totals] = finish(kick, touched, [&](CellId id) {
-    const std::vector<CellId> callers = take_callers(rank_, id);
-    return overflowed ? undo_step(rank_, id) : advance(rank_, id, callers);
-  });
-  calls.forget(rank_);
-  if (overflowed) {
-    if (gravity_) gravity_->expand(changed, rank_.now.before);
-    const StepTotals all = publish(rank_, changed, totals);
-    return all.ruined ? std::optional(all) : std::nullopt;
-  }
-
-  if (gravity_) gravity_->renew(changed);
-  totals.load_stats = std::exchange(rank_.load_stats, {});
-  if (rank_.now.tick > 0) worked_ += totals.load_stats.seconds;
-  totals.load_stats.most_so_far = worked_;
-  totals.requests = requests();
-  return publish(rank_, changed, totals);
-}
-
-// The ranks' verdict travels while the force loop runs.
-bool Stepper::run_hydro() {
-  const auto overflowed_here = [&] {
-    return std::ranges::any_of(hydro_->active(),
-                               [&](CellId id) { return rank_.cell(id).hydro_work.overflowed; });
-  };
-  bool overflowed = false;
-  flow_.vote(hydro_->add_density(), overflowed_here, overflowed);
-  hydro_->add_forces();
-  flow_.run(rank_.now.tier);
-  // The subtrees are about to take their pages back, and cannot use those that the loops have freed.
-  if (gravity_ && hydro_->has_wavefront()) numa::release_freed_memory();
-  flow_.begin();
-  return overflowed;
-}
-
-Stepper::Outcome Stepper::finish(const Dataflow::Stage& stage, std::span<const CellId> cells,
-                                 const Reporter& reporter) {
-  const auto number_of = [&](CellId id) { return rank_.tree.number(id); };
-  if (reports_.size() < cells.size()) reports_.resize(cells.size());
-  flow_.add(stage, cells, [&](CellId id, tasks::WorkerId) {
-    reports_[std::ranges::lower_bound(cells, number_of(id), {}, number_of) - cells.begin()] = reporter(id);
-  });
-  flow_.run(rank_.now.tier);
-  return file_reports({cells.begin(), cells.end()});
-}
-
-// Not in the stage's own tasks, beside which others may still read the summaries.
-Stepper::Outcome Stepper::file_reports(std::vector<CellId> cells) {
-  constexpr CellId unchanged = ~CellId{0};
-  const std::vector by_worker = rank_.scheduler.tally<StepTotals>(
-      {.kind = "plan", .cost = 100}, cells.size(), [&](std::size_t i, StepTotals& mine) {
-        const std::optional<Report>& report = reports_[i];
-        if (!report) {
-          cells[i] = unchanged;
-          return;
-        }
-        rank_.tree.set(report->cell, report->summary);
-        StepTotals totals{.gas_updates = report->gas_updates, .updates = report->updates};
-        if (const std::optional<Fault>& fault = rank_.cell(report->cell).fault) {
-          totals.culprit = {fault->speed, rank_.tree.number(report->cell), report->cell, rank_.world.rank()};
-          totals.ruined = !fault->curable;
-        }
-        mine += totals;
-      });
-  std::erase(cells, unchanged);
-  Outcome outcome{.changed = std::move(cells), .totals = {}};
-  for (const StepTotals& totals : by_worker) outcome.totals += totals;
-  return outcome;
+  forget_gas();
 }
 
 }  // namespace starling::engine

@@ -12,13 +12,18 @@
 #include "step/gravity/smooth_fields.hpp"
 #include "step/gravity/stages.hpp"
 #include "step/hydro/stages.hpp"
+#include "step/kick.hpp"
 
 namespace starling::engine {
 
-/// Runs steps on the present cells. Every member is collective but save() and those that forget.
+/// Runs steps on the present cells. Every member is collective but save(), fault_of() and those that forget.
 class Stepper {
  public:
-  explicit Stepper(Rank& rank);
+  Stepper(const Runtime& runtime, Domain& domain, const StepContext& now, Observer& observer);
+
+  /// Brings the active cells to the present moment. The totals may tell of a fault. `requests` is asked for
+  /// this rank's near the end.
+  StepTotals step(const std::function<std::uint32_t()>& requests);
 
   /// For the cells of a new tree: makes their multipoles, and tells the other ranks of them.
   void adopt_cells();
@@ -30,29 +35,20 @@ class Stepper {
   void save(SavedState& saved) const;
   void resume(const SavedState& saved);
 
-  /// Frees what the next step can predict again.
+  /// Frees the predicted gas, or that and gravity's sources. The next step makes them again.
+  void forget_gas();
   void forget_predictions();
 
-  /// Brings the active cells to the present moment. The totals may tell of a fault. `requests` is asked for
-  /// this rank's near the end.
-  StepTotals step(const std::function<std::uint32_t()>& requests);
+  [[nodiscard]] const Fault& fault_of(CellId id) const { return *data_.kicks[id].fault; }
 
  private:
-  using Reporter = std::function<std::optional<Report>(CellId)>;
-
-  void settle_smoothing_lengths();
-  void estimate_accelerations();
-
-  /// Charts and drifts what the active cells need for the stages that are on, and starts their graph. Returns
-  /// this rank's.
-  std::vector<CellId> begin(const RemoteTree::IsActive& is_active, bool with_hydro,
-                            const std::optional<gravity::Accuracy>& accuracy);
-
-  /// Returns nothing, with the particles rewound, if some kernel outgrew the plan and the run can go on.
-  std::optional<StepTotals> attempt(const std::function<std::uint32_t()>& requests);
-
-  /// Runs the graph with both loops, and starts another. Returns whether a kernel outgrew the plan.
-  bool run_hydro();
+  /// Which cells are active, and what is to be computed for them.
+  struct Scope {
+    RemoteTree::IsActive is_active;
+    bool with_hydro;
+    std::optional<gravity::Accuracy> gravity;
+    bool is_repeat = false;
+  };
 
   /// What this rank has yet to publish.
   struct Outcome {
@@ -60,19 +56,44 @@ class Stepper {
     StepTotals totals;
   };
 
+  // The phases of a step. Those that take the `active` cells take what plan() returns.
+  std::vector<CellId> plan(const Scope& scope);
+  void predict(const Scope& scope);
+
+  /// Returns false if some kernel has outgrown the plan. Without gas it leaves its graph for the kicks to
+  /// join.
+  bool compute_forces(const Scope& scope, std::span<const CellId> active);
+  StepTotals undo_step(std::span<const CellId> active);
+  Outcome apply_sources_and_edits(std::span<const CellId> active);
+  StepTotals publish_step(Outcome outcome, std::uint32_t requests);
+
+  using Finisher = std::function<std::optional<Report>(CellId, std::span<const sph::WakeUp>)>;
+  using Reporter = std::function<std::optional<Report>(CellId)>;
+
+  /// Calls `finish` for the `active` cells and those that are woken.
+  Outcome finish_cells(std::span<const CellId> active, const Finisher& finish);
+
   /// Runs the graph with a last stage on this rank's `cells`, in tree order, and enters the reports in its
   /// tree.
-  Outcome finish(const Dataflow::Stage& stage, std::span<const CellId> cells, const Reporter& reporter);
+  Outcome run_last_stage(const Stage& stage, std::span<const CellId> cells, const Reporter& reporter);
   Outcome file_reports(std::vector<CellId> cells);
+  StepTotals publish(std::span<const CellId> changed, const StepTotals& own = {});
 
-  /// The same ahead of step 0, and publishes. `change(cell)` returns whether it is still unsettled.
-  void revise(const Dataflow::Stage& stage, std::span<const CellId> cells,
-              const std::function<bool(Cell&)>& change);
+  // Ahead of step 0.
+  void settle_smoothing_lengths();
+  void estimate_accelerations();
 
-  Rank& rank_;
+  /// Runs a last stage and publishes. `change(id)` returns whether the cell is still unsettled.
+  void revise(const Stage& stage, std::span<const CellId> cells, const std::function<bool(CellId)>& change);
+
+  const Runtime& runtime_;
+  Domain& domain_;
+  const StepContext& now_;
   Dataflow flow_;
-  comm::Post post_;  ///< For charts and requests.
+  comm::Post post_;  ///< For the remote tree and for requests.
   RemoteTree remote_tree_;
+  StepData data_;
+  Integrator integrator_;
   std::optional<HydroStages> hydro_;
   std::optional<GravityStages> gravity_;
   SmoothFields smooth_;

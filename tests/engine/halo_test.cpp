@@ -68,8 +68,8 @@ struct Plan {
     return tree;
   }
 
-  void fill(Halo& halo, Rank& rank) const {
-    const int here = rank.world.rank();
+  void fill(Halo& halo, const Runtime& runtime) const {
+    const int here = runtime.world.rank();
     Peers peers;
     for (const auto& [cell, sources] : sources_of) {
       for (const CellId source : sources) {
@@ -84,11 +84,11 @@ struct Plan {
       Halo::Reader& reader = halo.enter(readers.emplace_back(cell));
       for (const CellId source : sources)
         (owners[source] == here ? reader.awaited : reader.across).push_back(source);
-      halo.submit(cell, cell % rank.scheduler.workers());
+      halo.submit(cell, cell % runtime.scheduler.workers());
     }
     halo.set_readers(readers);
-    comm::Post post(rank.world);
-    Halo::swap_requests(rank, post, peers, std::array{&halo});
+    comm::Post post(runtime.world);
+    Halo::swap_requests(runtime, post, peers, std::array{&halo});
   }
 
   [[nodiscard]] std::vector<Halo::Route> routes(int rank, bool imports) const {
@@ -116,23 +116,23 @@ std::uint64_t digest(const std::set<CellId>& sources, const Values& values) {
 }
 
 TEST_F(HaloTest, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
-  Halo halo(rank, Halo::Use::replies);
+  Halo halo(runtime, domain, Halo::Use::replies);
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(seed);
     const Plan plan(world.size(), seed);
     const std::size_t count = plan.owners.size();
-    rank.tree = plan.tree(world.rank());
-    rank.cells.resize(count);
-    const std::span<const CellId> own = rank.tree.own_cells();
-    for (const CellId id : own) rank.cells[id] = std::make_unique<Cell>();
+    domain.tree = plan.tree(world.rank());
+    domain.cells.resize(count);
+    const std::span<const CellId> own = domain.tree.own_cells();
+    for (const CellId id : own) domain.cells[id] = std::make_unique<Cell>();
 
-    plan.fill(halo, rank);
+    plan.fill(halo, runtime);
     EXPECT_TRUE(std::ranges::equal(halo.sources().imports, plan.routes(world.rank(), true)));
     EXPECT_TRUE(std::ranges::equal(halo.sources().exports, plan.routes(world.rank(), false)));
 
     // Values go from sources to readers, and the readers' results go back to the sources.
     Values given(count), read(count);
-    Dataflow flow(rank);
+    Dataflow flow(runtime, domain, now);
     flow.share(DataId::drifted, [&](CellId id, auto& archive) { archive(given[id]); });
     flow.share(DataId::wakes, [&](CellId id, auto& archive) { archive(read[id]); });
     flow.begin();
@@ -156,13 +156,13 @@ TEST_F(HaloTest, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
 
 TEST_F(HaloTest, ACellThatIsKnownToBeDearerHasTheDearerTask) {
   const Plan plan(world.size(), 0);
-  rank.tree = plan.tree(world.rank());
-  rank.cells.resize(plan.owners.size());
-  const std::span<const CellId> own = rank.tree.own_cells();
+  domain.tree = plan.tree(world.rank());
+  domain.cells.resize(plan.owners.size());
+  const std::span<const CellId> own = domain.tree.own_cells();
   for (const CellId id : own)
-    (rank.cells[id] = std::make_unique<Cell>())->near_leaves = id % 2 == 0 ? 1 : 300;
+    (domain.cells[id] = std::make_unique<Cell>())->near_leaves = id % 2 == 0 ? 1 : 300;
 
-  Dataflow flow(rank);
+  Dataflow flow(runtime, domain, now);
   flow.begin();
   Dataflow::Stage stage{.kind = "sum", .cost = 100, .writes = {DataId::gravity}};
   const std::vector usual = flow.add(stage, own, [](CellId, tasks::WorkerId) {});
@@ -173,15 +173,15 @@ TEST_F(HaloTest, ACellThatIsKnownToBeDearerHasTheDearerTask) {
 }
 
 TEST_F(HaloTest, ALastingSourceCrossesAgainOnlyOnceItHasChanged) {
-  Halo halo(rank, Halo::Use::lasting_sources);
+  Halo halo(runtime, domain, Halo::Use::lasting_sources);
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const Plan plan(world.size(), seed);
-    rank.tree = plan.tree(world.rank());
+    domain.tree = plan.tree(world.rank());
     halo.forget_imports();
     for (const CellId every : {1, 3}) {
-      rank.tree.start_version();
-      for (CellId cell = 0; cell < plan.owners.size(); cell += every) rank.tree.mark_changed(cell);
-      plan.fill(halo, rank);
+      domain.tree.start_version();
+      for (CellId cell = 0; cell < plan.owners.size(); cell += every) domain.tree.mark_changed(cell);
+      plan.fill(halo, runtime);
       std::vector<Halo::Route> expected = plan.routes(world.rank(), false);
       std::erase_if(expected, [&](const Halo::Route& route) { return route.cell % every != 0; });
       EXPECT_TRUE(std::ranges::equal(halo.sources().exports, expected)) << "seed " << seed;

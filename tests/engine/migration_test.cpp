@@ -56,7 +56,7 @@ TEST_F(MigrationTest, EveryParticleReachesTheOwnerOfItsRegionOnce) {
   for (space::Regions::Id id = first_leaf; id < regions.size(); ++id)
     particle_batches[id] = stock_of(id).particle_batch(first_id(id) + world.rank() * stock_of(id).count());
 
-  migrate(rank, regions, particle_batches);
+  migrate(runtime, regions, particle_batches);
 
   for (space::Regions::Id id = first_leaf; id < regions.size(); ++id) {
     std::vector<std::uint64_t> found;

@@ -18,7 +18,7 @@ struct Clump {
   Summary summary;
 
   /// `rank` stands at the start of the step.
-  Clump(const Rank& rank, test::Random& random) {
+  Clump(const StepContext& now, test::Random& random) {
     const Vec3d centre = random.in_box({1, 1, 1});
     cell.region.box = {{}, {1, 1, 1}};
     cell.particles.gas.resize(1 + random.below(6));
@@ -30,11 +30,11 @@ struct Clump {
       gas.h_rate = random.single(-10, 10);
       gas.mass = gas.density = gas.energy = 1;
     }
-    summary = summarise(rank, cell, rank.now.after);
+    summary = summarise(now, cell, now.after);
   }
 
-  void drift(const Rank& rank) {
-    sph::drift(cell.particles.gas, *rank.physics.hydro, rank.now.before, summary.support, cell.predicted);
+  void drift(const StepContext& now) {
+    sph::drift(cell.particles.gas, *now.physics.hydro, now.before, summary.support, cell.predicted);
   }
 
   [[nodiscard]] bool is_active(std::size_t i) const { return cell.particles.gas[i].bin == short_bin; }
@@ -73,14 +73,14 @@ TEST(Reach, MeetsEveryImageInWhichAPairMayInteractAndFewOthers) {
             .timeline = time::Timeline(physics.time),
             .world = comm::World::alone(),
             .scheduler = scheduler};
-  rank.stand_at({});
+  now.stand_at({});
   test::Random random(1);
   std::vector<Clump> clumps;
-  while (clumps.size() < 100) clumps.emplace_back(rank, random);
+  while (clumps.size() < 100) clumps.emplace_back(now, random);
 
-  rank.stand_at({now, rank.timeline.interval(0, now).drift});
-  rank.now.before = rank.timeline.clock(0, now);
-  for (Clump& clump : clumps) clump.drift(rank);
+  now.stand_at({now, now.timeline.interval(0, now).drift});
+  now.before = now.timeline.clock(0, now);
+  for (Clump& clump : clumps) clump.drift(now);
 
   std::size_t needed = 0, met = 0;
   for (const Clump& targets : clumps) {

@@ -1,4 +1,4 @@
-#include "domain/work.hpp"
+#include "domain/cell_cost.hpp"
 
 #include <gtest/gtest.h>
 

@@ -29,7 +29,7 @@ class Loops {
     }
     for (const Cell& cell : cells_) collect(cell);
     for (const Cell& cell : cells_) {
-      for (const sph::Wake& wake : cell.work.wakes) {
+      for (const sph::WakeUp& wake : cell.work.wakes) {
         int& bin = outcomes[cells_[wake.cell].gas[wake.index].id].woken_bin;
         bin = std::min(bin, static_cast<int>(wake.bin));
       }

@@ -6,7 +6,6 @@ namespace starling::model {
 namespace {
 
 using engine::DataId;
-using engine::Workload;
 
 TEST(StepSchedule, ThePartsOfACellRunSideBySideBetweenItsStages) {
   const auto task = [](float seconds) {

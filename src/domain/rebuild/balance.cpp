@@ -109,14 +109,14 @@ partition::CellGraph top_leaf_graph(tasks::Scheduler& scheduler, const Simulatio
   return graph;
 }
 
-void foresee_work(const Rank& rank) {
+void foresee_work(const Runtime& runtime, const Domain& domain) {
   constexpr float steps_foreseen = 2;  // Of each bin. Few, so that measurements soon outweigh them.
-  const Summary& whole = rank.tree.whole();
-  std::array active = count_by_bin(rank);
+  const Summary& whole = domain.tree.whole();
+  std::array active = count_by_bin(runtime, domain);
   std::partial_sum(active.begin(), active.end(), active.begin());
-  const std::span<const CellId> own = rank.tree.own_cells();
-  rank.scheduler.for_each({.kind = "plan", .cost = 200}, own.size(), [&](std::size_t i, tasks::WorkerId) {
-    Cell& cell = rank.cell(own[i]);
+  const std::span<const CellId> own = domain.tree.own_cells();
+  runtime.scheduler.for_each({.kind = "plan", .cost = 200}, own.size(), [&](std::size_t i, tasks::WorkerId) {
+    Cell& cell = domain.cell(own[i]);
     const float each = steps_foreseen * cell.work[0] / static_cast<float>(cell.particles.size());
     std::uint32_t updates = 0;
     for (Bin bin = whole.lowest; bin < whole.highest; ++bin) {
@@ -144,50 +144,51 @@ Partitioner::Deal Partitioner::deal(const Regions& regions, const partition::Cel
   return {partition::cut_on_grid(centres, regions[0].box.sides(), ranks)};
 }
 
-void Balancer::count_loss(const Rank& rank, const LoadStats& load_stats) {
+void Balancer::count_loss(const Runtime& runtime, const LoadStats& load_stats) {
   taken_ += load_stats.most_seconds;
-  const double loss = load_stats.most_seconds - load_stats.seconds / rank.world.size();
+  const double loss = load_stats.most_seconds - load_stats.seconds / runtime.world.size();
   reviews_.add_loss(loss);
   metis_.add_loss(loss);
 }
 
-bool Balancer::rebalance_pays(const Rank& rank) const {
-  const double particles = static_cast<double>(rank.tree.whole().count) / rank.world.size();
+bool Balancer::rebalance_pays(const Runtime& runtime, const Domain& domain) const {
+  const double particles = static_cast<double>(domain.tree.whole().count) / runtime.world.size();
   return reviews_.allows(review_seconds * particles);
 }
 
-bool Balancer::is_lopsided(const Rank& rank, const Regions& regions) const {
-  if (rank.world.size() == 1) return false;
+bool Balancer::is_lopsided(const Runtime& runtime, const Regions& regions) const {
+  if (runtime.world.size() == 1) return false;
   return partitioner_.cut() == Cut::grid ||
-         memory_imbalance(regions, rank.world.size()) >
+         memory_imbalance(regions, runtime.world.size()) >
              1.5 * std::max(memory_imbalance_, 1 + partition::memory_slack);
 }
 
-bool Balancer::review(const Rank& rank, std::span<const Load> loads, Regions& regions) {
+bool Balancer::review(const Runtime& runtime, const StepContext& now, std::span<const Load> loads,
+                      Regions& regions) {
   struct Verdict {
     double gain, seconds;
     unsigned threads;  ///< Of rank 0, since all ranks must come to the same prices.
     std::optional<double> metis_seconds;
   };
-  const int ranks = rank.world.size();
+  const int ranks = runtime.world.size();
   const std::vector<int> before = owners_of(regions);
   std::vector<int> owners;
   std::vector<Verdict> verdict;
-  rank.world.together([&] {
-    if (rank.world.rank() != 0) return;
+  runtime.world.together([&] {
+    if (runtime.world.rank() != 0) return;
     const double start = processor_seconds();
     const partition::CellGraph graph =
-        top_leaf_graph(rank.scheduler, rank.physics.simulation_box, regions, loads);
+        top_leaf_graph(runtime.scheduler, now.physics.simulation_box, regions, loads);
     Partitioner::Deal deal =
-        partitioner_.deal(regions, graph, ranks, metis_.allows() || is_lopsided(rank, regions));
+        partitioner_.deal(regions, graph, ranks, metis_.allows() || is_lopsided(runtime, regions));
     owners = std::move(deal.owners);
     verdict.push_back(
         {1 - partition::slowdown(graph, owners, ranks) / partition::slowdown(graph, before, ranks),
-         processor_seconds() - start - deal.metis_seconds.value_or(0), rank.scheduler.workers(),
+         processor_seconds() - start - deal.metis_seconds.value_or(0), runtime.scheduler.workers(),
          deal.metis_seconds});
   });
-  rank.world.broadcast(owners);
-  rank.world.broadcast(verdict);
+  runtime.world.broadcast(owners);
+  runtime.world.broadcast(verdict);
   set_owners(regions, owners);
 
   const auto [gain, seconds, threads, metis_seconds] = verdict[0];

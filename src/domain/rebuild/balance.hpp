@@ -4,10 +4,12 @@
 #include <span>
 #include <vector>
 
+#include "domain/domain.hpp"
 #include "domain/load_stats.hpp"
 #include "domain/parallel_options.hpp"
-#include "domain/rank.hpp"
 #include "domain/rebuild/budget.hpp"
+#include "domain/runtime.hpp"
+#include "module/step_context.hpp"
 #include "partition/recutter.hpp"
 #include "space/regions.hpp"
 
@@ -23,7 +25,7 @@ partition::CellGraph top_leaf_graph(tasks::Scheduler& scheduler, const Simulatio
 
 /// Collective. Gives the cells work in the tiers that have yet to run, from their bins and a full step's
 /// cost.
-void foresee_work(const Rank& rank);
+void foresee_work(const Runtime& runtime, const Domain& domain);
 
 /// Chooses the owners of the top leaves, time after time.
 class Partitioner {
@@ -51,18 +53,19 @@ class Balancer {
   explicit Balancer(Cut cut) : partitioner_(cut) {}
 
   /// After each step: all have waited for the busiest rank.
-  void count_loss(const Rank& rank, const LoadStats& load_stats);
+  void count_loss(const Runtime& runtime, const LoadStats& load_stats);
 
   /// Whether the losses since the last review exceed the price of another: within a rebuild, and by itself.
   [[nodiscard]] bool review_pays() const { return reviews_.allows(); }
-  [[nodiscard]] bool rebalance_pays(const Rank& rank) const;
+  [[nodiscard]] bool rebalance_pays(const Runtime& runtime, const Domain& domain) const;
 
   /// Whether the particles have come to lie much less evenly than the last review left them.
-  [[nodiscard]] bool is_lopsided(const Rank& rank, const space::Regions& regions) const;
+  [[nodiscard]] bool is_lopsided(const Runtime& runtime, const space::Regions& regions) const;
 
   /// Collective. Sets the owners of the top leaves, and says whether any has changed. `loads` are by top
   /// leaf.
-  bool review(const Rank& rank, std::span<const Load> loads, space::Regions& regions);
+  bool review(const Runtime& runtime, const StepContext& now, std::span<const Load> loads,
+              space::Regions& regions);
 
  private:
   Partitioner partitioner_;  ///< Rank 0 alone uses it.

@@ -5,8 +5,8 @@
 
 #include "comm/bytes.hpp"
 #include "domain/cell.hpp"
-#include "domain/physics_settings.hpp"
 #include "domain/summary.hpp"
+#include "module/physics_settings.hpp"
 
 namespace starling::engine {
 

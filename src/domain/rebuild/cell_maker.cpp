@@ -20,7 +20,7 @@ CellBatch CellMaker::make(const space::Region& region, ParticleBatch particle_ba
     listed.reserve(particles.size());
     for (const auto& particle : particles) {
       prefetch_ahead(particle);
-      listed.push_back({time::predict_position(particle, rank_.now.before), listed.size()});
+      listed.push_back({time::predict_position(particle, now_.before), listed.size()});
     }
   };
   for_each_species(list, particle_batch_, places_);
@@ -63,12 +63,12 @@ void CellMaker::divide(const space::Region& region, Places places) {
 void CellMaker::fill(const space::Region& region, Places places) {
   auto cell = std::make_unique<Cell>();
   cell->region = region;
-  cell->measured = rank_.now.stamp();
-  if (rank_.physics.has_mesh()) cell->held_mesh.reserve(places.gas.size() + places.collisionless.size());
+  cell->measured = now_.stamp();
+  if (now_.physics.has_mesh()) cell->held_mesh.reserve(places.gas.size() + places.collisionless.size());
 
   Load load;
   settled_.clear();
-  const bool mixes = rank_.physics.gravity && !places.gas.empty() && !places.collisionless.empty();
+  const bool mixes = now_.physics.gravity && !places.gas.empty() && !places.collisionless.empty();
   const auto settle = [&](std::span<Place> members, const auto& arrivals, auto& particles) {
     points_.clear();
     for (const auto& [position, index] : members) points_.push_back({position, arrivals[index].id});
@@ -77,7 +77,7 @@ void CellMaker::fill(const space::Region& region, Places places) {
       const auto& arrival = arrivals[members[i].index];
       particles.push_back(arrival);
       load += {1, arrival.work.expanded()};
-      if (rank_.physics.has_mesh()) cell->held_mesh.push_back(arrival.held_mesh);
+      if (now_.physics.has_mesh()) cell->held_mesh.push_back(arrival.held_mesh);
       if (mixes) settled_.push_back(points_[i]);
     }
   };
@@ -85,7 +85,7 @@ void CellMaker::fill(const space::Region& region, Places places) {
   if (mixes) cell->order = space::kd_order(settled_);
   cell->work = load.work;
   cell->work[rebuild_tier] += rebuild_seconds * static_cast<float>(load.count);
-  const Summary summary = summarise(rank_, *cell, rank_.now.before);
+  const Summary summary = summarise(now_, *cell, now_.before);
   cell_batch_.add({std::move(cell), summary});
 }
 

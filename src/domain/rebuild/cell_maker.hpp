@@ -3,8 +3,10 @@
 #include <span>
 #include <vector>
 
-#include "domain/rank.hpp"
+#include "domain/domain.hpp"
 #include "domain/rebuild/particle_batch.hpp"
+#include "domain/runtime.hpp"
+#include "module/step_context.hpp"
 #include "space/kd_order.hpp"
 
 namespace starling::engine {
@@ -16,7 +18,7 @@ inline constexpr std::ptrdiff_t short_step_capacity = 192;
 class CellMaker {
  public:
   /// The short-step particles are those in bins below `first_long_bin`.
-  CellMaker(const Rank& rank, Bin first_long_bin) : rank_(rank), first_long_bin_(first_long_bin) {}
+  CellMaker(const StepContext& now, Bin first_long_bin) : now_(now), first_long_bin_(first_long_bin) {}
 
   /// The result does not depend on the order in which the particles came.
   CellBatch make(const space::Region& region, ParticleBatch particle_batch);
@@ -35,7 +37,7 @@ class CellMaker {
   void divide(const space::Region& region, Places places);
   void fill(const space::Region& region, Places places);
 
-  const Rank& rank_;
+  const StepContext& now_;
   Bin first_long_bin_;
   ParticleBatch particle_batch_;
   struct {

@@ -9,7 +9,6 @@
 #include "domain/rebuild/cell_maker.hpp"
 #include "domain/rebuild/migration.hpp"
 #include "domain/rebuild/top_leaves.hpp"
-#include "numa/release.hpp"
 #include "space/periodic.hpp"
 
 namespace starling::engine {
@@ -22,23 +21,23 @@ using space::Regions;
 constexpr double rebuild_price = 0.3;
 
 /// The bins below it hold so few particles that their steps could not keep many cores busy. Collective.
-Bin find_first_long_bin(const Rank& rank) {
+Bin find_first_long_bin(const Runtime& runtime, const Domain& domain) {
   constexpr double short_step_share = 0.04;
-  const std::array counts = count_by_bin(rank);
-  auto room = static_cast<std::uint64_t>(short_step_share * static_cast<double>(rank.tree.whole().count));
+  const std::array counts = count_by_bin(runtime, domain);
+  auto room = static_cast<std::uint64_t>(short_step_share * static_cast<double>(domain.tree.whole().count));
   Bin bin = 0;
   while (counts[bin] <= room) room -= counts[bin++];
   return bin;
 }
 
-std::vector<numa::Piece> particles_by_home(const Rank& rank) {
+std::vector<numa::Piece> particles_by_home(const Domain& domain) {
   std::vector<numa::Piece> pieces;
-  for (const CellId id : rank.tree.own_cells()) {
-    const float home = rank.tree.home(id);
+  for (const CellId id : domain.tree.own_cells()) {
+    const float home = domain.tree.home(id);
     const auto add = [&](const auto& particles) {
       pieces.push_back({std::as_bytes(std::span(particles)), home, home});
     };
-    for_each_species(add, rank.cell(id).particles);
+    for_each_species(add, domain.cell(id).particles);
   }
   return pieces;
 }
@@ -47,40 +46,50 @@ std::vector<numa::Piece> particles_by_home(const Rank& rank) {
 
 template <class Migrant>
 bool Decomposition::deal(std::vector<Migrant>& migrants, bool review) {
-  if (rank_.world.size() == 1) return false;
+  if (runtime_.world.size() == 1) return false;
   bool moved = false;
-  if (review || balancer_.is_lopsided(rank_, regions_)) {
+  if (review || balancer_.is_lopsided(runtime_, regions_)) {
     std::vector<Load> loads;
     for (const Regions::Id id : regions_.occupied_leaves()) loads.push_back(migrants[id].load);
-    moved = balancer_.review(rank_, sum_loads(rank_.world, std::move(loads)), regions_);
+    moved = balancer_.review(runtime_, now_, sum_loads(runtime_.world, std::move(loads)), regions_);
   }
-  migrate(rank_, regions_, migrants);
+  migrate(runtime_, regions_, migrants);
   return moved;
 }
 
-Decomposition::Decomposition(Rank& rank, Cut cut, Particles particles)
-    : rank_(rank), regions_(space::box_of(rank.physics.simulation_box)), balancer_(cut) {
-  ParticleBatches particle_batches = scatter(rank, std::move(particles), regions_);
+Decomposition::Decomposition(const Runtime& runtime, Domain& domain, StepContext& now, Cut cut,
+                             Particles particles)
+    : runtime_(runtime),
+      domain_(domain),
+      now_(now),
+      regions_(space::box_of(now.physics.simulation_box)),
+      balancer_(cut) {
+  ParticleBatches particle_batches = scatter(runtime, now, std::move(particles), regions_);
   deal(particle_batches, true);
   make_cells(std::move(particle_batches), 0, false);
-  numa::release_freed_memory();
+  runtime.memory.release();
 }
 
-Decomposition::Decomposition(Rank& rank, Cut cut, const SavedState& saved, io::CheckpointReader& file)
-    : rank_(rank), regions_(saved.root), balancer_(cut), lost_updates_(saved.lost_updates) {
+Decomposition::Decomposition(const Runtime& runtime, Domain& domain, StepContext& now, Cut cut,
+                             const SavedState& saved, io::CheckpointReader& file)
+    : runtime_(runtime),
+      domain_(domain),
+      now_(now),
+      regions_(saved.root),
+      balancer_(cut),
+      lost_updates_(saved.lost_updates) {
   CellBatches cell_batches(1);
-  std::vector<std::unique_ptr<Cell>> cells = read_cells(rank, file);
+  std::vector<std::unique_ptr<Cell>> cells = read_cells(runtime, now, file);
   std::ranges::sort(cells, {}, [](const std::unique_ptr<Cell>& cell) { return cell->measured.tick; });
   for (std::optional<time::Tick> last; std::unique_ptr<Cell> & cell : cells) {
     // A cell's particles have not changed since it was measured.
-    if (std::exchange(last, cell->measured.tick) != cell->measured.tick) rank.stand_at(cell->measured);
-    cell->work =
-        modelled_work(rank.physics, cell->particles.gas.size(), cell->particles.collisionless.size());
-    const Summary summary = summarise(rank, *cell, rank.now.after);
+    if (std::exchange(last, cell->measured.tick) != cell->measured.tick) now.stand_at(cell->measured);
+    cell->work = modelled_work(now.physics, cell->particles.gas.size(), cell->particles.collisionless.size());
+    const Summary summary = summarise(now, *cell, now.after);
     cell_batches[0].add({std::move(cell), summary});
   }
-  rank.stand_at(saved.present);
-  resort(rank, regions_, cell_batches);
+  now.stand_at(saved.present);
+  resort(runtime, now, regions_, cell_batches);
   deal(cell_batches, true);
   move_in(std::move(cell_batches));
 }
@@ -92,9 +101,9 @@ void Decomposition::save(SavedState& saved) const {
 
 bool Decomposition::rebuild_pays() {
   // One runaway particle could otherwise stretch its cell over any number of periodic images.
-  const SimulationBox& simulation_box = rank_.physics.simulation_box;
-  const Summary& whole = rank_.tree.whole();
-  const double widest_spread = whole.box.velocity.longest_side() * rank_.now.since_rebuild;
+  const SimulationBox& simulation_box = now_.physics.simulation_box;
+  const Summary& whole = domain_.tree.whole();
+  const double widest_spread = whole.box.velocity.longest_side() * now_.since_rebuild;
   if (simulation_box.periodic && widest_spread > space::box_of(simulation_box).longest_side()) return true;
 
   lost_updates_ += whole.due.loss;
@@ -102,26 +111,25 @@ bool Decomposition::rebuild_pays() {
 }
 
 bool Decomposition::has_short_step_cell() const {
-  const Bin first_long_bin = find_first_long_bin(rank_);
-  const std::span<const CellId> own = rank_.tree.own_cells();
-  const std::vector found = rank_.scheduler.tally<std::uint64_t>(
+  const Bin first_long_bin = find_first_long_bin(runtime_, domain_);
+  const std::span<const CellId> own = domain_.tree.own_cells();
+  const std::vector found = runtime_.scheduler.tally<std::uint64_t>(
       {.kind = "plan", .cost = 100}, own.size(), [&](std::size_t i, std::uint64_t& short_step) {
-        const auto& in_bin = rank_.cell(own[i]).in_bin;
+        const auto& in_bin = domain_.cell(own[i]).in_bin;
         short_step +=
             std::reduce(in_bin.begin(), in_bin.begin() + first_long_bin) > short_step_capacity ? 1 : 0;
       });
   std::uint64_t cells = std::reduce(found.begin(), found.end());
-  rank_.world.sum({&cells, 1});
+  runtime_.world.sum({&cells, 1});
   return cells > 0;
 }
 
 bool Decomposition::rebuild() {
   const bool review = balancer_.review_pays();
-  const Bin first_long_bin = rank_.now.tick == 0 ? 0 : find_first_long_bin(rank_);
+  const Bin first_long_bin = now_.tick == 0 ? 0 : find_first_long_bin(runtime_, domain_);
   // A wavefront without gravity takes so little memory that a rebuild, which needs larger pieces, would add
   // to it.
-  const bool releases =
-      !rank_.physics.gravity && rank_.uses_wavefront(rank_.tree.whole().count / rank_.world.size());
+  const bool releases = !now_.physics.gravity;
   ParticleBatches particle_batches;
   particle_batches.reserve(regions_.size());
   for (CellBatch& cell_batch : pack_up()) {
@@ -129,61 +137,59 @@ bool Decomposition::rebuild() {
     particle_batch.load = cell_batch.load;
     particle_batch.cells = std::move(cell_batch);
   }
-  if (releases) numa::release_freed_memory();
-  resort(rank_, regions_, particle_batches);
+  if (releases) runtime_.memory.release_between_phases();
+  resort(runtime_, now_, regions_, particle_batches);
   // A root that has grown starts with every top leaf on one rank.
-  const bool moved = deal(particle_batches, review || regions_[0].box.high != rank_.root.high);
+  const bool moved = deal(particle_batches, review || regions_[0].box.high != domain_.root.high);
   make_cells(std::move(particle_batches), first_long_bin, releases);
   return moved;
 }
 
 bool Decomposition::rebalance() {
   CellBatches cell_batches = pack_up();
-  resort(rank_, regions_, cell_batches);
+  resort(runtime_, now_, regions_, cell_batches);
   const bool moved = deal(cell_batches, true);
   move_in(std::move(cell_batches));
   return moved;
 }
 
 CellBatches Decomposition::pack_up() {
-  const GlobalTree& tree = rank_.tree;
+  const GlobalTree& tree = domain_.tree;
   const std::vector<Regions::Id> top_leaves = regions_.occupied_leaves();
   CellBatches cell_batches(regions_.size());
-  rank_.scheduler.for_each({.kind = "rebuild", .cost = 5e3}, top_leaves.size(),
-                           [&](std::size_t i, tasks::WorkerId) {
-                             const auto top_leaf = static_cast<TopLeafId>(i);
-                             for (const CellId id : tree.cells_in(top_leaf)) {
-                               if (rank_.physics.gravity) rank_.forest.sources(id) = {};
-                               std::unique_ptr<Cell> cell = std::move(rank_.cells[id]);
-                               if (!tree.is_own(top_leaf)) continue;
-                               cell->forget_prediction();
-                               cell_batches[top_leaves[top_leaf]].add({std::move(cell), tree[id]});
-                             }
-                           });
-  rank_.cells.clear();
+  runtime_.scheduler.for_each(
+      {.kind = "rebuild", .cost = 5e3}, top_leaves.size(), [&](std::size_t i, tasks::WorkerId) {
+        const auto top_leaf = static_cast<TopLeafId>(i);
+        for (const CellId id : tree.cells_in(top_leaf)) {
+          if (now_.physics.gravity) domain_.forest.sources(id) = {};
+          if (tree.is_own(top_leaf))
+            cell_batches[top_leaves[top_leaf]].add({std::move(domain_.cells[id]), tree[id]});
+        }
+      });
+  domain_.cells.clear();
   return cell_batches;
 }
 
 void Decomposition::make_cells(ParticleBatches particle_batches, Bin first_long_bin, bool releases) {
-  rank_.now.since_rebuild = lost_updates_ = 0;
+  now_.since_rebuild = lost_updates_ = 0;
   CellBatches cell_batches(regions_.size());
   std::vector<Regions::Id> own = regions_.occupied_leaves();
-  std::erase_if(own, [&](Regions::Id id) { return regions_[id].owner != rank_.world.rank(); });
+  std::erase_if(own, [&](Regions::Id id) { return regions_[id].owner != runtime_.world.rank(); });
   constexpr std::size_t top_leaves_per_release = 12;
-  std::vector<std::optional<CellMaker>> makers(rank_.scheduler.workers());
-  for (std::optional<CellMaker>& maker : makers) maker.emplace(rank_, first_long_bin);
+  std::vector<std::optional<CellMaker>> makers(runtime_.scheduler.workers());
+  for (std::optional<CellMaker>& maker : makers) maker.emplace(now_, first_long_bin);
   std::atomic<std::size_t> left = own.size();
-  rank_.scheduler.for_uneven({.kind = "rebuild", .cost = 200}, sizes_of(own, particle_batches),
-                             [&](std::size_t i, tasks::WorkerId worker) {
-                               cell_batches[own[i]] = makers[worker]->make(
-                                   regions_[own[i]], std::move(particle_batches[own[i]]));
-                               // New cells seldom take the very places of the old ones.
-                               if (releases && --left % top_leaves_per_release == 0)
-                                 numa::release_freed_memory();
-                             });
+  runtime_.scheduler.for_uneven({.kind = "rebuild", .cost = 200}, sizes_of(own, particle_batches),
+                                [&](std::size_t i, tasks::WorkerId worker) {
+                                  cell_batches[own[i]] = makers[worker]->make(
+                                      regions_[own[i]], std::move(particle_batches[own[i]]));
+                                  // New cells seldom take the very places of the old ones.
+                                  if (releases && --left % top_leaves_per_release == 0)
+                                    runtime_.memory.release_between_phases();
+                                });
   // Each holds room for a top leaf, which takes the system a while to take back.
-  rank_.scheduler.for_each({.kind = "rebuild", .cost = 100e3}, makers.size(),
-                           [&](std::size_t i, tasks::WorkerId) { makers[i].reset(); });
+  runtime_.scheduler.for_each({.kind = "rebuild", .cost = 100e3}, makers.size(),
+                              [&](std::size_t i, tasks::WorkerId) { makers[i].reset(); });
   move_in(std::move(cell_batches));
 }
 
@@ -192,33 +198,32 @@ void Decomposition::move_in(CellBatches cell_batches) {
   std::vector<std::uint64_t> counts(regions.size());
   std::ranges::transform(regions, counts.begin(),
                          [&](Regions::Id id) { return cell_batches[id].items.size(); });
-  rank_.world.sum(counts);
+  runtime_.world.sum(counts);
   std::vector<GlobalTree::TopLeaf> top_leaves(regions.size());
   for (TopLeafId id = 0; id < top_leaves.size(); ++id)
     top_leaves[id] = {regions_[regions[id]].owner, static_cast<std::uint32_t>(counts[id])};
 
-  rank_.root = regions_[0].box;
-  GlobalTree& tree = rank_.tree;
-  tree.reset(regions_.top(), top_leaves, rank_.world.rank());
-  rank_.cells.resize(tree.topology().nodes());
-  rank_.scheduler.for_each(
+  domain_.root = regions_[0].box;
+  GlobalTree& tree = domain_.tree;
+  tree.reset(regions_.top(), top_leaves, runtime_.world.rank());
+  domain_.cells.resize(tree.topology().nodes());
+  runtime_.scheduler.for_each(
       {.kind = "rebuild", .cost = 4e3}, top_leaves.size(), [&](std::size_t index, tasks::WorkerId) {
         const auto top_leaf = static_cast<TopLeafId>(index);
         CellBatch cell_batch = std::move(cell_batches[regions[top_leaf]]);
         if (tree.is_own(top_leaf)) tree.open(top_leaf, cell_batch.sort(regions_[regions[top_leaf]]));
         for (std::size_t i = 0; const CellId id : tree.cells_in(top_leaf)) {
-          CellBatch::Item item = tree.is_own(top_leaf) ? std::move(cell_batch.items[i++])
-                                                       : CellBatch::Item{std::make_unique<Cell>(), {}};
-          rank_.cells[id] = std::move(item.cell);
+          CellBatch::Item item = tree.is_own(top_leaf) ? std::move(cell_batch.items[i++]) : CellBatch::Item{};
+          domain_.cells[id] = std::move(item.cell);
           tree.set(id, item.summary);
         }
       });
-  if (const numa::Memory& memory = rank_.scheduler.memory(); memory.settles())
-    memory.settle(particles_by_home(rank_));
+  if (const numa::Memory& memory = runtime_.scheduler.memory(); memory.settles())
+    memory.settle(particles_by_home(domain_));
 }
 
 numa::Census Decomposition::pages() const {
-  return rank_.scheduler.memory().census(particles_by_home(rank_));
+  return runtime_.scheduler.memory().census(particles_by_home(domain_));
 }
 
 }  // namespace starling::engine

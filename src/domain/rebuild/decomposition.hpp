@@ -16,10 +16,11 @@ namespace starling::engine {
 class Decomposition {
  public:
   /// Makes the first cells from any share of the particles.
-  Decomposition(Rank& rank, Cut cut, Particles particles);
+  Decomposition(const Runtime& runtime, Domain& domain, StepContext& now, Cut cut, Particles particles);
 
   /// Reads a checkpoint's cells, and deals them to the ranks.
-  Decomposition(Rank& rank, Cut cut, const SavedState& saved, io::CheckpointReader& file);
+  Decomposition(const Runtime& runtime, Domain& domain, StepContext& now, Cut cut, const SavedState& saved,
+                io::CheckpointReader& file);
 
   void save(SavedState& saved) const;
 
@@ -30,8 +31,8 @@ class Decomposition {
   /// Collective. Whether a rebuild would split some cell for its many short steps.
   [[nodiscard]] bool has_short_step_cell() const;
 
-  void count_loss(const LoadStats& load_stats) { balancer_.count_loss(rank_, load_stats); }
-  [[nodiscard]] bool rebalance_pays() const { return balancer_.rebalance_pays(rank_); }
+  void count_loss(const LoadStats& load_stats) { balancer_.count_loss(runtime_, load_stats); }
+  [[nodiscard]] bool rebalance_pays() const { return balancer_.rebalance_pays(runtime_, domain_); }
 
   /// Both return whether any top leaf has changed hands. Rebalancing moves whole cells, which changes no
   /// result.
@@ -42,7 +43,7 @@ class Decomposition {
   [[nodiscard]] numa::Census pages() const;
 
  private:
-  /// Takes its own cells from the rank, and frees the copies of others and all that was predicted.
+  /// Takes its own cells from the rank, and frees gravity's sources.
   CellBatches pack_up();
 
   /// Sends what this rank holds to the owners of the top leaves, who are chosen anew if the `review` is due.
@@ -53,7 +54,9 @@ class Decomposition {
   void make_cells(ParticleBatches particle_batches, Bin first_long_bin, bool releases);
   void move_in(CellBatches cell_batches);
 
-  Rank& rank_;
+  const Runtime& runtime_;
+  Domain& domain_;
+  StepContext& now_;
   space::Regions regions_;
   Balancer balancer_;
   double lost_updates_ = 0;

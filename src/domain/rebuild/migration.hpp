@@ -8,13 +8,17 @@
 #include <vector>
 
 #include "comm/mailbox.hpp"
-#include "domain/data_id.hpp"
-#include "domain/rank.hpp"
+#include "domain/domain.hpp"
 #include "domain/rebuild/top_leaves.hpp"
+#include "domain/runtime.hpp"
+#include "module/step_context.hpp"
 #include "space/regions.hpp"
 
 // Moves Migrants, which top leaves.hpp describes, between ranks.
 namespace starling::engine {
+
+/// Cells change their rank in messages of about so many particles. A top leaf's loose ones go together.
+inline constexpr std::uint64_t particles_per_message = 8192;
 
 /// The parcels of one message.
 template <class Migrant>
@@ -40,16 +44,16 @@ std::vector<std::vector<Shipment<Migrant>>> take_shipments(const comm::World& wo
 
 /// Takes what lies under each top leaf to its owner. Collective.
 template <class Migrant>
-void migrate(Rank& rank, const space::Regions& regions, std::vector<Migrant>& migrants) {
-  std::vector leaving = take_shipments(rank.world, regions, migrants);
+void migrate(const Runtime& runtime, const space::Regions& regions, std::vector<Migrant>& migrants) {
+  std::vector leaving = take_shipments(runtime.world, regions, migrants);
   std::vector<std::uint64_t> due(leaving.size());
   std::ranges::transform(leaving, due.begin(), std::ranges::size);
-  due = rank.world.transpose(due);
+  due = runtime.world.transpose(due);
 
-  comm::Post post(rank.world);
+  comm::Post post(runtime.world);
   std::deque<Shipment<Migrant>> arrived;
-  for (int shift = 1; shift < rank.world.size(); ++shift) {
-    const int peer = (rank.world.rank() + shift) % rank.world.size();
+  for (int shift = 1; shift < runtime.world.size(); ++shift) {
+    const int peer = (runtime.world.rank() + shift) % runtime.world.size();
     for (Shipment<Migrant>& shipment : leaving[peer]) {
       post.mailbox.send(peer, [&](comm::Bytes& bytes) {
         comm::Writer writer(bytes);
@@ -57,7 +61,7 @@ void migrate(Rank& rank, const space::Regions& regions, std::vector<Migrant>& mi
           writer(id);
           migrant.pack(writer);
         }
-        rank.count_message(bytes);
+        runtime.count_message(bytes);
       });
     }
     for (std::uint64_t i = 0; i < due[peer]; ++i) {
@@ -70,8 +74,8 @@ void migrate(Rank& rank, const space::Regions& regions, std::vector<Migrant>& mi
       });
     }
   }
-  rank.scheduler.run(post.graph, &post.mailbox);
-  pour_all(rank.scheduler, arrived, migrants);
+  runtime.scheduler.run(post.graph, &post.mailbox);
+  pour_all(runtime.scheduler, arrived, migrants);
 }
 
 }  // namespace starling::engine

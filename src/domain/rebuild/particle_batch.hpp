@@ -4,9 +4,8 @@
 #include <vector>
 
 #include "comm/bytes.hpp"
+#include "domain/cell_cost.hpp"
 #include "domain/rebuild/cell_batch.hpp"
-#include "domain/work.hpp"
-#include "mesh/long_range.hpp"
 #include "particles/particles.hpp"
 
 namespace starling::engine {

@@ -17,11 +17,11 @@ namespace {
 using space::Regions;
 
 /// The user's box, which if open is doubled about its centre until it holds every rank's particles.
-space::Box root_box(const Rank& rank, const space::Box& own) {
-  space::Box root = space::box_of(rank.physics.simulation_box);
-  if (rank.physics.simulation_box.periodic) return root;
+space::Box root_box(const Runtime& runtime, const StepContext& now, const space::Box& own) {
+  space::Box root = space::box_of(now.physics.simulation_box);
+  if (now.physics.simulation_box.periodic) return root;
   std::array corners{-own.low.x, -own.low.y, -own.low.z, own.high.x, own.high.y, own.high.z};
-  rank.world.max(corners);
+  runtime.world.max(corners);
   const space::Box all{{-corners[0], -corners[1], -corners[2]}, {corners[3], corners[4], corners[5]}};
   while (!(root.contains(all.low) && root.contains(all.high)) && std::isfinite(root.longest_side())) {
     root = {root.low - 0.5 * root.sides(), root.high + 0.5 * root.sides()};
@@ -52,7 +52,7 @@ void deal(std::vector<Particle>& particles, const Work& work, std::span<const Re
 }
 
 /// Removes those outside the region, after wrapping, and adds all to `extent`.
-ParticleBatch take_leavers(const Rank& rank, const space::Box& region, ParticleBatch& particle_batch,
+ParticleBatch take_leavers(const StepContext& now, const space::Box& region, ParticleBatch& particle_batch,
                            space::Box& extent) {
   ParticleBatch leavers;
   std::vector<std::uint32_t> outside;
@@ -60,7 +60,7 @@ ParticleBatch take_leavers(const Rank& rank, const space::Box& region, ParticleB
     outside.clear();
     std::uint32_t index = 0;
     item.cell->particles.for_each([&](const auto& particle) {
-      const Vec3d position = time::predict_position(particle, rank.now.before);
+      const Vec3d position = time::predict_position(particle, now.before);
       extent.add(position);
       if (!region.contains(position)) outside.push_back(index);
       ++index;
@@ -71,22 +71,21 @@ ParticleBatch take_leavers(const Rank& rank, const space::Box& region, ParticleB
 
   const auto wrap = [&](auto& particles) {
     for (auto& particle : particles)
-      particle.position += space::shift_into_box(rank.physics.simulation_box,
-                                                 time::predict_position(particle, rank.now.before));
+      particle.position +=
+          space::shift_into_box(now.physics.simulation_box, time::predict_position(particle, now.before));
   };
-  if (rank.physics.simulation_box.periodic) for_each_species(wrap, leavers);
+  if (now.physics.simulation_box.periodic) for_each_species(wrap, leavers);
   return leavers;
 }
 
 /// By the region that they have moved to.
 using Parcels = std::map<Regions::Id, ParticleBatch>;
 
-Parcels address(const Rank& rank, const Regions& regions, const ParticleBatch& leavers) {
+Parcels address(const StepContext& now, const Regions& regions, const ParticleBatch& leavers) {
   Parcels parcels;
   const auto sort = [&](auto species) {
     for (const auto& particle : leavers.*species) {
-      ParticleBatch& parcel =
-          parcels[regions.leaf_holding(time::predict_position(particle, rank.now.before))];
+      ParticleBatch& parcel = parcels[regions.leaf_holding(time::predict_position(particle, now.before))];
       (parcel.*species).push_back(particle);
       parcel.load += {1, particle.work.expanded()};
     }
@@ -96,45 +95,47 @@ Parcels address(const Rank& rank, const Regions& regions, const ParticleBatch& l
   return parcels;
 }
 
-void admit(const Rank& rank, const Regions& regions, ParticleBatches leavers,
+void admit(const Runtime& runtime, const StepContext& now, const Regions& regions, ParticleBatches leavers,
            ParticleBatches& particle_batches) {
   const tasks::Task each{.kind = "rebuild", .cost = 5e3};
   std::vector<Parcels> sent(leavers.size());
-  rank.scheduler.for_each(each, leavers.size(), [&](std::size_t i, tasks::WorkerId) {
-    sent[i] = address(rank, regions, std::exchange(leavers[i], {}));
+  runtime.scheduler.for_each(each, leavers.size(), [&](std::size_t i, tasks::WorkerId) {
+    sent[i] = address(now, regions, std::exchange(leavers[i], {}));
   });
-  pour_all(rank.scheduler, sent, particle_batches);
+  pour_all(runtime.scheduler, sent, particle_batches);
 }
 
-void relocate(const Rank& rank, Regions& regions, ParticleBatches& particle_batches) {
+void relocate(const Runtime& runtime, const StepContext& now, Regions& regions,
+              ParticleBatches& particle_batches) {
   std::vector<Regions::Id> held;
   for (Regions::Id id = 0; id < regions.size(); ++id) {
     if (particle_batches[id].load.count > 0) held.push_back(id);
   }
   ParticleBatches leavers(held.size());
   std::vector<space::Box> extents(held.size());
-  rank.scheduler.for_uneven(
+  runtime.scheduler.for_uneven(
       {.kind = "rebuild", .cost = 20}, sizes_of(held, particle_batches), [&](std::size_t i, tasks::WorkerId) {
-        leavers[i] = take_leavers(rank, regions[held[i]].box, particle_batches[held[i]], extents[i]);
+        leavers[i] = take_leavers(now, regions[held[i]].box, particle_batches[held[i]], extents[i]);
       });
 
   space::Box extent;
   for (const space::Box& part : extents) extent.add(part);
-  if (const space::Box root = root_box(rank, extent); root.high != regions[0].box.high) {
+  if (const space::Box root = root_box(runtime, now, extent); root.high != regions[0].box.high) {
     ParticleBatches all(1);
     for (const Regions::Id id : held) all[0].pour(std::move(particle_batches[id]));
     regions = Regions(root);
     particle_batches = std::move(all);
   }
-  admit(rank, regions, std::move(leavers), particle_batches);
+  admit(runtime, now, regions, std::move(leavers), particle_batches);
 }
 
-void halve(const Rank& rank, const Regions& regions, Regions::Id parent, ParticleBatches& particle_batches) {
+void halve(const StepContext& now, const Regions& regions, Regions::Id parent,
+           ParticleBatches& particle_batches) {
   const Regions::Id lower = regions[parent].lower;
   particle_batches[parent].loosen();
   const auto divide = [&](auto& whole, auto& low, auto& high) {
     const auto middle = std::partition(whole.begin(), whole.end(), [&](const auto& particle) {
-      return regions.half_holding(parent, time::predict_position(particle, rank.now.before)) == lower;
+      return regions.half_holding(parent, time::predict_position(particle, now.before)) == lower;
     });
     low.assign(whole.begin(), middle);
     high.assign(middle, whole.end());
@@ -147,18 +148,19 @@ void halve(const Rank& rank, const Regions& regions, Regions::Id parent, Particl
 
 }  // namespace
 
-ParticleBatches scatter(const Rank& rank, Particles particles, Regions& regions) {
+ParticleBatches scatter(const Runtime& runtime, const StepContext& now, Particles particles,
+                        Regions& regions) {
   space::Box extent;
   for (std::size_t i = 0; i < particles.size(); ++i) {
-    particles[i].position = space::wrap(rank.physics.simulation_box, particles[i].position);
+    particles[i].position = space::wrap(now.physics.simulation_box, particles[i].position);
     extent.add(particles[i].position);
   }
-  regions = Regions(root_box(rank, extent));
+  regions = Regions(root_box(runtime, now, extent));
 
   // Only the numbers of the leaves move while the regions are made.
   std::vector<Regions::Id> leaves(particles.size());
   std::vector<std::uint64_t> shares{particles.size()};
-  TopLeafFitter fitter(rank.world, rank.job, regions, [&](Regions::Id id) { return Load{shares[id]}; });
+  TopLeafFitter fitter(runtime.world, runtime.job, regions, [&](Regions::Id id) { return Load{shares[id]}; });
   fitter.split_heavy([&](std::span<const Regions::Id> parents) {
     shares.resize(regions.size());
     std::vector<space::Region::Plane> middles(regions.size());
@@ -171,27 +173,28 @@ ParticleBatches scatter(const Rank& rank, Particles particles, Regions& regions)
   });
 
   ParticleBatches particle_batches(regions.size());
-  deal(particles.gas, modelled_work(rank.physics, 1, 0), std::span(leaves).first(particles.gas.size()),
+  deal(particles.gas, modelled_work(now.physics, 1, 0), std::span(leaves).first(particles.gas.size()),
        &ParticleBatch::gas, particle_batches);
-  deal(particles.collisionless, modelled_work(rank.physics, 0, 1),
+  deal(particles.collisionless, modelled_work(now.physics, 0, 1),
        std::span(leaves).last(particles.collisionless.size()), &ParticleBatch::collisionless,
        particle_batches);
   return particle_batches;
 }
 
-void resort(const Rank& rank, Regions& regions, ParticleBatches& particle_batches) {
-  relocate(rank, regions, particle_batches);
-  fit_top_leaves(rank.world, rank.scheduler, rank.job, regions, particle_batches,
+void resort(const Runtime& runtime, const StepContext& now, Regions& regions,
+            ParticleBatches& particle_batches) {
+  relocate(runtime, now, regions, particle_batches);
+  fit_top_leaves(runtime.world, runtime.scheduler, runtime.job, regions, particle_batches,
                  [&](std::span<const Regions::Id> parents) {
-                   rank.scheduler.for_each({.kind = "rebuild", .cost = 50e3}, parents.size(),
-                                           [&](std::size_t i, tasks::WorkerId) {
-                                             halve(rank, regions, parents[i], particle_batches);
-                                           });
+                   runtime.scheduler.for_each({.kind = "rebuild", .cost = 50e3}, parents.size(),
+                                              [&](std::size_t i, tasks::WorkerId) {
+                                                halve(now, regions, parents[i], particle_batches);
+                                              });
                  });
 }
 
-void resort(const Rank& rank, Regions& regions, CellBatches& cell_batches) {
-  fit_top_leaves(rank.world, rank.scheduler, rank.job, regions, cell_batches,
+void resort(const Runtime& runtime, const StepContext& now, Regions& regions, CellBatches& cell_batches) {
+  fit_top_leaves(runtime.world, runtime.scheduler, runtime.job, regions, cell_batches,
                  [&](std::span<const Regions::Id> parents) {
                    for (const Regions::Id parent : parents) {
                      for (CellBatch whole = std::exchange(cell_batches[parent], {});

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "comm/world.hpp"
-#include "domain/work.hpp"
+#include "domain/cell_cost.hpp"
 #include "space/regions.hpp"
 #include "tasks/scheduler.hpp"
 

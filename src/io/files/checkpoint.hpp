@@ -105,6 +105,9 @@ class CheckpointReader {
     shares_.at(name) += read_rows(name, rows, hdf5::element_of(T{}), values.data());
   }
 
+  /// 0 for a column that is not there.
+  std::uint64_t rows_if_any(const std::string& name) { return file_.has(name) ? rows_in(name) : 0; }
+
   /// Collective: checks the columns that were read in shares.
   void verify(const comm::World& world);
 

@@ -15,11 +15,11 @@ void Limiter::post(HydroWork& work) const {
   }
 }
 
-void merge_calls(std::vector<Wake>& wakes) {
-  const auto target = [](const Wake& wake) {
+void merge_calls(std::vector<WakeUp>& wakes) {
+  const auto target = [](const WakeUp& wake) {
     return std::uint64_t{wake.cell} << 32U | std::uint64_t{wake.index} << 8U;
   };
-  std::ranges::sort(wakes, {}, [&](const Wake& wake) { return target(wake) | std::uint64_t{wake.bin}; });
+  std::ranges::sort(wakes, {}, [&](const WakeUp& wake) { return target(wake) | std::uint64_t{wake.bin}; });
   wakes.erase(std::ranges::unique(wakes, {}, target).begin(), wakes.end());
   wakes.shrink_to_fit();
 }

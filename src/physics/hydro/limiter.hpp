@@ -31,6 +31,6 @@ class Limiter {
 
 /// Keeps only the lowest call on each particle. At step 0, when no bin is known, every batch calls on its
 /// whole tile.
-void merge_calls(std::vector<Wake>& wakes);
+void merge_calls(std::vector<WakeUp>& wakes);
 
 }  // namespace starling::sph

@@ -36,7 +36,7 @@ struct Force {
 };
 
 /// Asks that a particle's step be cut down to a bin.
-struct Wake {
+struct WakeUp {
   std::uint32_t cell;
   std::uint32_t index : 24;
   std::uint32_t bin : 8;
@@ -71,7 +71,7 @@ struct HydroWork {
   std::vector<Update> updates;
   std::vector<Force> forces;  ///< One for each update.
   std::vector<Batch> batches;
-  std::vector<Wake> wakes;
+  std::vector<WakeUp> wakes;
 
   /// Some particle needs more than `max_support`, so the step must be repeated.
   bool overflowed = false;
@@ -102,7 +102,7 @@ struct Scratch {
 void compute_density(const HydroSettings& hydro, const time::Clock& clock, HydroWork& work, Scratch& scratch);
 
 /// The bin that a particle's own forces ask for.
-using ChooseBin = std::function<Bin(const Update&, const Force&)>;
+using ChooseBin = std::function<Bin(const Update&, Force&)>;
 
 /// Sums the forces and sets the new bins, at most two above any neighbour's. Frees the batches.
 void compute_forces(const HydroSettings& hydro, const time::Clock& clock, const ChooseBin& choose_bin,

@@ -126,7 +126,7 @@ void add_side_files(const Setup& setup, const Options& options, const Inputs& in
         is_new ? std::regex_match(name, list) : std::ranges::count(lists, path.filename()) > 0;
     if ((is_list && !is_of_a_dry_run(path)) ||
         ((is_new || options.scheduler.trace) && std::regex_match(name, trace)) ||
-        ((is_new || options.parallel.keeps_workload) && std::regex_match(name, recording)))
+        ((is_new || options.records) && std::regex_match(name, recording)))
       moved.emplace_back(name);
   }
 }

@@ -10,7 +10,6 @@
 
 #include "base/error.hpp"
 #include "comm/watchdog.hpp"
-#include "run/signals.hpp"
 
 namespace starling::app {
 namespace {
@@ -49,7 +48,7 @@ std::uint32_t Checkpoints::requests(std::int64_t step) const {
   const bool looks = world_.rank() == 0 && step > 0 && step % settings_.stop_steps == 0;
   Stop mine = age_.seconds() >= settings_.longest_run ? Stop::time_limit : Stop::no;
   if (std::error_code ignored; looks && fs::exists(settings_.stop_file, ignored)) mine = Stop::stop_file;
-  if (const int signal = caught_signal(); signal != 0)
+  if (const int signal = options_.caught_signal(); signal != 0)
     mine = signal == SIGUSR1 ? Stop::sigusr1 : (signal == SIGTERM ? Stop::sigterm : Stop::sigint);
   const std::uint32_t stop = mine == Stop::no ? 0 : 1U << static_cast<unsigned>(mine);
   return stop | (since_saved_.seconds() >= settings_.interval ? save_is_due : 0);

@@ -5,23 +5,28 @@
 
 #include "exchange/dataflow.hpp"
 #include "mesh/long_range.hpp"
+#include "step/step_data.hpp"
 
 namespace starling::engine {
 
 /// The gravity that does not come from the tree: the periodic mesh's, and an external potential's.
 class SmoothFields {
  public:
-  SmoothFields(Rank& rank, Dataflow& flow);
+  SmoothFields(const Runtime& runtime, Domain& domain, const StepContext& now, Dataflow& flow,
+               CellArray<KickCell>& kicks);
 
   /// Adds the tasks that complete the field of the `active` cells, of all ranks, after the tree's.
   void add(std::span<const CellId> active);
 
  private:
   void add_mesh_solve();
-  void complete(Cell& cell) const;
+  void complete(CellId id) const;
 
-  Rank& rank_;
+  const Runtime& runtime_;
+  Domain& domain_;
+  const StepContext& now_;
   Dataflow& flow_;
+  CellArray<KickCell>& kicks_;
   std::optional<mesh::LongRange> mesh_;
 };
 

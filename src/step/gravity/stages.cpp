@@ -30,20 +30,24 @@ float last_near_cost(const Cell& cell) {
 
 }  // namespace
 
-GravityStages::GravityStages(Rank& rank, Dataflow& flow)
-    : rank_(rank),
+GravityStages::GravityStages(const Runtime& runtime, Domain& domain, const StepContext& now, Dataflow& flow,
+                             CellArray<KickCell>& kicks)
+    : runtime_(runtime),
+      domain_(domain),
+      now_(now),
       flow_(flow),
-      truncation_(gravity::truncation(*rank.physics.gravity, rank.physics.simulation_box)),
-      forest_(rank.forest),
-      halo_(rank, Halo::Use::lasting_sources),
-      scratch_(rank.scheduler.workers()) {
+      kicks_(kicks),
+      truncation_(gravity::truncation(*now.physics.gravity, now.physics.simulation_box)),
+      forest_(domain.forest),
+      halo_(runtime, domain, Halo::Use::lasting_sources),
+      scratch_(runtime.scheduler.workers()) {
   if (truncation_) {
     mesh_share_ = gravity::fit_mesh_share(*truncation_);
     forest_.limit_moments_to(truncation_->cut);
   }
   // An active cell's sources were made for the present, and will not outlast it.
   flow.share(DataId::sources, [this](CellId id, auto& archive) {
-    const bool is_fleeting = rank_.tree.is_own(id) && rank_.tree[id].lowest <= rank_.now.before.active &&
+    const bool is_fleeting = domain_.tree.is_own(id) && domain_.tree[id].lowest <= now_.before.active &&
                              forest_.sources(id).time == present_;
     forest_.list_fields(id, archive, !is_fleeting);
   });
@@ -60,48 +64,48 @@ void GravityStages::resume(const SavedState& saved) {
 }
 
 void GravityStages::forget_sources() {
-  const std::span<const CellId> own = rank_.tree.own_cells();
-  rank_.scheduler.for_each({.kind = "rebuild", .cost = 1e3}, own.size(),
-                           [&](std::size_t i, tasks::WorkerId) { forest_.sources(own[i]) = {}; });
+  const std::span<const CellId> own = domain_.tree.own_cells();
+  runtime_.scheduler.for_each({.kind = "rebuild", .cost = 1e3}, own.size(),
+                              [&](std::size_t i, tasks::WorkerId) { forest_.sources(own[i]) = {}; });
   has_forgotten_ = true;
 }
 
 void GravityStages::recall_sources() {
-  if (std::exchange(has_forgotten_, false)) expand(rank_.tree.own_cells(), rank_.now.before);
+  if (std::exchange(has_forgotten_, false)) expand(domain_.tree.own_cells(), now_.before);
 }
 
 void GravityStages::plant() {
-  const GlobalTree& tree = rank_.tree;
+  const GlobalTree& tree = domain_.tree;
   const std::span<const CellId> own = tree.own_cells();
   std::vector<std::uint32_t> counts(own.size());
-  rank_.scheduler.for_each({.kind = "rebuild", .cost = 30}, own.size(), [&](std::size_t i, tasks::WorkerId) {
-    counts[i] = static_cast<std::uint32_t>(tree[own[i]].count);
-  });
+  runtime_.scheduler.for_each(
+      {.kind = "rebuild", .cost = 30}, own.size(),
+      [&](std::size_t i, tasks::WorkerId) { counts[i] = static_cast<std::uint32_t>(tree[own[i]].count); });
   halo_.forget_imports();
   forest_.reset(tree.topology(), std::reduce(counts.begin(), counts.end(), std::size_t{0}));
   has_forgotten_ = false;
   for (std::size_t i = 0; i < own.size(); ++i) forest_.plant(own[i], counts[i]);
-  expand(own, rank_.now.before);
+  expand(own, now_.before);
 }
 
 void GravityStages::renew(std::vector<CellId>& changed) {
-  if (horizon_ <= rank_.now.tick) {
+  if (horizon_ <= now_.tick) {
     move_horizon();
-    changed.assign(rank_.tree.own_cells().begin(), rank_.tree.own_cells().end());
+    changed.assign(domain_.tree.own_cells().begin(), domain_.tree.own_cells().end());
   }
-  expand(changed, rank_.now.after);
+  expand(changed, now_.after);
 }
 
 // Some particle is in that bin or a lower one, so a step does fall on the horizon.
 void GravityStages::move_horizon() {
-  const std::array counts = count_by_bin(rank_);
+  const std::array counts = count_by_bin(runtime_, domain_);
   const double enough = refresh_share * static_cast<double>(std::reduce(counts.begin(), counts.end()));
   Bin bin = 0;
   for (auto updates = static_cast<double>(counts[0]); updates < enough;)
     updates = 2 * updates + static_cast<double>(counts[++bin]);
-  refreshed_ = rank_.now.tick;
+  refreshed_ = now_.tick;
   horizon_ = std::min(time::step_end(bin, refreshed_), time::last_tick);
-  if (rank_.recorder) rank_.recorder->step.facts.moves_horizon = true;
+  flow_.observer().note_all_multipoles();
 }
 
 void GravityStages::expand(std::span<const CellId> cells, const time::Clock& clock) {
@@ -111,73 +115,66 @@ void GravityStages::expand(std::span<const CellId> cells, const time::Clock& clo
     GravitySettings gravity{};
     double time = 0;
   };
-  const auto tick_for = [this](CellId id) { return std::min(rank_.tree[id].due.tick, horizon_); };
+  const auto tick_for = [this](CellId id) { return std::min(domain_.tree[id].due.tick, horizon_); };
   using LowestBins = std::map<time::Tick, Bin>;
-  const std::vector by_worker = rank_.scheduler.tally<LowestBins>(
+  const std::vector by_worker = runtime_.scheduler.tally<LowestBins>(
       {.kind = "plan", .cost = 50}, cells.size(), [&](std::size_t i, LowestBins& mine) {
         Bin& lowest = mine.try_emplace(tick_for(cells[i]), time::no_bin).first->second;
-        lowest = std::min(lowest, rank_.tree[cells[i]].lowest);
+        lowest = std::min(lowest, domain_.tree[cells[i]].lowest);
       });
   std::map<time::Tick, Epoch> epochs;
   for (const auto& [tick, lowest] : by_worker | std::views::join)
     epochs[tick].lowest = std::min(epochs[tick].lowest, lowest);
   for (auto& [tick, epoch] : epochs) {
-    epoch.clock = rank_.timeline.clock(clock.last, tick, epoch.lowest);
-    epoch.gravity = *rank_.given.at(epoch.clock.scale_factor).gravity;
-    epoch.time = rank_.timeline.interval(refreshed_, tick).drift;
+    epoch.clock = now_.timeline.clock(clock.last, tick, epoch.lowest);
+    epoch.gravity = *now_.given.at(epoch.clock.scale_factor).gravity;
+    epoch.time = now_.timeline.interval(refreshed_, tick).drift;
   }
 
   flow_.begin();
   flow_.add({.kind = "P2M, M2M", .cost = 70, .visits_all = true}, cells, [&](CellId id, tasks::WorkerId) {
-    const Cell& cell = rank_.cell(id);
+    const Cell& cell = domain_.cell(id);
     const Epoch& epoch = epochs.at(tick_for(id));
     gravity::fill_sources(epoch.gravity, cell.particles, cell.order, epoch.clock, epoch.time,
                           forest_.sources(id));
     forest_.build(id);
   });
-  flow_.run(cells.size() == rank_.tree.own_cells().size() ? rebuild_tier : rank_.now.tier);
+  flow_.run(cells.size() == domain_.tree.own_cells().size() ? rebuild_tier : now_.tier);
 }
 
 fmm::Opening GravityStages::opening_now(const gravity::Accuracy& accuracy) const {
-  return {accuracy.theta(), rank_.timeline.interval(refreshed_, rank_.now.tick).drift, truncation_};
+  return {accuracy.theta(), now_.timeline.interval(refreshed_, now_.tick).drift, truncation_};
 }
 
 fmm::Outline GravityStages::outline_of(NodeId node, const gravity::Accuracy& accuracy) const {
-  const Summary::Due& targets = rank_.tree[node].due;
+  const Summary::Due& targets = domain_.tree[node].due;
   return {node, targets.box, accuracy.tolerance(targets.least_gravity)};
 }
 
 std::vector<TopLeafId> GravityStages::find_near(TopLeafId top_leaf, const gravity::Accuracy& accuracy,
                                                 const fmm::Wanted& wanted) const {
-  return fmm::find_open_top_leaves(forest_, rank_.tree.topology(), opening_now(accuracy),
+  return fmm::find_open_top_leaves(forest_, domain_.tree.topology(), opening_now(accuracy),
                                    outline_of(top_leaf, accuracy), wanted);
 }
 
 bool GravityStages::splits_cells() const {
-  constexpr std::uint64_t particles_per_thread =
-      100'000;  // A recorder is for as many as the box could keep busy.
-  const Summary& whole = rank_.tree.whole();
-  const std::uint64_t threads = rank_.recorder ? whole.count / particles_per_thread : rank_.job.threads;
-  return shares_cells() && whole.due.updates <= targets_per_split * threads;
+  return shares_cells() && domain_.tree.whole().due.updates <= targets_per_split * runtime_.planned_threads();
 }
 
-// A recorder is for any number of threads.
-bool GravityStages::shares_cells() const {
-  return is_small_step(rank_.now.tier) && (rank_.scheduler.workers() > 1 || rank_.recorder);
-}
+bool GravityStages::shares_cells() const { return is_small_step(now_.tier) && runtime_.plans_for_threads(); }
 
-bool GravityStages::plans_ahead() const { return rank_.world.size() > 1 || rank_.recorder || splits_cells(); }
+bool GravityStages::plans_ahead() const { return runtime_.plans_for_ranks() || splits_cells(); }
 
 void GravityStages::find_sources(CellId id, const gravity::Accuracy& accuracy, const fmm::Opening& opening) {
-  const GlobalTree& tree = rank_.tree;
-  const fmm::Frontier& frontier = rank_.cell(id).frontier =
+  const GlobalTree& tree = domain_.tree;
+  const fmm::Frontier& frontier = walks_[id].frontier =
       fmm::find_frontier(forest_, tree.topology(), opening, outline_of(id, accuracy));
   if (!plans_ahead()) return;
   Halo::Reader& reader = halo_.enter(id);
   for (const CellId source : frontier.open) {
     if (tree.is_foreign(source)) {
       reader.across.push_back(source);
-    } else if (rank_.recorder) {
+    } else if (runtime_.plans_for_any_owners()) {
       reader.near.push_back(source);
     }
   }
@@ -185,17 +182,17 @@ void GravityStages::find_sources(CellId id, const gravity::Accuracy& accuracy, c
 
 Halo& GravityStages::plan(std::span<const CellId> active, const Peers& peers,
                           const gravity::Accuracy& accuracy) {
+  walks_.fit(domain_.tree);
   halo_.begin(peers);
   halo_.set_readers({active.begin(), active.end()});
   if (!plans_ahead()) return halo_;
   const fmm::Opening opening = opening_now(accuracy);
-  rank_.scheduler.for_each({.kind = "plan", .cost = 5e3}, active.size(),
-                           [&](std::size_t i, tasks::WorkerId worker) {
-                             find_sources(active[i], accuracy, opening);
-                             halo_.submit(active[i], worker);
-                             if (Cell& cell = rank_.cell(active[i]); splits_cells())
-                               cell.field.assign(cell.particles.size(), {});
-                           });
+  runtime_.scheduler.for_each(
+      {.kind = "plan", .cost = 5e3}, active.size(), [&](std::size_t i, tasks::WorkerId worker) {
+        find_sources(active[i], accuracy, opening);
+        halo_.submit(active[i], worker);
+        if (splits_cells()) kicks_[active[i]].field.assign(domain_.cell(active[i]).particles.size(), {});
+      });
   return halo_;
 }
 
@@ -209,12 +206,12 @@ std::vector<tasks::TaskId> GravityStages::add(const gravity::Accuracy& accuracy)
              .reads = {{DataId::sources, &halo_}},
              .writes = {DataId::far_field}},
             halo_.readers(), [this, accuracy, opening](CellId id, tasks::WorkerId worker) {
-              Cell& cell = rank_.cell(id);
-              cell.targets.cell = id;
-              gravity::choose_targets(accuracy, cell.particles, cell.order, rank_.now.before, cell.targets);
+              Cell& cell = domain_.cell(id);
+              walks_[id].targets.cell = id;
+              gravity::choose_targets(accuracy, cell.particles, cell.order, now_.before, walks_[id].targets);
               if (!plans_ahead()) find_sources(id, accuracy, opening);
-              fmm::compute_far_field(forest_, std::exchange(cell.frontier, {}), opening, cell.targets,
-                                     scratch_[worker].far);
+              fmm::compute_far_field(forest_, std::exchange(walks_[id].frontier, {}), opening,
+                                     walks_[id].targets, scratch_[worker].far);
             });
   return add_near_field();
 }
@@ -222,23 +219,23 @@ std::vector<tasks::TaskId> GravityStages::add(const gravity::Accuracy& accuracy)
 // In a halo's core every pair is softened, so a few cells' direct sums can outlast all else in a small step.
 std::uint32_t GravityStages::near_parts(CellId id) const {
   constexpr std::uint64_t most_parts = cell_capacity / fmm::leaf_size, targets_per_part = 16;
-  const std::uint64_t parts = std::min(rank_.tree[id].due.updates / targets_per_part, most_parts);
+  const std::uint64_t parts = std::min(domain_.tree[id].due.updates / targets_per_part, most_parts);
   return shares_cells() && parts > 1 ? static_cast<std::uint32_t>(parts) : 0;
 }
 
 // P2P is urgent because it frees its lists. In a small step it is better kept to fill the end, in parts.
 std::vector<tasks::TaskId> GravityStages::add_near_field() {
   const auto sum = [this](CellId id, std::uint32_t part, tasks::WorkerId worker) {
-    gravity::add_near_field(forest_, mesh_share_, rank_.cell(id).targets, scratch_[worker].near,
+    gravity::add_near_field(forest_, mesh_share_, walks_[id].targets, scratch_[worker].near,
                             {part, std::max(near_parts(id), 1U)});
   };
   const auto finish = [this, sum](CellId id, tasks::WorkerId worker) {
     if (near_parts(id) == 0) sum(id, 0, worker);
-    Cell& cell = rank_.cell(id);
-    if (shares_cells()) cell.near_leaves = mean_near_leaves(cell.targets);
-    cell.field.assign(cell.particles.size(), {});
-    gravity::store_field(*rank_.physics.gravity, std::exchange(cell.targets, {}), fmm::all_targets,
-                         cell.order, cell.field);
+    Cell& cell = domain_.cell(id);
+    if (shares_cells()) cell.near_leaves = mean_near_leaves(walks_[id].targets);
+    kicks_[id].field.assign(cell.particles.size(), {});
+    gravity::store_field(*now_.physics.gravity, std::exchange(walks_[id].targets, {}), fmm::all_targets,
+                         cell.order, kicks_[id].field);
   };
   return flow_.add({.kind = "P2P",
                     .cost = 500,
@@ -255,26 +252,25 @@ std::vector<tasks::TaskId> GravityStages::add_split_cells(const gravity::Accurac
   const auto parts_of = [this](CellId id) {
     constexpr std::uint64_t most_parts = 32;
     return static_cast<std::uint32_t>(
-        std::min((rank_.tree[id].due.updates - 1) / targets_per_split + 1, most_parts));
+        std::min((domain_.tree[id].due.updates - 1) / targets_per_split + 1, most_parts));
   };
   const auto solve = [this, accuracy, opening, parts_of](CellId id, std::uint32_t part,
                                                          tasks::WorkerId worker) {
-    Cell& cell = rank_.cell(id);
+    Cell& cell = domain_.cell(id);
     fmm::Targets targets;
     targets.cell = id;
-    gravity::choose_targets(accuracy, cell.particles, cell.order, rank_.now.before, targets);
+    gravity::choose_targets(accuracy, cell.particles, cell.order, now_.before, targets);
     const auto start_of = [&](std::size_t i) {
       return static_cast<std::uint32_t>(targets.slot.size() * i / parts_of(id));
     };
     const space::Range wanted{start_of(part), start_of(part + 1)};
-    fmm::compute_far_field(forest_, cell.frontier, opening, targets, scratch_[worker].far, wanted);
+    fmm::compute_far_field(forest_, walks_[id].frontier, opening, targets, scratch_[worker].far, wanted);
     gravity::add_near_field(forest_, mesh_share_, targets, scratch_[worker].near, {.wanted = wanted});
-    gravity::store_field(*rank_.physics.gravity, targets, wanted, cell.order, cell.field);
+    gravity::store_field(*now_.physics.gravity, targets, wanted, cell.order, kicks_[id].field);
   };
   return flow_.add(
       {.kind = "M2L to P2P", .cost = 5e3, .reads = {{DataId::sources, &halo_}}, .writes = {DataId::gravity}},
-      halo_.readers(), [this](CellId id, tasks::WorkerId) { rank_.cell(id).frontier = {}; },
-      {parts_of, solve});
+      halo_.readers(), [this](CellId id, tasks::WorkerId) { walks_[id].frontier = {}; }, {parts_of, solve});
 }
 
 void GravityStages::release_sources_after(std::span<const tasks::TaskId> readers) {

@@ -5,7 +5,9 @@
 
 #include "domain/saved_state.hpp"
 #include "exchange/dataflow.hpp"
+#include "physics/gravity/gravity.hpp"
 #include "physics/gravity/near_field.hpp"
+#include "step/step_data.hpp"
 
 namespace starling::engine {
 
@@ -16,7 +18,8 @@ namespace starling::engine {
 /// which a few per cent of the particles will have been updated, and at which all are made again.
 class GravityStages {
  public:
-  GravityStages(Rank& rank, Dataflow& flow);
+  GravityStages(const Runtime& runtime, Domain& domain, const StepContext& now, Dataflow& flow,
+                CellArray<KickCell>& kicks);
 
   void save(SavedState& saved) const;
   void resume(const SavedState& saved);
@@ -50,6 +53,12 @@ class GravityStages {
   void release_sources_after(std::span<const tasks::TaskId> readers);
 
  private:
+  /// A cell's walk of the tree, from one of its tasks to the next.
+  struct Walk {
+    fmm::Frontier frontier;
+    fmm::Targets targets;
+  };
+
   struct Scratch {
     fmm::TraversalScratch far;
     gravity::NearScratch near;
@@ -65,7 +74,7 @@ class GravityStages {
   /// Whether they share its traversal too, as when there is a thread for every two of those.
   [[nodiscard]] bool splits_cells() const;
 
-  /// Whether the frontiers are found before the graph: for other ranks, for a recorder, or for a cell's
+  /// Whether the frontiers are found before the graph: for other ranks, or for a cell's
   /// parts.
   [[nodiscard]] bool plans_ahead() const;
   void find_sources(CellId id, const gravity::Accuracy& accuracy, const fmm::Opening& opening);
@@ -73,8 +82,12 @@ class GravityStages {
   std::vector<tasks::TaskId> add_near_field();
   std::vector<tasks::TaskId> add_split_cells(const gravity::Accuracy& accuracy, const fmm::Opening& opening);
 
-  Rank& rank_;
+  const Runtime& runtime_;
+  Domain& domain_;
+  const StepContext& now_;
   Dataflow& flow_;
+  CellArray<KickCell>& kicks_;
+  CellArray<Walk> walks_;
   std::optional<fmm::Truncation> truncation_;
   std::optional<gravity::MeshShare> mesh_share_;
   fmm::Forest& forest_;

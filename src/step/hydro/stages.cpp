@@ -8,61 +8,71 @@
 #include "base/error.hpp"
 #include "physics/hydro/evolve.hpp"
 #include "step/hydro/reach.hpp"
-#include "step/kick.hpp"
-#include "step/step_choice.hpp"
 
 namespace starling::engine {
 namespace {
 
-/// A chart of multipoles alone opens a top leaf too, but brings no cells.
-void expect_summaries(const Rank& rank, TopLeafId top_leaf) {
-  const std::span<const CellId> cells = rank.tree.cells_in(top_leaf);
-  if (cells.empty() || !rank.cells[cells.front()])
-    throw RunError("The gas of block {} is needed, but this rank was not told of its cells.", top_leaf);
+/// Multipoles alone open a top leaf too, but bring no summaries.
+void expect_summaries(const Domain& domain, TopLeafId top_leaf) {
+  const std::span<const CellId> cells = domain.tree.cells_in(top_leaf);
+  if (cells.empty() || domain.tree.last_measure(cells.front()) == 0)
+    throw RunError("The gas of top leaf {} is needed, but this rank was not told of its cells.", top_leaf);
 }
 
 }  // namespace
 
-HydroStages::HydroStages(Rank& rank, Dataflow& flow)
-    : rank_(rank), flow_(flow), halo_(rank, Halo::Use::replies), scratch_(rank.scheduler.workers()) {
+HydroStages::HydroStages(const Runtime& runtime, const Domain& domain, const StepContext& now, Dataflow& flow,
+                         CellArray<HydroCell>& cells, Integrator& integrator)
+    : runtime_(runtime),
+      domain_(domain),
+      now_(now),
+      flow_(flow),
+      cells_(cells),
+      integrator_(integrator),
+      halo_(runtime, domain, Halo::Use::replies),
+      wake_ups_(runtime, domain, flow),
+      scratch_(runtime.scheduler.workers()) {
   flow.share(DataId::drifted,
-             [&rank](CellId id, auto& archive) { rank.cell(id).predicted.drift_part(archive); });
+             [&cells](CellId id, auto& archive) { cells[id].predicted.drift_part(archive); });
   flow.share(DataId::densities,
-             [&rank](CellId id, auto& archive) { rank.cell(id).predicted.density_part(archive); });
-  flow.share(DataId::wakes, [&rank](CellId id, auto& archive) { archive(rank.cell(id).hydro_work.wakes); });
+             [&cells](CellId id, auto& archive) { cells[id].predicted.density_part(archive); });
+}
+
+bool HydroStages::has_overflowed() const {
+  return std::ranges::any_of(active(), [&](CellId id) { return cells_[id].work.overflowed; });
 }
 
 std::vector<TopLeafId> HydroStages::find_near(TopLeafId top_leaf, const fmm::Wanted& wanted) const {
   if (!is_active(top_leaf)) return {};
-  const Reach reach(rank_, rank_.tree[top_leaf]);
-  return rank_.tree.topology().find_top_leaves(
-      [&](NodeId node) { return wanted(node) && reach.meets(rank_.tree[node]); });
+  const Reach reach(now_, domain_.tree[top_leaf]);
+  return domain_.tree.topology().find_top_leaves(
+      [&](NodeId node) { return wanted(node) && reach.meets(domain_.tree[node]); });
 }
 
 // A wavefront's front follows single cells. Otherwise whole top leaves are waited for, which leaves the graph
 // a tenth of the edges.
 void HydroStages::note_source(CellId source, Halo::Reader& reader) const {
-  if (rank_.recorder || has_wavefront_) reader.near.push_back(source);
+  if (runtime_.plans_for_any_owners() || has_wavefront_) reader.near.push_back(source);
   if (!is_active(source)) return;
-  const NodeId awaited = has_wavefront_ ? source : rank_.tree.top_leaf_of(source);
+  const NodeId awaited = has_wavefront_ ? source : domain_.tree.top_leaf_of(source);
   if (reader.awaited.empty() || reader.awaited.back() != awaited) reader.awaited.push_back(awaited);
 }
 
 void HydroStages::find_neighbours(CellId id) {
   Halo::Reader& reader = halo_.enter(id);
-  const GlobalTree& tree = rank_.tree;
-  const Reach reach(rank_, tree[id]);
+  const GlobalTree& tree = domain_.tree;
+  const Reach reach(now_, tree[id]);
   constexpr std::size_t usual_neighbours = 48;
   std::vector<sph::Neighbour> images;
   images.reserve(usual_neighbours);
   tree.topology().walk(tree.topology().root(), [&](NodeId node) {
     if (!tree.topology().is_cell(node)) {
       const bool meets = reach.meets(tree[node]);
-      if (meets && tree.topology().is_top_leaf(node)) expect_summaries(rank_, node);
+      if (meets && tree.topology().is_top_leaf(node)) expect_summaries(domain_, node);
       return meets;
     }
     const auto add = [&](const Vec3d& shift) {
-      images.push_back({tree.number(node), &rank_.cell(node).predicted, shift});
+      images.push_back({tree.number(node), &cells_[node].predicted, shift});
     };
     if (!reach.for_each_image(tree[node], add)) return false;
     if (tree.is_own(node)) {
@@ -73,58 +83,61 @@ void HydroStages::find_neighbours(CellId id) {
     }
     return false;
   });
-  Cell& cell = rank_.cell(id);
-  cell.hydro_work = {};
-  cell.hydro_work.gas = cell.particles.gas;
-  cell.hydro_work.predicted = &cell.predicted;
-  cell.hydro_work.neighbours = std::move(images);
-  if (has_wavefront_) cell.hydro_work.neighbours.shrink_to_fit();
-  cell.hydro_work.spares_memory = pace_of(rank_.now.tier) == 0 && rank_.spares_memory();
-  cell.hydro_work.longest = rank_.now.longest;
-  cell.hydro_work.is_repeat = rank_.now.is_repeat;
-  cell.hydro_work.max_support = tree[id].due.support;
+  HydroCell& cell = cells_[id];
+  cell.work = {};
+  cell.work.gas = domain_.cell(id).particles.gas;
+  cell.work.predicted = &cell.predicted;
+  cell.work.neighbours = std::move(images);
+  if (has_wavefront_) cell.work.neighbours.shrink_to_fit();
+  cell.work.spares_memory = pace_of(now_.tier) == 0 && runtime_.memory.is_lean();
+  cell.work.longest = now_.longest;
+  cell.work.is_repeat = is_repeat_;
+  cell.work.max_support = tree[id].due.support;
 }
 
-Halo& HydroStages::plan(std::span<const CellId> active, const Peers& peers) {
+Halo& HydroStages::plan(std::span<const CellId> active, const Peers& peers, bool is_repeat) {
+  is_repeat_ = is_repeat;
+  cells_.fit(domain_.tree);
+  wake_ups_.fit();
   std::uint64_t updates = 0;
-  for (const CellId id : active) updates += rank_.tree[id].due.updates;
-  has_wavefront_ = rank_.uses_wavefront(updates);
+  for (const CellId id : active) updates += domain_.tree[id].due.updates;
+  has_wavefront_ = runtime_.memory.uses_wavefront(updates);
   halo_.begin(peers);
-  is_read_.resize(rank_.tree.topology().nodes());
+  is_read_.resize(domain_.tree.topology().nodes());
   constexpr CellId no_reader = ~CellId{0};
   std::vector<CellId> readers(active.size(), no_reader);
-  rank_.scheduler.for_each({.kind = "plan", .cost = 4e3}, active.size(),
-                           [&](std::size_t i, tasks::WorkerId worker) {
-                             if (!is_active(active[i])) return;
-                             find_neighbours(readers[i] = active[i]);
-                             halo_.submit(active[i], worker);
-                           });
+  runtime_.scheduler.for_each({.kind = "plan", .cost = 4e3}, active.size(),
+                              [&](std::size_t i, tasks::WorkerId worker) {
+                                if (!is_active(active[i])) return;
+                                find_neighbours(readers[i] = active[i]);
+                                halo_.submit(active[i], worker);
+                              });
   std::erase(readers, no_reader);
   halo_.set_readers(std::move(readers));
   return halo_;
 }
 
 void HydroStages::mark_read(CellId id) {
-  for (const NodeId node : {id, rank_.tree.top_leaf_of(id)}) {
+  for (const NodeId node : {id, domain_.tree.top_leaf_of(id)}) {
     if (const std::atomic_ref mark(is_read_[node]); mark == 0) mark.store(1, std::memory_order_relaxed);
   }
 }
 
 std::vector<CellId> HydroStages::take_read() {
   std::vector<TopLeafId> top_leaves;
-  std::ranges::copy_if(rank_.tree.own_top_leaves(), std::back_inserter(top_leaves),
+  std::ranges::copy_if(domain_.tree.own_top_leaves(), std::back_inserter(top_leaves),
                        [&](TopLeafId top_leaf) { return is_read_[top_leaf] != 0; });
-  return rank_.scheduler.collect<CellId>({.kind = "plan", .cost = 1e3}, top_leaves.size(),
-                                         [&](std::size_t i, std::vector<CellId>& read) {
-                                           for (const CellId id : rank_.tree.cells_in(top_leaves[i])) {
-                                             if (std::exchange(is_read_[id], 0) != 0) read.push_back(id);
-                                           }
-                                           is_read_[top_leaves[i]] = 0;
-                                         });
+  return runtime_.scheduler.collect<CellId>({.kind = "plan", .cost = 1e3}, top_leaves.size(),
+                                            [&](std::size_t i, std::vector<CellId>& read) {
+                                              for (const CellId id : domain_.tree.cells_in(top_leaves[i])) {
+                                                if (std::exchange(is_read_[id], 0) != 0) read.push_back(id);
+                                              }
+                                              is_read_[top_leaves[i]] = 0;
+                                            });
 }
 
 void HydroStages::predict(CellId id, sph::PredictedGas& predicted) const {
-  sph::drift(rank_.cell(id).particles.gas, *rank_.physics.hydro, rank_.now.before, rank_.tree[id].support,
+  sph::drift(domain_.cell(id).particles.gas, *now_.physics.hydro, now_.before, domain_.tree[id].support,
              predicted);
 }
 
@@ -137,44 +150,44 @@ void HydroStages::with_sources(Wavefront::Task task, const std::function<void()>
 // A graph of its own spares every density an edge from each of its neighbours.
 void HydroStages::drift() {
   const std::span<const Halo::Route> exports = halo_.sources().exports;
-  rank_.scheduler.for_each({.kind = "plan", .cost = 20}, exports.size(),
-                           [&](std::size_t i, tasks::WorkerId) { mark_read(exports[i].cell); });
+  runtime_.scheduler.for_each({.kind = "plan", .cost = 20}, exports.size(),
+                              [&](std::size_t i, tasks::WorkerId) { mark_read(exports[i].cell); });
   const std::vector<CellId> read = take_read();
   wavefront_.reset();
   if (has_wavefront_) {
-    wavefront_.emplace(rank_, halo_,
+    wavefront_.emplace(domain_, now_, halo_, cells_,
                        [this](CellId id, sph::PredictedGas& predicted) { predict(id, predicted); });
-    for (const CellId id : rank_.tree.own_cells()) rank_.cell(id).predicted = {};
+    for (const CellId id : domain_.tree.own_cells()) cells_[id].predicted = {};
   }
   flow_.begin();
   flow_.add({.kind = "drift", .cost = 15, .visits_all = true}, read, [this](CellId id, tasks::WorkerId) {
-    if (!wavefront_) return predict(id, rank_.cell(id).predicted);
+    if (!wavefront_) return predict(id, cells_[id].predicted);
     wavefront_->hold(id);
   });
-  flow_.run(rank_.now.tier);
+  flow_.run(now_.tier);
 }
 
 std::vector<tasks::TaskId> HydroStages::add_density_and(std::size_t loops, std::function<void(CellId)> then) {
-  Dataflow::Stage density{
+  Stage density{
       .kind = "density", .cost = 350, .reads = {{DataId::drifted, &halo_}}, .writes = {DataId::densities}};
   if (wavefront_) density.turns = wavefront_->plan(loops);
   density.joins_top_leaves = !wavefront_ && loops > 1;
-  return flow_.add(
-      density, halo_.readers(), [this, then = std::move(then)](CellId id, tasks::WorkerId worker) {
-        with_sources({id, 0}, [&] {
-          sph::HydroWork& hydro_work = rank_.cell(id).hydro_work;
-          hydro_work.waits_long = wavefront_ && wavefront_->waits_long(id);
-          sph::compute_density(*rank_.physics.hydro, rank_.now.before, hydro_work, scratch_[worker]);
-          then(id);
-        });
-      });
+  return flow_.add(density, halo_.readers(),
+                   [this, then = std::move(then)](CellId id, tasks::WorkerId worker) {
+                     with_sources({id, 0}, [&] {
+                       sph::HydroWork& hydro_work = cells_[id].work;
+                       hydro_work.waits_long = wavefront_ && wavefront_->waits_long(id);
+                       sph::compute_density(*now_.physics.hydro, now_.before, hydro_work, scratch_[worker]);
+                       then(id);
+                     });
+                   });
 }
 
 void HydroStages::add_settling() {
   add_density_and(1, [this](CellId id) {
-    Cell& cell = rank_.cell(id);
-    sph::keep_density(rank_.physics.hydro->kernel, cell.hydro_work, cell.particles.gas);
-    cell.hydro_work.overflowed = std::exchange(cell.hydro_work, {}).overflowed;
+    HydroCell& cell = cells_[id];
+    sph::keep_density(now_.physics.hydro->kernel, cell.work, domain_.cell(id).particles.gas);
+    cell.work.overflowed = std::exchange(cell.work, {}).overflowed;
   });
 }
 
@@ -183,13 +196,14 @@ std::vector<tasks::TaskId> HydroStages::add_density() {
 }
 
 void HydroStages::sum_forces(CellId id, sph::Scratch& scratch) {
-  Cell& cell = rank_.cell(id);
-  const sph::Comoving comoving(*rank_.physics.hydro, rank_.now.before);
-  const auto choose_bin = [&](const sph::Update& update, const sph::Force& force) {
-    return choose_gas_bin(rank_, comoving, cell, update, force);
+  HydroCell& cell = cells_[id];
+  const sph::Comoving comoving(*now_.physics.hydro, now_.before);
+  const auto choose_bin = [&](const sph::Update& update, sph::Force& force) {
+    return integrator_.choose_bin(id, comoving, update, force);
   };
-  sph::compute_forces(*rank_.physics.hydro, rank_.now.before, choose_bin, cell.hydro_work, scratch);
-  kick(rank_, id);
+  sph::compute_forces(*now_.physics.hydro, now_.before, choose_bin, cell.work, scratch);
+  wake_ups_.post(id, std::move(cell.work.wakes));
+  integrator_.kick(id);
 }
 
 // These are urgent because a cell's neighbour lists take memory until its forces are done.
@@ -198,11 +212,11 @@ void HydroStages::add_forces() {
              .cost = 250,
              .urgent = true,
              .reads = {{DataId::densities, &halo_}, {DataId::gravity}},
-             .writes = {DataId::wakes}},
+             .writes = {wake_ups_.data()}},
             halo_.readers(), [this](CellId id, tasks::WorkerId worker) {
               with_sources({id, 1}, [&] { sum_forces(id, scratch_[worker]); });
             });
-  if (rank_.physics.hydro->limiter) flow_.reply(DataId::wakes, halo_);
+  if (now_.physics.hydro->limiter) flow_.reply(wake_ups_.data(), halo_, for_replies(now_.tier));
 }
 
 }  // namespace starling::engine

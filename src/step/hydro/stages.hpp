@@ -8,19 +8,21 @@
 #include "exchange/dataflow.hpp"
 #include "exchange/inbox.hpp"
 #include "step/hydro/wavefront.hpp"
+#include "step/kick.hpp"
 
 namespace starling::engine {
 
 /// SPH's share of a step's graph.
 class HydroStages {
  public:
-  HydroStages(Rank& rank, Dataflow& flow);
+  HydroStages(const Runtime& runtime, const Domain& domain, const StepContext& now, Dataflow& flow,
+              CellArray<HydroCell>& cells, Integrator& integrator);
 
   /// The top leaves, of those `wanted`, that the gas of `top_leaf` may reach or be reached from.
   [[nodiscard]] std::vector<TopLeafId> find_near(TopLeafId top_leaf, const fmm::Wanted& wanted) const;
 
   /// Finds the neighbours of those `active` cells that have active gas, for the caller to request.
-  Halo& plan(std::span<const CellId> active, const Peers& peers);
+  Halo& plan(std::span<const CellId> active, const Peers& peers, bool is_repeat);
 
   /// Then, ahead of the step's graph, predicts the cells that are read, or in a wavefront only those that
   /// other ranks read.
@@ -42,13 +44,15 @@ class HydroStages {
   /// Frees the workers' memory, which the first guesses of h may have blown up.
   void forget_scratch() { scratch_ = std::vector<sph::Scratch>(scratch_.size()); }
 
-  /// Once the graph has run.
-  [[nodiscard]] Calls calls() const { return rank_.physics.hydro->limiter ? Calls(rank_, halo_) : Calls(); }
+  /// Whether a kernel has outgrown the plan on this rank.
+  [[nodiscard]] bool has_overflowed() const;
+
+  /// The limiter's calls, which the force loop posts.
+  [[nodiscard]] Inbox<sph::WakeUp>& wake_ups() { return wake_ups_; }
+  [[nodiscard]] const Halo& halo() const { return halo_; }
 
  private:
-  [[nodiscard]] bool is_active(CellId id) const {
-    return rank_.tree[id].lowest_gas <= rank_.now.before.active;
-  }
+  [[nodiscard]] bool is_active(CellId id) const { return domain_.tree[id].lowest_gas <= now_.before.active; }
 
   void mark_read(CellId id);
 
@@ -63,9 +67,15 @@ class HydroStages {
   /// As the first of so many `loops`. `then(cell)` ends each task.
   std::vector<tasks::TaskId> add_density_and(std::size_t loops, std::function<void(CellId)> then);
 
-  Rank& rank_;
+  const Runtime& runtime_;
+  const Domain& domain_;
+  const StepContext& now_;
   Dataflow& flow_;
+  CellArray<HydroCell>& cells_;
+  Integrator& integrator_;
   Halo halo_;
+  Inbox<sph::WakeUp> wake_ups_;
+  bool is_repeat_ = false;             ///< Of a step in which some kernel outgrew the plan.
   std::vector<std::uint8_t> is_read_;  ///< By cell and by top leaf of this rank, during the plan.
   bool has_wavefront_ = false;
   std::optional<Wavefront> wavefront_;  ///< Once the plan is made.

@@ -7,8 +7,10 @@
 #include <span>
 #include <vector>
 
-#include "domain/rank.hpp"
+#include "domain/domain.hpp"
+#include "domain/runtime.hpp"
 #include "exchange/halo.hpp"
+#include "module/step_context.hpp"
 
 namespace starling::engine {
 
@@ -27,7 +29,8 @@ class Wavefront {
   };
 
   /// `halo` must list the idle sources too.
-  Wavefront(const Rank& rank, const Halo& halo, Predict predict);
+  Wavefront(const Domain& domain, const StepContext& now, const Halo& halo, CellArray<HydroCell>& cells,
+            Predict predict);
 
   /// For a cell that other ranks read. It is predicted at once, and stays so.
   void hold(CellId id);
@@ -66,8 +69,10 @@ class Wavefront {
   /// By reader: the latest of the `turns` of its active sources.
   [[nodiscard]] std::vector<std::uint32_t> after_sources(std::span<const std::uint32_t> turns) const;
 
-  const Rank& rank_;
+  const Domain& domain_;
+  const StepContext& now_;
   const Halo& halo_;
+  CellArray<HydroCell>& cells_;
   Predict predict_;
   std::uint32_t long_wait_;
   std::vector<std::vector<std::uint32_t>> turns_;  ///< By loop and reader: the turn after which it can run.

@@ -1,4 +1,4 @@
-#include "domain/workload_file.hpp"
+#include "model/workload_file.hpp"
 
 #include <fmt/format.h>
 
@@ -8,10 +8,10 @@
 #include "base/error.hpp"
 #include "comm/bytes.hpp"
 
-namespace starling::engine {
+namespace starling::model {
 namespace {
 
-constexpr std::string_view workload_format = "Starling workload 5\n";
+constexpr std::string_view workload_format = "Starling workload 6\n";
 
 struct StepLabel {
   std::uint64_t size = 0, hash = 0;
@@ -62,4 +62,4 @@ std::optional<Workload> WorkloadReader::next() {
   return step;
 }
 
-}  // namespace starling::engine
+}  // namespace starling::model

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/physics.hpp"
-#include "domain/data_id.hpp"
-#include "domain/work.hpp"
+#include "domain/cell_cost.hpp"
+#include "exchange/data_id.hpp"
 #include "space/regions.hpp"
 
-namespace starling::engine {
+namespace starling::model {
 
 /// What one rank did in one step, such that it can be played again with other owners. Cells go by their
 /// numbers.
@@ -36,7 +37,8 @@ struct Workload {
   struct Facts {
     std::int64_t step = 0;
     int ranks = 1;
-    std::uint32_t cells = 0;  ///< On all ranks.
+    std::uint64_t threads = 1;  ///< Of all ranks: those that the graphs were shaped for.
+    std::uint32_t cells = 0;    ///< On all ranks.
     SimulationBox simulation_box{};
     space::Box root{};
     std::uint32_t tier = 0;
@@ -51,15 +53,17 @@ struct Workload {
     space::Region region;
   };
 
-  /// The size of a field of a cell in a message, for each cell that is read.
+  /// The size of a cell's data in a message, for each cell that is read.
   struct Part {
-    DataId field;
+    engine::DataId data;
     std::uint32_t cell, bytes;
   };
 
   struct Read {
-    DataId field;
+    engine::DataId data;
     bool of_sources;  ///< Or else of the task's own cell.
+
+    [[nodiscard]] bool is_of_sources() const { return of_sources; }
   };
 
   struct Task {
@@ -69,9 +73,9 @@ struct Workload {
 
   struct Stage {
     bool urgent = false, votes = false, ends_graph = false, publishes = false;
-    DataId replies = DataId::count;  ///< What goes back to the ranks of its sources, if anything.
+    std::optional<engine::DataId> replies;  ///< What goes back to the ranks of its sources, if anything.
     std::vector<Read> reads;
-    std::vector<DataId> writes;
+    std::vector<engine::DataId> writes;
     std::vector<Task> tasks;  ///< Where a cell has several in a row, the last waits for the others.
     std::vector<std::uint32_t> sources;  ///< Of one task after another.
   };
@@ -91,4 +95,4 @@ struct Workload {
   }
 };
 
-}  // namespace starling::engine
+}  // namespace starling::model

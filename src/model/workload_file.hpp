@@ -4,11 +4,11 @@
 #include <fstream>
 #include <optional>
 
-#include "domain/workload.hpp"
 #include "io/files/text_file.hpp"
+#include "model/workload.hpp"
 
 // Each rank has a file: a line that names the format, then each step's size, hash and bytes.
-namespace starling::engine {
+namespace starling::model {
 
 class WorkloadWriter {
  public:
@@ -34,4 +34,4 @@ class WorkloadReader {
   std::ifstream file_;
 };
 
-}  // namespace starling::engine
+}  // namespace starling::model

@@ -1,4 +1,4 @@
-#include "run/signals.hpp"
+#include "app/signals.hpp"
 
 #include <atomic>
 #include <csignal>

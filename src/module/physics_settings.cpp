@@ -1,4 +1,4 @@
-#include "domain/physics_settings.hpp"
+#include "module/physics_settings.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -5,14 +5,15 @@
 #include <limits>
 
 #include "comm/message_tasks.hpp"
-#include "domain/work.hpp"
+#include "domain/cell_cost.hpp"
 
 namespace starling::engine {
 
-/// The parts of a cell that tasks pass to each other within a step.
-enum class DataId : std::uint8_t { sources, far_field, mesh, gravity, drifted, densities, wakes, count };
+/// A part of a cell's data that tasks pass to each other within a step. Dataflow::add_data() makes further
+/// ones.
+enum class DataId : std::uint8_t { sources, far_field, mesh, gravity, drifted, densities, first_added };
 
-/// How the cells of one field go to one peer.
+/// How the cells' data go to one peer.
 struct MessagePolicy {
   std::size_t cells;  ///< At most, in a message.
   comm::Haste haste;
@@ -27,12 +28,5 @@ constexpr MessagePolicy for_replies(std::size_t tier) {
   return {.cells = std::numeric_limits<std::uint32_t>::max(),
           .haste = is_small_step(tier) ? comm::Haste::none : comm::Haste::hurries};
 }
-
-/// A message ends with the top leaf that brings its charts to so many cells in all. Threads then share the
-/// copying.
-inline constexpr std::size_t cells_per_tree_message = 64;
-
-/// The same for the cells that change their rank, by their particles. A top leaf's loose ones go together.
-inline constexpr std::uint64_t particles_per_message = 8192;
 
 }  // namespace starling::engine

@@ -1,0 +1,1 @@
+starling_layer(module USES starling_gravity starling_hydro starling_potentials)
