@@ -15,8 +15,8 @@ include(cmake/libraries.cmake)
 include(cmake/layers.cmake)
 
 foreach(layer IN ITEMS src/base src/numa src/tasks partition comm src/simd src/time src/space src/sph
-                       src/fmm src/gravity src/mesh src/potentials src/io src/groups src/power src/engine
-                       src/model src/cli src/coulomb src/coulomb_command src/xs src/xs_command src/about src/app src/library
+                       src/fmm src/gravity src/mesh src/potentials src/about src/io src/groups src/power src/engine
+                       src/model src/cli src/coulomb src/coulomb_command src/xs src/xs_command src/app src/library
                        src/main)
   add_subdirectory(${layer})
 endforeach()

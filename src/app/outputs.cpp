@@ -3,8 +3,10 @@
 #include "app/earlier_outputs.hpp"
 #include "app/shell.hpp"
 #include "base/sort_unique.hpp"
+#include "groups/star_lengths.hpp"
 #include "io/draft.hpp"
 #include "io/logs.hpp"
+#include "io/snapshot_fields.hpp"
 #include "io/statistics.hpp"
 
 namespace starling::app {
@@ -124,9 +126,13 @@ void Outputs::count_held_kernels() {
 void Outputs::write_snapshot(const io::Frame& frame) {
   const io::Selection& selection = setup_.snapshots.selections.at(snapshot_times_.selection());
   const std::string label = snapshot_times_.label();
-  const io::Frame complete = setup_.groups ? setup_.groups->write(frame, label, setup_.run,
-                                                                  setup_.snapshots.units, world_, scheduler_)
-                                           : frame;
+  io::Frame complete = setup_.groups ? setup_.groups->write(frame, label, setup_.run, setup_.snapshots.units,
+                                                            world_, scheduler_)
+                                     : frame;
+  if (setup_.run.stars && selection.has(io::star_type, io::smoothing_lengths_name)) {
+    complete = groups::with_star_lengths(std::move(complete), io::StarKernel::of(setup_.run),
+                                         setup_.run.domain, world_, scheduler_);
+  }
   snapshots_->write(complete, selection, label);
   last_snapshot_ = selection.path(label);
   ++snapshots_written_;

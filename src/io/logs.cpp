@@ -6,39 +6,92 @@
 #include <fstream>
 #include <numeric>
 #include <string_view>
-#include <utility>
 #include <vector>
+
+#include "about/versions.hpp"
+#include "io/snapshot_physics.hpp"
 
 namespace starling::io {
 namespace {
 
-/// The columns of statistics.txt after the step.
-std::vector<std::pair<std::string_view, double>> statistics_columns(const Frame& frame, const Totals& t) {
-  const double a = frame.scale_factor;
-  const double mass = std::accumulate(t.masses.begin(), t.masses.end(), 0.0);
-  const Vec3d centre = t.moment * (1 / mass);
-  // clang-format off
+struct Column {
+  std::string_view name;     ///< swiftsimio makes the name of an attribute from it.
+  std::string_view meaning;  ///< Without a full stop, and unlike any other.
+  Dimension dimension;
+  double value = 0;
+};
+
+/// The columns of statistics.txt after the step and the time.
+std::vector<Column> statistics_columns(double a, const Totals& t, const Dimension& entropy = {}) {
+  using dimensions::length;
+  using dimensions::mass;
+  constexpr Dimension energy{1, 2, -2}, power{1, 2, -3}, momentum{1, 1, -1}, angular{1, 2, -1};
+  const double total = std::accumulate(t.masses.begin(), t.masses.end(), 0.0);
+  const Vec3d centre = total > 0 ? t.moment * (1 / total) : Vec3d{};
   return {
-      {"Time", frame.time}, {"a", a}, {"z", 1 / a - 1},
-      {"Mass", mass}, {"Gas_mass", t.masses[gas_type]}, {"DM_mass", t.masses[dark_type] + t.masses[background_type]},
-      {"Sink_mass", 0}, {"Star_mass", t.masses[star_type]}, {"BH_mass", 0},
-      {"Gas_metals", 0}, {"Star_metals", 0}, {"BH_metals", 0},
-      {"Kinetic", t.kinetic}, {"Thermal", t.thermal}, {"Potential", t.potential}, {"Radiated", 0},
-      {"Entropy", t.entropy},
-      {"Centre_x", centre.x}, {"Centre_y", centre.y}, {"Centre_z", centre.z},
-      {"Momentum_x", t.momentum.x}, {"Momentum_y", t.momentum.y}, {"Momentum_z", t.momentum.z},
-      {"Angular_x", t.angular_momentum.x}, {"Angular_y", t.angular_momentum.y}, {"Angular_z", t.angular_momentum.z},
-      {"BH_accretion", 0}, {"BH_accreted", 0}, {"BH_subgrid", 0},
-      {"H_mass", 0}, {"H2_mass", 0}, {"HI_mass", 0}, {"He_mass", 0},
-      {"Magnetic", 0}, {"Div_B_error", 0}, {"Cross_helicity", 0}, {"Helicity", 0},
-      {"BH_luminosity", 0}, {"BH_jet_power", 0},
+      {"a", "Scale factor", {}, a},
+      {"z", "Redshift", {}, 1 / a - 1},
+      {"Total mass", "Mass of all particles", mass, total},
+      {"Gas mass", "Mass of the gas", mass, t.masses[gas_type]},
+      {"DM mass", "Mass of the dark matter", mass, t.masses[dark_type] + t.masses[background_type]},
+      {"Sink mass", "Mass of the sinks", mass},
+      {"Star mass", "Mass of the stars", mass, t.masses[star_type]},
+      {"BH mass", "Mass of the black holes", mass},
+      {"Gas Z mass", "Metals in the gas", mass},
+      {"Star Z mass", "Metals in the stars", mass},
+      {"BH Z mass", "Metals in the black holes", mass},
+      {"Kin. Energy", "Kinetic energy", energy, t.kinetic},
+      {"Int. Energy", "Thermal energy", energy, t.thermal},
+      {"Pot. energy", "Potential energy", energy, t.potential},
+      {"Rad. energy", "Radiated energy", energy},
+      {"Gas Entropy", "Sum of m P / rho^gamma", entropy, t.entropy},
+      {"CoM x", "Centre of mass, x", length, centre.x},
+      {"CoM y", "Centre of mass, y", length, centre.y},
+      {"CoM z", "Centre of mass, z", length, centre.z},
+      {"Mom. x", "Momentum, x", momentum, t.momentum.x},
+      {"Mom. y", "Momentum, y", momentum, t.momentum.y},
+      {"Mom. z", "Momentum, z", momentum, t.momentum.z},
+      {"Ang. mom. x", "Angular momentum, x", angular, t.angular_momentum.x},
+      {"Ang. mom. y", "Angular momentum, y", angular, t.angular_momentum.y},
+      {"Ang. mom. z", "Angular momentum, z", angular, t.angular_momentum.z},
+      {"BH acc. rate", "Black holes' rate of accretion", {1, 0, -1}},
+      {"BH acc. mass", "Black holes' accreted mass", mass},
+      {"BH sub. mass", "Black holes' sub-grid mass", mass},
+      {"Gas H mass", "Hydrogen", mass},
+      {"Gas H2 mass", "Molecular hydrogen", mass},
+      {"Gas HI mass", "Atomic hydrogen", mass},
+      {"Gas He mass", "Helium", mass},
+      {"Mag. Energy", "Magnetic energy", energy},
+      {"DivB err", "Error in div B", {}},
+      {"Cr. Helicity", "Cross helicity", {1, 1, -3, -1}},
+      {"Mag. Helicity", "Magnetic helicity", {2, 1, -4, -2}},
+      {"BH bol. lum.", "Black holes' luminosity", power},
+      {"BH jet power", "Black holes' jet power", power},
   };
-  // clang-format on
+}
+
+/// The size in CGS of a column's unit, as unyt parses it.
+std::string unit_of(const Dimension& dimension, const Units& units) {
+  std::string symbols;
+  for (const BaseUnit& unit : base_units) {
+    const double exponent = dimension.*unit.power;
+    if (exponent == 0) continue;
+    symbols += fmt::format("{}{}", symbols.empty() ? "" : " * ", unit.cgs_symbol);
+    if (exponent != 1) symbols += fmt::format("**({:g})", exponent);
+  }
+  return symbols.empty() ? "dimensionless" : fmt::format("{} {}", units.to(cgs, dimension), symbols);
 }
 
 std::string preamble(const RunInfo& run) {
-  return fmt::format("# Starling {}: {}\n# Units: {:e} g, {:e} cm, {:e} s\n", version, run.name,
-                     run.units.mass, run.units.length, run.units.time);
+  return fmt::format("# Starling {}: {}\n# Units: {} g, {} cm, {} s\n", version, run.name, run.units.mass,
+                     run.units.length, run.units.time);
+}
+
+std::string hydro_lines(const std::optional<HydroSettings>& hydro) {
+  return fmt::format(
+      "# Hydrodynamic scheme: {}\n# Hydrodynamic kernel: {}\n# No. of neighbours: {:.2f}\n# Eta: {}\n",
+      hydro ? title_of(hydro->scheme) : "None", hydro ? title_of(hydro->kernel.name) : "None",
+      hydro ? neighbour_count(hydro->kernel, hydro->eta) : 0, hydro ? hydro->eta : 0);
 }
 
 }  // namespace
@@ -59,32 +112,46 @@ TextFile resume_log(const std::filesystem::path& path, std::int64_t step, std::s
   return file;
 }
 
+// swiftsimio takes a column from each line `# (N) ...`, its unit from the next line, and the names from the
+// last line, where two spaces or more part them.
 std::string statistics_header(const RunInfo& run) {
-  std::string numbers = fmt::format("#{:>9}", "(0)");
-  std::string names = fmt::format("#{:>9}", "Step");
+  std::string legend, numbers, names;
   int number = 0;
-  for (const auto& [name, value] : statistics_columns({}, {})) {
-    numbers += fmt::format(" {:>16}", fmt::format("({})", ++number));
-    names += fmt::format(" {:>16}", name);
-  }
-  return fmt::format("{}{}\n{}\n", preamble(run), numbers, names);
+  const auto add = [&](const Column& column, int width) {
+    legend += fmt::format("# ({}) {}\n#      Unit = {}\n", number, column.meaning,
+                          unit_of(column.dimension, run.units));
+    numbers += fmt::format("{:>{}}", fmt::format("({})", number++), width);
+    names += fmt::format("{:>{}}", column.name, width);
+  };
+  add({"Step", "Step", {}}, 9);
+  add({"Time", "Time", dimensions::time}, 22);
+  Dimension entropy = dimensions::entropy(run.hydro.value_or(HydroSettings{}).gamma);
+  entropy.mass += 1;
+  for (const Column& column : statistics_columns(1, {}, entropy)) add(column, 17);
+  return fmt::format("{}{}#{}\n#{}\n", preamble(run), legend, numbers, names);
 }
 
 std::string statistics_row(std::int64_t step, const Frame& frame, const Totals& totals) {
-  std::string row = fmt::format("{:10}", step);
-  for (const auto& [name, value] : statistics_columns(frame, totals)) row += fmt::format(" {:16.9e}", value);
+  std::string row = fmt::format("{:10} {:21.14e}", step, frame.time);
+  for (const Column& column : statistics_columns(frame.scale_factor, totals))
+    row += fmt::format(" {:16.9e}", column.value);
   return row + '\n';
 }
 
+// Scripts find these lines by their labels, or skip 14 of them.
 std::string timesteps_header(const RunInfo& run, int ranks, unsigned threads) {
-  return fmt::format(
-      "{}# Ranks: {}, threads on each: {}\n"
-      "# Flags: 1 rebuild, 4 repartition, 8 statistics, 16 snapshot, 32 checkpoint, 128 groups, "
-      "256 mesh, 512 power spectra\n"
-      "#{:>9} {:>16} {:>12} {:>12} {:>14} Lowest_bin Highest_bin {:>12} {:>15} Stars Sinks BHs {:>12} Flags "
-      "{:>12}\n",
-      preamble(run), ranks, threads, "Step", "Time", "a", "z", "Time-step", "Gas_updates", "Gravity_updates",
-      "Wall_ms", "Idle_ms");
+  const about::Toolchain tools = about::toolchain();
+  return preamble(run) +
+         fmt::format("# Host: {0}\n# Branch: Starling {1}\n# Revision: {1}\n# Compiler: {2}, Version: {3}\n",
+                     about::host_name(), version, tools.compiler, tools.compiler_version) +
+         fmt::format("# Number of threads: {}\n# Number of MPI ranks: {}\n", threads, ranks) +
+         hydro_lines(run.hydro) +
+         "# Flags: 1 rebuild, 4 repartition, 8 statistics, 16 snapshot, 32 checkpoint, 128 groups, "
+         "256 mesh, 512 power spectra\n" +
+         fmt::format(
+             "#{:>9} {:>21} {:>16} {:>16} {:>16} Time-bins {:>12} {:>12} s-Updates Sink-Updates b-Updates "
+             "Wall-clock time [ms] Props Dead time [ms]\n",
+             "Step", "Time", "Scale-factor", "Redshift", "Time-step", "Updates", "g-Updates");
 }
 
 std::string timesteps_row(const StepRecord& r) {
@@ -92,8 +159,8 @@ std::string timesteps_row(const StepRecord& r) {
                     (r.wrote_snapshot ? 16 : 0) + (r.found_groups ? 128 : 0) + (r.solved_mesh ? 256 : 0) +
                     (r.wrote_spectra ? 512 : 0) + (r.wrote_checkpoint ? 32 : 0);
   return fmt::format(
-      "{:10} {:16.9e} {:12.7f} {:12.7f} {:14.6e} {:10} {:11} {:12} {:15}     0     0   0 {:12.3f} {:5} "
-      "{:12.3f}\n",
+      "{:10} {:21.14e} {:16.9e} {:16.9e} {:16.9e} {:4} {:4} {:12} {:12}         0            0         0 "
+      "{:20.3f} {:5} {:14.3f}\n",
       r.step, r.time, r.scale_factor, 1 / r.scale_factor - 1, r.dt, r.lowest_bin, r.highest_bin,
       r.gas_updates, r.gravity_updates, 1e3 * r.wall_seconds, flags, 1e3 * r.idle_seconds);
 }

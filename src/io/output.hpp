@@ -20,12 +20,13 @@ struct BodyOutput {
   double potential = 0;           ///< Of the other particles.
   double external_potential = 0;  ///< Of the given field.
   double softening = 0;           ///< Plummer-equivalent.
+  double h = 0;                   ///< The smoothing length: of gas, and of stars in a snapshot.
   std::int64_t group = 0;         ///< If the frame has groups.
   std::uint8_t type = 0;          ///< As in SWIFT's files: 0 gas, 1 dark matter, 2 background, 4 stars.
 };
 
 struct GasOutput : BodyOutput {
-  double h = 0, density = 0, internal_energy = 0, pressure = 0, entropy = 0;
+  double density = 0, internal_energy = 0, pressure = 0, entropy = 0;
   double viscosity = 0, limited_viscosity = 0;  ///< Alpha, and that times the Balsara factor.
   double conduction = 0, divergence = 0, divergence_rate = 0, laplacian = 0;
 };

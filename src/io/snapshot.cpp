@@ -166,7 +166,7 @@ SnapshotContents SnapshotWriter::write_particles(const Frame& frame, const Selec
   };
   for (const std::size_t type : simulated_types) {
     if (type != gas_type) {
-      write_type(type, collisionless_fields(frame.has_groups));
+      write_type(type, collisionless_fields(type, frame.has_groups));
     } else if (run_.hydro) {
       write_type(type, gas_fields(*run_.hydro, frame.has_groups));
     }

@@ -30,6 +30,11 @@ std::vector<Field<Particle>> body_fields(bool with_groups) {
 
 FieldInfo softenings() { return {"Softenings", "Plummer-equivalent softening lengths", length, 1}; }
 
+FieldInfo smoothing_lengths() {
+  return {smoothing_lengths_name, "Smoothing lengths; the kernel reaches `Kernel gamma` times as far", length,
+          1};
+}
+
 std::string power(std::string_view base, double exponent) {
   if (exponent == 0) return "";
   return exponent == 1 ? fmt::format("{} ", base) : fmt::format("{}^{:g} ", base, exponent);
@@ -65,8 +70,7 @@ std::vector<Field<GasOutput>> gas_fields(const HydroSettings& hydro, bool with_g
   const auto add = [&](decltype(Field<Gas>::source) source, FieldInfo info) {
     fields.push_back({source, std::move(info)});
   };
-  add(&Gas::h,
-      {"SmoothingLengths", "Smoothing lengths; the kernel reaches `Kernel gamma` times as far", length, 1});
+  add(&Gas::h, smoothing_lengths());
   add(&Gas::density, {"Densities", "Mass densities", {1, -3, 0}, -3});
   add(&Gas::internal_energy,
       {"InternalEnergies", "Thermal energies per mass", specific_energy, 3 - 3 * gamma});
@@ -86,9 +90,10 @@ std::vector<Field<GasOutput>> gas_fields(const HydroSettings& hydro, bool with_g
   return fields;
 }
 
-std::vector<Field<BodyOutput>> collisionless_fields(bool with_groups) {
+std::vector<Field<BodyOutput>> collisionless_fields(std::size_t type, bool with_groups) {
   std::vector<Field<BodyOutput>> fields = body_fields<BodyOutput>(with_groups);
   fields.push_back({&BodyOutput::softening, softenings()});
+  if (type == star_type) fields.push_back({&BodyOutput::h, smoothing_lengths()});
   return fields;
 }
 
@@ -100,7 +105,7 @@ std::vector<FieldInfo> possible_fields(std::size_t type) {
     return infos;
   };
   return type == gas_type ? infos_of(gas_fields({.scheme = Scheme::sphenix}, true))
-                          : infos_of(collisionless_fields(true));
+                          : infos_of(collisionless_fields(type, true));
 }
 
 }  // namespace starling::io

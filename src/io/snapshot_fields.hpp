@@ -11,6 +11,8 @@
 
 namespace starling::io {
 
+inline constexpr const char* smoothing_lengths_name = "SmoothingLengths";
+
 /// What a dataset means.
 struct FieldInfo {
   std::string name, description;
@@ -32,7 +34,7 @@ struct Field {
 };
 
 std::vector<Field<GasOutput>> gas_fields(const HydroSettings& hydro, bool with_groups);
-std::vector<Field<BodyOutput>> collisionless_fields(bool with_groups);
+std::vector<Field<BodyOutput>> collisionless_fields(std::size_t type, bool with_groups);
 
 /// The fields that a type has in one run or another.
 std::vector<FieldInfo> possible_fields(std::size_t type);
