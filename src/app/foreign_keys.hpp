@@ -1,12 +1,21 @@
 #pragma once
 
+#include <set>
+#include <string>
+
 #include "app/options.hpp"
 #include "io/parameters.hpp"
 
 // SWIFT's keys that Starling has no use for.
 namespace starling::app {
 
-/// Refuses the keys that ask for something Starling does not have.
-void refuse_missing_features(io::Parameters& parameters, const Options& options, io::Faults& faults);
+/// Withdraws the keys that have the -1 by which SWIFT's used_parameters.yml says that they are not set.
+void withdraw_unset_keys(io::Parameters& parameters);
+
+/// Refuses the keys and sections that ask for something Starling does not have, except the sections that a
+/// run which `resumes` has done without so far. Returns the names of what the user will do without, in lower
+/// case.
+std::set<std::string> refuse_missing_features(io::Parameters& parameters, const Options& options,
+                                              bool resumes, io::Faults& faults, io::Warnings& warnings);
 
 }  // namespace starling::app

@@ -55,10 +55,16 @@ groups::Settings read_settings(Parameters& parameters) {
 std::optional<GroupOutput> GroupOutput::read(Parameters& parameters, bool requested, bool with_gas,
                                              const std::optional<CosmologySettings>& cosmology,
                                              io::Warnings& warnings) {
-  const bool invoked = parameters.flag("Snapshots:invoke_fof");
-  if (invoked && !requested) parameters.refuse("Snapshots:invoke_fof", "That needs --fof.");
-  if (!invoked) {
-    if (requested) warnings.emplace_back("--fof finds no groups unless Snapshots:invoke_fof is 1.");
+  constexpr const char* key = "Snapshots:invoke_fof";
+  if (requested && !parameters.has(key)) {
+    parameters.set({key, "1", "--fof"});
+    if (parameters.has("FOF:delta_time"))
+      warnings.emplace_back("Groups are found with each snapshot. FOF:delta_time has no effect.");
+  }
+  if (parameters.flag(key) != requested)
+    parameters.refuse(key, requested ? "Then --fof finds no groups. Set it to 1, or leave out the flag."
+                                     : "That needs --fof.");
+  if (!requested) {
     parameters.ignore("FOF");
     return std::nullopt;
   }

@@ -17,7 +17,7 @@ namespace starling::app {
 /// The friends-of-friends catalogue that goes with each snapshot.
 class GroupOutput {
  public:
-  /// Empty unless both --fof (`requested`) and Snapshots:invoke_fof ask for groups. `with_gas` is --hydro.
+  /// Empty without --fof (`requested`), with which Snapshots:invoke_fof must agree. `with_gas` is --hydro.
   static std::optional<GroupOutput> read(io::Parameters& parameters, bool requested, bool with_gas,
                                          const std::optional<CosmologySettings>& cosmology,
                                          io::Warnings& warnings);

@@ -1,15 +1,19 @@
 #include "app/setup.hpp"
 
+#include <filesystem>
 #include <limits>
+#include <set>
 #include <stdexcept>
 #include <utility>
 
 #include "app/box_limits.hpp"
+#include "app/continuation.hpp"
 #include "app/cosmology_keys.hpp"
 #include "app/foreign_keys.hpp"
 #include "app/physics_keys.hpp"
 #include "app/potential_keys.hpp"
 #include "base/error.hpp"
+#include "io/initial_paths.hpp"
 #include "io/keys.hpp"
 
 namespace starling::app {
@@ -35,8 +39,10 @@ class SetupReader {
 
   Setup read() {
     parameters_.expect_table_keys();
-    refuse_missing_features(parameters_, options_, faults_);
+    withdraw_unset_keys(parameters_);
     read_restarts();
+    waived_ =
+        refuse_missing_features(parameters_, options_, setup_.resumed.has_value(), faults_, setup_.warnings);
     read_background();
     read_particle_sources();
     read_fields();
@@ -65,6 +71,7 @@ class SetupReader {
     if (faults_.check([&] { setup_.restarts = RestartSettings::read(parameters_); })) {
       faults_.check([&] { setup_.resumed = find_checkpoint(setup_.restarts, options_, setup_.warnings); });
     }
+    if (setup_.resumed) continue_from_checkpoint(parameters_, options_.cosmology, setup_.resumed->run);
   }
 
   /// What the rest is measured in and against.
@@ -76,7 +83,12 @@ class SetupReader {
     run_.external_gravity = options_.external_gravity;
     run_.stars = options_.stars;
 
-    has_time_ = faults_.check([&] { run_.time = read_time_span(parameters_, options_.cosmology); });
+    const auto take_start = [&] {
+      continue_from_file(parameters_, options_.cosmology, run_.units, setup_.warnings);
+    };
+    const bool has_start = setup_.resumed || options_.restart || faults_.check(take_start, has_units_);
+    has_time_ =
+        has_start && faults_.check([&] { run_.time = read_time_span(parameters_, options_.cosmology); });
     if (!has_time_) run_.time = {.begin = 0.5, .end = 1};
     faults_.check([&] { read_step_limits(parameters_, options_.cosmology, run_.time); }, has_time_);
     if (!options_.cosmology) return parameters_.ignore("Cosmology");
@@ -99,11 +111,12 @@ class SetupReader {
     }
 
     io::InitialSettings& initial = setup_.initial;
-    faults_.check(
-        [&] { initial = io::InitialSettings::read(parameters_, run_, keys.initial_energy, setup_.warnings); },
-        has_hydro && has_time_);
+    faults_.check([&] { initial = io::InitialSettings::read(parameters_, run_, keys.initial_energy); },
+                  has_hydro && has_time_);
     const bool has_field = options_.self_gravity || options_.external_gravity;
     initial.wanted = {options_.hydro, has_field, has_field, false, options_.stars};
+    initial.self_gravity = options_.self_gravity;
+    initial.waived = waived_;
 
     const bool has_particles = options_.hydro || has_field;
     Origin& origin = setup_.origin;
@@ -114,6 +127,10 @@ class SetupReader {
       origin.box = Vec3d::all(std::numeric_limits<double>::max());
       has_box_ =
           has_particles && !initial.file.empty() && !options_.restart && faults_.check([&] { survey(); });
+      for (const std::string& fault : setup_.initial_files.omissions.listed()) faults_.add(fault);
+      if (has_time_ && has_units_) {
+        for (const std::string& fault : setup_.initial_files.contradictions.listed()) faults_.add(fault);
+      }
     }
     run_.domain = {origin.box, initial.periodic, origin.dimension};
     run_.shift = initial.shift;
@@ -122,14 +139,17 @@ class SetupReader {
 
   void survey() {
     io::RunInfo run = run_;
-    io::InitialSettings initial = setup_.initial;
-    if (!has_time_) {
-      run.cosmology.reset();
-      initial.little_h = 1;
-    }
+    if (!has_time_) run.cosmology.reset();
+    io::InitialSettings& initial = setup_.initial;
+    initial.file = io::find_initial_file(initial.file);
     const io::InitialFiles& files = setup_.initial_files =
         io::InitialFiles::survey(initial, run, setup_.warnings);
     setup_.origin = {files.domain.size, files.domain.dimension, files.at_start, io::read_metadata(initial)};
+    if (files.has_box) return;
+
+    // As a used key, this reaches checkpoints and snapshots, whose own box is a stand-in.
+    parameters_.set({"InitialConditions:box_size", "0", initial.file.string()});
+    initial.box = parameters_.list("InitialConditions:box_size", 1);
   }
 
   /// The particle types that there are decide which gravity keys are required.
@@ -141,8 +161,19 @@ class SetupReader {
     }
     setup_.potential = options_.field;
     if (!options_.external_gravity || options_.field) return;
-    faults_.check(
-        [&] { setup_.potential = read_potential(parameters_, run_.units, run_.newton, run_.domain); });
+    Domain domain = run_.domain;
+    if (setup_.initial.box == std::vector{0.0}) domain.size = {};  // Without a box, its middle is the origin.
+    faults_.check([&] { setup_.potential = read_potential(parameters_, run_.units, run_.newton, domain); });
+  }
+
+  /// Then that snapshot is there already, under its label.
+  [[nodiscard]] bool starts_from_first_listed_snapshot() const {
+    const io::OutputTimes& times = setup_.snapshot_times;
+    if (!faults_.empty() || !times.has_labels() || times.date() != run_.time.begin) return false;
+    std::filesystem::path path = setup_.snapshots.selections.at(times.selection()).path(times.label());
+    std::error_code absent;
+    return std::filesystem::equivalent(path, setup_.initial.file, absent) ||
+           std::filesystem::equivalent(path.replace_extension(), setup_.initial.file.parent_path(), absent);
   }
 
   void read_outputs() {
@@ -155,6 +186,7 @@ class SetupReader {
       setup_.snapshots =
           io::SnapshotSettings::read(parameters_, run_, setup_.snapshot_times, setup_.warnings);
     });
+    if (starts_from_first_listed_snapshot()) setup_.snapshot_times.drop_first();
     if (parameters_.flag("Snapshots:run_on_dump"))
       setup_.dump_command = parameters_.text("Snapshots:dump_command");
 
@@ -189,6 +221,7 @@ class SetupReader {
   io::Faults faults_;
   io::Parameters parameters_;
   Setup setup_;
+  std::set<std::string> waived_;
   io::RunInfo& run_ = setup_.run;
   bool has_units_ = false, has_time_ = false, has_box_ = false;  ///< If not, they are stand-ins.
 };

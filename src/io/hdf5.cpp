@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <exception>
 #include <type_traits>
 
@@ -196,6 +197,36 @@ std::vector<double> Node::numbers(const std::string& name) const {
   if (values.empty()) throw InputError("{}: the attribute `{}` is empty.", this->name(), name);
   check(H5Aread(attribute.id(), H5T_NATIVE_DOUBLE, values.data()), action);
   return values;
+}
+
+std::optional<double> Node::number(const std::string& name) const {
+  if (!has_attribute(name)) return std::nullopt;
+  try {
+    const double value = numbers(name).front();
+    return std::isfinite(value) ? std::optional(value) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<std::string> Node::text(const std::string& name) const {
+  if (!has_attribute(name)) return std::nullopt;
+  const std::string action = fmt::format("read `{}` as text", name);
+  const Handle attribute(check(H5Aopen(handle_.id(), name.c_str(), H5P_DEFAULT), action));
+  const Handle type(check(H5Aget_type(attribute.id()), action));
+  const Handle space(check(H5Aget_space(attribute.id()), action));
+  if (H5Tget_class(type.id()) != H5T_STRING || H5Sget_simple_extent_npoints(space.id()) != 1)
+    return std::nullopt;
+  if (H5Tis_variable_str(type.id()) > 0) {
+    char* characters = nullptr;
+    check(H5Aread(attribute.id(), type.id(), static_cast<void*>(&characters)), action);
+    std::string value = characters != nullptr ? characters : "";
+    H5free_memory(characters);
+    return value;
+  }
+  std::string value(H5Tget_size(type.id()), '\0');
+  check(H5Aread(attribute.id(), type.id(), value.data()), action);
+  return value.substr(0, value.find('\0'));
 }
 
 std::uint64_t Node::whole_number(const std::string& name) const {

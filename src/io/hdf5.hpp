@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -94,6 +95,10 @@ class Node {
 
   /// An attribute of any numeric type and any shape, with at least one value.
   [[nodiscard]] std::vector<double> numbers(const std::string& name) const;
+
+  /// The first value of an attribute, if there is one and it is a finite number, or a string.
+  [[nodiscard]] std::optional<double> number(const std::string& name) const;
+  [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
 
   /// An attribute with one value, which may need all 64 bits.
   [[nodiscard]] std::uint64_t whole_number(const std::string& name) const;

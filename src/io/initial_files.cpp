@@ -6,6 +6,9 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "io/initial_geometry.hpp"
+#include "io/initial_omissions.hpp"
+#include "io/initial_paths.hpp"
 
 namespace starling::io {
 namespace {
@@ -38,75 +41,6 @@ std::uint64_t claimed_total(const Node& header, std::size_t type) {
         header.name(), group_of(type), low, high);
   }
   return static_cast<std::uint64_t>(total);
-}
-
-Units units_of(const Node& file, const Units& internal) {
-  if (!file.has("Units")) return internal;
-  const Node group = file.open("Units");
-  Units units;
-  for (const BaseUnit& unit : base_units) {
-    const std::string name(unit.attribute);
-    const bool needed = unit.size != &Units::current && unit.size != &Units::temperature;
-    const double size = needed ? group.numbers(name)[0] : internal.*unit.size;
-    if (size <= 0 || !std::isfinite(size)) {
-      throw InputError("{}: `{}` is {}, but must be positive and finite.", group.name(), name, size);
-    }
-    units.*unit.size = size;
-  }
-  return units;
-}
-
-/// Along an axis that the run does not use, the box is as long as its shortest side.
-Vec3d box_of(const Node& header, int dimension, double to_internal) {
-  const std::vector<double> sides = header.numbers("BoxSize");
-  Vec3d box;
-  for (int axis = 0; axis < dimension; ++axis) {
-    box[axis] = sides[axis < std::ssize(sides) ? axis : 0] * to_internal;
-    if (sides.size() > 3 || box[axis] <= 0 || !std::isfinite(box[axis])) {
-      throw InputError("{}: BoxSize is [{}], but must be one to three positive, finite numbers.",
-                       header.name(), fmt::join(sides, ", "));
-    }
-  }
-  for (int axis = dimension; axis < 3; ++axis) box[axis] = std::min(box.x, box[dimension - 1]);
-  return box;
-}
-
-void read_geometry(const Node& header, const InitialSettings& settings, const Units& internal,
-                   InitialFiles& survey) {
-  const double dimension = entry(header, "Dimension", 0, 3);
-  if (dimension != 1 && dimension != 2 && dimension != 3) {
-    throw InputError("{}: Dimension is {}, but must be 1, 2 or 3.", header.name(), dimension);
-  }
-  const int axes = static_cast<int>(dimension);
-  survey.tile = box_of(header, axes, survey.units.to(internal, dimensions::length));
-  survey.domain = {survey.tile * settings.replicate, settings.periodic, axes};
-  for (int axis = 0; axis < axes; ++axis) survey.copies *= settings.replicate;
-}
-
-void check_redshift(const Node& header, double a_begin) {
-  const double redshift = entry(header, "Redshift", 0, 1 / a_begin - 1);
-  if (std::abs((1 + redshift) * a_begin - 1) <= 1e-3) return;
-  throw InputError("{}: Redshift is {:g}, but Cosmology:a_begin is {:g}, which is a redshift of {:g}.",
-                   header.name(), redshift, a_begin, 1 / a_begin - 1);
-}
-
-/// The pieces NAME.0.hdf5, NAME.1.hdf5, ... of which `one` is any.
-std::vector<InitialFiles::File> pieces_of(const std::filesystem::path& one, const Node& header) {
-  const double count = entry(header, "NumFilesPerSnapshot", 0, 1);
-  if (count == 0 || count == 1) return {{one}};
-  const std::string number = one.stem().extension().string();
-  if (std::isnan(count) || count < 2 || count > 1e6 || number.size() < 2 ||
-      number.find_first_not_of("0123456789", 1) != std::string::npos) {
-    throw InputError(
-        "{}: NumFilesPerSnapshot is {}, but this is not one of that many files named NAME.0{}, ...",
-        header.name(), count, one.extension().string());
-  }
-  std::vector<InitialFiles::File> files(static_cast<std::size_t>(count));
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    files[i].path =
-        one.parent_path() / fmt::format("{}.{}{}", one.stem().stem().string(), i, one.extension().string());
-  }
-  return files;
 }
 
 /// N values may be stored as (N) or (N, 1), and N vectors as (N, 3) or (3 N).
@@ -147,34 +81,73 @@ void check_datasets(const Node& group, std::size_t type, std::uint64_t count, co
   if (group.has("Masses") || !(survey.mass_table.at(type) > 0)) {
     check_shape(require(group, "Masses", " Nor does Header/MassTable give a mass."), count, 1);
   }
-  if (type == gas_type && !settings.energy) check_shape(open_energies(group), count, 1);
+  if (type == gas_type && settings.reads_gas() && !settings.energy)
+    check_shape(open_energies(group), count, 1);
 }
 
-/// Refuses the types that Starling lacks, and warns of those that the flags leave out.
-void check_types(const Node& file, const Node& header, const InitialSettings& settings, Warnings& warnings) {
-  for (std::size_t type = 0; type < type_names.size(); ++type) {
-    if (settings.wanted.at(type)) continue;
-    const std::uint64_t count = std::max(claimed_total(header, type), count_in(file, type));
-    if (count == 0) continue;
-    const std::string found =
-        fmt::format("{} has {} particles of type {} ({})", file.name(), count, type, type_names.at(type));
-    if (std::ranges::count(simulated_types, type) == 0) {
-      throw InputError("{}. Starling has only types 0 (Gas), 1 (DM), 2 (DMBackground) and 4 (Stars).", found);
+/// Of all the pieces. swiftsimio's write_subset leaves its parent's totals in the header.
+TypeCounts counts_in_header(const Node& file, const Node& header, bool is_subset) {
+  TypeCounts counts{};
+  for (std::size_t type = 0; type < counts.size(); ++type)
+    counts.at(type) = is_subset ? count_in(file, type) : claimed_total(header, type);
+  return counts;
+}
+
+/// Counts and checks the particles that the run wants, and returns the labels of their datasets.
+ByType<Labels> survey_pieces(const InitialSettings& settings, const RunInfo& run, InitialFiles& survey,
+                             Warnings& warnings) {
+  ByType<Labels> labels{};
+  for (auto& [path, counts] : survey.files) {
+    const Node file = open_initial_file(path);
+    for (std::size_t type = 0; type < counts.size(); ++type) {
+      const std::uint64_t count = counts.at(type) = settings.reads(type) ? count_in(file, type) : 0;
+      if (count == 0) continue;
+      const Node group = file.open(group_of(type));
+      check_datasets(group, type, count, settings, survey, warnings);
+      survey.totals.at(type) += count;
+      if (survey.totals.at(type) > count) continue;
+      labels.at(type) = Labels::of(group);
+      if (type != gas_type || !settings.reads_gas()) continue;
+      check_gas_datasets(group, settings, survey.omissions);
+      survey.form.limited_viscosity = run.hydro->scheme == Scheme::sphenix &&
+                                      group.has("ViscosityParameters") && !group.has("ViscosityAlphas");
     }
-    const std::string_view flag = type == gas_type    ? "--hydro"
-                                  : type == star_type ? "--stars"
-                                                      : "--self-gravity or --external-gravity";
-    warnings.push_back(fmt::format("{}, which are left out without {}.", found, flag));
   }
+  return labels;
+}
+
+/// A type without labels goes by those of the others. Returns the factor of lengths that the first type has.
+double find_factors(ByType<Labels> labels, const InitialHeader& header, const InitialSettings& settings,
+                    const RunInfo& run, InitialFiles& survey) {
+  Labels common;
+  if (settings.ignores_labels || header.has_stale_labels) labels = {};
+  for (const Labels& one : labels) common.complete(one);
+  if (!settings.ignores_labels) common.complete(header, settings.file.string());
+
+  std::optional<Dimension> entropy;
+  if (survey.form.entropy) entropy = dimensions::entropy(run.hydro->gamma, survey.domain.dimension);
+  Faults repeated;
+  std::optional<double> first;
+  for (std::size_t type = 0; type < labels.size(); ++type) {
+    if (survey.totals.at(type) == 0) continue;
+    labels.at(type).complete(common);
+    survey.factors.at(type) = factors_of(labels.at(type), header, settings, run, entropy,
+                                         survey.contradictions.empty() ? survey.contradictions : repeated);
+    if (!first) first = survey.factors.at(type).length;
+  }
+  return first.value_or(1);
 }
 
 TypeCounts counts_at_start(const InitialSettings& settings, const InitialFiles& survey) {
   const std::string file = settings.file.string();
-  TypeCounts counts = survey.totals;
+  TypeCounts counts{};
+  for (std::size_t type = 0; type < counts.size(); ++type) {
+    if (settings.reads(type)) counts.at(settings.type_map.at(type)) += survey.totals.at(type);
+  }
   if (counts == TypeCounts{}) {
     throw InputError(
         "{} has no particles for this run: gas needs --hydro, dark matter --self-gravity or "
-        "--external-gravity, and stars --stars.",
+        "--external-gravity, stars --stars, and other types InitialConditions:type_map.",
         file);
   }
   if (settings.generate_gas) {
@@ -190,48 +163,48 @@ TypeCounts counts_at_start(const InitialSettings& settings, const InitialFiles& 
 }  // namespace
 
 InitialFiles InitialFiles::survey(const InitialSettings& settings, const RunInfo& run, Warnings& warnings) {
-  const Node first = Node::read_file(settings.file);
-  const Node header = require(first, "Header");
-  check_types(first, header, settings, warnings);
-  if (run.cosmology) check_redshift(header, run.time.begin);
+  const Node first = open_initial_file(settings.file);
+  const Node group = require(first, "Header");
+  const InitialHeader header = InitialHeader::read(first, run.units);
+  const bool is_subset = group.text("OutputType") == "VolumeSubset";
+  const TypeCounts claimed = counts_in_header(first, group, is_subset);
 
   InitialFiles survey;
-  survey.units = units_of(first, run.units);
-  for (const auto size : {&Units::mass, &Units::length, &Units::time})
-    survey.units.*size /= settings.little_h;
-  read_geometry(header, settings, run.units, survey);
-  survey.form.entropy = !settings.energy && entry(header, "Flag_Entropy_ICs", 0, 0) != 0;
-  survey.scale_factor = entry(header, "Scale-factor", 0, 1);
-  for (const std::size_t type : simulated_types)
-    survey.mass_table.at(type) = entry(header, "MassTable", type, 0);
+  TypeCounts present = claimed;
+  for (std::size_t type = 0; type < present.size(); ++type) {
+    present.at(type) = std::max(present.at(type), count_in(first, type));
+    survey.mass_table.at(type) = entry(group, "MassTable", type, 0);
+  }
+  check_types(first.name(), present, settings, survey.omissions, warnings);
+  if (header.is_swifts) check_whole(first, present, settings, run, survey.omissions);
 
-  survey.files = pieces_of(settings.file, header);
-  for (auto& [path, counts] : survey.files) {
-    const Node file = Node::read_file(path);
-    for (const std::size_t type : simulated_types) {
-      const std::uint64_t count = settings.wanted.at(type) ? count_in(file, type) : 0;
-      if (count > 0) check_datasets(file.open(group_of(type)), type, count, settings, survey, warnings);
-      if (count > 0 && type == gas_type && run.hydro->scheme == Scheme::sphenix) {
-        const Node gas = file.open(group_of(type));
-        survey.form.limited_viscosity = gas.has("ViscosityParameters") && !gas.has("ViscosityAlphas");
-      }
-      counts.at(type) = count;
-      survey.totals.at(type) += count;
-    }
-  }
-  for (const std::size_t type : simulated_types) {
-    if (settings.wanted.at(type) && claimed_total(header, type) != survey.totals.at(type)) {
+  survey.form.entropy =
+      settings.reads_gas() && !settings.energy && entry(group, "Flag_Entropy_ICs", 0, 0) != 0;
+  for (const auto& path : is_subset ? std::vector{settings.file} : pieces_of(settings.file, group))
+    survey.files.push_back({path});
+  const ByType<Labels> labels = survey_pieces(settings, run, survey, warnings);
+  for (std::size_t type = 0; type < claimed.size(); ++type) {
+    if (settings.reads(type) && claimed.at(type) != survey.totals.at(type)) {
       throw InputError("{}: NumPart_Total and its high word claim {} particles, but {}/Coordinates has {}.",
-                       header.name(), claimed_total(header, type), group_of(type), survey.totals.at(type));
+                       group.name(), claimed.at(type), group_of(type), survey.totals.at(type));
     }
   }
+  if (header.is_snapshot && settings.energy && settings.reads_gas() && survey.totals[gas_type] > 0)
+    warnings.push_back(
+        fmt::format("SPH:initial_temperature replaces the energies of the snapshot {}.", first.name()));
+
+  read_dimension(group, settings, survey);
+  read_box(group, settings, find_factors(labels, header, settings, run, survey), survey);
+  check_cosmology(first, header, settings, run, survey.contradictions);
   survey.at_start = counts_at_start(settings, survey);
   return survey;
 }
 
 Node open_energies(const Node& gas) {
   if (!gas.has("InternalEnergy") && gas.has("InternalEnergies")) return gas.open("InternalEnergies");
-  return require(gas, "InternalEnergy", " Add it, or set SPH:initial_temperature.");
+  return require(
+      gas, "InternalEnergy",
+      " Add it, or set SPH:initial_temperature (and, for a snapshot, InitialConditions:fresh_start).");
 }
 
 }  // namespace starling::io

@@ -5,12 +5,14 @@
 
 #include "base/particles.hpp"
 #include "io/hdf5.hpp"
+#include "io/initial_labels.hpp"
 #include "io/initial_settings.hpp"
 
 namespace starling::io {
 
-/// What the initial conditions hold, found without reading a particle. Every dataset that the run needs is
-/// there, in a shape that agrees with the counts. Types that the run does not want count as empty.
+/// What the initial conditions hold, found without reading the particles. Every dataset that the run needs is
+/// there, in a shape that agrees with the counts. Types are the file's own, and those that the run does not
+/// want count as empty.
 struct InitialFiles {
   struct File {
     std::filesystem::path path;
@@ -19,14 +21,19 @@ struct InitialFiles {
 
   std::vector<File> files;
   TypeCounts totals{};
-  TypeCounts at_start{};        ///< After gas is generated and the box replicated.
-  Units units;                  ///< With any factors of h taken in.
+  TypeCounts at_start{};  ///< By the run's types, after gas is generated and the box replicated.
+  ByType<Factors> factors{};
   Domain domain;                ///< In internal units, and after replication.
   Vec3d tile;                   ///< The size before replication.
   int copies = 1;               ///< Of the tile.
   ByType<double> mass_table{};  ///< In the files' units.
   InitialForm form;
-  double scale_factor = 1;  ///< Of a snapshot, whose energies are comoving.
+  bool has_box = true;         ///< If not, the domain's size is a stand-in.
+  bool has_dimension = false;  ///< The header or a key gives it.
+
+  /// Faults that leave the particles readable. The first are between the file's cosmology or conventions and
+  /// the run's.
+  Faults contradictions, omissions;
 
   static InitialFiles survey(const InitialSettings& settings, const RunInfo& run, Warnings& warnings);
 };

@@ -57,7 +57,8 @@ void check_omegas(const Particles& particles, const WorkingUnits& units, const R
     if (std::abs(found - given) <= 1e-3) return;
     throw InputError(
         "The particles' masses make {} = {:.5g}, but the section Cosmology has {:.5g}. Check the units, the "
-        "flags that choose the particle types, and InitialConditions:cleanup_h_factors.",
+        "flags that choose the particle types, and, for a file in GADGET's conventions, both "
+        "InitialConditions:cleanup_h_factors and InitialConditions:cleanup_velocity_factors.",
         name, found, given);
   };
   world.together([&] {

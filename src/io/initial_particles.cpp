@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "base/error.hpp"
+#include "io/initial_geometry.hpp"
 #include "io/initial_matter.hpp"
 #include "io/initial_scale.hpp"
 #include "io/particle_ids.hpp"
@@ -76,8 +77,9 @@ struct Reader {
     faults.check([&] { read_each<double>(dataset, columns, first, particles, store); });
   }
 
+  /// From internal to working units.
   [[nodiscard]] double factor(const Dimension& dimension) const {
-    return files.units.to(run.units, dimension) * Units().to(Units().times(units), dimension);
+    return Units().to(Units().times(units), dimension);
   }
 
   /// Reads the particles from number `first` on, in a group that has `size` of them. Their IDs come first,
@@ -86,18 +88,21 @@ struct Reader {
   void read_group(const Node& group, std::size_t type, std::uint64_t size, std::uint64_t first,
                   std::span<Particle> particles) const {
     using Real = decltype(Particle::mass);
+    const Factors& to_internal = files.factors.at(type);
+    const bool is_gas = type == gas_type && settings.reads_gas();
     if (!settings.remap_ids) {
       read_each<std::uint64_t>(group.open("ParticleIDs"), 1, first, particles,
                                [](Particle& p, const std::uint64_t* id) { p.id = *id; });
     }
 
     const Node positions = group.open("Coordinates");
-    const Converter<double> position{positions.name(), factor(dimensions::length), Sign::any, range};
+    const Converter<double> position{positions.name(), to_internal.length * factor(dimensions::length),
+                                     Sign::any, range};
     read_values(positions, 3, first, particles,
                 [&](Particle& p, const double* x) { p.position = position(x, p); });
 
     const Node velocities = group.open("Velocities");
-    const Converter<Real> velocity{velocities.name(), factor(dimensions::velocity) * settings.velocity_factor,
+    const Converter<Real> velocity{velocities.name(), to_internal.velocity * factor(dimensions::velocity),
                                    Sign::any, range};
     if (const auto shape = velocities.shape();
         shape.front() == 3 * size || (shape.size() == 2 && shape[1] == 3)) {
@@ -111,7 +116,9 @@ struct Reader {
       });
     }
 
-    const Converter<Real> mass{group.name() + "/Masses", factor(dimensions::mass), Sign::positive};
+    const bool needs_mass = is_gas || (settings.generate_gas && settings.type_map.at(type) == dark_type);
+    const Converter<Real> mass{group.name() + "/Masses", to_internal.mass * factor(dimensions::mass),
+                               needs_mass ? Sign::positive : Sign::non_negative};
     if (group.has("Masses")) {
       read_values(group.open("Masses"), 1, first, particles,
                   [&](Particle& p, const double* m) { p.mass = mass(*m, p); });
@@ -120,7 +127,7 @@ struct Reader {
     }
 
     if constexpr (!std::is_same_v<Particle, Body>) {
-      if (type == gas_type) read_energies(group, first, particles);
+      if (is_gas) read_energies(group, first, particles);
     }
     if constexpr (std::is_same_v<Particle, GasParticle>) read_switches(group, first, particles);
   }
@@ -153,11 +160,8 @@ struct Reader {
     const Dimension dimension = files.form.entropy
                                     ? dimensions::entropy(run.hydro->gamma, files.domain.dimension)
                                     : dimensions::specific_energy;
-    // Only a snapshot lacks the singular name, and its energies are comoving.
-    const std::string power = "a-scale exponent";
-    const bool is_comoving = !group.has("InternalEnergy") && energies.has_attribute(power);
-    const double to_physical = is_comoving ? std::pow(files.scale_factor, energies.numbers(power)[0]) : 1;
-    const Converter<Real> energy{energies.name(), factor(dimension) * to_physical, Sign::non_negative};
+    const Converter<Real> energy{energies.name(), files.factors[gas_type].energy * factor(dimension),
+                                 Sign::non_negative};
     read_values(energies, 1, first, gas, [&](Particle& p, const double* u) { p.energy = energy(*u, p); });
   }
 
@@ -184,9 +188,28 @@ struct Reader {
   [[nodiscard]] std::vector<SampledParticle> sample() const {
     constexpr std::uint64_t sample_size = 1024;
     std::vector<SampledParticle> all;
-    for (const std::size_t type : simulated_types)
+    for (std::size_t type = 0; type < type_names.size(); ++type)
       add_stretch(type, 0, std::min(files.totals.at(type), sample_size), all);
+    if (std::ranges::all_of(all, [](const SampledParticle& p) { return p.mass == 0; }))
+      all.front().mass = first_mass();
     return all;
+  }
+
+  /// The first that is above 0, for a file that starts with tracers. It is 0 if there is none.
+  [[nodiscard]] double first_mass() const {
+    std::vector<double> masses;
+    for (const auto& [path, counts] : files.files) {
+      for (std::size_t type = 0; type < counts.size(); ++type) {
+        if (counts.at(type) == 0) continue;
+        const Node group = Node::read_file(path).open(group_of(type));
+        for (std::uint64_t done = 0; done < counts.at(type) && group.has("Masses"); done += piece_size) {
+          group.open("Masses").read({done, std::min(piece_size, counts.at(type) - done)}, masses);
+          const auto found = std::ranges::find_if(masses, [](double m) { return m > 0 && std::isfinite(m); });
+          if (found != masses.end()) return *found * files.factors.at(type).mass;
+        }
+      }
+    }
+    return 0;
   }
 
   template <class Particle>
@@ -197,7 +220,7 @@ struct Reader {
     std::uint64_t id = std::reduce(files.totals.begin(), files.totals.begin() + type, begin);
     for (Particle& p : particles) {
       p.id = ++id;
-      p.type = static_cast<Type>(type);
+      p.type = static_cast<Type>(settings.type_map.at(type));
     }
 
     std::uint64_t file_begin = 0;
@@ -264,13 +287,17 @@ InitialParticles read_particles(const InitialSettings& settings, const InitialFi
   const Reader reader{settings, files, run, faults, units, WorkingUnits::range};
   Particles particles;
   world.together([&] {
-    reader.add_share(gas_type, world, particles.gas);
-    for (const std::size_t type : {dark_type, background_type, star_type})
+    if (settings.reads_gas()) reader.add_share(gas_type, world, particles.gas);
+    for (std::size_t type = settings.reads_gas() ? 1 : 0; type < type_names.size(); ++type)
       reader.add_share(type, world, particles.dark);
   });
   faults = gather(faults, world);
+  const bool has_positions = std::ranges::none_of(faults.listed(), [](const std::string& fault) {
+    return fault.find("/Coordinates") != std::string::npos;
+  });
   try {
     if (!settings.remap_ids) refuse_repeated_ids(particles, settings.file.string(), world);
+    if (has_positions) check_geometry(particles, units.length, settings, files, world, faults);
   } catch (const comm::SharedError& error) {
     if (error.status() != 2) throw;
     faults.add(error.what());

@@ -12,8 +12,8 @@ struct InitialParticles {
 };
 
 /// This rank's even share of the particles, in units that suit them, replicated, shifted and wrapped. All
-/// values are finite, masses are positive, energies are not negative, and no ID occurs twice on any ranks.
-/// Collective.
+/// values are finite, masses and energies are not negative, gas has mass, and no ID occurs twice on any
+/// ranks. Collective.
 InitialParticles read_particles(const InitialSettings& settings, const InitialFiles& files,
                                 const RunInfo& run, const comm::World& world);
 

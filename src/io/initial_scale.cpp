@@ -33,7 +33,6 @@ WorkingUnits choose_working_units(std::span<const SampledParticle> sample, const
   if (length == 0) length = run.domain.size.x;
   double mass = 0;
   for (const SampledParticle& particle : sample) mass += particle.mass;
-  if (mass == 0) mass = 1;
 
   double energy = median_of(sample, [](const SampledParticle& p) { return p.energy; });
   if (form.entropy) energy *= std::pow(mass / std::pow(length, run.domain.dimension), run.hydro->gamma - 1);
@@ -43,6 +42,9 @@ WorkingUnits choose_working_units(std::span<const SampledParticle> sample, const
   // Particles that start at rest, or nearly, may yet cross the system within the run.
   const double duration = run.cosmology ? 1 / run.cosmology->hubble : run.time.end - run.time.begin;
   const double time = std::min(length / speed, 4096 * duration);
+
+  // Without any mass, the unit only has to keep G in range.
+  if (mass == 0) mass = run.gravity ? length * std::pow(length / time, 2) / run.newton : 1;
   return {WorkingUnits::near(mass), WorkingUnits::near(length), WorkingUnits::near(time)};
 }
 

@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "io/parameters.hpp"
 #include "io/run_info.hpp"
@@ -12,21 +14,35 @@ namespace starling::io {
 
 /// The section InitialConditions, and what the flags say about reading it. Lengths are in internal units.
 struct InitialSettings {
+  static constexpr int left_out = -1;
+
   std::filesystem::path file;
-  ByType<bool> wanted{};
+  ByType<int> type_map{0, 1, 2, 3, 4, 5, 6};  ///< The run's type for each of the file's.
   bool periodic = false;
   bool remap_ids = false;
   bool generate_gas = false;
   int replicate = 1;
   Vec3d shift;
-  double little_h = 1;           ///< Lengths, masses and times in the file are divided by it.
-  double velocity_factor = 1;    ///< Makes the file's velocities peculiar.
+  std::optional<int> dimension;
+  std::vector<double> box;                        ///< Up to three sides, if given. 0 is no box.
+  std::optional<bool> cleans_h, cleans_velocity;  ///< Empty if the key is not given.
+  bool ignores_labels = false, overrides_cosmology = false, accepts_partial = false;
+  bool has_cosmology_section = false;
   std::string metadata_group;    ///< Copied into snapshots if the file has it.
   std::optional<double> energy;  ///< Per mass, for all gas, in place of the file's.
 
-  /// Sets all but `wanted`. `run` must have its time, cosmology and hydro settings.
-  static InitialSettings read(Parameters& parameters, const RunInfo& run, std::optional<double> energy,
-                              Warnings& warnings);
+  ByType<bool> wanted{};  ///< By the run's types.
+  bool self_gravity = false;
+  std::set<std::string> waived;  ///< The physics to run without, in lower case.
+
+  /// Sets all but the last three. `run` must have its time, cosmology and hydro settings.
+  static InitialSettings read(Parameters& parameters, const RunInfo& run, std::optional<double> energy);
+
+  /// Whether the run takes this type of the file.
+  [[nodiscard]] bool reads(std::size_t type) const {
+    return type_map.at(type) != left_out && wanted.at(type_map.at(type));
+  }
+  [[nodiscard]] bool reads_gas() const { return type_map[gas_type] == gas_type && wanted[gas_type]; }
 };
 
 }  // namespace starling::io

@@ -40,16 +40,19 @@ std::vector<KeySection> make_key_table() {
     {"InternalUnitSystem", "", units(required)},
     {"PhysicalConstants", "", {{"G", optional, "Newton's constant, in place of 6.6743e-8 in CGS"}}, {"mu_0"}},
     {"MetaData", "", {{"run_name", "Untitled simulation", "Written into snapshots and logs"}}},
+    {"Physics", "", {
+      {"run_without", optional, "A list of [physics that the input asks for](files.md#physics-that-starling-lacks) and Starling lacks, such as `[MHD]`"}}},
     {"TimeIntegration", "With `-c` the two times are not read, and the limits are on the change of ln a.", {
-      {"time_begin", required, "The start of the run"},
+      {"time_begin", optional, "The start of the run. Otherwise the `Time` of the initial conditions; see also [snapshots](files.md#from-a-snapshot)"},
       {"time_end", required, "Its end"},
       {"dt_min", required, "A shorter step ends the run"},
       {"dt_max", required, "The longest step"},
       {"max_dt_RMS_factor", "0.25", "With `-c`: the displacement in one step, at the r.m.s. speed, over the particles' separation"},
-      {"dt_RMS_use_gas_only", "0", "Leave stars out of the baryons' speed"}}},
+      {"dt_RMS_use_gas_only", "0", "Leave stars out of the baryons' speed"}},
+     {"max_nr_rt_subcycles"}},
     {"Cosmology", "With `-c`. Curvature is the remainder. The universe must expand all the way from a = 0 to `a_end`. "
-                  "`Omega_m` is refused, and so are neutrinos (`N_nu`, `N_ur`).", {
-      {"a_begin", required, "The first scale factor"},
+                  "`Omega_m` is refused unless it is −1, and so are neutrinos (`N_nu`, `N_ur`).", {
+      {"a_begin", optional, "The first scale factor. Otherwise that of the initial conditions"},
       {"a_end", required, "The last"},
       {"h", required, "H₀ over 100 km/s/Mpc"},
       {"Omega_cdm", required, "Dark matter"},
@@ -62,16 +65,23 @@ std::vector<KeySection> make_key_table() {
       {"N_ur", optional, "Must be 0"}},
      {"T_nu_0", "M_nu_eV", "deg_nu"}},
     {"InitialConditions", "", {
-      {"file_name", required, "An [HDF5 file](files.md#initial-conditions)"},
+      {"file_name", required, "An [HDF5 file](files.md#initial-conditions), any piece of it, its base name or its folder"},
       {"periodic", required, "Whether the box wraps around"},
+      {"dimension", optional, "1, 2 or 3, in place of the header's `Dimension`"},
+      {"box_size", optional, "One to three sides, in place of the header's `BoxSize`. 0 is no box"},
+      {"type_map", optional, "For each of the file's types in turn, the type that it is run as, or −1 to leave it out"},
       {"remap_ids", "0", "Number the particles from 1, by type and then in the order of the file"},
       {"replicate", "1", "Tile the box so many times along each axis in use"},
       {"shift", "[0, 0, 0]", "Then move every particle"},
-      {"cleanup_h_factors", "0", "With `-c`: divide lengths and masses by h"},
-      {"cleanup_velocity_factors", "0", "With `-c`: multiply velocities by √`a_begin`"},
+      {"cleanup_h_factors", "0", "With `-c`: divide lengths and masses by h, if they have no [labels](files.md#units-and-labels)"},
+      {"cleanup_velocity_factors", "0", "With `-c`: multiply velocities by √`a_begin`, likewise. If one of the two is 1, both must be given"},
+      {"ignore_labels", "0", "Go by those two keys and the header's units alone"},
+      {"override_cosmology", "0", "Run although the file states another cosmology or scale factor"},
+      {"fresh_start", "0", "Take a [snapshot](files.md#from-a-snapshot) as plain initial conditions, to which every key applies"},
+      {"accept_partial", "0", "Start from a snapshot that lacks some of its run's particles or evolved fields"},
       {"generate_gas_in_ics", "0", "Split each particle of type 1 into dark matter and gas. Needs `-c`, `-s` and `SPH:initial_temperature`"},
       {"metadata_group_name", "ICs_parameters", "An HDF5 group to copy into snapshots"}},
-     {"cleanup_smoothing_lengths", "smoothing_length_scaling", "stars_smoothing_length"}},
+     {"cleanup_smoothing_lengths", "smoothing_length_scaling", "stars_smoothing_length", "black_holes_smoothing_length"}},
     {"SPH", "With `-s`.", {
       {"resolution_eta", required, "The smoothing length over the particles' separation, from 0.8 to 4; typically 1.2348"},
       {"CFL_condition", required, "The Courant factor; typically 0.1"},
@@ -96,6 +106,8 @@ std::vector<KeySection> make_key_table() {
       {"diffusion_alpha_min", "0", "SPHENIX: the least"},
       {"diffusion_alpha_max", "1", "SPHENIX: the most"},
       {"diffusion_beta", "1", "SPHENIX: sets the rate of its growth"},
+      {"entropy_floor", optional, "Must be `none`"},
+      {"pressure_floor", optional, "Must be `none`"},
       {"particle_splitting", optional, "Must be 0"}},
      {"max_ghost_iterations", "particle_splitting_*"}},
     {"Gravity", "With `-G`. Softenings are Plummer-equivalent, and each is read only if its types have particles.", {
@@ -112,7 +124,7 @@ std::vector<KeySection> make_key_table() {
       {"a_smooth", "1.25", "The scale that splits tree and mesh, in mesh cells"},
       {"r_cut_max", "4.5", "The range of the tree, in those scales"}},
      {"use_tree_below_softening", "allow_truncation_in_MAC", "rebuild_frequency", "rebuild_active_fraction", "r_cut_min",
-      "distributed_mesh", "mesh_uses_local_patches"}},
+      "distributed_mesh", "mesh_uses_local_patches", "comoving_nu_softening", "max_physical_nu_softening"}},
     {"Snapshots", "Units are the internal ones unless they are given here.", joined({{
       {"basename", required, "Files are `BASENAME_NNNN.hdf5`"},
       {"subdir", ".", "Their folder, which is made if it is missing"}}, times, {
@@ -126,13 +138,14 @@ std::vector<KeySection> make_key_table() {
       {"delta_from_edge", required, "By this much"},
       {"run_on_dump", "0", "After each snapshot, rank 0 runs a command in a shell and waits. A failure gets a warning"},
       {"dump_command", required, "The base name and the number are added as two quoted arguments"},
-      {"invoke_fof", "0", "Find groups with each snapshot. Needs `--fof`"},
+      {"invoke_fof", "0", "Find groups with each snapshot. It is 1 with `--fof`, and must agree with that flag"},
       {"invoke_ps", "0", "Measure power spectra with each snapshot. Needs `--power`"},
       {"invoke_stf", optional, "Must be 0"}}, units(optional)}),
-     {"lustre_OST_*"}},
+     {"lustre_OST_*", "recording_triggers_*"}},
     {"Statistics", "", joined({times, {
       {"energy_file_name", "statistics", "`.txt` is appended"},
-      {"timestep_file_name", "timesteps", "Likewise"}}})},
+      {"timestep_file_name", "timesteps", "Likewise"}}}),
+     {"rt_subcycles_file_name"}},
     {"Restarts", "See [Checkpoints and faults](restarts.md).", {
       {"enable", "1", "Write checkpoints at intervals"},
       {"delta_hours", "5", "The interval, by the wall clock"},

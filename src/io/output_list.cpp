@@ -27,10 +27,31 @@ struct Layout {
   char separator = ',';
 };
 
+/// A spreadsheet gives every row as many cells as the longest has.
+std::string_view without_last_separators(std::string_view line) {
+  return trim(line.substr(0, line.find_last_not_of(",; \t") + 1));
+}
+
+/// A spreadsheet's #REF!, #DIV/0!, #NAME?, #N/A and the like, in any language, look like comments.
+bool has_error_cell(std::string_view line) {
+  const std::size_t mark = line.find('#');
+  if (mark == std::string_view::npos) return false;
+  const std::size_t before = line.substr(0, mark).find_last_not_of(" \"");
+  if (before != std::string_view::npos && line[before] != ',' && line[before] != ';' && line[before] != '\t')
+    return false;
+  const std::string_view cell = trim(line.substr(mark + 1, line.find_first_of(",;\t\"", mark) - mark - 1));
+  if (line.substr(mark + 1).starts_with(' ') || cell.size() < 2 || cell.size() > 16) return false;
+  const bool is_shouted =
+      std::ranges::none_of(cell, [](char c) { return c == ' ' || (c >= 'a' && c <= 'z'); });
+  return is_shouted && (cell.ends_with('!') || cell.ends_with('?') || cell.starts_with("N/") || cell == "NV");
+}
+
 /// Nothing, if the line is no header.
 std::optional<Layout> read_layout(std::string_view line) {
-  if (!line.starts_with('#')) return std::nullopt;
-  const std::string names = lower(trim(line.substr(1)));
+  std::string names = lower(without_last_separators(line));
+  std::erase(names, '"');
+  if (!names.starts_with('#')) return std::nullopt;
+  names = std::string(trim(std::string_view(names).substr(1)));
   const std::size_t first_gap = names.find_first_of(",;\t");
   const char separator = first_gap == std::string::npos ? ',' : names[first_gap];
   const std::vector<std::string_view> columns = split(names, separator);
@@ -71,7 +92,8 @@ double scale_factor_where(const Rising& function, double value, const TimeSettin
   double low = run.begin;
   double high = run.end;
   const double slack = 1e-9 * (function(high) - function(low));
-  if (value < function(low) + slack) return -infinity;
+  if (value < function(low) - slack) return -infinity;
+  if (value < function(low) + slack) return low;
   if (value > function(high) + slack) return infinity;
   while (high - low > 1e-14 * high) {
     const double middle = (low + high) / 2;
@@ -156,8 +178,13 @@ std::vector<ListedOutput> parse_output_list(std::string_view text, std::string_v
   RowReader rows(layout, run);
   Faults faults;
   for (std::size_t i = header + 1; i < lines.size(); ++i) {
-    const std::string_view line = trim(lines[i].substr(0, lines[i].find('#')));
-    if (line.find_first_not_of(",; \t") == std::string_view::npos) continue;
+    if (has_error_cell(lines[i])) {
+      faults.add(fmt::format("{}, line {}: `{}` has a spreadsheet's error in place of a value.", file_name,
+                             i + 1, excerpt(trim(lines[i]))));
+      continue;
+    }
+    const std::string_view line = without_last_separators(lines[i].substr(0, lines[i].find('#')));
+    if (line.find_first_not_of("\",; \t") == std::string_view::npos) continue;
     faults.check([&] { rows.add(line, fmt::format("{}, line {}", file_name, i + 1)); });
   }
   faults.raise();

@@ -34,15 +34,18 @@ OutputTimes OutputTimes::listed(const RunInfo& run, std::string_view text, std::
   const double slack = date_slack(run.time);
   std::vector<ListedOutput> all = parse_output_list(text, file_name, run);
   OutputTimes times;
+  // A scale factor that is typed for a redshift has only so many digits.
+  const double typed = run.cosmology ? 1e-6 : 0;
   for (ListedOutput& row : all) {
-    if (row.date <= run.time.begin + slack || row.date > run.time.end + slack) continue;
-    row.date = std::min(row.date, run.time.end);
+    if (row.date < run.time.begin * (1 - typed) - slack || row.date > run.time.end * (1 + typed) + slack)
+      continue;
+    row.date = row.date <= run.time.begin + slack ? run.time.begin : std::min(row.date, run.time.end);
+    if (!times.rows_.empty() && times.rows_.back().date == row.date) continue;
     times.rows_.push_back(std::move(row));
   }
   if (times.rows_.size() < all.size()) {
-    warnings.push_back(
-        fmt::format("{}: {} of {} outputs are skipped, being at the start of the run or outside it.",
-                    file_name, all.size() - times.rows_.size(), all.size()));
+    warnings.push_back(fmt::format("{}: {} of {} outputs are skipped, being outside the run.", file_name,
+                                   all.size() - times.rows_.size(), all.size()));
   }
   times.count_ = std::ssize(times.rows_);
   return times;

@@ -19,7 +19,7 @@ class OutputTimes {
   /// A date that differs from the start or the end by rounding alone is the same output.
   static OutputTimes regular(const RunInfo& run, double first, double delta);
 
-  /// The rows of an output list, less those at the start of the run or outside it.
+  /// The rows of an output list, less those outside the run.
   static OutputTimes listed(const RunInfo& run, std::string_view text, std::string_view file_name,
                             Warnings& warnings);
 
@@ -50,6 +50,12 @@ class OutputTimes {
   void advance() {
     ++next_;
     ++number_;
+  }
+
+  /// Takes the first row off a list that has not been started on.
+  void drop_first() {
+    rows_.erase(rows_.begin());
+    --count_;
   }
 
   /// Skips the dates that are past, and counts on from `number`, whatever the schedule was until now.

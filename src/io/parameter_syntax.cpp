@@ -5,7 +5,7 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "io/text.hpp"
+#include "io/keys.hpp"
 
 namespace starling::io {
 namespace {
@@ -71,9 +71,25 @@ Setting checked(Setting setting) {
   return setting;
 }
 
+/// The sections of the table that have a key of this name.
+std::vector<std::string> homes_of(std::string_view name) {
+  std::vector<std::string> homes;
+  for (const KeySection& section : key_sections()) {
+    if (std::ranges::any_of(section.keys, [&](const Key& key) { return lower(key.name) == lower(name); }))
+      homes.emplace_back(section.name);
+  }
+  return homes;
+}
+
+bool is_section(std::string_view name) {
+  return std::ranges::any_of(key_sections(),
+                             [&](const KeySection& known) { return lower(known.name) == lower(name); });
+}
+
 class Parser {
  public:
-  Parser(std::string_view text, std::string_view file) : lines_(significant_lines(text)), file_(file) {}
+  Parser(std::string_view text, std::string_view file, Strays strays, Warnings& warnings)
+      : lines_(significant_lines(text)), file_(file), strays_(strays), warnings_(warnings) {}
 
   std::vector<Setting> parse(Faults& faults) {
     if (lines_.size() > most_setting_lines) {
@@ -94,16 +110,54 @@ class Parser {
     }
     const std::string_view value = trim(line.text.substr(colon + 1));
     if (line.indent > lines_.front().indent) {
-      Setting setting{fmt::format("{}:{}", section_, name), with_continuation(value), origin(line)};
-      claim(setting.key, line);
-      settings_.push_back(checked(std::move(setting)));
+      section_is_empty_ = false;
+      add(section_, name, value, line);
     } else if (value.empty() || value == "{}") {
       section_ = name;
+      section_is_empty_ = value.empty();
       claim(section_, line);
     } else {
-      throw InputError("{}: `{}` is in no section. Put each key on an indented line below its `Section:`.",
-                       origin(line), excerpt(line.text));
+      take_stray(name, value, line);
     }
+  }
+
+  void add(std::string_view section, std::string_view name, std::string_view value, const Line& line) {
+    Setting setting{fmt::format("{}:{}", section, name), with_continuation(value), origin(line)};
+    if (section.empty()) throw in_no_section(line);
+    claim(setting.key, line);
+    settings_.push_back(checked(std::move(setting)));
+  }
+
+  [[nodiscard]] InputError in_no_section(const Line& line) const {
+    return InputError("{}: `{}` is in no section. Put each key on an indented line below its `Section:`.",
+                      origin(line), excerpt(line.text));
+  }
+
+  void take_stray(std::string_view name, std::string_view value, const Line& line) {
+    if (strays_ == Strays::refused) throw in_no_section(line);
+    if (is_section(name)) {
+      // SWIFT writes `Section:name: value` into its used parameters if the section was not in the file.
+      const std::size_t colon = value.find(':');
+      if (colon == std::string_view::npos || !is_name(value.substr(0, colon))) throw in_no_section(line);
+      return add(name, value.substr(0, colon), trim(value.substr(colon + 1)), line);
+    }
+    const std::vector<std::string> homes = homes_of(name);
+    auto home = std::ranges::find(homes, lower(section_), lower);
+    if (home == homes.end()) {
+      // A key of a potential would bring that potential into being.
+      const bool is_clear = homes.empty() || (homes.size() == 1 && !homes[0].ends_with("Potential"));
+      if (section_is_empty_ || !is_clear) throw in_no_section(line);
+      home = homes.begin();
+    }
+    if (homes.empty()) {
+      with_continuation(value);
+    } else {
+      add(*home, name, value, line);
+    }
+    if (warnings_.size() >= Faults::most_listed) return;
+    warnings_.push_back(
+        fmt::format("{}: `{}` is in no section, and {}.", origin(line), excerpt(line.text),
+                    homes.empty() ? "has no effect" : fmt::format("is read as {}:{}", *home, name)));
   }
 
   [[nodiscard]] std::string origin(const Line& line) const {
@@ -137,16 +191,20 @@ class Parser {
 
   std::vector<Line> lines_;
   std::string_view file_;
+  Strays strays_;
+  Warnings& warnings_;
   std::size_t next_ = 0;
   std::string section_;
+  bool section_is_empty_ = false;  ///< No indented line has followed it yet.
   std::vector<Setting> settings_;
   std::map<std::string, std::size_t> first_line_;
 };
 
 }  // namespace
 
-std::vector<Setting> parse_settings(std::string_view text, std::string_view file_name, Faults& faults) {
-  return Parser(text, file_name).parse(faults);
+std::vector<Setting> parse_settings(std::string_view text, std::string_view file_name, Strays strays,
+                                    Faults& faults, Warnings& warnings) {
+  return Parser(text, file_name, strays, warnings).parse(faults);
 }
 
 Setting parse_override(std::string_view text) {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "io/faults.hpp"
+#include "io/text.hpp"
 
 namespace starling::io {
 
@@ -15,11 +17,17 @@ struct Setting {
   std::string origin;  ///< Where it was written, for messages.
 };
 
+/// What becomes of a key that is not indented below a section. By the table of keys, it goes to the section
+/// above if that has it, or else to the only one that does. One that no section has is passed over, with a
+/// warning.
+enum class Strays : std::uint8_t { by_table, refused };
+
 /// Reads sections of `name: value` lines. No two of the keys returned differ only in letter case.
 ///
 /// This is not a YAML parser, because SWIFT's files are not YAML: they may indent with tabs and leave out
 /// the space after a colon. YAML that would mean something else here is a fault, and is left out.
-std::vector<Setting> parse_settings(std::string_view text, std::string_view file_name, Faults& faults);
+std::vector<Setting> parse_settings(std::string_view text, std::string_view file_name, Strays strays,
+                                    Faults& faults, Warnings& warnings);
 
 /// Reads the `Section:name:value` of the flag -P.
 Setting parse_override(std::string_view text);

@@ -47,6 +47,13 @@ std::optional<double> to_ratio(std::string_view text) {
   return *top / *bottom;
 }
 
+std::optional<bool> to_switch(std::string_view text) {
+  const std::string word = lower(text);
+  if (word == "true" || word == "yes" || word == "on" || to_number(word) == 1) return true;
+  if (word == "false" || word == "no" || word == "off" || to_number(word) == 0) return false;
+  return std::nullopt;
+}
+
 /// Quoted only if it must be, since SWIFT would keep the quotes.
 std::string spelling(const std::string& value) {
   const bool plain = !value.empty() && value.find('#') == std::string::npos && trim(value) == value &&
@@ -69,10 +76,22 @@ std::string to_text(const ParameterList& list) {
   return text;
 }
 
-Parameters::Parameters(std::string_view text, std::string file_name, Faults* faults)
+std::optional<std::vector<double>> numbers_in(std::string_view value) {
+  std::vector<double> numbers;
+  for (const std::string_view item : items_of(unquote(value))) {
+    const std::optional<bool> on = to_switch(item);
+    const std::optional<double> number = on ? std::optional(*on ? 1.0 : 0.0) : to_ratio(item);
+    if (!number) return std::nullopt;
+    numbers.push_back(*number);
+  }
+  return numbers.empty() ? std::nullopt : std::optional(numbers);
+}
+
+Parameters::Parameters(std::string_view text, std::string file_name, Faults* faults, Strays strays)
     : file_name_(std::move(file_name)), faults_(faults) {
   Faults own;
-  for (Setting& setting : parse_settings(text, file_name_, faults != nullptr ? *faults : own))
+  for (Setting& setting :
+       parse_settings(text, file_name_, strays, faults != nullptr ? *faults : own, of_syntax_))
     set(std::move(setting));
   own.raise();
 }
@@ -80,6 +99,16 @@ Parameters::Parameters(std::string_view text, std::string file_name, Faults* fau
 void Parameters::set(Setting setting) {
   const std::string key = lower(setting.key);
   settings_[key] = std::move(setting);
+}
+
+void Parameters::withdraw(std::string_view key) {
+  if (const auto setting = settings_.extract(lower(key)))
+    withdrawn_[std::string(key)] = unquote(setting.mapped().value);
+}
+
+const Setting* Parameters::given(std::string_view key) const {
+  const auto found = settings_.find(lower(key));
+  return found == settings_.end() ? nullptr : &found->second;
 }
 
 bool Parameters::has(std::string_view key) { return find(key, false).has_value(); }
@@ -151,10 +180,9 @@ int Parameters::integer(std::string_view key, Range range) {
 bool Parameters::flag(std::string_view key) {
   bool on = false;
   if (const auto value = find(key, true)) {
-    const std::string word = lower(*value);
-    on = word == "true" || word == "yes" || word == "on" || to_number(word) == 1;
-    const bool off = word == "false" || word == "no" || word == "off" || to_number(word) == 0;
-    if (!on && !off) complain(fault_of(key, "It must be 0 or 1."));
+    const std::optional<bool> state = to_switch(*value);
+    if (!state) complain(fault_of(key, "It must be 0 or 1."));
+    on = state.value_or(false);
   }
   used_[std::string(key)] = on ? "1" : "0";
   return on;
@@ -168,19 +196,23 @@ std::string Parameters::text(std::string_view key, std::optional<std::string_vie
 
 std::vector<double> Parameters::reals(std::string_view key, std::vector<double> fallback) {
   std::vector<double> list = std::move(fallback);
-  if (auto value = find(key, default_of(key).has_value())) {
-    if (value->starts_with('[') && value->ends_with(']')) value = value->substr(1, value->size() - 2);
-    std::vector<std::string_view> items = split(*value, ',');
-    if (items.back().empty()) items.pop_back();
+  if (const auto value = find(key, default_of(key).has_value())) {
+    const std::vector<std::string_view> items = items_of(*value);
     if (items.size() != list.size()) {
       complain(fault_of(key, fmt::format("It must be {} numbers with commas between them.", list.size())));
       return list;
     }
-    for (std::size_t i = 0; i < list.size(); ++i)
-      list[i] = number(key, unquote(items[i]), {}).value_or(list[i]);
+    for (std::size_t i = 0; i < list.size(); ++i) list[i] = number(key, items[i], {}).value_or(list[i]);
   }
   used_[std::string(key)] = fmt::format("[{}]", fmt::join(list, ", "));
   return list;
+}
+
+std::vector<double> Parameters::list(std::string_view key, std::size_t longest) {
+  const std::size_t count = items_of(find(key, true).value_or("")).size();
+  if (count >= 1 && count <= longest) return reals(key, std::vector<double>(count));
+  complain(fault_of(key, fmt::format("It must be 1 to {} numbers with commas between them.", longest)));
+  return {};
 }
 
 Vec3d Parameters::vector(std::string_view key) {
@@ -240,7 +272,7 @@ void Parameters::refuse(std::string_view key, std::string_view reason) const {
 }
 
 ParameterList Parameters::unused() const {
-  ParameterList list;
+  ParameterList list = withdrawn_;
   for (const auto& [key, setting] : settings_) {
     const auto proper = known_.find(key);
     if (proper == known_.end() || !used_.contains(proper->second)) list[setting.key] = unquote(setting.value);
@@ -262,10 +294,10 @@ Warnings Parameters::unknown_keys() const {
     keys.push_back(proper);
   }
 
-  Warnings warnings;
+  Warnings warnings = of_syntax_;
   for (const auto& [key, setting] : settings_) {
     if (is_known(key)) continue;
-    if (warnings.size() == Faults::most_listed) {
+    if (warnings.size() >= Faults::most_listed) {
       warnings.push_back(fmt::format("{} has more unknown keys. See unused_parameters.yml.", file_name_));
       break;
     }

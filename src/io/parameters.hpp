@@ -37,6 +37,9 @@ using ParameterList = std::map<std::string, std::string>;
 /// In the syntax of a parameter file.
 std::string to_text(const ParameterList& list);
 
+/// A number, a switch or a list of them, however it is spelt. Nothing, if it is none of these.
+std::optional<std::vector<double>> numbers_in(std::string_view value);
+
 /// The user's settings, kept as text until they are read. Keys are Section:name, in any letter case.
 ///
 /// A key that is not set is read as the fallback that the caller has worked out, or else as its default in
@@ -45,15 +48,22 @@ class Parameters {
  public:
   /// With `faults`, a key that is missing or has a bad value is added to them, and is read as its fallback
   /// or, for lack of one, as NaN, empty text or the first choice. Without, it is an InputError.
-  Parameters(std::string_view text, std::string file_name, Faults* faults = nullptr);
+  Parameters(std::string_view text, std::string file_name, Faults* faults = nullptr,
+             Strays strays = Strays::by_table);
 
   /// Those of another file, whose faults go to the same place.
   [[nodiscard]] Parameters sibling(std::string_view text, std::string file_name) const {
-    return {text, std::move(file_name), faults_};
+    return {text, std::move(file_name), faults_, Strays::refused};
   }
 
   /// Adds the setting, or replaces the one with its key.
   void set(Setting setting);
+
+  /// The key then counts as not set, and its value is listed as unused.
+  void withdraw(std::string_view key);
+
+  /// Null if the key is not set. This is no read.
+  [[nodiscard]] const Setting* given(std::string_view key) const;
 
   bool has(std::string_view key);
   [[nodiscard]] bool has_section(std::string_view section) const;
@@ -68,6 +78,9 @@ class Parameters {
 
   /// A list as long as the fallback.
   std::vector<double> reals(std::string_view key, std::vector<double> fallback);
+
+  /// A list of 1 to `longest` numbers, which is required.
+  std::vector<double> list(std::string_view key, std::size_t longest);
 
   /// The index of the value among `names`.
   std::size_t choice(std::string_view key, std::initializer_list<std::string_view> names,
@@ -85,7 +98,8 @@ class Parameters {
   [[nodiscard]] const ParameterList& used() const { return used_; }
   [[nodiscard]] ParameterList unused() const;
 
-  /// One for each key that is not known, though its section is or a known key is spelt much like it.
+  /// One for each key that is not known, though its section is or a known key is spelt much like it, and one
+  /// for each that was in no section.
   [[nodiscard]] Warnings unknown_keys() const;
 
  private:
@@ -101,7 +115,8 @@ class Parameters {
   std::map<std::string, Setting> settings_;   ///< By key in lower case.
   std::map<std::string, std::string> known_;  ///< From lower case to the proper spelling.
   std::set<std::string> known_prefixes_;      ///< In lower case.
-  ParameterList used_;
+  ParameterList used_, withdrawn_;
+  Warnings of_syntax_;
 };
 
 }  // namespace starling::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -19,6 +20,8 @@ inline constexpr std::size_t gas_type = 0, dark_type = 1, background_type = 2, s
 
 /// The types that Starling has.
 inline constexpr std::array simulated_types{gas_type, dark_type, background_type, star_type};
+
+inline bool is_simulated(std::size_t type) { return std::ranges::count(simulated_types, type) > 0; }
 
 template <class T>
 using ByType = std::array<T, type_names.size()>;

@@ -93,6 +93,14 @@ std::optional<double> to_number(std::string_view text) {
   return value;
 }
 
+std::vector<std::string_view> items_of(std::string_view list) {
+  if (list.starts_with('[') && list.ends_with(']')) list = list.substr(1, list.size() - 2);
+  std::vector<std::string_view> items = split(list, ',');
+  if (items.back().empty()) items.pop_back();
+  std::ranges::transform(items, items.begin(), unquote);
+  return items;
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);

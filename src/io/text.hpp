@@ -34,6 +34,9 @@ std::string excerpt(std::string_view text);
 /// A finite decimal number, and nothing after it.
 std::optional<double> to_number(std::string_view text);
 
+/// Those of a list, in brackets or not, without their quotes. A last comma is allowed.
+std::vector<std::string_view> items_of(std::string_view list);
+
 /// The fewest insertions, deletions, replacements and swaps of neighbours that turn one into the other.
 std::size_t edit_distance(std::string_view a, std::string_view b);
 

@@ -59,7 +59,7 @@ void try_output_list(std::string_view text) {
   if (text.size() % 2 == 0) run.cosmology = CosmologySettings{.hubble = 1, .cdm = 0.3, .lambda = 0.7};
   Warnings warnings;
   std::set<std::string> labels;
-  double last = run.time.begin;
+  double last = std::nextafter(run.time.begin, 0);
   for (OutputTimes times = OutputTimes::listed(run, text, "list.txt", warnings); !times.done();
        times.advance()) {
     promise(times.date() > last && times.date() <= run.time.end, "dates rise, within the run");

@@ -78,13 +78,13 @@ TEST(RegularOutputs, AnAbsurdNumberIsRefused) {
               is_refused_with("10^9"));
 }
 
-TEST(OutputList, SkipsTheStartAndWhatIsOutsideWithAWarning) {
+TEST(OutputList, KeepsTheStartAndSkipsWhatIsOutsideWithAWarning) {
   Warnings warnings;
   const auto times =
       OutputTimes::listed(run_over(0, 1), "# Time\r\n0\r\n.5 # half\r\n\r\n1\r\n2", "list.txt", warnings);
-  EXPECT_THAT(all_of(times), ElementsAre(0.5, 1));
+  EXPECT_THAT(all_of(times), ElementsAre(0, 0.5, 1));
   EXPECT_EQ(times.label(), "0000");
-  EXPECT_THAT(warnings, ElementsAre(HasSubstr("2 of 4")));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("1 of 4")));
 }
 
 TEST(OutputList, EveryMeasureGivesTheSameScaleFactors) {
@@ -93,7 +93,7 @@ TEST(OutputList, EveryMeasureGivesTheSameScaleFactors) {
         "# Time\n0\n1e-5\n0.08333333333\n0.66666666667\n5\n6", "# Comoving Distance\n1.9\n1.8\n1\n0"}) {
     Warnings warnings;
     EXPECT_THAT(all_of(OutputTimes::listed(expanding_run(), text, "list.txt", warnings)),
-                Pointwise(DoubleNear(1e-9), {0.25, 1.0}))
+                Pointwise(DoubleNear(1e-9), {0.01, 0.25, 1.0}))
         << text;
   }
 }
@@ -109,7 +109,8 @@ TEST(OutputList, LabelsReplaceTheCounter) {
 TEST(OutputList, TakesATitleEmptyRowsAndASpreadsheetsSeparators) {
   for (const char* text : {"My outputs\n# Time, Select Output\n0.1, Default\n,\n0.2, Small",
                            "# Run 7\n\n# TIME;Select Output\n0.1;Default\n;\n0.2;\"Small\"\n",
-                           "# Time\tSelect Output\n0.1\tDefault\n\t\n0.2\tSmall\n"}) {
+                           "# Time\tSelect Output\n0.1\tDefault\n\t\n0.2\tSmall\n",
+                           "# Time, Select Output,,\n0.1, Default,\n#TODO\n0.2, Small, # why?\n"}) {
     OutputTimes times = listed(text);
     EXPECT_THAT(all_of(times), ElementsAre(0.1, 0.2)) << text;
     times.advance();
@@ -124,6 +125,9 @@ TEST(OutputList, FaultsNameTheirLines) {
       {"# Time\n", "no rows"},
       {"# Time\n0.2\n0.1\n", "line 3: `0.1` is not later"},
       {"# Time\n0,5\n", "line 2: `0,5` does not have the header's 1 column"},
+      {"# Time\n0.1\n#REF!\n", "line 3: `#REF!` has a spreadsheet's error"},
+      {"# Time\n#N/A,\n0.1\n", "line 2: `#N/A,` has a spreadsheet's error"},
+      {"# Time; Select Output\n0.1;\"#NAME?\"\n", "has a spreadsheet's error"},
       {"# Time\nsoon\n", "does not start with a number"},
       {"# Time, Select Output, Label\n0.1, Default, 1\n0.2, Default, 1\n", "label of its own"},
   };

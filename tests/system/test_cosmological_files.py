@@ -159,8 +159,8 @@ def test_a_box_that_is_no_cube_is_refused(starling, case):
 
 def test_gas_in_the_file_is_held_against_omega_b(starling, run, case):
     shutil.copy(run / FIRST, case / "ics.hdf5")
-    assert_refused(starling, case, "needs type 1 and no gas")
-    others = settings("Cosmology", Omega_b=0.5, Omega_cdm=0.5) + settings("InitialConditions", generate_gas_in_ics=0)
+    assert_refused(starling, case, "needs type 1 and no gas", *settings("InitialConditions", fresh_start=1))
+    others = settings("Cosmology", Omega_b=0.5, Omega_cdm=0.5) + settings("InitialConditions", override_cosmology=1)
     assert_refused(starling, case, "make Omega_b = 0.25", *others)
 
 

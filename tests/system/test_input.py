@@ -306,7 +306,7 @@ def test_a_dry_run_checks_the_particles_and_shares_out_the_memory(starling, case
 
     assert 0.5 < megabytes(2) / megabytes(1) < 0.9
     with initial_conditions(case) as file:
-        file["PartType1/Masses"][-1] = 0
+        file["PartType0/Masses"][-1] = 0
     assert_refused(starling, case, "Masses has the value 0", "--dry-run")
 
 
