@@ -112,6 +112,10 @@ void read_box(const Node& header, const InitialSettings& settings, double to_int
   std::vector<double> sides = is_given                          ? settings.box
                               : header.has_attribute("BoxSize") ? header.numbers("BoxSize")
                                                                 : std::vector{0.0};
+  // Two sides for three axes are more likely one with a decimal comma.
+  if (is_given && sides.size() == 2 && axes == 3)
+    throw InputError(
+        "InitialConditions:box_size has two numbers, but needs one or three in three dimensions.");
   survey.has_box = std::ranges::count(sides, 0) < std::ssize(sides);
   const bool makes_do = !survey.has_box && !settings.periodic && settings.replicate == 1;
   if (makes_do) sides = {side_around(survey)};

@@ -131,7 +131,7 @@ class RowReader {
       return InputError("{}: `{}` {}.", origin, excerpt(line), what);
     };
     std::vector<std::string_view> cells = split(line, layout_.separator);
-    std::ranges::transform(cells, cells.begin(), unquote);
+    std::ranges::transform(cells, cells.begin(), [](std::string_view cell) { return trim(unquote(cell)); });
     if (cells.size() != layout_.columns) {
       throw fault(fmt::format("does not have the header's {} column(s)", layout_.columns));
     }

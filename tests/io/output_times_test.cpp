@@ -88,9 +88,9 @@ TEST(OutputList, KeepsTheStartAndSkipsWhatIsOutsideWithAWarning) {
 }
 
 TEST(OutputList, EveryMeasureGivesTheSameScaleFactors) {
-  for (const char* text :
-       {"# Scale Factor\n0.001\n0.01\n0.25\n1\n2", "# Redshift\n999\n99\n3\n0\n-0.5",
-        "# Time\n0\n1e-5\n0.08333333333\n0.66666666667\n5\n6", "# Comoving Distance\n1.9\n1.8\n1\n0"}) {
+  for (const char* text : {"# Scale Factor\n0.001\n0.01\n0.25\n1\n2", "# Redshift\n999\n99\n3\n0\n-0.5",
+                           "# Time\n0\n1e-5\n6.6666666667e-4\n0.08333333333\n0.66666666667\n5\n6",
+                           "# Comoving Distance\n1.9\n1.8\n1\n0"}) {
     Warnings warnings;
     EXPECT_THAT(all_of(OutputTimes::listed(expanding_run(), text, "list.txt", warnings)),
                 Pointwise(DoubleNear(1e-9), {0.01, 0.25, 1.0}))
@@ -108,7 +108,7 @@ TEST(OutputList, LabelsReplaceTheCounter) {
 
 TEST(OutputList, TakesATitleEmptyRowsAndASpreadsheetsSeparators) {
   for (const char* text : {"My outputs\n# Time, Select Output\n0.1, Default\n,\n0.2, Small",
-                           "# Run 7\n\n# TIME;Select Output\n0.1;Default\n;\n0.2;\"Small\"\n",
+                           "# Run 7\n\n# TIME;Select Output\n0.1;Default\n;\n0.2;\" Small\"\n",
                            "# Time\tSelect Output\n0.1\tDefault\n\t\n0.2\tSmall\n",
                            "# Time, Select Output,,\n0.1, Default,\n#TODO\n0.2, Small, # why?\n"}) {
     OutputTimes times = listed(text);

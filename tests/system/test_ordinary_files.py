@@ -65,6 +65,7 @@ def test_a_periodic_box_must_hold_its_particles(starling, tmp_path, box, ranks):
     outcome = starling(tmp_path, "--hydro", "--dry-run", "params.yml", ranks=ranks)
     assert outcome.status == 2
     assert "InitialConditions:box_size" in outcome.stderr
+    assert_refused(starling, tmp_path, "box_size has two numbers", *settings("InitialConditions", box_size="1,5"))
     starling.simulate(tmp_path, *settings("InitialConditions", box_size=1))
     assert np.median(load_snapshot(tmp_path / FIRST)["PartType0/Densities"]) == pytest.approx(1, rel=0.1)
 
@@ -210,7 +211,9 @@ def test_the_defaults_that_swift_writes_into_its_used_parameters_run(starling, t
     keys += settings("InitialConditions", cleanup_h_factors=0, black_holes_smoothing_length=-1)
     keys += settings("PowerSpectrum", delta_time=-1, num_folds=1, grid_side_length=8, requested_spectra="matter-matter")
     keys += settings("TimeIntegration", max_nr_rt_subcycles=0) + settings("Statistics", rt_subcycles_file_name="rt")
-    append(expanding_case(tmp_path), "  Omega_m: -1\n  N_ur: 0\n  N_nu: 0\n  T_nu_0: 0\n\nMetaData:run_name: Old\n...\n")
+    append(
+        expanding_case(tmp_path), "  Omega_m: -1\n  N_ur: 0\n  N_nu: 0\n  T_nu_0: 0\n\nMetaData:run_name: Old\n...\n"
+    )
     assert "warning" not in starling.simulate(tmp_path, "--power", *keys).output
     assert header(tmp_path / FIRST)["RunName"] == b"Old"
 
