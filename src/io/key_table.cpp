@@ -110,6 +110,9 @@ std::vector<KeySection> make_key_table() {
       {"pressure_floor", optional, "Must be `none`"},
       {"particle_splitting", optional, "Must be 0"}},
      {"max_ghost_iterations", "particle_splitting_*"}},
+    {"Stars", "With `-S`.", {
+      {"resolution_eta", optional, "For the stars' [smoothing lengths](files.md#smoothing-lengths-of-stars), in place of the gas's"}},
+     {}},
     {"Gravity", "With `-G`. Softenings are Plummer-equivalent, and each is read only if its types have particles.", {
       {"eta", required, "The accuracy of time-steps; typically 0.025"},
       {"MAC", required, "`adaptive` or `gadget` for the error-controlled opening test, or `geometric`"},

@@ -10,6 +10,7 @@
 #include "io/row_router.hpp"
 #include "io/snapshot_contents.hpp"
 #include "io/snapshot_particles.hpp"
+#include "io/star_kernel.hpp"
 #include "io/statistics.hpp"
 
 namespace starling::io {
@@ -45,6 +46,7 @@ SnapshotSettings SnapshotSettings::read(Parameters& parameters, const RunInfo& r
                                         Warnings& warnings) {
   SnapshotSettings settings;
   settings.selections = read_selections(parameters, times, warnings);
+  StarKernel::read(parameters, run);
   settings.units = read_units(parameters, "Snapshots", run.units);
   settings.gzip = parameters.integer("Snapshots:compression", {0, 9});
   settings.distributed = parameters.flag("Snapshots:distributed");

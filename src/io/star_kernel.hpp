@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/kernel.hpp"
+#include "io/parameters.hpp"
 #include "io/run_info.hpp"
 
 namespace starling::io {
@@ -11,7 +12,10 @@ struct StarKernel {
   float eta = 0;
   double h_max = 0;
 
-  /// That of the gas, or SPH's default without gas.
+  /// Checks Stars:resolution_eta and records it as used.
+  static void read(Parameters& parameters, const RunInfo& run);
+
+  /// That of the gas, or SPH's default without gas, with the eta that read() has recorded.
   static StarKernel of(const RunInfo& run);
 };
 

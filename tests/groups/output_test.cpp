@@ -82,11 +82,13 @@ TEST(GroupOutput, ValuesAreInTheUnitsOfTheFile) {
   EXPECT_THAT(written(keys(no_attaching), true, "Centres"), ElementsAre(1.125, 1, 1, 5.125, 1, 1));
 }
 
-TEST(GroupOutput, TheFlagAloneOnlyWarns) {
-  io::Parameters parameters("", "test.yml");
-  io::Warnings warnings;
-  EXPECT_FALSE(GroupOutput::read(parameters, true, false, universe, warnings));
-  EXPECT_THAT(warnings, ElementsAre(testing::HasSubstr("invoke_fof")));
+TEST(GroupOutput, TheFlagAloneAsksForTheKeysOfTheSearch) {
+  const auto reading = [] {
+    io::Parameters parameters("", "test.yml");
+    io::Warnings warnings;
+    GroupOutput::read(parameters, true, false, universe, warnings);
+  };
+  EXPECT_THAT(reading, is_refused_with("FOF:"));
 }
 
 TEST(GroupOutput, RefusalsNameTheCause) {

@@ -184,9 +184,9 @@ def test_stars_have_the_smoothing_lengths_of_a_direct_solve_on_any_ranks(starlin
         assert star_lengths(three / name).tobytes() == star_lengths(one / name).tobytes()
 
 
-def test_stars_follow_the_kernel_and_its_limit(starling, tmp_path):
+def test_stars_follow_the_kernel_and_their_own_eta(starling, tmp_path):
     case = star_case(tmp_path, scattered_stars(False)[::10], gas=True, periodic=False)
-    starling.simulate(case, *settings("SPH", kernel="wendland-C2", h_max=0.2, resolution_eta=1.1))
+    starling.simulate(case, *settings("SPH", kernel="wendland-C2", h_max=0.2), *settings("Stars", resolution_eta=1.1))
     free = brute_force(case / FIRST, False, wendland_c2, 1.936492, 1.1)
     assert free.min() < 0.2 < free.max()
     assert star_lengths(case / FIRST) == pytest.approx(np.minimum(free, 0.2), rel=2e-6)
