@@ -7,9 +7,10 @@
 #include "base/error.hpp"
 #include "comm/watchdog.hpp"
 #include "io/files/atomic_file.hpp"
+#include "io/snapshot/row_router.hpp"
 #include "io/snapshot/contents.hpp"
 #include "io/snapshot/particles.hpp"
-#include "io/snapshot/row_router.hpp"
+#include "io/star_kernel.hpp"
 #include "io/statistics.hpp"
 
 namespace starling::io {
@@ -45,6 +46,7 @@ SnapshotSettings SnapshotSettings::read(Parameters& parameters, const RunInfo& r
                                         Warnings& warnings) {
   SnapshotSettings settings;
   settings.selections = read_selections(parameters, times, warnings);
+  StarKernel::read(parameters, run);
   settings.units = read_units(parameters, "Snapshots", run.units);
   settings.gzip = parameters.integer("Snapshots:compression", {0, 9});
   settings.distributed = parameters.flag("Snapshots:distributed");
@@ -167,7 +169,7 @@ SnapshotContents SnapshotWriter::write_particles(const SnapshotView& view, const
   };
   for (const std::size_t type : simulated_types) {
     if (type != gas_type) {
-      write_type(type, collisionless_fields(view.has_groups));
+      write_type(type, collisionless_fields(type, view.has_groups));
     } else if (run_.hydro) {
       write_type(type, gas_fields(*run_.hydro, view.has_groups));
     }

@@ -1,8 +1,10 @@
 #include "run/outputs/outputs.hpp"
 
 #include "base/sort_unique.hpp"
+#include "analysis/groups/star_lengths.hpp"
 #include "io/files/atomic_file.hpp"
 #include "io/logs.hpp"
+#include "io/snapshot/fields.hpp"
 #include "io/statistics.hpp"
 #include "run/outputs/earlier_outputs.hpp"
 #include "run/shell.hpp"
@@ -124,10 +126,13 @@ void Outputs::count_held_kernels() {
 void Outputs::write_snapshot(const io::SnapshotView& view) {
   const io::Selection& selection = setup_.snapshots.selections.at(snapshot_times_.selection());
   const std::string label = snapshot_times_.label();
-  const io::SnapshotView complete =
-      setup_.groups
-          ? setup_.groups->write(view, label, setup_.run, setup_.snapshots.units, world_, scheduler_)
-          : view;
+  io::SnapshotView complete = setup_.groups ? setup_.groups->write(view, label, setup_.run, setup_.snapshots.units,
+                                                            world_, scheduler_)
+                                     : view;
+  if (setup_.run.stars && selection.has(io::star_type, io::smoothing_lengths_name)) {
+    complete = groups::with_star_lengths(std::move(complete), io::StarKernel::of(setup_.run),
+                                         setup_.run.simulation_box, world_, scheduler_);
+  }
   snapshots_->write(complete, selection, label);
   last_snapshot_ = selection.path(label);
   ++snapshots_written_;
