@@ -8,6 +8,7 @@
 
 #include "comm/mailbox.hpp"
 #include "exchange/halo.hpp"
+#include "physics/gravity/traversal.hpp"
 
 namespace starling::engine {
 

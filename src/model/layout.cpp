@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "domain/rebuild/migration.hpp"
 #include "domain/rebuild/top_leaves.hpp"
 #include "model/builder.hpp"
 

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "comm/ordered_sum.hpp"
+#include "physics/gravity/gravity.hpp"
 
 namespace starling::engine {
 namespace {

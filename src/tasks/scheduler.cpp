@@ -63,7 +63,7 @@ struct Scheduler::State {
 
   void work(WorkerId worker) {
     execution.work(worker);
-    if (chore == nullptr) return;
+    if (!chore) return;
     const Clock::time_point start = Clock::now();
     chore();
     tracer.add_task(worker, {chore_kind, start, Clock::now()});
@@ -75,7 +75,7 @@ struct Scheduler::State {
   Execution execution;
   Graph loop;
   const char* chore_kind = "";
-  void (*chore)() = nullptr;
+  std::function<void()> chore;
   std::size_t roomy_tasks = 0, roomy_links = 0;
   std::atomic<bool> in_use = false;
 };
@@ -133,9 +133,9 @@ void Scheduler::for_uneven(const Task& unit, std::span<const float> sizes,
   state_->run(state_->loop, nullptr);
 }
 
-void Scheduler::end_runs_with(const char* kind, void (*chore)()) {
+void Scheduler::end_runs_with(const char* kind, std::function<void()> chore) {
   state_->chore_kind = kind;
-  state_->chore = chore;
+  state_->chore = std::move(chore);
 }
 
 void Scheduler::set_counting(bool counting) { state_->tracer.set_counting(counting); }

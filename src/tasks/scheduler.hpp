@@ -112,7 +112,7 @@ class Scheduler {
 
   /// From now on each worker ends its share of a run with `chore`, which counts as a task of this `kind`. It
   /// must not throw.
-  void end_runs_with(const char* kind, void (*chore)());
+  void end_runs_with(const char* kind, std::function<void()> chore);
 
   /// Whether the next runs count towards times() and idle_seconds(). At first they do.
   void set_counting(bool counting);

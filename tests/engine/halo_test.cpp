@@ -132,16 +132,17 @@ TEST_F(HaloTest, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
 
     // Values go from sources to readers, and the readers' results go back to the sources.
     Values given(count), read(count);
-    Dataflow flow(runtime, domain, now);
+    Dataflow flow(runtime, domain, nobody);
+    const DataId answers = flow.add_data();
     flow.share(DataId::drifted, [&](CellId id, auto& archive) { archive(given[id]); });
-    flow.share(DataId::wakes, [&](CellId id, auto& archive) { archive(read[id]); });
+    flow.share(answers, [&](CellId id, auto& archive) { archive(read[id]); });
     flow.begin();
     flow.add({.kind = "give", .cost = 1e3, .writes = {DataId::drifted}}, own,
              [&](CellId id, tasks::WorkerId) { given[id] = id + 1; });
-    flow.add({.kind = "read", .cost = 1e3, .reads = {{DataId::drifted, &halo}}, .writes = {DataId::wakes}},
+    flow.add({.kind = "read", .cost = 1e3, .reads = {{DataId::drifted, &halo}}, .writes = {answers}},
              halo.readers(),
              [&](CellId id, tasks::WorkerId) { read[id] = digest(plan.sources_of.at(id), given); });
-    flow.reply(DataId::wakes, halo);
+    flow.reply(answers, halo, for_replies(0));
     Delay delay(flow.mailbox(), seed + 1000 * world.rank());
     scheduler.run(flow.graph(), &delay);
 
@@ -154,6 +155,41 @@ TEST_F(HaloTest, PlansJustWhatIsReadAndDeliversItWhateverTheOrderOfMessages) {
   }
 }
 
+TEST_F(HaloTest, DataThatAreWrittenAgainWaitForTheirReadersAndCrossAgain) {
+  Halo halo(runtime, domain, Halo::Use::replies);
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    const Plan plan(world.size(), seed);
+    const std::size_t count = plan.owners.size();
+    domain.tree = plan.tree(world.rank());
+    domain.cells.resize(count);
+    for (const CellId id : domain.tree.own_cells()) domain.cells[id] = std::make_unique<Cell>();
+    plan.fill(halo, runtime);
+
+    Values given(count);
+    std::array read{Values(count), Values(count), Values(count)};
+    Dataflow flow(runtime, domain, nobody);
+    const DataId data = flow.add_data();
+    flow.share(data, [&](CellId id, auto& archive) { archive(given[id]); });
+    flow.begin();
+    for (std::size_t round = 0; round < read.size(); ++round) {
+      flow.add({.kind = "give", .cost = 1e3, .writes = {data}}, domain.tree.own_cells(),
+               [&, round](CellId id, tasks::WorkerId) { given[id] = id + 1000 * round; });
+      flow.add({.kind = "read", .cost = 1, .reads = {{data, &halo}}}, halo.readers(),
+               [&, round](CellId id, tasks::WorkerId) {
+                 read[round][id] = digest(plan.sources_of.at(id), given);
+               });
+    }
+    Delay delay(flow.mailbox(), seed + 1000 * world.rank());
+    scheduler.run(flow.graph(), &delay);
+
+    for (std::size_t round = 0; round < read.size(); ++round) {
+      std::iota(given.begin(), given.end(), 1000 * round);
+      for (const CellId id : halo.readers())
+        EXPECT_EQ(read[round][id], digest(plan.sources_of.at(id), given)) << "seed " << seed;
+    }
+  }
+}
+
 TEST_F(HaloTest, ACellThatIsKnownToBeDearerHasTheDearerTask) {
   const Plan plan(world.size(), 0);
   domain.tree = plan.tree(world.rank());
@@ -162,9 +198,9 @@ TEST_F(HaloTest, ACellThatIsKnownToBeDearerHasTheDearerTask) {
   for (const CellId id : own)
     (domain.cells[id] = std::make_unique<Cell>())->near_leaves = id % 2 == 0 ? 1 : 300;
 
-  Dataflow flow(runtime, domain, now);
+  Dataflow flow(runtime, domain, nobody);
   flow.begin();
-  Dataflow::Stage stage{.kind = "sum", .cost = 100, .writes = {DataId::gravity}};
+  Stage stage{.kind = "sum", .cost = 100, .writes = {DataId::gravity}};
   const std::vector usual = flow.add(stage, own, [](CellId, tasks::WorkerId) {});
   stage.cost_in = [](const Cell& cell) { return cell.near_leaves; };
   const std::vector known = flow.add(stage, own, [](CellId, tasks::WorkerId) {});

@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "domain/rank.hpp"
+#include "domain/domain.hpp"
+#include "domain/runtime.hpp"
+#include "exchange/observer.hpp"
 
 namespace starling::engine {
 
@@ -10,11 +12,9 @@ namespace starling::engine {
 struct RankTest : testing::Test {
   const comm::World world;
   tasks::Scheduler scheduler{{.threads = 2}};
-  Rank rank{.given = {},
-            .physics = {},
-            .timeline = time::Timeline({0, 1, 0, 1}),
-            .world = world,
-            .scheduler = scheduler};
+  Runtime runtime{.world = world, .scheduler = scheduler};
+  Domain domain;
+  Observer nobody;
 };
 
 }  // namespace starling::engine

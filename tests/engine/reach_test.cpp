@@ -4,20 +4,21 @@
 
 #include <vector>
 
+#include "physics/hydro/predicted_gas.hpp"
 #include "support/random.hpp"
 
 namespace starling::engine {
 namespace {
 
 constexpr Bin short_bin = 50;
-constexpr time::Tick now = time::ticks_in(short_bin);
 
 /// A clump of moving gas whose kernels differ tenfold and change, as it is when the shortest step ends.
 struct Clump {
   Cell cell;
   Summary summary;
+  sph::PredictedGas predicted;
 
-  /// `rank` stands at the start of the step.
+  /// `now` stands at the start of the step.
   Clump(const StepContext& now, test::Random& random) {
     const Vec3d centre = random.in_box({1, 1, 1});
     cell.region.box = {{}, {1, 1, 1}};
@@ -34,14 +35,14 @@ struct Clump {
   }
 
   void drift(const StepContext& now) {
-    sph::drift(cell.particles.gas, *now.physics.hydro, now.before, summary.support, cell.predicted);
+    sph::drift(cell.particles.gas, *now.physics.hydro, now.before, summary.support, predicted);
   }
 
   [[nodiscard]] bool is_active(std::size_t i) const { return cell.particles.gas[i].bin == short_bin; }
 
   /// The most that the density loop may make of it.
   [[nodiscard]] float support(std::size_t i) const {
-    return is_active(i) ? summary.due.support : cell.predicted.support[i];
+    return is_active(i) ? summary.due.support : predicted.support[i];
   }
 };
 
@@ -49,7 +50,7 @@ bool may_interact(const Clump& targets, const Clump& sources, const Vec3d& shift
   for (std::size_t i = 0; i < targets.cell.particles.size(); ++i) {
     for (std::size_t j = 0; targets.is_active(i) && j < sources.cell.particles.size(); ++j) {
       const Vec3d offset =
-          targets.cell.predicted.points.position[i] - (sources.cell.predicted.points.position[j] + shift);
+          targets.predicted.points.position[i] - (sources.predicted.points.position[j] + shift);
       if (norm(offset) < std::max(targets.support(i), sources.support(j))) return true;
     }
   }
@@ -63,31 +64,27 @@ std::vector<Vec3d> images_met(const Reach& reach, const Summary& other) {
 }
 
 TEST(Reach, MeetsEveryImageInWhichAPairMayInteractAndFewOthers) {
-  tasks::Scheduler scheduler;
   const PhysicsSettings physics{.simulation_box = {.size = {1, 1, 1}, .periodic = true},
                                 .time = {0, 1, 0, 1},
                                 .hydro = HydroSettings{},
                                 .gravity = {}};
-  Rank rank{.given = physics,
-            .physics = physics,
-            .timeline = time::Timeline(physics.time),
-            .world = comm::World::alone(),
-            .scheduler = scheduler};
+  StepContext now{.given = physics, .physics = physics, .timeline = time::Timeline(physics.time)};
   now.stand_at({});
   test::Random random(1);
   std::vector<Clump> clumps;
   while (clumps.size() < 100) clumps.emplace_back(now, random);
 
-  now.stand_at({now, now.timeline.interval(0, now).drift});
-  now.before = now.timeline.clock(0, now);
+  constexpr time::Tick tick = time::ticks_in(short_bin);
+  now.stand_at({tick, now.timeline.interval(0, tick).drift});
+  now.before = now.timeline.clock(0, tick);
   for (Clump& clump : clumps) clump.drift(now);
 
   std::size_t needed = 0, met = 0;
   for (const Clump& targets : clumps) {
     if (targets.summary.lowest_gas != short_bin) continue;
     for (const Clump& sources : clumps) {
-      const std::vector<Vec3d> of_cell = images_met({rank, targets.summary}, sources.summary);
-      const std::vector<Vec3d> of_parents = images_met({rank, merge(targets.summary, clumps[0].summary)},
+      const std::vector<Vec3d> of_cell = images_met({now, targets.summary}, sources.summary);
+      const std::vector<Vec3d> of_parents = images_met({now, merge(targets.summary, clumps[0].summary)},
                                                        merge(sources.summary, clumps[1].summary));
       met += of_cell.size();
       for (const Vec3d& shift : of_cell) ASSERT_EQ(std::ranges::count(of_parents, shift), 1);

@@ -31,14 +31,14 @@ struct GasAndStars {
 
 GasAndStars gather(const io::SnapshotView& view, const SimulationBox& domain, Lengths& lengths,
                    tasks::Scheduler& scheduler) {
-  std::vector<GasAndStars> blocks(view.blocks.size());
+  std::vector<GasAndStars> blocks(view.cells.size());
   std::vector<io::CellOutput> scratch(scheduler.workers());
   scheduler.for_each({"star collect", 20e3F}, blocks.size(), [&](std::size_t b, tasks::WorkerId worker) {
-    view.fill(view.blocks[b], scratch[worker]);
+    view.fill(view.cells[b], scratch[worker]);
     blocks[b].gas.reserve(scratch[worker].gas.size());
     for (const io::GasOutput& gas : scratch[worker].gas)
       blocks[b].gas.push_back({io::wrapped(gas.position, domain)});
-    for (const io::BodyOutput& body : scratch[worker].dark) {
+    for (const io::BodyOutput& body : scratch[worker].collisionless) {
       if (body.type == io::star_type) blocks[b].stars.push_back({io::wrapped(body.position, domain)});
     }
   });
@@ -50,7 +50,7 @@ GasAndStars gather(const io::SnapshotView& view, const SimulationBox& domain, Le
   std::uint32_t slot = 0;
   for (std::size_t b = 0; b < blocks.size(); ++b) {
     const GasAndStars block = std::move(blocks[b]);
-    lengths.first_slots[view.blocks[b]] = slot;
+    lengths.first_slots[view.cells[b]] = slot;
     all.gas.insert(all.gas.end(), block.gas.begin(), block.gas.end());
     for (const Point& star : block.stars) all.stars.emplace_back(star).slot = slot++;
   }
@@ -238,8 +238,9 @@ class Supports {
 
 }  // namespace
 
-io::SnapshotView with_star_lengths(io::SnapshotView view, const io::StarKernel& kernel, const SimulationBox& domain,
-                            const comm::World& world, tasks::Scheduler& scheduler) {
+io::SnapshotView with_star_lengths(io::SnapshotView view, const io::StarKernel& kernel,
+                                   const SimulationBox& domain, const comm::World& world,
+                                   tasks::Scheduler& scheduler) {
   Lengths lengths;
   GasAndStars points = gather(view, domain, lengths, scheduler);
   std::array<std::uint64_t, 2> counts{points.gas.size(), points.stars.size()};
@@ -258,10 +259,10 @@ io::SnapshotView with_star_lengths(io::SnapshotView view, const io::StarKernel& 
     lengths.by_slot[stars.points()[i].slot] = supports[i] / ratio;
 
   view.fill = [fill = std::move(view.fill), known = std::make_shared<const Lengths>(std::move(lengths))](
-                   std::uint32_t block, io::CellOutput& out) {
+                  std::uint32_t block, io::CellOutput& out) {
     fill(block, out);
     std::uint32_t slot = known->first_slots.at(block);
-    for (io::BodyOutput& body : out.dark) {
+    for (io::BodyOutput& body : out.collisionless) {
       if (body.type == io::star_type) body.h = known->by_slot[slot++];
     }
   };

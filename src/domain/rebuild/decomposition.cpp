@@ -89,7 +89,7 @@ Decomposition::Decomposition(const Runtime& runtime, Domain& domain, StepContext
     cell_batches[0].add({std::move(cell), summary});
   }
   now.stand_at(saved.present);
-  resort(runtime, now, regions_, cell_batches);
+  resort(runtime, regions_, cell_batches);
   deal(cell_batches, true);
   move_in(std::move(cell_batches));
 }
@@ -147,7 +147,7 @@ bool Decomposition::rebuild() {
 
 bool Decomposition::rebalance() {
   CellBatches cell_batches = pack_up();
-  resort(runtime_, now_, regions_, cell_batches);
+  resort(runtime_, regions_, cell_batches);
   const bool moved = deal(cell_batches, true);
   move_in(std::move(cell_batches));
   return moved;

@@ -193,7 +193,7 @@ void resort(const Runtime& runtime, const StepContext& now, Regions& regions,
                  });
 }
 
-void resort(const Runtime& runtime, const StepContext& now, Regions& regions, CellBatches& cell_batches) {
+void resort(const Runtime& runtime, Regions& regions, CellBatches& cell_batches) {
   fit_top_leaves(runtime.world, runtime.scheduler, runtime.job, regions, cell_batches,
                  [&](std::span<const Regions::Id> parents) {
                    for (const Regions::Id parent : parents) {

@@ -19,7 +19,6 @@ void resort(const Runtime& runtime, const StepContext& now, space::Regions& regi
             ParticleBatches& particle_batches);
 
 /// For whole cells.
-void resort(const Runtime& runtime, const StepContext& now, space::Regions& regions,
-            CellBatches& cell_batches);
+void resort(const Runtime& runtime, space::Regions& regions, CellBatches& cell_batches);
 
 }  // namespace starling::engine

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "domain/cell_cost.hpp"
 #include "run/console.hpp"
 #include "step/simulation.hpp"
 

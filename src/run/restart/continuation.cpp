@@ -35,7 +35,7 @@ const char* begin_key(bool cosmological) {
 
 /// SWIFT records some values to six digits.
 bool is_same(std::string_view first, std::string_view second) {
-  const auto one = io::numbers_in(first), other = io::numbers_in(second);
+  const auto one = numbers_in(first), other = numbers_in(second);
   const auto is_close = [](double x, double y) { return std::abs(x - y) <= 1e-6 * std::abs(x); };
   return one && other && std::ranges::equal(*one, *other, is_close);
 }
@@ -52,7 +52,7 @@ void withdraw_preparations(Parameters& parameters, const Node& snapshot, Warning
   const bool has_gas = snapshot.has(io::group_of(io::gas_type));
   for (const char* key : preparing_keys) {
     const Setting* given = parameters.given(key);
-    if (given == nullptr || is_same(given->value, io::default_of(key).value_or("0"))) continue;
+    if (given == nullptr || is_same(given->value, default_of(key).value_or("0"))) continue;
     const bool needs_gas = std::string_view(key) == temperature_key || std::string_view(key) == gas_key;
     if ((needs_gas && !has_gas) || !is_left_over(*given, snapshot, key)) continue;
     warnings.push_back(
@@ -70,7 +70,7 @@ void choose_start(Parameters& parameters, bool cosmological, const Node& file,
   const char* const key = begin_key(cosmological);
   const std::string_view kind = cosmological ? "scale factor" : "time";
   if (const Setting* given = parameters.given(key)) {
-    const std::optional<std::vector<double>> value = io::numbers_in(given->value);
+    const std::optional<std::vector<double>> value = numbers_in(given->value);
     if (!header.is_snapshot || !value || std::abs(value->front() - *date) <= 1e-12 * std::abs(*date)) return;
 
     // GIZMO does not record when its run began.
@@ -96,7 +96,7 @@ void choose_start(Parameters& parameters, bool cosmological, const Node& file,
 
   const char* const end_key = cosmological ? "Cosmology:a_end" : "TimeIntegration:time_end";
   const Setting* end = parameters.given(end_key);
-  const auto last = end != nullptr ? io::numbers_in(end->value) : std::nullopt;
+  const auto last = end != nullptr ? numbers_in(end->value) : std::nullopt;
   if (!last || last->front() - *date > 1e-12 * std::abs(*date)) return;
   parameters.refuse(
       end_key, fmt::format("The run starts from {}, which is already at {} {:g}. Give a later end or, to "
@@ -106,15 +106,14 @@ void choose_start(Parameters& parameters, bool cosmological, const Node& file,
 
 }  // namespace
 
-void continue_from_file(Parameters& parameters, bool cosmological, const Units& units,
-                        Warnings& warnings) {
+void continue_from_file(Parameters& parameters, bool cosmological, const Units& units, Warnings& warnings) {
   const bool is_fresh = parameters.flag(fresh_key);
   const Setting* name = parameters.given("InitialConditions:file_name");
   if (name == nullptr) return;
   Node file;
   io::InitialHeader header;
   try {
-    file = io::open_initial_file(io::find_initial_file(io::unquote(name->value)));
+    file = io::open_initial_file(io::find_initial_file(unquote(name->value)));
     header = io::InitialHeader::read(file, units);
   } catch (const InputError&) {
     return;

@@ -11,6 +11,7 @@
 #include "domain/runtime.hpp"
 #include "exchange/halo.hpp"
 #include "module/step_context.hpp"
+#include "step/step_data.hpp"
 
 namespace starling::engine {
 
