@@ -89,7 +89,7 @@ void check_simulation(Options& options) {
 
 }  // namespace
 
-Options parse_options(int argc, char** argv, unsigned threads, Extension field) {
+Options parse_options(int argc, char** argv, unsigned threads, Extension extension) {
   CLI::App command("Hydrodynamics and self-gravity with particles, from SWIFT's input files.", "starling");
   command.footer(
       "Other commands, each with its own --help:\n"
@@ -152,8 +152,8 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension field) 
   refuse_missing_flags(command, options.faults);
 
   parse_all(command, argc, argv, options);
-  if (field) options.external_gravity = true;
-  options.field = std::move(field);
+  if (extension.field) options.external_gravity = true;
+  options.extension = std::move(extension);
   if (steps >= 0) options.last_step = steps + 1;
   const bool simulates = !options.answer && options.selection_template.empty();
   if (simulates) check_simulation(options);

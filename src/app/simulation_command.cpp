@@ -35,7 +35,7 @@ void write_selection_template(const std::string& path) {
 
 }  // namespace
 
-int simulation_command(int argc, char** argv, const Extension& field) {
+int simulation_command(int argc, char** argv, const Extension& extension) {
   catch_warning_signal();
   std::signal(SIGXFSZ, [](int) {});  // A file past `ulimit -f` is then a failed write, with its message.
   const comm::Session session;
@@ -54,7 +54,7 @@ int simulation_command(int argc, char** argv, const Extension& field) {
   try {
     const unsigned threads = CpuShare::measure(world).threads();
     Options options;
-    world.together([&] { options = parse_options(argc, argv, threads, field); });
+    world.together([&] { options = parse_options(argc, argv, threads, extension); });
     options.parallel.allocator = &allocator;
     options.catch_interruptions = catch_interruptions;
     options.caught_signal = caught_signal;

@@ -5,6 +5,6 @@
 namespace starling::app {
 
 /// `starling [flags] params.yml`: starts MPI, runs the simulation, and returns the exit status.
-int simulation_command(int argc, char** argv, const Extension& field = {});
+int simulation_command(int argc, char** argv, const Extension& extension = {});
 
 }  // namespace starling::app

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <cstdint>
 #include <limits>
 
-#include "base/kernel.hpp"
 #include "base/vec3.hpp"
 
 // What the user chooses about the physics, already checked. The engine has them in its working units, and
@@ -41,32 +39,6 @@ struct TimeSettings {
 struct AccelerationAndPotential {
   Vec3f acceleration;
   float potential = 0;
-};
-
-enum class Scheme : std::uint8_t { sphenix, gadget2, minimal };
-
-struct HydroSettings {
-  Kernel kernel = make_kernel(KernelName::cubic, 3);
-  bool mass_weighted = false;  ///< Count neighbours by their mass over the particle's own.
-  Scheme scheme = Scheme::sphenix;
-  bool limiter = false;
-  float gamma = 5.0F / 3.0F;
-  float eta = 1.2348F;  ///< Smoothing length over mean particle separation.
-  float courant = 0.1F;
-  float h_tolerance = 1e-4F;
-  double h_min = 0;
-  float min_support_ratio = 0;  ///< With gravity: no kernel is smaller than this share of the softening's.
-  double h_max = std::numeric_limits<double>::infinity();
-  float max_volume_change = 1.4F;
-  double min_energy = 0;  ///< Floor on the physical thermal energy per mass.
-
-  float viscosity = 0.1F;  ///< Alpha: the constant value, or SPHENIX's initial one.
-  float viscosity_min = 0, viscosity_max = 2, viscosity_length = 0.05F;
-  float conduction = 0;
-  float conduction_min = 0, conduction_max = 1, conduction_beta = 1;
-
-  [[nodiscard]] float least_support() const { return kernel.support_ratio * static_cast<float>(h_min); }
-  [[nodiscard]] float most_support() const { return kernel.support_ratio * static_cast<float>(h_max); }
 };
 
 struct GravitySettings {

@@ -97,8 +97,8 @@ Bounds measure(const Particles& particles, const std::optional<HydroSettings>& h
                const time::Clock& clock, const NextStep& next) {
   const ClockTables tables(clock);
   Bounds bounds;
-  add_species(std::span(particles.gas), hydro, tables, next, bounds);
-  add_species(std::span(particles.collisionless), hydro, tables, next, bounds);
+  add_species(std::span(particles.gas()), hydro, tables, next, bounds);
+  add_species(std::span(particles.collisionless()), hydro, tables, next, bounds);
   return bounds;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/physics.hpp"
 #include "particles/particles.hpp"
+#include "physics/hydro/settings.hpp"
 #include "space/box.hpp"
 #include "time/timeline.hpp"
 

@@ -30,7 +30,8 @@ struct Cell {
 
   /// What goes with it to another rank.
   void list_fields(auto& archive) {
-    archive(region, particles.gas, particles.collisionless, order, held_mesh, measured, in_bin, work);
+    archive(region, order, held_mesh, measured, in_bin, work);
+    for_each_species([&](auto& table) { table.list_fields(archive); }, particles);
   }
 };
 

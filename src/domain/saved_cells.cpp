@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <ranges>
 #include <span>
 #include <string>
 
 #include "domain/saved_state.hpp"
+#include "module/step_plan.hpp"
 
 // The cells of a checkpoint and their particles: tables of named columns, whose rows follow the tree. The
 // names and the types are the format, whatever becomes of the structs.
@@ -14,21 +16,12 @@ namespace {
 /// So many rows stay in the cache while one column after another is taken from them.
 constexpr std::uint64_t rows_at_once = 8192;
 
-/// `visit(name, stored, field)` gets a value of the column's type, and what finds the field in a row.
-void list_body_fields(const auto& visit) {
-  visit("ParticleIDs", std::uint64_t{}, &Body::id);
-  visit("Coordinates", Vec3d{}, &Body::position);
-  visit("Velocities", Vec3f{}, &Body::velocity);
-  visit("Masses", float{}, &Body::mass);
-  visit("GravityAccelerations", Vec3f{}, &Body::gravity);
-  visit("Potentials", float{}, &Body::potential);
-  visit("TimeBins", std::uint8_t{}, &Body::bin);
-}
-
 /// A cell on its way to the file or from it.
 struct SavedCell {
   Cell* cell = nullptr;
-  std::uint32_t gas = 0, collisionless = 0;
+  std::array<std::uint32_t, species_count> counts{};
+
+  [[nodiscard]] std::uint32_t size() const { return std::reduce(counts.begin(), counts.end()); }
 };
 
 template <class Row>
@@ -37,14 +30,20 @@ std::span<Row> sized(std::vector<Row>& rows, std::uint64_t size) {
   return rows;
 }
 
+/// In each table, `visit(name, stored, field)` gets a value of the column's type, and what finds the field in
+/// a row.
 struct CellTable {
   static constexpr const char* name = "Cells";
   static std::uint64_t size(const SavedCell& /*cell*/) { return 1; }
   static std::span<SavedCell> rows(SavedCell& cell) { return {&cell, 1}; }
 
   static void list_fields(const auto& visit) {
-    visit("GasCounts", std::uint32_t{}, &SavedCell::gas);
-    visit("CollisionlessCounts", std::uint32_t{}, &SavedCell::collisionless);
+    const Particles none;
+    const auto count = [&]<class Particle>(const Table<Particle>&) {
+      visit(std::string(Particle::species_name) + "Counts", std::uint32_t{},
+            [](SavedCell& row) -> auto& { return row.counts[Particle::species]; });
+    };
+    for_each_species(count, none);
     visit("MeasuredTicks", std::int64_t{}, [](auto& row) -> auto& { return row.cell->measured.tick; });
     visit("MeasuredDrifts", double{}, [](auto& row) -> auto& { return row.cell->measured.since_rebuild; });
     visit("Lows", Vec3d{}, [](auto& row) -> auto& { return row.cell->region.box.low; });
@@ -53,41 +52,40 @@ struct CellTable {
   }
 };
 
-struct GasTable {
-  static constexpr const char* name = "Gas";
-  static std::uint64_t size(const SavedCell& cell) { return cell.gas; }
-  static auto rows(SavedCell& saved) { return sized(saved.cell->particles.gas, size(saved)); }
-  static void list_fields(const auto& visit) {
-    list_body_fields(visit);
-    visit("HydroAccelerations", Vec3f{}, &GasParticle::acceleration);
-    visit("SmoothingLengths", float{}, &GasParticle::h);
-    visit("SmoothingLengthRates", float{}, &GasParticle::h_rate);
-    visit("Energies", float{}, &GasParticle::energy);
-    visit("EnergyRates", float{}, &GasParticle::energy_rate);
-    visit("Densities", float{}, &GasParticle::density);
-    visit("GradHTerms", float{}, &GasParticle::grad_h);
-    visit("BalsaraFactors", float{}, &GasParticle::balsara);
-    visit("Viscosities", float{}, &GasParticle::viscosity);
-    visit("Conductions", float{}, &GasParticle::conduction);
-    visit("Divergences", float{}, &GasParticle::divergence);
-    visit("DivergenceRates", float{}, &GasParticle::divergence_rate);
-    visit("EnergyLaplacians", float{}, &GasParticle::laplacian);
-  }
-};
+template <class Particle>
+struct SpeciesTable {
+  struct Row {
+    Particle& record;
+    std::span<float> columns;
+  };
 
-struct CollisionlessTable {
-  static constexpr const char* name = "Collisionless";
-  static std::uint64_t size(const SavedCell& cell) { return cell.collisionless; }
-  static auto rows(SavedCell& saved) { return sized(saved.cell->particles.collisionless, size(saved)); }
-  static void list_fields(const auto& visit) {
-    list_body_fields(visit);
-    visit("Types", std::uint8_t{}, &Body::type);
+  static constexpr const char* name = Particle::species_name;
+  const Schema& schema;
+
+  static std::uint64_t size(const SavedCell& cell) { return cell.counts[Particle::species]; }
+
+  auto rows(SavedCell& saved) const {
+    auto& table = std::get<Particle::species>(saved.cell->particles.species);
+    table.reshape(size(saved), schema.width(Particle::species));
+    return std::views::iota(std::size_t{0}, table.size()) |
+           std::views::transform([&table](std::size_t i) { return Row{table[i], table.row(i)}; });
+  }
+
+  void list_fields(const auto& visit) const {
+    Particle::list_members([&](const char* member_name, auto stored, auto member) {
+      visit(member_name, stored, [member](Row row) -> auto& { return row.record.*member; });
+    });
+    for (const Schema::Entry& field : schema.fields()) {
+      if (!field.has_column() || !field.species[Particle::species]) continue;
+      visit("Added" + field.name, float{},
+            [place = field.place[Particle::species]](Row row) -> auto& { return row.columns[place]; });
+    }
   }
 };
 
 struct MeshTable {
   static constexpr const char* name = "Mesh";
-  static std::uint64_t size(const SavedCell& cell) { return cell.gas + cell.collisionless; }
+  static std::uint64_t size(const SavedCell& cell) { return cell.size(); }
   static auto rows(SavedCell& saved) { return sized(saved.cell->held_mesh, size(saved)); }
   static void list_fields(const auto& visit) {
     visit("Accelerations", Vec3f{}, &AccelerationAndPotential::acceleration);
@@ -98,15 +96,16 @@ struct MeshTable {
 struct OrderTable {
   static constexpr const char* name = "Tree";
   static std::uint64_t size(const SavedCell& cell) {
-    return cell.gas > 0 && cell.collisionless > 0 ? cell.gas + cell.collisionless : 0;
+    return std::ranges::max(cell.counts) < cell.size() ? cell.size() : 0;
   }
   static auto rows(SavedCell& saved) { return sized(saved.cell->order, size(saved)); }
   static void list_fields(const auto& visit) { visit("Order", std::uint32_t{}, std::identity()); }
 };
 
 void for_each_particle_table(const PhysicsSettings& physics, const auto& visit) {
-  if (physics.hydro) visit(GasTable());
-  if (physics.has_field()) visit(CollisionlessTable());
+  const Schema& schema = physics.plan->schema;
+  if (physics.hydro) visit(SpeciesTable<GasParticle>{schema});
+  if (physics.has_field() || physics.plan->may_edit()) visit(SpeciesTable<Body>{schema});
   if (physics.has_mesh()) visit(MeshTable());
   if (physics.gravity) visit(OrderTable());
 }
@@ -147,41 +146,41 @@ Share share_of(const comm::World& world, Runs& runs, std::uint64_t (*size)(const
   return share;
 }
 
-template <class Table>
-std::string column_name(const char* field) {
-  return std::string(Table::name) + '/' + field;
+template <class Saved>
+std::string column_name(const std::string& field) {
+  return std::string(Saved::name) + '/' + field;
 }
 
-template <class Table>
-void write_table(const comm::World& world, Runs& runs, io::CheckpointWriter& file) {
-  const Share share = share_of(world, runs, Table::size);
-  Table::list_fields([&]<class Stored>(const char* name, Stored, auto) {
-    file.add<Stored>(column_name<Table>(name), share.total);
+template <class Saved>
+void write_table(const Saved& table, const comm::World& world, Runs& runs, io::CheckpointWriter& file) {
+  const Share share = share_of(world, runs, Saved::size);
+  table.list_fields([&]<class Stored>(const std::string& name, Stored, auto) {
+    file.add<Stored>(column_name<Saved>(name), share.total);
   });
   for (const Stretch& stretch : share.stretches) {
-    Table::list_fields([&]<class Stored>(const char* name, Stored, auto field) {
+    table.list_fields([&]<class Stored>(const std::string& name, Stored, auto field) {
       std::vector<Stored> values(stretch.rows.count);
       auto value = values.begin();
       for (SavedCell& cell : stretch.cells) {
-        for (auto& row : Table::rows(cell)) *value++ = Stored(std::invoke(field, row));
+        for (auto&& row : table.rows(cell)) *value++ = Stored(std::invoke(field, row));
       }
-      file.write(column_name<Table>(name), stretch.rows.first, values);
+      file.write(column_name<Saved>(name), stretch.rows.first, values);
     });
   }
 }
 
-template <class Table>
-void read_table(const comm::World& world, Runs& runs, io::CheckpointReader& file) {
-  const Share share = share_of(world, runs, Table::size);
-  Table::list_fields([&](const char* name, auto, auto) { file.expect(column_name<Table>(name)); });
+template <class Saved>
+void read_table(const Saved& table, const comm::World& world, Runs& runs, io::CheckpointReader& file) {
+  const Share share = share_of(world, runs, Saved::size);
+  table.list_fields([&](const std::string& name, auto, auto) { file.expect(column_name<Saved>(name)); });
   world.together([&] {
     for (const Stretch& stretch : share.stretches) {
-      Table::list_fields([&]<class Stored>(const char* name, Stored, auto field) {
+      table.list_fields([&]<class Stored>(const std::string& name, Stored, auto field) {
         std::vector<Stored> values;
-        file.read(column_name<Table>(name), stretch.rows, values);
+        file.read(column_name<Saved>(name), stretch.rows, values);
         auto value = values.begin();
         for (SavedCell& cell : stretch.cells) {
-          for (auto& row : Table::rows(cell)) {
+          for (auto&& row : table.rows(cell)) {
             auto& target = std::invoke(field, row);
             target = std::remove_reference_t<decltype(target)>(*value++);
           }
@@ -195,7 +194,7 @@ void read_table(const comm::World& world, Runs& runs, io::CheckpointReader& file
 /// Version 2 holds f itself for Gadget-2, and otherwise a mass, whatever h follows from.
 void migrate_grad_h(const HydroSettings& hydro, std::span<GasParticle> particles) {
   for (GasParticle& gas : particles) {
-    if (hydro.scheme == Scheme::gadget2) gas.grad_h = (1 - gas.grad_h) * gas.mass;
+    if (hydro.scheme->evolves_entropy) gas.grad_h = (1 - gas.grad_h) * gas.mass;
     if (hydro.mass_weighted) gas.grad_h /= gas.mass;
   }
 }
@@ -207,12 +206,14 @@ void write_cells(const Runtime& runtime, const Domain& domain, const StepContext
   Runs runs(domain.tree.topology().top_leaves());
   for (const CellId id : domain.tree.own_cells()) {
     Cell& cell = domain.cell(id);
-    runs[domain.tree.top_leaf_of(id)].push_back(
-        {&cell, static_cast<std::uint32_t>(cell.particles.gas.size()),
-         static_cast<std::uint32_t>(cell.particles.collisionless.size())});
+    SavedCell& saved = runs[domain.tree.top_leaf_of(id)].emplace_back(SavedCell{&cell});
+    const auto count = [&]<class Particle>(const Table<Particle>& table) {
+      saved.counts[Particle::species] = table.size();
+    };
+    for_each_species(count, cell.particles);
   }
   file("Tree/Cells", share_of(runtime.world, runs, CellTable::size).total);
-  const auto write = [&]<class Table>(Table) { write_table<Table>(runtime.world, runs, file); };
+  const auto write = [&](const auto& table) { write_table(table, runtime.world, runs, file); };
   write(CellTable());
   for_each_particle_table(now.physics, write);
 }
@@ -229,11 +230,11 @@ std::vector<std::unique_ptr<Cell>> read_cells(const Runtime& runtime, const Step
        ++i) {
     runs[world.rank()].push_back({cells.emplace_back(std::make_unique<Cell>()).get()});
   }
-  const auto read = [&]<class Table>(Table) { read_table<Table>(world, runs, file); };
+  const auto read = [&](const auto& table) { read_table(table, world, runs, file); };
   read(CellTable());
   for_each_particle_table(now.physics, read);
   if (file.version() == 2 && now.physics.hydro) {
-    for (const std::unique_ptr<Cell>& cell : cells) migrate_grad_h(*now.physics.hydro, cell->particles.gas);
+    for (const std::unique_ptr<Cell>& cell : cells) migrate_grad_h(*now.physics.hydro, cell->particles.gas());
   }
   return cells;
 }

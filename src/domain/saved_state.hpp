@@ -25,6 +25,8 @@ struct SavedState {
   double lost_updates = 0;
   time::Tick refreshed = 0, horizon = 0;
   space::Box root;
+  std::uint64_t next_id =
+      0;  ///< No particle has had this ID or a higher one. Only a run that edits keeps it up.
 
   /// Both are collective.
   void write(io::CheckpointWriter& file) const;

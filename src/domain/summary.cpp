@@ -27,7 +27,7 @@ Summary::Due earlier(const Summary::Due& a, const Summary::Due& b) {
 }  // namespace
 
 Summary summarise(const StepContext& now, Cell& cell, const time::Clock& clock) {
-  Summary summary{.box = {}, .count = cell.particles.size(), .gas_count = cell.particles.gas.size()};
+  Summary summary{.box = {}, .count = cell.particles.size(), .gas_count = cell.particles.gas().size()};
   cell.in_bin = {};
   const auto tally = [&](const auto& body) {
     prefetch_ahead(body);
@@ -36,9 +36,9 @@ Summary summarise(const StepContext& now, Cell& cell, const time::Clock& clock) 
     summary.mass += body.mass;
     ++cell.in_bin[body.bin];
   };
-  std::ranges::for_each(cell.particles.gas, tally);
+  std::ranges::for_each(cell.particles.gas(), tally);
   summary.lowest_gas = summary.lowest;
-  std::ranges::for_each(cell.particles.collisionless, tally);
+  std::ranges::for_each(cell.particles.collisionless(), tally);
 
   const time::Tick tick = std::clamp(time::step_end(summary.lowest, clock.last), now.tick, time::last_tick);
   const NextStep next{time::highest_active_bin(tick), now.timeline.interval(now.tick, tick).drift};

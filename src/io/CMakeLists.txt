@@ -1,2 +1,2 @@
-starling_layer(io USES starling_comm starling_params starling_time
+starling_layer(io USES starling_comm starling_hydro
   PRIVATE starling_about HDF5::HDF5 MPI::MPI_CXX)

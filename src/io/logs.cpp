@@ -90,7 +90,7 @@ std::string preamble(const RunInfo& run) {
 std::string hydro_lines(const std::optional<HydroSettings>& hydro) {
   return fmt::format(
       "# Hydrodynamic scheme: {}\n# Hydrodynamic kernel: {}\n# No. of neighbours: {:.2f}\n# Eta: {}\n",
-      hydro ? title_of(hydro->scheme) : "None", hydro ? title_of(hydro->kernel.name) : "None",
+      hydro ? hydro->scheme->title : "None", hydro ? title_of(hydro->kernel.name) : "None",
       hydro ? neighbour_count(hydro->kernel, hydro->eta) : 0, hydro ? hydro->eta : 0);
 }
 

@@ -6,7 +6,8 @@
 #include <functional>
 #include <vector>
 
-#include "base/vec3.hpp"
+#include "base/working_units.hpp"
+#include "particles/particles.hpp"
 
 // What a run hands to the writers, in internal units. Velocities are peculiar, and all else is comoving.
 // Values are doubles because those units may be far from the problem's scale.
@@ -21,14 +22,16 @@ struct BodyOutput {
   double external_potential = 0;  ///< Of the given field.
   double softening = 0;           ///< Plummer-equivalent.
   double h = 0;                   ///< The smoothing length: of gas, and of stars in a snapshot.
-  std::int64_t group = 0;         ///< If the frame has groups.
+  std::int64_t group = 0;         ///< If the view has groups.
   std::uint8_t type = 0;          ///< As in SWIFT's files: 0 gas, 1 dark matter, 2 background, 4 stars.
+
+  // As the run stores it, for the fields of its schema.
+  const GasParticle* gas = nullptr;
+  const float* columns = nullptr;
 };
 
 struct GasOutput : BodyOutput {
   double density = 0, internal_energy = 0, pressure = 0, entropy = 0;
-  double viscosity = 0, limited_viscosity = 0;  ///< Alpha, and that times the Balsara factor.
-  double conduction = 0, divergence = 0, divergence_rate = 0, laplacian = 0;
 };
 
 struct CellOutput {
@@ -43,6 +46,7 @@ struct SnapshotView {
   std::function<void(std::uint32_t cell, CellOutput& out)> fill;  ///< Replaces the contents of `out`.
   double scale_factor = 1;
   bool has_groups = false;
+  WorkingUnits stored_units{};
 };
 
 /// One row of timesteps.txt.

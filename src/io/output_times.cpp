@@ -9,6 +9,22 @@
 namespace starling::io {
 namespace {
 
+KeySection output_time_keys() {
+  return {
+      .keys = {
+          {"delta_time", required,
+           "The time between [outputs](parameters.md#output-times); with `-c`, a ratio of scale factors",
+           positive},
+          {"time_first", "0", "The time at which the series of outputs starts"},
+          {"scale_factor_first", "0.1", "With `-c`: the scale factor at which the series starts", positive},
+          {"output_list_on", "0", "Take the times from a list instead"},
+          {"output_list", required, "With `output_list_on`: the file of that list"}}};
+}
+
+const Section snapshot_times_section("Snapshots", output_time_keys);
+const Section statistics_times_section("Statistics", output_time_keys);
+const Section spectrum_times_section("PowerSpectrum", output_time_keys);
+
 /// The k, whole or not, for which the regular series has this date.
 double place_in_series(const RunInfo& run, double first, double delta, double date) {
   return run.cosmology ? std::log(date / first) / std::log(delta) : (date - first) / delta;
@@ -58,9 +74,9 @@ OutputTimes OutputTimes::read(Parameters& parameters, std::string_view section, 
     const std::string file_name = parameters.text(key("output_list"));
     return listed(run, read_text(file_name, "output list"), file_name, warnings);
   }
-  const double first = run.cosmology ? parameters.real(key("scale_factor_first"), positive)
-                                     : parameters.real(key("time_first"));
-  const double delta = parameters.real(key("delta_time"), positive);
+  const double first =
+      run.cosmology ? parameters.real(key("scale_factor_first")) : parameters.real(key("time_first"));
+  const double delta = parameters.real(key("delta_time"));
   if (run.cosmology && delta <= 1) {
     parameters.refuse(key("delta_time"),
                       "With --cosmology it is a ratio of scale factors, and must be above 1.");

@@ -4,9 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "base/physics.hpp"
 #include "params/parameters.hpp"
 #include "params/units.hpp"
+#include "particles/schema.hpp"
+#include "physics/hydro/settings.hpp"
 #include "starling/version.hpp"
 
 namespace starling::io {
@@ -26,6 +27,8 @@ struct RunInfo {
   std::optional<GravitySettings> gravity;
   std::optional<CosmologySettings> cosmology;
   bool external_gravity = false, stars = false;
+  bool has_sources = false;  ///< Of energy or momentum.
+  Schema schema;
   ParameterList used, unused;
 };
 

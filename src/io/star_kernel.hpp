@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/kernel.hpp"
-#include "params/parameters.hpp"
 #include "io/run_info.hpp"
+#include "params/parameters.hpp"
+#include "physics/hydro/kernel.hpp"
 
 namespace starling::io {
 

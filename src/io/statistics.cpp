@@ -19,7 +19,7 @@ void keep_most_energetic(Totals& totals, double energy, std::uint64_t id) {
 void add_body(Totals& totals, std::size_t type, const BodyOutput& p, double thermal,
               const SimulationBox& simulation_box, double a) {
   const double mass = p.mass;
-  const Vec3d position = wrapped(p.position, simulation_box);
+  const Vec3d position = space::wrap(simulation_box, p.position);
   const Vec3d& velocity = p.velocity;
   ++totals.counts[type];
   totals.masses[type] += mass;

@@ -30,7 +30,7 @@ class UsersPotential final : public potentials::Potential {
 
 int simulate(int argc, char** argv, const ExternalField& field) {
   try {
-    return app::simulation_command(argc, argv, std::make_shared<UsersPotential>(field));
+    return app::simulation_command(argc, argv, {.field = std::make_shared<UsersPotential>(field)});
   } catch (const std::exception& error) {
     cli::report(error);
     return cli::status_of(error);

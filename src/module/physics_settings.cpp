@@ -52,6 +52,7 @@ PhysicsSettings PhysicsSettings::in(const WorkingUnits& working) const {
   if (auto& gas = scaled.hydro) {
     divide(working.length, gas->h_min, gas->h_max);
     gas->min_energy /= working.specific_energy();
+    gas->eos = gas->eos->in(working);
   }
   if (auto& pull = scaled.gravity) {
     pull->newton *= working.density() * working.time * working.time;

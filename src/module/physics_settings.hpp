@@ -3,12 +3,14 @@
 #include <memory>
 #include <optional>
 
-#include "base/physics.hpp"
 #include "base/working_units.hpp"
 #include "particles/particles.hpp"
+#include "physics/hydro/settings.hpp"
 #include "physics/potentials/potential.hpp"
 
 namespace starling::engine {
+
+class StepPlan;
 
 struct PhysicsSettings {
   SimulationBox simulation_box;
@@ -18,6 +20,7 @@ struct PhysicsSettings {
   InitialForm initial_form{};
   std::optional<CosmologySettings> cosmology{};
   std::shared_ptr<const potentials::Potential> potential{};
+  std::shared_ptr<const StepPlan> plan{};
   double widest_softening = 0;  ///< With a mesh.
   WorkingUnits units{};         ///< Those of all the above.
 

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "params/keys.hpp"
 
 namespace starling {
 namespace {
@@ -32,10 +31,9 @@ std::optional<std::string> nearest(std::string_view key, const std::vector<std::
   return best;
 }
 
-std::string describe(Limits range) {
-  if (std::isinf(range.high)) return fmt::format("{} {}", range.open ? "above" : "at least", range.low);
-  return fmt::format(fmt::runtime(range.open ? "above {} and below {}" : "from {} to {}"), range.low,
-                     range.high);
+Limits range_of(std::string_view key, Limits given) {
+  const KeyInfo* declared = find_key(key);
+  return given.is_unlimited() && declared != nullptr ? declared->range : given;
 }
 
 /// A number, or a fraction such as 5/3.
@@ -119,13 +117,19 @@ bool Parameters::has_section(std::string_view section) const {
   return first != settings_.end() && first->first.starts_with(prefix);
 }
 
-std::optional<std::string_view> Parameters::find(std::string_view key, bool required) {
+bool Parameters::has_undeclared_key(std::string_view section) const {
+  return std::ranges::any_of(settings_, [&](const auto& setting) {
+    return section_of(setting.first) == lower(section) && find_key(setting.first) == nullptr;
+  });
+}
+
+std::optional<std::string_view> Parameters::find(std::string_view key, bool is_required) {
   const std::string lower_key = lower(key);
   known_[lower_key] = key;
   if (const auto found = settings_.find(lower_key); found != settings_.end()) {
     return unquote(found->second.value);
   }
-  if (!required) return std::nullopt;
+  if (!is_required) return std::nullopt;
   if (const auto value = default_of(key)) return value;
 
   std::vector<std::string> strangers;
@@ -145,14 +149,15 @@ std::optional<double> Parameters::number(std::string_view key, std::string_view 
       x && (range.open ? *x <= range.low || *x >= range.high : *x < range.low || *x > range.high);
   if (x && !outside) return x;
   complain(fault_of(
-      key, fmt::format("It must be {}.", x ? describe(range) : "a finite number, such as 0.25 or 1e-3")));
+      key, fmt::format("It must be {}.", x ? range.text() : "a finite number, such as 0.25 or 1e-3")));
   return std::nullopt;
 }
 
 double Parameters::real(std::string_view key, Limits range, std::optional<double> fallback) {
   const auto value = find(key, !fallback);
   if (!fallback) fallback = to_ratio(default_of(key).value_or(""));
-  const double x = (value ? number(key, *value, range) : std::nullopt).value_or(fallback.value_or(unknown));
+  const double x =
+      (value ? number(key, *value, range_of(key, range)) : std::nullopt).value_or(fallback.value_or(unknown));
   used_[std::string(key)] = fmt::to_string(x);
   return x;
 }
@@ -168,6 +173,7 @@ float Parameters::single(std::string_view key, Limits range, std::optional<float
 }
 
 int Parameters::integer(std::string_view key, Limits range) {
+  range = range_of(key, range);
   double x = real(key, range);
   if (x != std::floor(x) || std::abs(x) > std::numeric_limits<int>::max()) {
     if (!std::isnan(x)) complain(fault_of(key, "It must be a whole number below 2^31."));
@@ -220,7 +226,7 @@ Vec3d Parameters::vector(std::string_view key) {
   return {list[0], list[1], list[2]};
 }
 
-std::size_t Parameters::choice(std::string_view key, std::initializer_list<std::string_view> names,
+std::size_t Parameters::choice(std::string_view key, const std::vector<std::string_view>& names,
                                std::optional<std::string_view> fallback) {
   const auto hyphenated = [](std::string_view name) {
     std::string spelt = lower(name);
@@ -228,7 +234,7 @@ std::size_t Parameters::choice(std::string_view key, std::initializer_list<std::
     return spelt;
   };
   const std::string given = text(key, fallback);
-  const auto* const found = std::ranges::find(names, hyphenated(given), hyphenated);
+  const auto found = std::ranges::find(names, hyphenated(given), hyphenated);
   if (found == names.end()) {
     if (!given.empty())
       complain(fault_of(key, fmt::format("Starling has only: {}.", fmt::join(names, ", "))));
@@ -249,10 +255,10 @@ void Parameters::ignore(std::string_view section, std::initializer_list<std::str
   }
 }
 
-void Parameters::expect_table_keys() {
-  for (const KeySection& section : key_sections()) {
-    for (const Key& key : section.keys) ignore(section.name, {key.name});
-    for (const std::string_view name : section.unread) ignore(section.name, {name});
+void Parameters::expect_declared_keys() {
+  for (const auto& [name, section] : key_sections()) {
+    for (const KeyInfo& key : section.keys) known_[lower(key.name)] = key.name;
+    for (const std::string_view unread : section.unread) ignore(name, {unread});
   }
 }
 

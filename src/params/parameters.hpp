@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <initializer_list>
-#include <limits>
 #include <map>
 #include <optional>
 #include <set>
@@ -12,24 +11,11 @@
 #include <vector>
 
 #include "base/vec3.hpp"
+#include "params/keys.hpp"
 #include "params/syntax.hpp"
 #include "params/text.hpp"
 
 namespace starling {
-
-/// The values that a number may take.
-struct Limits {
-  double low = -std::numeric_limits<double>::infinity();
-  double high = std::numeric_limits<double>::infinity();
-  bool open = false;  ///< The two ends are not among them.
-
-  static constexpr Limits at_least(double least) { return {.low = least}; }
-  static constexpr Limits above(double bound) { return {.low = bound, .open = true}; }
-  static constexpr Limits inside(double from, double to) { return {from, to, true}; }
-};
-
-inline constexpr Limits positive = Limits::above(0);
-inline constexpr Limits non_negative = Limits::at_least(0);
 
 /// Values by Section:name.
 using ParameterList = std::map<std::string, std::string>;
@@ -42,8 +28,8 @@ std::optional<std::vector<double>> numbers_in(std::string_view value);
 
 /// The user's settings, kept as text until they are read. Keys are Section:name, in any letter case.
 ///
-/// A key that is not set is read as the fallback that the caller has worked out, or else as its default in
-/// io/keys.hpp. With neither it is required. Every read is recorded, and makes its key known.
+/// A key that is not set is read as the fallback that the caller has worked out, or else as its declared
+/// default. With neither it is required. Every read is recorded, and makes its key known.
 class Parameters {
  public:
   /// With `faults`, a key that is missing or has a bad value is added to them, and is read as its fallback
@@ -68,6 +54,10 @@ class Parameters {
   bool has(std::string_view key);
   [[nodiscard]] bool has_section(std::string_view section) const;
 
+  /// Whether the section has a key that is not declared.
+  [[nodiscard]] bool has_undeclared_key(std::string_view section) const;
+
+  /// A `range` replaces the declared one.
   double real(std::string_view key, Limits range = {}, std::optional<double> fallback = {});
   float single(std::string_view key, Limits range = {}, std::optional<float> fallback = {});
   int integer(std::string_view key, Limits range = {});
@@ -83,14 +73,14 @@ class Parameters {
   std::vector<double> list(std::string_view key, std::size_t longest);
 
   /// The index of the value among `names`.
-  std::size_t choice(std::string_view key, std::initializer_list<std::string_view> names,
+  std::size_t choice(std::string_view key, const std::vector<std::string_view>& names,
                      std::optional<std::string_view> fallback = {});
 
   /// Makes keys known that this run has no use for. A name that ends in * stands for all that begin so.
   void ignore(std::string_view section, std::initializer_list<std::string_view> names = {"*"});
 
-  /// Makes all the keys of io/keys.hpp known.
-  void expect_table_keys();
+  /// Makes all declared keys known.
+  void expect_declared_keys();
 
   /// Throws an InputError that gives the key, its value and where it was set, then `reason`.
   [[noreturn]] void refuse(std::string_view key, std::string_view reason) const;
@@ -104,7 +94,7 @@ class Parameters {
 
  private:
   /// The value, unquoted. If it is required and not set, then its default, or else a fault.
-  std::optional<std::string_view> find(std::string_view key, bool required);
+  std::optional<std::string_view> find(std::string_view key, bool is_required);
   [[nodiscard]] std::optional<double> number(std::string_view key, std::string_view value,
                                              Limits range) const;
   [[nodiscard]] std::string fault_of(std::string_view key, std::string_view reason) const;

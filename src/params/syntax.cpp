@@ -71,19 +71,18 @@ Setting checked(Setting setting) {
   return setting;
 }
 
-/// The sections of the table that have a key of this name.
+/// The sections that declare a key of this name.
 std::vector<std::string> homes_of(std::string_view name) {
   std::vector<std::string> homes;
-  for (const KeySection& section : key_sections()) {
-    if (std::ranges::any_of(section.keys, [&](const Key& key) { return lower(key.name) == lower(name); }))
-      homes.emplace_back(section.name);
+  for (const auto& [home, section] : key_sections()) {
+    if (find_key(fmt::format("{}:{}", home, name)) != nullptr) homes.push_back(home);
   }
   return homes;
 }
 
 bool is_section(std::string_view name) {
   return std::ranges::any_of(key_sections(),
-                             [&](const KeySection& known) { return lower(known.name) == lower(name); });
+                             [&](const auto& known) { return lower(known.first) == lower(name); });
 }
 
 class Parser {

@@ -17,7 +17,7 @@ struct Setting {
   std::string origin;  ///< Where it was written, for messages.
 };
 
-/// What becomes of a key that is not indented below a section. By the table of keys, it goes to the section
+/// What becomes of a key that is not indented below a section. By the declared keys, it goes to the section
 /// above if that has it, or else to the only one that does. One that no section has is passed over, with a
 /// warning.
 enum class Strays : std::uint8_t { by_table, refused };

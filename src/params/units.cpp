@@ -6,6 +6,23 @@
 #include <cmath>
 
 namespace starling {
+namespace {
+
+std::vector<KeyInfo> unit_keys(std::string_view fallback) {
+  // Wide enough for any physics, and narrow enough that no conversion factor overflows.
+  constexpr Limits sane = Limits::inside(1e-60, 1e60);
+  return {{"UnitMass_in_cgs", fallback, "The unit of mass, in g", sane},
+          {"UnitLength_in_cgs", fallback, "The unit of length, in cm", sane},
+          {"UnitVelocity_in_cgs", fallback, "The unit of velocity, in cm/s", sane},
+          {"UnitCurrent_in_cgs", fallback, "The unit of current, in A", sane},
+          {"UnitTemp_in_cgs", fallback, "The unit of temperature, in K", sane}};
+}
+
+const Section internal_units_section("InternalUnitSystem",
+                                     [] { return KeySection{.keys = unit_keys(required)}; });
+const Section snapshot_units_section("Snapshots", [] { return KeySection{.keys = unit_keys(optional)}; });
+
+}  // namespace
 
 double Units::to(const Units& other, const Dimension& dimension) const {
   double factor = 1;
@@ -23,10 +40,8 @@ Units read_units(Parameters& parameters, std::string_view section, const std::op
   const auto given = std::ranges::count_if(quantities, [&](auto name) { return parameters.has(key(name)); });
   if (fallback && given == 0) return *fallback;
 
-  // Wide enough for any physics, and narrow enough that no conversion factor overflows.
-  constexpr Limits sane = Limits::inside(1e-60, 1e60);
   const auto read = [&](std::string_view quantity, double otherwise) {
-    return parameters.real(key(quantity), sane, fallback ? std::optional(otherwise) : std::nullopt);
+    return parameters.real(key(quantity), {}, fallback ? std::optional(otherwise) : std::nullopt);
   };
   const Units base = fallback.value_or(cgs);
   Units units;

@@ -1,1 +1,1 @@
-starling_layer(particles USES starling_base)
+starling_layer(particles USES starling_params)

@@ -8,14 +8,18 @@
 #include <vector>
 
 #include "domain/parallel_options.hpp"
+#include "module/step_plan.hpp"
 #include "params/faults.hpp"
 #include "physics/potentials/potential.hpp"
 #include "tasks/scheduler.hpp"
 
 namespace starling::app {
 
-/// The field of a program built on the library, if any. It stands for --external-gravity and its keys.
-using Extension = std::shared_ptr<const potentials::Potential>;
+/// What a program that is built on this one adds.
+struct Extension {
+  std::shared_ptr<const potentials::Potential> field{};  ///< It stands for --external-gravity and its keys.
+  std::vector<const engine::Module*> modules{};          ///< They act after the built-in ones.
+};
 
 /// The command line of a simulation.
 struct Options {
@@ -32,7 +36,7 @@ struct Options {
   tasks::SchedulerOptions scheduler;
   engine::ParallelOptions parallel;
   bool records = false;
-  Extension field;
+  Extension extension;
 
   // What only the program may do to its process.
   std::function<void()> catch_interruptions = [] {};  ///< Called once there is a step to be saved.

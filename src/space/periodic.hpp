@@ -56,8 +56,17 @@ inline Vec3d shift_into_box(const SimulationBox& simulation_box, const Vec3d& po
   return shift;
 }
 
-inline Vec3d wrap(const SimulationBox& simulation_box, const Vec3d& point) {
-  return simulation_box.periodic ? point + shift_into_box(simulation_box, point) : point;
+/// Into [0, size) if the simulation box is periodic.
+inline Vec3d wrap(const SimulationBox& simulation_box, Vec3d position) {
+  for (int axis = 0; simulation_box.periodic && axis < 3; ++axis) {
+    double& x = position[axis];
+    const double side = simulation_box.size[axis];
+    if (x >= 0 && x < side) continue;
+    x = std::fmod(x, side);
+    if (x < 0) x += side;
+    if (x >= side) x = 0;  // A tiny negative number plus the side rounds to the side.
+  }
+  return position;
 }
 
 /// The simulation box, with no thickness to speak of along the axes that it lacks.

@@ -43,8 +43,8 @@ struct AllSpeeds {
 
 AllSpeeds measure(const Domain& domain, const StepContext& now, CellId id) {
   AllSpeeds speeds;
-  for (const Body& gas : domain.cell(id).particles.gas) speeds.baryons.add(gas);
-  for (const Body& body : domain.cell(id).particles.collisionless) {
+  for (const Body& gas : domain.cell(id).particles.gas()) speeds.baryons.add(gas);
+  for (const Body& body : domain.cell(id).particles.collisionless()) {
     if (body.type == Type::dark_matter) speeds.dark_matter.add(body);
     if (body.type == Type::star && !now.physics.cosmology->displacement_of_gas_only) speeds.baryons.add(body);
   }

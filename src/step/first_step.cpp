@@ -18,9 +18,9 @@ void Stepper::settle_smoothing_lengths() {
   flow_.begin();
   revise({.kind = "start", .cost = 100}, domain_.tree.own_cells(), [&](CellId id) {
     Cell& cell = domain_.cell(id);
-    sph::prepare(hydro, cell.particles.gas, fallback);
+    sph::prepare(hydro, cell.particles.gas(), fallback);
     cell.headroom = 2;
-    return !cell.particles.gas.empty();
+    return !cell.particles.gas().empty();
   });
 
   for (const Scope scope{&Summary::unsettled, true, {}}; domain_.tree.whole().unsettled;) {
@@ -36,8 +36,8 @@ void Stepper::settle_smoothing_lengths() {
   flow_.begin();
   revise({.kind = "start", .cost = 30}, domain_.tree.own_cells(), [&](CellId id) {
     Cell& cell = domain_.cell(id);
-    sph::convert_energies(hydro, now_.physics.initial_form.entropy, cell.particles.gas);
-    if (now_.physics.initial_form.limited_viscosity) sph::divide_out_balsara(hydro, cell.particles.gas);
+    sph::convert_energies(hydro, now_.physics.initial_form.entropy, cell.particles.gas());
+    if (now_.physics.initial_form.limited_viscosity) sph::divide_out_balsara(hydro, cell.particles.gas());
     cell.headroom = Cell::usual_headroom;
     return false;
   });

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "module/step_plan.hpp"
 #include "physics/hydro/evolve.hpp"
 #include "step/faults.hpp"
 #include "step/step_choice.hpp"
@@ -12,18 +13,22 @@ namespace starling::engine {
 Bin Integrator::choose_bin(CellId id, const sph::Comoving& comoving, const sph::Update& update,
                            sph::Force& force) {
   KickCell& cell = data_.kicks[id];
-  const Body& gas = domain_.cell(id).particles.gas[update.index];
+  const Body& gas = domain_.cell(id).particles.gas()[update.index];
   const Vec3f gravity = cell.field.empty() ? Vec3f{} : cell.field[update.index].acceleration;
   return choose_gas_bin(now_, comoving, gas, data_.hydro[id].predicted, update, force, gravity, cell.fault);
 }
 
 // Before the closing kick.
-void Integrator::take_field(CellId id, std::size_t i, Body& body) const {
+void Integrator::take_forces(CellId id, std::size_t i, Body& body, Vec3f& hydro_acceleration) const {
   const KickCell& found = data_.kicks[id];
-  if (found.field.empty()) return;
-  body.gravity = found.field[i].acceleration;
-  body.potential = found.field[i].potential;
-  if (!now_.solves_mesh()) return;
+  if (!found.field.empty()) {
+    body.gravity = found.field[i].acceleration;
+    body.potential = found.field[i].potential;
+  }
+  const auto& constraints = now_.physics.plan->constraints;
+  for (const auto& constrain : constraints)
+    constrain({body.id, body.velocity, body.gravity, hydro_acceleration});
+  if (!now_.solves_mesh() || (!constraints.empty() && body.gravity == Vec3f{})) return;
   const Vec3f change = found.mesh[i].acceleration - domain_.cell(id).held_mesh[i].acceleration;
   time::kick_by_mesh_change(body, change, now_.ending_longest, now_.before);
 }
@@ -31,15 +36,16 @@ void Integrator::take_field(CellId id, std::size_t i, Body& body) const {
 std::uint32_t Integrator::kick_gas(CellId id) {
   const time::Clock& clock = now_.before;
   HydroCell& hydro = data_.hydro[id];
-  const std::span<GasParticle> particles = domain_.cell(id).particles.gas;
+  const std::span<GasParticle> particles = domain_.cell(id).particles.gas();
   const std::vector<sph::Update> updates = std::exchange(hydro.work.updates, {});
   const std::vector<sph::Force> forces = std::exchange(hydro.work.forces, {});
+  const bool has_other_forces = now_.physics.has_field() || !now_.physics.plan->constraints.empty();
   for (std::size_t k = 0; const sph::Update& update : updates) {
     const sph::Force& force = forces[k++];
     GasParticle& gas = particles[update.index];
     time::drift_to_step_end(gas, clock);
     sph::apply(*now_.physics.hydro, clock, hydro.predicted, update, force, gas);
-    if (now_.physics.has_field()) take_field(id, update.index, gas);
+    if (has_other_forces) take_forces(id, update.index, gas, gas.acceleration);
     time::kick(gas, clock);
     gas.last_bin = std::exchange(gas.bin, force.bin);
   }
@@ -50,14 +56,19 @@ std::uint32_t Integrator::kick_collisionless(CellId id) {
   const time::Clock& clock = now_.before;
   Particles& particles = domain_.cell(id).particles;
   std::uint32_t updates = 0;
-  for (std::size_t i = 0; i < particles.collisionless.size(); ++i) {
-    Body& body = particles.collisionless[i];
+  for (std::size_t i = 0; i < particles.collisionless().size(); ++i) {
+    Body& body = particles.collisionless()[i];
     if (!clock.is_active(body)) continue;
+    ++updates;
+    if (body.type == Type::removed) {
+      body.last_bin = std::exchange(body.bin, std::min(clock.active, now_.longest));
+      continue;
+    }
     time::drift_to_step_end(body, clock);
-    take_field(id, particles.gas.size() + i, body);
+    Vec3f no_pressure;
+    take_forces(id, particles.gas().size() + i, body, no_pressure);
     time::kick(body, clock);
     body.last_bin = std::exchange(body.bin, choose_collisionless_bin(now_, body, data_.kicks[id].fault));
-    ++updates;
   }
   return updates;
 }
@@ -72,30 +83,29 @@ void Integrator::kick(CellId id) {
   domain_.cell(id).headroom = Cell::usual_headroom;
 }
 
-bool Integrator::wake_up(Cell& cell, std::span<const sph::WakeUp> wake_ups) const {
+bool Integrator::wake_up(CellId id, std::span<const sph::WakeUp> wake_ups) const {
   bool woke = false;
-  for (const sph::WakeUp& call : wake_ups) {
-    GasParticle& gas = cell.particles.gas[call.index];
-    if (gas.bin <= call.bin) continue;
-    time::wake(gas, call.bin, now_.after, now_.physics.hydro->kernel,
+  for (const sph::WakeUp& request : wake_ups) {
+    GasParticle& gas = domain_.cell(id).particles.gas()[request.index];
+    if (gas.bin <= request.bin) continue;
+    time::wake(gas, request.bin, now_.after, now_.physics.hydro->kernel.dimension,
                sph::energy_floor(*now_.physics.hydro, gas));
     woke = true;
   }
   return woke;
 }
 
-std::optional<Report> Integrator::complete_step(CellId id, std::span<const sph::WakeUp> wake_ups) {
-  kick(id);
+std::optional<Report> Integrator::report(CellId id, bool changed) {
   Cell& cell = domain_.cell(id);
   KickCell& state = data_.kicks[id];
   Report report{.summary = {},
                 .cell = id,
                 .gas_updates = std::exchange(state.kicked_gas, 0),
                 .updates = std::exchange(state.kicked, 0)};
-  if (!wake_up(cell, wake_ups) && report.updates == 0) return std::nullopt;
+  if (!changed && report.updates == 0) return std::nullopt;
 
   if (now_.physics.hydro)
-    look_for_unfit_gas(now_, cell.particles.gas, data_.hydro[id].work.crowded, state.fault);
+    look_for_unfit_gas(now_, cell.particles.gas(), data_.hydro[id].work.crowded, state.fault);
   report.summary = summarise(now_, cell, now_.after);
   cell.measured = now_.stamp();
   look_for_runaway(now_, report.summary, cell.particles, state.fault);
@@ -114,10 +124,10 @@ std::optional<Report> Integrator::undo_step(CellId id) {
   // Such a particle may hold a NaN, which no rewinding takes back.
   if (state.fault && !state.fault->curable)
     return Report{.summary = summarise(now_, cell, now_.after), .cell = id};
-  for (GasParticle& gas : cell.particles.gas) {
+  for (GasParticle& gas : cell.particles.gas()) {
     if (clock.is_active(gas)) sph::rewind(clock, gas);
   }
-  for (Body& body : cell.particles.collisionless) {
+  for (Body& body : cell.particles.collisionless()) {
     if (clock.is_active(body)) time::rewind(body, clock);
   }
   state.fault.reset();

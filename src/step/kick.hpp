@@ -9,7 +9,7 @@
 
 namespace starling::engine {
 
-/// The only place where a step changes particles. Each member works on one cell, from that cell's task.
+/// Moves particles through their steps. Each member works on one cell, from that cell's task.
 class Integrator {
  public:
   Integrator(const Domain& domain, const StepContext& now, StepData& data)
@@ -21,8 +21,11 @@ class Integrator {
   /// Ends the steps of the cell's active particles and starts their next. Does nothing if it has been done.
   void kick(CellId id);
 
-  /// Kicks, and then does what cannot be undone: wakes particles. Reports nothing if nothing changed.
-  std::optional<Report> complete_step(CellId id, std::span<const sph::WakeUp> wake_ups);
+  /// After the kick, and for good. Returns whether any particle's step was cut short.
+  bool wake_up(CellId id, std::span<const sph::WakeUp> wake_ups) const;
+
+  /// Ends the cell's step. Reports nothing unless it was kicked or is `changed` in another way.
+  std::optional<Report> report(CellId id, bool changed);
 
   /// Kicks, then rewinds for a repeat. If the cell's kernels needed more room than the plan gave, it reports
   /// more. Some cells are kicked before that need is known, so all are, and no result depends on which. A
@@ -30,10 +33,9 @@ class Integrator {
   std::optional<Report> undo_step(CellId id);
 
  private:
-  void take_field(CellId id, std::size_t i, Body& body) const;
+  void take_forces(CellId id, std::size_t i, Body& body, Vec3f& hydro_acceleration) const;
   std::uint32_t kick_gas(CellId id);
   std::uint32_t kick_collisionless(CellId id);
-  bool wake_up(Cell& cell, std::span<const sph::WakeUp> wake_ups) const;
 
   const Domain& domain_;
   const StepContext& now_;

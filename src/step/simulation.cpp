@@ -16,7 +16,7 @@ namespace starling::engine {
 namespace {
 
 ParticleCounts count_all(const Particles& particles, const comm::World& world) {
-  std::array<std::uint64_t, 2> counts{particles.gas.size(), particles.collisionless.size()};
+  std::array<std::uint64_t, 2> counts{particles.gas().size(), particles.collisionless().size()};
   world.sum(counts);
   return {counts[0], counts[1]};
 }
@@ -225,7 +225,7 @@ std::uint64_t Simulation::kernels_at_a_limit() const {
   if (!hydro) return count;
   constexpr double slack = 1.001;
   for (const CellId id : state_->domain.tree.own_cells()) {
-    for (const GasParticle& gas : state_->domain.cell(id).particles.gas)
+    for (const GasParticle& gas : state_->domain.cell(id).particles.gas())
       count += gas.h <= hydro->h_min * slack || gas.h >= hydro->h_max / slack ? 1 : 0;
   }
   state_->runtime.world.sum({&count, 1});

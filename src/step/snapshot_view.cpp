@@ -18,14 +18,22 @@ class Predictor {
         time_(now.timeline.time_at(tick)),
         units_(physics_.units),
         density_unit_(units_.density(physics_.simulation_box.dimension)),
-        entropy_unit_(physics_.hydro ? std::pow(density_unit_, 1 - double{physics_.hydro->gamma}) : 1) {}
+        entropy_unit_(physics_.hydro ? std::pow(density_unit_, 1 - double{physics_.hydro->gamma}) : 1),
+        has_plain_pressure_(physics_.hydro && sph::has_plain_pressure(*physics_.hydro)) {}
 
   void fill(const Particles& particles, io::CellOutput& out) const {
-    out.gas.assign(particles.gas.size(), {});
-    out.collisionless.assign(particles.collisionless.size(), {});
-    for (std::size_t i = 0; const GasParticle& gas : particles.gas) predict(gas, out.gas[i++]);
-    for (std::size_t i = 0; const Body& body : particles.collisionless) {
-      io::BodyOutput& output = out.collisionless[i++];
+    out.gas.assign(particles.gas().size(), {});
+    out.collisionless.clear();
+    out.collisionless.reserve(particles.collisionless().size());
+    for (std::size_t i = 0; i < out.gas.size(); ++i) {
+      predict(particles.gas()[i], out.gas[i]);
+      out.gas[i].columns = particles.gas().row(i).data();
+    }
+    for (std::size_t i = 0; const Body& body : particles.collisionless()) {
+      const float* columns = particles.collisionless().row(i++).data();
+      if (body.type == Type::removed) continue;
+      io::BodyOutput& output = out.collisionless.emplace_back();
+      output.columns = columns;
       predict_body(body, output);
       output.type = static_cast<std::uint8_t>(body.type);
       if (physics_.gravity) output.softening = units_.length * gravity::softening_of(*physics_.gravity, body);
@@ -53,21 +61,18 @@ class Predictor {
 
   void predict(const GasParticle& gas, io::GasOutput& out) const {
     const HydroSettings& hydro = *physics_.hydro;
-    const auto now = time::predict_gas(gas, hydro.kernel, clock_.elapsed[gas.bin].drift);
-    const double rate = 1 / units_.time;
+    const auto now = time::predict_gas(gas, hydro.kernel.dimension, clock_.elapsed[gas.bin].drift);
     predict_body(gas, out);
     if (physics_.gravity) out.softening = units_.length * physics_.gravity->gas_softening;
     out.h = units_.length * std::clamp<double>(now.h, hydro.h_min, hydro.h_max);
     out.density = density_unit_ * now.density;
-    out.internal_energy = units_.specific_energy() * sph::thermal_energy(hydro, now.energy, now.density);
-    out.pressure = (hydro.gamma - 1) * out.density * out.internal_energy;
+    const float u = sph::thermal_energy(hydro, now.energy, now.density);
+    const float for_pressure =
+        has_plain_pressure_ ? u : sph::pressure_energy_of(hydro, now.density, u, gas.auxiliary);
+    out.internal_energy = units_.specific_energy() * u;
+    out.pressure = (hydro.gamma - 1) * out.density * (units_.specific_energy() * for_pressure);
     out.entropy = entropy_unit_ * out.internal_energy / sph::energy_per_entropy(hydro, now.density);
-    out.viscosity = gas.viscosity;
-    out.limited_viscosity = gas.viscosity * gas.balsara;
-    out.conduction = gas.conduction;
-    out.divergence = rate * gas.divergence;
-    out.divergence_rate = rate * rate * gas.divergence_rate;
-    out.laplacian = rate * rate * gas.laplacian;
+    out.gas = &gas;
   }
 
   time::Clock clock_;
@@ -76,6 +81,7 @@ class Predictor {
   WorkingUnits units_;
   double density_unit_;
   double entropy_unit_;  ///< Over that of the energy per mass.
+  bool has_plain_pressure_;
 };
 
 }  // namespace
@@ -94,7 +100,8 @@ io::SnapshotView make_snapshot_view(const Domain& domain, const StepContext& now
   return {.time = expands ? now.timeline.time_at(tick) * now.given.units.time : date,
           .cells = std::move(numbers),
           .fill = fill,
-          .scale_factor = expands ? date : 1};
+          .scale_factor = expands ? date : 1,
+          .stored_units = now.given.units};
 }
 
 }  // namespace starling::engine

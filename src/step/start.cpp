@@ -25,7 +25,7 @@ double widest_softening(const PhysicsSettings& physics, const Particles& particl
                         const comm::World& world) {
   const GravitySettings first = *physics.at(physics.cosmology ? physics.time.begin : 1).gravity;
   double widest = 0;
-  for (const Body& body : particles.collisionless)
+  for (const Body& body : particles.collisionless())
     widest = std::max<double>(widest, gravity::softening_of(first, body));
   world.max({&widest, 1});
   world.together([&] {
@@ -90,7 +90,7 @@ Particles to_comoving(const StepContext& now, Particles particles) {
   for (std::size_t i = 0; i < particles.size(); ++i) particles[i].velocity = particles[i].velocity * a;
   if (now.physics.hydro && !now.physics.initial_form.entropy) {
     const float factor = std::pow(a, 3 * now.physics.hydro->gamma - 3);
-    for (GasParticle& gas : particles.gas) gas.energy *= factor;
+    for (GasParticle& gas : particles.gas()) gas.energy *= factor;
   }
   return particles;
 }

@@ -72,7 +72,8 @@ Bin choose_gas_bin(const StepContext& now, const sph::Comoving& comoving, const 
   const PhysicsSettings& physics = now.physics;
   const std::uint32_t i = update.index;
   Choice choice(now, fault, gas, predicted.thermal[i].sound_speed);
-  choice.limit(sph::courant_step(*physics.hydro, comoving, predicted, update), "the Courant condition");
+  choice.limit(sph::courant_step(*physics.hydro, comoving, predicted.support[i], update.signal_speed),
+               "the Courant condition");
   choice.limit(sph::volume_step(*physics.hydro, force), "its change of volume");
   if (physics.gravity) {
     choice.limit_by_self_gravity(static_cast<float>(physics.gravity->gas_softening), gravity,

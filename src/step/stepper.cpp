@@ -64,15 +64,23 @@ bool Stepper::compute_forces(const Scope& scope, std::span<const CellId> active)
 
 StepTotals Stepper::undo_step(std::span<const CellId> active) {
   const auto [changed, totals] = finish_cells(
-      active, [&](CellId id, std::span<const sph::WakeUp>) { return integrator_.undo_step(id); });
+      active, {}, [&](CellId id, std::span<const sph::WakeUp>) { return integrator_.undo_step(id); });
   if (gravity_) gravity_->expand(changed, now_.before);
   return publish(changed, totals);
 }
 
 Stepper::Outcome Stepper::apply_sources_and_edits(std::span<const CellId> active) {
-  return finish_cells(active, [&](CellId id, std::span<const sph::WakeUp> wake_ups) {
-    return integrator_.complete_step(id, wake_ups);
+  // A step at the start of a timeline has no length.
+  const bool has_modules = modules_ && now_.tick > 0;
+  const std::vector<CellId> addressed =
+      has_modules ? modules_->scatter(hydro_->halo(), active) : std::vector<CellId>();
+  Outcome outcome = finish_cells(active, addressed, [&](CellId id, std::span<const sph::WakeUp> wake_ups) {
+    const auto wake = [&] { return integrator_.wake_up(id, wake_ups); };
+    integrator_.kick(id);
+    return integrator_.report(id, has_modules ? modules_->act_on(id, wake) : wake());
   });
+  if (has_modules) modules_->clear();
+  return outcome;
 }
 
 StepTotals Stepper::publish_step(Outcome outcome, std::uint32_t requests) {
@@ -85,14 +93,21 @@ StepTotals Stepper::publish_step(Outcome outcome, std::uint32_t requests) {
   return publish(changed, totals);
 }
 
-Stepper::Outcome Stepper::finish_cells(std::span<const CellId> active, const Finisher& finish) {
+Stepper::Outcome Stepper::finish_cells(std::span<const CellId> active, std::span<const CellId> addressed,
+                                       const Finisher& finish) {
   Stage kick{.kind = "kick", .cost = 15, .visits_all = true, .urgent = true};
   if (!hydro_) kick.reads.push_back({DataId::gravity});
   if (!hydro_ || !now_.physics.hydro->limiter)
-    return run_last_stage(kick, active, [&](CellId id) { return finish(id, {}); });
+    return run_last_stage(kick, addressed.empty() ? active : addressed,
+                          [&](CellId id) { return finish(id, {}); });
 
   Inbox<sph::WakeUp>& inbox = hydro_->wake_ups();
-  const std::vector<CellId> touched = inbox.deliver(hydro_->halo(), active, now_.before.active);
+  std::vector<CellId> touched = inbox.deliver(hydro_->halo(), active, now_.before.active);
+  if (addressed.size() > active.size()) {
+    const auto number_of = [&](CellId id) { return domain_.tree.number(id); };
+    std::ranges::set_union(std::exchange(touched, {}), addressed, std::back_inserter(touched), {}, number_of,
+                           number_of);
+  }
   Outcome outcome = run_last_stage(kick, touched, [&](CellId id) { return finish(id, inbox.take(id)); });
   inbox.clear();
   return outcome;
@@ -148,6 +163,7 @@ Stepper::Stepper(const Runtime& runtime, Domain& domain, const StepContext& now,
       integrator_(domain, now, data_),
       smooth_(runtime, domain, now, flow_, data_.kicks) {
   if (now.physics.hydro) hydro_.emplace(runtime, domain, now, flow_, data_.hydro, integrator_);
+  if (hydro_ && now.physics.plan->may_edit()) modules_.emplace(runtime, domain, now, flow_);
   if (now.physics.gravity) gravity_.emplace(runtime, domain, now, flow_, data_.kicks);
 }
 

@@ -13,6 +13,7 @@
 #include "step/gravity/stages.hpp"
 #include "step/hydro/stages.hpp"
 #include "step/kick.hpp"
+#include "step/modules/stages.hpp"
 
 namespace starling::engine {
 
@@ -70,8 +71,10 @@ class Stepper {
   using Finisher = std::function<std::optional<Report>(CellId, std::span<const sph::WakeUp>)>;
   using Reporter = std::function<std::optional<Report>(CellId)>;
 
-  /// Calls `finish` for the `active` cells and those that are woken.
-  Outcome finish_cells(std::span<const CellId> active, const Finisher& finish);
+  /// Calls `finish` for the `active` cells and those that are woken. `addressed` is empty, or holds the
+  /// active cells and those with messages from modules.
+  Outcome finish_cells(std::span<const CellId> active, std::span<const CellId> addressed,
+                       const Finisher& finish);
 
   /// Runs the graph with a last stage on this rank's `cells`, in tree order, and enters the reports in its
   /// tree.
@@ -96,6 +99,7 @@ class Stepper {
   Integrator integrator_;
   std::optional<HydroStages> hydro_;
   std::optional<GravityStages> gravity_;
+  std::optional<ModuleStages> modules_;
   SmoothFields smooth_;
   std::vector<std::optional<Report>>
       reports_;        ///< Of the last stage's cells, in tree order. It never shrinks.

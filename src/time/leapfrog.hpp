@@ -48,11 +48,16 @@ struct GasPrediction {
 };
 
 /// The energy is not floored.
-inline GasPrediction predict_gas(const GasParticle& gas, const Kernel& kernel, double drift) {
+inline GasPrediction predict_gas(const GasParticle& gas, int dimension, double drift) {
   const float stretch = stretch_by(gas.h_rate * static_cast<float>(drift));
   return {.h = gas.h * stretch,
-          .density = gas.density / kernel.to_dimension(stretch),
+          .density = gas.density / (dimension == 3 ? stretch * stretch * stretch
+                                                   : (dimension == 2 ? stretch * stretch : stretch)),
           .energy = gas.energy + gas.energy_rate * static_cast<float>(drift)};
+}
+
+[[gnu::always_inline]] inline float predict_energy(const GasParticle& gas, const Clock& clock) {
+  return gas.energy + gas.energy_rate * static_cast<float>(clock.elapsed[gas.bin].drift);
 }
 
 /// The opening kick and the drift, both with the old rates.
@@ -104,10 +109,10 @@ void rewind(Particle& particle, const Clock& clock) {
 /// Cuts a step short by moving the particle to the lower `bin` (Durier & Dalla Vecchia 2012). Its state is
 /// carried to the start of that bin's step such that every prediction for the present stays as it was.
 /// `clock` is the present, with all states up to date.
-inline void wake(GasParticle& gas, Bin bin, const Clock& clock, const Kernel& kernel, float energy_floor) {
+inline void wake(GasParticle& gas, Bin bin, const Clock& clock, int dimension, float energy_floor) {
   const Vec3d present = predict_position(gas, clock);
   const Interval skipped = clock.elapsed[gas.bin] - clock.elapsed[bin];
-  const GasPrediction start = predict_gas(gas, kernel, skipped.drift);
+  const GasPrediction start = predict_gas(gas, dimension, skipped.drift);
   gas.velocity = kicked(gas, skipped);
   gas.h = start.h;
   gas.density = start.density;

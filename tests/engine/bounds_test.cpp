@@ -23,7 +23,7 @@ Bounds one_by_one(const Particles& particles, const HydroSettings& hydro, const 
     bounds.due.add(position + next.ahead * velocity);
     bounds.least_due_gravity = std::min(bounds.least_due_gravity, norm(particle.gravity));
   });
-  for (const GasParticle& gas : particles.gas) {
+  for (const GasParticle& gas : particles.gas()) {
     const double growth = gas.h_rate * (clock.opening[gas.bin].drift + clock.closing[gas.bin].drift);
     const auto support =
         static_cast<float>(hydro.kernel.support_ratio * gas.h * std::exp(std::max(growth, 0.0)));

@@ -25,12 +25,12 @@ struct Stock {
     ParticleBatch particle_batch;
     for (std::uint64_t i = 0; i < 2 * cells; ++i) {
       auto cell = std::make_unique<Cell>();
-      cell->particles.collisionless.resize(i % 2 * in_each);
-      for (Body& body : cell->particles.collisionless) body.id = id++;
+      cell->particles.collisionless().resize(i % 2 * in_each);
+      for (Body& body : cell->particles.collisionless()) body.id = id++;
       particle_batch.cells.add({std::move(cell), {}});
     }
-    particle_batch.gas.resize(loose);
-    for (GasParticle& gas : particle_batch.gas) gas.id = id++;
+    particle_batch.gas().resize(loose);
+    for (GasParticle& gas : particle_batch.gas()) gas.id = id++;
     particle_batch.load.count = count();
     return particle_batch;
   }
@@ -62,7 +62,7 @@ TEST_F(MigrationTest, EveryParticleReachesTheOwnerOfItsRegionOnce) {
     std::vector<std::uint64_t> found;
     for (const CellBatch::Item& item : particle_batches[id].cells.items)
       item.cell->particles.for_each([&](const Body& body) { found.push_back(body.id); });
-    for (const GasParticle& gas : particle_batches[id].gas) found.push_back(gas.id);
+    for (const GasParticle& gas : particle_batches[id].gas()) found.push_back(gas.id);
     std::ranges::sort(found);
     std::vector<std::uint64_t> expected(
         regions[id].owner == world.rank() ? world.size() * stock_of(id).count() : 0);

@@ -22,8 +22,8 @@ struct Clump {
   Clump(const StepContext& now, test::Random& random) {
     const Vec3d centre = random.in_box({1, 1, 1});
     cell.region.box = {{}, {1, 1, 1}};
-    cell.particles.gas.resize(1 + random.below(6));
-    for (GasParticle& gas : cell.particles.gas) {
+    cell.particles.gas().resize(1 + random.below(6));
+    for (GasParticle& gas : cell.particles.gas()) {
       gas.position = centre + random.in_ball(0.1);
       gas.velocity = random.in_ball(3).as<float>();
       gas.bin = static_cast<Bin>(short_bin + random.below(3));
@@ -35,10 +35,10 @@ struct Clump {
   }
 
   void drift(const StepContext& now) {
-    sph::drift(cell.particles.gas, *now.physics.hydro, now.before, summary.support, predicted);
+    sph::drift(cell.particles.gas(), *now.physics.hydro, now.before, summary.support, predicted);
   }
 
-  [[nodiscard]] bool is_active(std::size_t i) const { return cell.particles.gas[i].bin == short_bin; }
+  [[nodiscard]] bool is_active(std::size_t i) const { return cell.particles.gas()[i].bin == short_bin; }
 
   /// The most that the density loop may make of it.
   [[nodiscard]] float support(std::size_t i) const {

@@ -17,18 +17,17 @@ using io::hdf5::Node;
 /// Calls visit(meaning, value_of) for each dataset, where value_of(group) is in `units`.
 template <class Visit>
 void for_each_field(const Units& internal, const Units& units, const Visit& visit) {
-  using io::FieldInfo;
   const double to_mass = internal.to(units, dimensions::mass);
   const double to_length = internal.to(units, dimensions::length);
-  visit(FieldInfo{"GroupIDs", "The value of FOFGroupIDs in the group's particles", {}, 0, true},
+  visit(Field{"GroupIDs", "The value of FOFGroupIDs in the group's particles", {}, 0, true},
         [](const Group& group) { return group.id; });
-  visit(FieldInfo{"Sizes", "Number of particles, linked and attached", {}, 0, true},
+  visit(Field{"Sizes", "Number of particles, linked and attached", {}, 0, true},
         [](const Group& group) { return group.size; });
-  visit(FieldInfo{"Masses", "Mass of all the group's particles", dimensions::mass},
+  visit(Field{"Masses", "Mass of all the group's particles", dimensions::mass},
         [&](const Group& group) { return group.mass * to_mass; });
-  visit(FieldInfo{"Centres", "Comoving centre of mass", dimensions::length, 1},
+  visit(Field{"Centres", "Comoving centre of mass", dimensions::length, 1},
         [&](const Group& group) { return group.centre * to_length; });
-  visit(FieldInfo{"Radii", "Comoving distance of the farthest member from the centre", dimensions::length, 1},
+  visit(Field{"Radii", "Comoving distance of the farthest member from the centre", dimensions::length, 1},
         [&](const Group& group) { return group.radius * to_length; });
 }
 
@@ -38,7 +37,7 @@ void write_values(const fs::path& path, const Catalogue& catalogue, const Units&
   world.together([&] { file = Node::create_file(path, world); });
   file.add_group("Groups");
   const io::hdf5::Rows mine{catalogue.first, catalogue.groups.size()};
-  for_each_field(internal, units, [&](const io::FieldInfo& field, const auto& value_of) {
+  for_each_field(internal, units, [&](const Field& field, const auto& value_of) {
     using Value = decltype(value_of(Group{}));
     std::vector<Value> values;
     values.reserve(mine.count);
@@ -88,9 +87,9 @@ void describe(const fs::path& path, std::uint64_t groups, const io::SnapshotView
         "UnusedParameters", "Policy", "GravityScheme", "HydroScheme", "SubgridScheme"}) {
     if (snapshot.has(name)) file.add_copy(name, snapshot.open(name));
   }
-  for_each_field(run.units, units, [&](const io::FieldInfo& field, const auto& /*value_of*/) {
+  for_each_field(run.units, units, [&](const Field& field, const auto& /*value_of*/) {
     Node dataset = file.open("Groups/" + field.name);
-    field.describe(dataset, units, view.scale_factor);
+    io::describe(field, dataset, units, view.scale_factor);
   });
   file.close();
 }

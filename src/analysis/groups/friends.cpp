@@ -42,7 +42,7 @@ Points collect(const io::SnapshotView& view, const Settings& settings, const Sim
   scheduler.for_each({"fof collect", 20e3F}, cells.size(), [&](std::size_t b, tasks::WorkerId worker) {
     view.fill(view.cells[b], scratch[worker]);
     for_each_body(scratch[worker], [&](const io::BodyOutput& body) {
-      const Point point{io::wrapped(body.position, simulation_box), body.id, body.mass, cells[b].slots++};
+      const Point point{space::wrap(simulation_box, body.position), body.id, body.mass, cells[b].slots++};
       if (settings.linking[body.type]) cells[b].linking.push_back(point);
       if (settings.attaching[body.type]) cells[b].attaching.push_back(point);
     });

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "base/kernel.hpp"
 #include "analysis/groups/metric.hpp"
 #include "analysis/groups/tree.hpp"
+#include "physics/hydro/kernel.hpp"
 
 namespace starling::groups {
 

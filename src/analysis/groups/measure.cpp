@@ -91,7 +91,7 @@ struct Sums {
     Vec3d mean = box.centre();
     for (int axis = 0; mass > 0 && axis < 3; ++axis)
       mean[axis] = scales.moment.real(moment[axis]) / scales.mass.real(mass);
-    return io::wrapped(mean, simulation_box);
+    return space::wrap(simulation_box, mean);
   }
 };
 

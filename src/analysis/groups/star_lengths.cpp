@@ -37,9 +37,9 @@ GasAndStars gather(const io::SnapshotView& view, const SimulationBox& domain, Le
     view.fill(view.cells[b], scratch[worker]);
     blocks[b].gas.reserve(scratch[worker].gas.size());
     for (const io::GasOutput& gas : scratch[worker].gas)
-      blocks[b].gas.push_back({io::wrapped(gas.position, domain)});
+      blocks[b].gas.push_back({space::wrap(domain, gas.position)});
     for (const io::BodyOutput& body : scratch[worker].collisionless) {
-      if (body.type == io::star_type) blocks[b].stars.push_back({io::wrapped(body.position, domain)});
+      if (body.type == io::star_type) blocks[b].stars.push_back({space::wrap(domain, body.position)});
     }
   });
 

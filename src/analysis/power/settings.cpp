@@ -7,7 +7,23 @@
 namespace starling::power {
 namespace {
 
-constexpr std::string_view spectra_key = "PowerSpectrum:requested_spectra";
+const Section power_section("PowerSpectrum", [] {
+  return KeySection{.note =
+                        "With `--power`: see [power spectra](power-spectra.md). `Snapshots:invoke_ps` makes "
+                        "the times optional.",
+                    .restart = Restart::may_change};
+});
+const Key spectra_key("PowerSpectrum:requested_spectra", required,
+                      "Pairs of fields, such as `[\"matter-matter\", \"cdm-gas\"]`");
+const Key foldings_key("PowerSpectrum:num_folds", required, "Measurements to combine; 1 is the box as it is",
+                       {1, 30});
+const Key fold_factor_key("PowerSpectrum:fold_factor", "4",
+                          "Each folding divides the side of the box by this");
+const Key side_key("PowerSpectrum:grid_side_length", "256", "The grid's points along each axis", {8, 8192});
+const Key window_order_key("PowerSpectrum:window_order", "3",
+                           "1 is the nearest point, 2 cloud-in-cell, 3 the triangular cloud", {1, 3});
+const Key shift_centres_key("PowerSpectrum:shift_centre_small_k_bins", "1",
+                            "The combined file gives the mean k of a shell's modes, not the shell's middle");
 
 /// Folding by more than this would leave too few bits of a position.
 constexpr double greatest_folding = 1e9;
@@ -51,14 +67,14 @@ std::string Request::name() const {
 
 Settings Settings::read(Parameters& parameters) {
   Settings s;
-  s.side = parameters.integer("PowerSpectrum:grid_side_length", {8, 8192});
-  s.foldings = parameters.integer("PowerSpectrum:num_folds", {1, 30});
-  s.fold_factor = parameters.integer("PowerSpectrum:fold_factor", Limits::at_least(s.foldings > 1 ? 2 : 1));
+  s.side = parameters.integer(side_key);
+  s.foldings = parameters.integer(foldings_key);
+  s.fold_factor = parameters.integer(fold_factor_key, Limits::at_least(s.foldings > 1 ? 2 : 1));
   if (std::pow(s.fold_factor, s.foldings - 1) > greatest_folding) {
-    parameters.refuse("PowerSpectrum:num_folds", "That folds the box to less than 10^-9 of its side.");
+    parameters.refuse(foldings_key, "That folds the box to less than 10^-9 of its side.");
   }
-  s.window_order = parameters.integer("PowerSpectrum:window_order", {1, 3});
-  s.shift_centres = parameters.flag("PowerSpectrum:shift_centre_small_k_bins");
+  s.window_order = parameters.integer(window_order_key);
+  s.shift_centres = parameters.flag(shift_centres_key);
   s.requests = read_requests(parameters);
   return s;
 }

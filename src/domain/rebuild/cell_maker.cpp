@@ -15,17 +15,28 @@ CellBatch CellMaker::make(const space::Region& region, ParticleBatch particle_ba
   particle_batch = {};
   particle_batch_.loosen();
 
-  const auto list = [&](const auto& particles, std::vector<Place>& listed) {
+  divide(region, list_places(now_.before));
+  return std::exchange(cell_batch_, {});
+}
+
+void CellMaker::refill(Cell& cell, ParticleBatch loose) {
+  particle_batch_ = std::move(loose);
+  settle(list_places(now_.after), cell);
+}
+
+CellMaker::Places CellMaker::list_places(const time::Clock& clock) {
+  Places places;
+  const auto list = [&](const auto& particles, std::vector<Place>& listed, std::span<Place>& all) {
     listed.clear();
     listed.reserve(particles.size());
     for (const auto& particle : particles) {
       prefetch_ahead(particle);
-      listed.push_back({time::predict_position(particle, now_.before), listed.size()});
+      listed.push_back({time::predict_position(particle, clock), listed.size()});
     }
+    all = listed;
   };
-  for_each_species(list, particle_batch_, places_);
-  divide(region, {places_.gas, places_.collisionless});
-  return std::exchange(cell_batch_, {});
+  for_each_species(list, particle_batch_, places_, places);
+  return places;
 }
 
 bool CellMaker::is_too_busy(const Places& places) const {
@@ -39,7 +50,7 @@ bool CellMaker::is_too_busy(const Places& places) const {
 }
 
 void CellMaker::divide(const space::Region& region, Places places) {
-  const std::size_t count = places.gas.size() + places.collisionless.size();
+  const std::size_t count = places.size();
   if (count == 0) return;
   if (!holds_several_cells(region, count) && !(region.can_split() && is_too_busy(places)))
     return fill(region, places);
@@ -60,29 +71,33 @@ void CellMaker::divide(const space::Region& region, Places places) {
   divide(region.halves()[1], upper);
 }
 
-void CellMaker::fill(const space::Region& region, Places places) {
-  auto cell = std::make_unique<Cell>();
-  cell->region = region;
-  cell->measured = now_.stamp();
-  if (now_.physics.has_mesh()) cell->held_mesh.reserve(places.gas.size() + places.collisionless.size());
-
+Load CellMaker::settle(Places places, Cell& cell) {
+  if (now_.physics.has_mesh()) cell.held_mesh.reserve(places.size());
   Load load;
   settled_.clear();
-  const bool mixes = now_.physics.gravity && !places.gas.empty() && !places.collisionless.empty();
-  const auto settle = [&](std::span<Place> members, const auto& arrivals, auto& particles) {
+  const auto settle_species = [&](std::span<Place> members, const auto& arrivals, auto& particles) {
+    const bool mixes = now_.physics.gravity && members.size() < places.size();
     points_.clear();
     for (const auto& [position, index] : members) points_.push_back({position, arrivals[index].id});
     particles.reserve(members.size());
     for (const std::uint32_t i : space::kd_order(points_)) {
       const auto& arrival = arrivals[members[i].index];
-      particles.push_back(arrival);
+      particles.append(arrival, arrivals.row(members[i].index));
       load += {1, arrival.work.expanded()};
-      if (now_.physics.has_mesh()) cell->held_mesh.push_back(arrival.held_mesh);
+      if (now_.physics.has_mesh()) cell.held_mesh.push_back(arrival.held_mesh);
       if (mixes) settled_.push_back(points_[i]);
     }
   };
-  for_each_species(settle, places, particle_batch_, cell->particles);
-  if (mixes) cell->order = space::kd_order(settled_);
+  for_each_species(settle_species, places, particle_batch_, cell.particles);
+  cell.order = settled_.empty() ? std::vector<std::uint32_t>() : space::kd_order(settled_);
+  return load;
+}
+
+void CellMaker::fill(const space::Region& region, Places places) {
+  auto cell = std::make_unique<Cell>();
+  cell->region = region;
+  cell->measured = now_.stamp();
+  const Load load = settle(places, *cell);
   cell->work = load.work;
   cell->work[rebuild_tier] += rebuild_seconds * static_cast<float>(load.count);
   const Summary summary = summarise(now_, *cell, now_.before);

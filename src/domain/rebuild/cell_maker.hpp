@@ -23,16 +23,24 @@ class CellMaker {
   /// The result does not depend on the order in which the particles came.
   CellBatch make(const space::Region& region, ParticleBatch particle_batch);
 
+  /// Puts `loose` particles, which a step has brought up to date, back into the empty cell that they came
+  /// from.
+  void refill(Cell& cell, ParticleBatch loose);
+
  private:
   struct Place {
     Vec3d position;
     std::size_t index;  ///< In the particle batch.
   };
 
-  struct Places {
-    std::span<Place> gas, collisionless;
-  };
+  template <class>
+  using PlaceSpan = std::span<Place>;
+  template <class>
+  using PlaceList = std::vector<Place>;
+  using Places = BySpecies<PlaceSpan>;
 
+  Places list_places(const time::Clock& clock);
+  Load settle(Places places, Cell& cell);
   [[nodiscard]] bool is_too_busy(const Places& places) const;
   void divide(const space::Region& region, Places places);
   void fill(const space::Region& region, Places places);
@@ -40,9 +48,7 @@ class CellMaker {
   const StepContext& now_;
   Bin first_long_bin_;
   ParticleBatch particle_batch_;
-  struct {
-    std::vector<Place> gas, collisionless;
-  } places_;
+  BySpecies<PlaceList> places_;
   std::vector<space::NamedPoint> points_, settled_;
   CellBatch cell_batch_;
 };

@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "domain/rebuild/cell_maker.hpp"
+#include "domain/rebuild/edits.hpp"
 #include "domain/rebuild/migration.hpp"
 #include "domain/rebuild/top_leaves.hpp"
+#include "module/step_plan.hpp"
 #include "space/periodic.hpp"
 
 namespace starling::engine {
@@ -77,14 +79,16 @@ Decomposition::Decomposition(const Runtime& runtime, Domain& domain, StepContext
       now_(now),
       regions_(saved.root),
       balancer_(cut),
-      lost_updates_(saved.lost_updates) {
+      lost_updates_(saved.lost_updates),
+      next_id_(saved.next_id) {
   CellBatches cell_batches(1);
   std::vector<std::unique_ptr<Cell>> cells = read_cells(runtime, now, file);
   std::ranges::sort(cells, {}, [](const std::unique_ptr<Cell>& cell) { return cell->measured.tick; });
   for (std::optional<time::Tick> last; std::unique_ptr<Cell> & cell : cells) {
     // A cell's particles have not changed since it was measured.
     if (std::exchange(last, cell->measured.tick) != cell->measured.tick) now.stand_at(cell->measured);
-    cell->work = modelled_work(now.physics, cell->particles.gas.size(), cell->particles.collisionless.size());
+    cell->work =
+        modelled_work(now.physics, cell->particles.gas().size(), cell->particles.collisionless().size());
     const Summary summary = summarise(now, *cell, now.after);
     cell_batches[0].add({std::move(cell), summary});
   }
@@ -96,6 +100,7 @@ Decomposition::Decomposition(const Runtime& runtime, Domain& domain, StepContext
 
 void Decomposition::save(SavedState& saved) const {
   saved.lost_updates = lost_updates_;
+  saved.next_id = next_id_;
   saved.root = regions_[0].box;
 }
 
@@ -127,6 +132,7 @@ bool Decomposition::has_short_step_cell() const {
 bool Decomposition::rebuild() {
   const bool review = balancer_.review_pays();
   const Bin first_long_bin = now_.tick == 0 ? 0 : find_first_long_bin(runtime_, domain_);
+  if (now_.physics.plan->may_edit()) drop_and_split(runtime_, domain_, now_, next_id_);
   // A wavefront without gravity takes so little memory that a rebuild, which needs larger pieces, would add
   // to it.
   const bool releases = !now_.physics.gravity;

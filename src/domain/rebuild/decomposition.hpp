@@ -60,6 +60,7 @@ class Decomposition {
   space::Regions regions_;
   Balancer balancer_;
   double lost_updates_ = 0;
+  std::uint64_t next_id_ = 0;
 };
 
 }  // namespace starling::engine

@@ -43,19 +43,22 @@ class Packer {
 }  // namespace
 
 void ParticleBatch::loosen() {
-  std::size_t gas_count = gas.size();
-  for (const CellBatch::Item& item : cells.items) gas_count += item.cell->particles.gas.size();
-  gas.reserve(gas_count);
-  collisionless.reserve(load.count - gas_count);
+  const auto reserve = [&]<class Particle>(LooseTable<Particle>& loose) {
+    std::size_t count = loose.size();
+    for (const CellBatch::Item& item : cells.items)
+      count += std::get<Particle::species>(item.cell->particles.species).size();
+    loose.reserve(count);
+  };
+  for_each_species(reserve, *this);
 
   for (CellBatch whole = std::exchange(cells, {}); CellBatch::Item & item : whole.items) {
     const std::unique_ptr<Cell> cell = std::move(item.cell);
     const Packer packer(*cell);
     std::size_t i = 0;
     const auto leave = [&](const auto& particles, auto& leaving) {
-      for (const auto& particle : particles) {
+      for (std::size_t k = 0; const auto& particle : particles) {
         prefetch_ahead(particle);
-        leaving.push_back(packer.pack(particle, i++));
+        leaving.append(packer.pack(particle, i++), particles.row(k++));
       }
     };
     for_each_species(leave, cell->particles, *this);
@@ -73,10 +76,7 @@ void ParticleBatch::weigh() {
 void ParticleBatch::pour(ParticleBatch from) {
   if (from.load.count > load.count) std::swap(*this, from);
   cells.pour(std::move(from.cells));
-  const auto append = [](auto& source, auto& target) {
-    target.insert(target.end(), source.begin(), source.end());
-  };
-  for_each_species(append, from, *this);
+  for_each_species([](const auto& source, auto& target) { target.append(source); }, from, *this);
   load += from.load;
 }
 
@@ -91,41 +91,44 @@ ParticleBatch ParticleBatch::take(std::uint64_t count) {
 
 void ParticleBatch::pack(comm::Writer& writer) const {
   cells.pack(writer);
-  writer(gas, collisionless, load);
+  for_each_species([&](const auto& table) { table.list_fields(writer); }, *this);
+  writer(load);
 }
 
 ParticleBatch ParticleBatch::unpack(comm::Reader& reader) {
   ParticleBatch particle_batch;
   particle_batch.cells = CellBatch::unpack(reader);
-  reader(particle_batch.gas, particle_batch.collisionless, particle_batch.load);
+  for_each_species([&](auto& table) { table.list_fields(reader); }, particle_batch);
+  reader(particle_batch.load);
   return particle_batch;
 }
 
 void take_out(Cell& cell, std::span<const std::uint32_t> indices, ParticleBatch& to) {
   if (indices.empty()) return;
   const Packer packer(cell);
-  auto& [gas, collisionless] = cell.particles;
   Load taken;
-
-  // From the back, so that the particle that fills a gap never has to leave too.
-  const auto take = [&](auto& particles, std::size_t first, std::size_t index, auto& leaving) {
-    leaving.push_back(packer.pack(particles[index - first], index));
-    taken += {1, leaving.back().work.expanded()};
-    --cell.in_bin[leaving.back().bin];
-    particles[index - first] = particles.back();
-    particles.pop_back();
-    if (cell.held_mesh.empty()) return;
-    const auto last = cell.held_mesh.begin() + static_cast<std::ptrdiff_t>(first + particles.size());
-    cell.held_mesh[index] = *last;
-    cell.held_mesh.erase(last);
-  };
-  for (std::size_t k = indices.size(); k-- > 0;) {
-    if (indices[k] < gas.size()) {
-      take(gas, 0, indices[k], to.gas);
-    } else {
-      take(collisionless, gas.size(), indices[k], to.collisionless);
+  std::size_t first = 0,
+              gone = 0;  // The particles of earlier species: those that there were, and that have left.
+  const auto take = [&](auto& particles, auto& leaving) {
+    const std::size_t count = particles.size();
+    const std::span own(std::ranges::lower_bound(indices, first),
+                        std::ranges::lower_bound(indices, first + count));
+    // From the back, so that the particle that fills a gap never has to leave too.
+    for (std::size_t k = own.size(); k-- > 0;) {
+      const std::size_t i = own[k] - first, place = own[k] - gone;
+      leaving.append(packer.pack(particles[i], place), particles.row(i));
+      taken += {1, leaving.back().work.expanded()};
+      --cell.in_bin[leaving.back().bin];
+      particles.remove(i);
+      if (cell.held_mesh.empty()) continue;
+      const auto last = cell.held_mesh.begin() + static_cast<std::ptrdiff_t>(first - gone + particles.size());
+      cell.held_mesh[place] = *last;
+      cell.held_mesh.erase(last);
     }
-  }
+    first += count;
+    gone += own.size();
+  };
+  for_each_species(take, cell.particles, to);
   for (std::size_t tier = 0; tier < cell.work.size(); ++tier) cell.work[tier] -= taken.work[tier];
   to.load += taken;
 }

@@ -17,25 +17,19 @@ struct Travelling : Particle {
   RoughWork work{};  ///< Its share of its last cell's.
 };
 
-/// Calls `visit` with the gas of all its arguments, and then with their dark matter.
-template <class Visit, class... Sets>
-void for_each_species(const Visit& visit, Sets&... sets) {
-  visit(sets.gas...);
-  visit(sets.collisionless...);
-}
+template <class Particle>
+using LooseTable = Table<Travelling<Particle>>;
 
 /// The particles of one region during a rebuild, in any order: a Migrant. Most stay in their old cells until
 /// the region's turn comes, so that no more than a few regions are ever held twice.
-struct ParticleBatch {
+struct ParticleBatch : BySpecies<LooseTable> {
   CellBatch cells;  ///< Their summaries, their order and its load no longer hold.
-  std::vector<Travelling<GasParticle>> gas;
-  std::vector<Travelling<Body>> collisionless;
   Load load;
 
   /// Takes all particles out of the cells.
   void loosen();
 
-  /// Sets the load of a particle batch without cells.
+  /// Sets the load of a batch without cells.
   void weigh();
 
   void pour(ParticleBatch from);

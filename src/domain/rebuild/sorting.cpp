@@ -31,12 +31,15 @@ space::Box root_box(const Runtime& runtime, const StepContext& now, const space:
 
 /// Gives up the particles' memory as it goes, so that they are never held twice.
 template <class Particle>
-void deal(std::vector<Particle>& particles, const Work& work, std::span<const Regions::Id> leaves,
-          std::vector<Travelling<Particle>> ParticleBatch::* species, ParticleBatches& particle_batches) {
+void distribute(Table<Particle>& particles, const Work& work, std::span<const Regions::Id> leaves,
+                ParticleBatches& particle_batches) {
+  const auto table_of = [&](std::size_t id) -> auto& {
+    return std::get<Particle::species>(particle_batches[id].species);
+  };
   std::vector<std::size_t> counts(particle_batches.size());
   for (const Regions::Id leaf : leaves) ++counts[leaf];
   for (std::size_t id = 0; id < particle_batches.size(); ++id) {
-    (particle_batches[id].*species).reserve(counts[id]);
+    table_of(id).reserve(counts[id]);
     const auto count = static_cast<float>(counts[id]);
     particle_batches[id].load += {counts[id], {count * work[0]}};
   }
@@ -46,7 +49,7 @@ void deal(std::vector<Particle>& particles, const Work& work, std::span<const Re
   for (std::size_t begin = 0; begin < particles.size(); begin += stretch) {
     const std::span some = std::span(particles).subspan(begin, std::min(stretch, particles.size() - begin));
     for (std::size_t i = 0; i < some.size(); ++i)
-      (particle_batches[leaves[begin + i]].*species).push_back({some[i], {}, each});
+      table_of(leaves[begin + i]).append({some[i], {}, each}, particles.row(begin + i));
     numa::release_pages(std::as_writable_bytes(some));
   }
 }
@@ -79,26 +82,25 @@ ParticleBatch take_leavers(const StepContext& now, const space::Box& region, Par
 }
 
 /// By the region that they have moved to.
-using Parcels = std::map<Regions::Id, ParticleBatch>;
+using Arrivals = std::map<Regions::Id, ParticleBatch>;
 
-Parcels address(const StepContext& now, const Regions& regions, const ParticleBatch& leavers) {
-  Parcels parcels;
-  const auto sort = [&](auto species) {
-    for (const auto& particle : leavers.*species) {
-      ParticleBatch& parcel = parcels[regions.leaf_holding(time::predict_position(particle, now.before))];
-      (parcel.*species).push_back(particle);
-      parcel.load += {1, particle.work.expanded()};
+Arrivals address(const StepContext& now, const Regions& regions, const ParticleBatch& leavers) {
+  Arrivals arrivals;
+  const auto sort = [&]<class Particle>(const LooseTable<Particle>& table) {
+    for (std::size_t i = 0; const auto& particle : table) {
+      ParticleBatch& batch = arrivals[regions.leaf_holding(time::predict_position(particle, now.before))];
+      std::get<Particle::species>(batch.species).append(particle, table.row(i++));
+      batch.load += {1, particle.work.expanded()};
     }
   };
-  sort(&ParticleBatch::gas);
-  sort(&ParticleBatch::collisionless);
-  return parcels;
+  for_each_species(sort, leavers);
+  return arrivals;
 }
 
 void admit(const Runtime& runtime, const StepContext& now, const Regions& regions, ParticleBatches leavers,
            ParticleBatches& particle_batches) {
   const tasks::Task each{.kind = "rebuild", .cost = 5e3};
-  std::vector<Parcels> sent(leavers.size());
+  std::vector<Arrivals> sent(leavers.size());
   runtime.scheduler.for_each(each, leavers.size(), [&](std::size_t i, tasks::WorkerId) {
     sent[i] = address(now, regions, std::exchange(leavers[i], {}));
   });
@@ -134,11 +136,13 @@ void halve(const StepContext& now, const Regions& regions, Regions::Id parent,
   const Regions::Id lower = regions[parent].lower;
   particle_batches[parent].loosen();
   const auto divide = [&](auto& whole, auto& low, auto& high) {
-    const auto middle = std::partition(whole.begin(), whole.end(), [&](const auto& particle) {
+    const auto is_low = [&](const auto& particle) {
       return regions.half_holding(parent, time::predict_position(particle, now.before)) == lower;
-    });
-    low.assign(whole.begin(), middle);
-    high.assign(middle, whole.end());
+    };
+    low.reserve(std::ranges::count_if(whole, is_low));
+    high.reserve(whole.size() - low.capacity());
+    for (std::size_t i = 0; i < whole.size(); ++i)
+      (is_low(whole[i]) ? low : high).append(whole[i], whole.row(i));
   };
   for_each_species(divide, particle_batches[parent], particle_batches[lower], particle_batches[lower + 1]);
   particle_batches[parent] = {};
@@ -173,11 +177,13 @@ ParticleBatches scatter(const Runtime& runtime, const StepContext& now, Particle
   });
 
   ParticleBatches particle_batches(regions.size());
-  deal(particles.gas, modelled_work(now.physics, 1, 0), std::span(leaves).first(particles.gas.size()),
-       &ParticleBatch::gas, particle_batches);
-  deal(particles.collisionless, modelled_work(now.physics, 0, 1),
-       std::span(leaves).last(particles.collisionless.size()), &ParticleBatch::collisionless,
-       particle_batches);
+  std::span<const Regions::Id> rest = leaves;
+  const auto distribute_species = [&]<class Particle>(Table<Particle>& table) {
+    const std::size_t gas = Particle::species == GasParticle::species ? 1 : 0;
+    distribute(table, modelled_work(now.physics, gas, 1 - gas), rest.first(table.size()), particle_batches);
+    rest = rest.subspan(table.size());
+  };
+  for_each_species(distribute_species, particles);
   return particle_batches;
 }
 

@@ -109,8 +109,8 @@ ByType<Labels> survey_pieces(const InitialSettings& settings, const RunInfo& run
       labels.at(type) = Labels::of(group);
       if (type != gas_type || !settings.reads_gas()) continue;
       check_gas_datasets(group, settings, survey.omissions);
-      survey.form.limited_viscosity = run.hydro->scheme == Scheme::sphenix &&
-                                      group.has("ViscosityParameters") && !group.has("ViscosityAlphas");
+      survey.form.limited_viscosity = run.hydro->scheme->has_switches && group.has("ViscosityParameters") &&
+                                      !group.has("ViscosityAlphas");
     }
   }
   return labels;

@@ -44,7 +44,7 @@ void check_flatness(const Particles& particles, const InitialSettings& settings,
   if (files.has_dimension || !settings.reads_gas() || files.totals[gas_type] < least_telling_count) return;
   std::array<double, 6> bounds{};
   bounds.fill(std::numeric_limits<double>::lowest());
-  for (const GasParticle& p : particles.gas) {
+  for (const GasParticle& p : particles.gas()) {
     for (int axis = 0; axis < 3; ++axis) {
       bounds.at(axis) = std::max(bounds.at(axis), p.position[axis]);
       bounds.at(axis + 3) = std::max(bounds.at(axis + 3), -p.position[axis]);

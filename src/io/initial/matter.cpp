@@ -15,8 +15,15 @@ void generate_gas(Particles& particles, const WorkingUnits& units, const RunInfo
   const CosmologySettings& cosmology = *run.cosmology;
   const double matter = cosmology.cdm + cosmology.baryons;
   const double share = cosmology.baryons / matter;
-  particles.gas.reserve(std::ranges::count(particles.collisionless, Type::dark_matter, &Body::type));
-  for (Body& collisionless : particles.collisionless) {
+  for (const Field& field : run.schema.fields()) {
+    if (field.input == Input::always && field.species[GasParticle::species])
+      throw InputError("The gas of InitialConditions:generate_gas_in_ics has no values for the field {}.",
+                       field.name);
+  }
+  std::size_t next = particles.gas().size();
+  run.schema.grow(particles.gas(),
+                  std::ranges::count(particles.collisionless(), Type::dark_matter, &Body::type), units);
+  for (Body& collisionless : particles.collisionless()) {
     if (collisionless.id > std::numeric_limits<std::uint64_t>::max() / 2) {
       throw InputError(
           "The ID {} leaves no room in 64 bits for InitialConditions:generate_gas_in_ics. Set "
@@ -28,13 +35,11 @@ void generate_gas(Particles& particles, const WorkingUnits& units, const RunInfo
 
     const double separation =
         std::cbrt(collisionless.mass / (matter * cosmology.critical_density / units.density()));
-    GasParticle& gas = particles.gas.emplace_back();
+    GasParticle& gas = particles.gas()[next++];
     static_cast<Body&>(gas) = collisionless;
     gas.type = Type::gas;
     gas.id += 1;
     gas.energy = static_cast<float>(energy / units.specific_energy());
-    gas.viscosity = run.hydro->viscosity;
-    gas.conduction = run.hydro->conduction;
     gas.mass = static_cast<float>(share * collisionless.mass);
     gas.position -= Vec3d::all((1 - share) * separation / 2);
     collisionless.mass = static_cast<float>((1 - share) * collisionless.mass);

@@ -92,7 +92,7 @@ void check_whole(const Node& file, const TypeCounts& counts, const InitialSettin
       refuse(fmt::format("without its run's particles of type {} ({})", type, type_names.at(type)));
   }
   const bool has_switches = text_in(file, "HydroScheme", "Scheme").value_or("").starts_with("SPHENIX");
-  if (!has_switches || !settings.reads_gas() || run.hydro->scheme != Scheme::sphenix ||
+  if (!has_switches || !settings.reads_gas() || !run.hydro->scheme->has_switches ||
       !file.has(group_of(gas_type)))
     return;
   const Node gas = file.open(group_of(gas_type));

@@ -11,8 +11,8 @@
 #include "base/error.hpp"
 #include "io/initial/geometry.hpp"
 #include "io/initial/matter.hpp"
-#include "io/initial/scale.hpp"
 #include "io/initial/particle_ids.hpp"
+#include "io/initial/scale.hpp"
 
 namespace starling::io {
 namespace {
@@ -129,21 +129,33 @@ struct Reader {
     if constexpr (!std::is_same_v<Particle, Body>) {
       if (is_gas) read_energies(group, first, particles);
     }
-    if constexpr (std::is_same_v<Particle, GasParticle>) read_switches(group, first, particles);
   }
 
-  /// A snapshot has SPHENIX's switches as they have evolved.
-  void read_switches(const Node& group, std::uint64_t first, std::span<GasParticle> gas) const {
-    const auto read = [&](const char* name, float GasParticle::* member, float otherwise) {
-      for (GasParticle& p : gas) p.*member = otherwise;
-      if (run.hydro->scheme != Scheme::sphenix || !group.has(name)) return;
+  /// The schema's fields, for the particles `into` a table.
+  template <class Particle>
+  void read_fields(const Node& group, std::uint64_t size, std::uint64_t first, Table<Particle>& table,
+                   std::span<Particle> into) const {
+    for (const Schema::Entry& field : run.schema.fields()) {
+      if (field.input == Input::none || !field.species[Particle::species]) continue;
+      const bool is_limited = files.form.limited_viscosity && field.member == &GasParticle::viscosity;
+      const std::string name = is_limited ? "ViscosityParameters" : field.name;
+      if (!group.has(name)) {
+        if (field.input == Input::always)
+          faults.add(
+              fmt::format("{} lacks the dataset {}, which the parameter file asks for.", group.name(), name));
+        continue;
+      }
       const Node dataset = group.open(name);
-      const Converter<float> value{dataset.name(), 1, Sign::non_negative};
-      read_values(dataset, 1, first, gas, [&](GasParticle& p, const double* x) { p.*member = value(*x, p); });
-    };
-    read(files.form.limited_viscosity ? "ViscosityParameters" : "ViscosityAlphas", &GasParticle::viscosity,
-         run.hydro->viscosity);
-    read("DiffusionParameters", &GasParticle::conduction, run.hydro->conduction);
+      if (const auto shape = dataset.shape();
+          shape != std::vector{size} && shape != std::vector<std::uint64_t>{size, 1}) {
+        faults.add(fmt::format("{} must have one value for each of the {} particles.", dataset.name(), size));
+        continue;
+      }
+      const Converter<float> value{dataset.name(), 1 / field.unit(units),
+                                   field.may_be_negative ? Sign::any : Sign::non_negative};
+      read_values(dataset, 1, first, into,
+                  [&](Particle& p, const double* x) { field.in(table, &p - table.data()) = value(*x, p); });
+    }
   }
 
   template <class Particle>
@@ -167,7 +179,7 @@ struct Reader {
 
   /// The particles of a type are numbered through all the files, and each rank reads one stretch of them.
   template <class Particle>
-  void add_share(std::size_t type, const comm::World& world, std::vector<Particle>& all) const {
+  void add_share(std::size_t type, const comm::World& world, Table<Particle>& all) const {
     const std::uint64_t total = files.totals.at(type);
     const auto boundary = [&](std::uint64_t rank) {
       const std::uint64_t ranks = world.size();
@@ -212,10 +224,14 @@ struct Reader {
     return 0;
   }
 
-  template <class Particle>
-  void add_stretch(std::size_t type, std::uint64_t begin, std::uint64_t end,
-                   std::vector<Particle>& all) const {
-    all.resize(all.size() + (end - begin));
+  template <class Many, class Particle = typename Many::value_type>
+  void add_stretch(std::size_t type, std::uint64_t begin, std::uint64_t end, Many& all) const {
+    constexpr bool is_sample = std::is_same_v<Particle, SampledParticle>;
+    if constexpr (is_sample) {
+      all.resize(all.size() + (end - begin));
+    } else {
+      run.schema.grow(all, end - begin, units);
+    }
     const std::span<Particle> particles = std::span(all).last(end - begin);
     std::uint64_t id = std::reduce(files.totals.begin(), files.totals.begin() + type, begin);
     for (Particle& p : particles) {
@@ -228,8 +244,10 @@ struct Reader {
       const std::uint64_t from = std::max(begin, file_begin);
       const std::uint64_t to = std::min(end, file_begin + counts.at(type));
       if (from < to) {
-        read_group(Node::read_file(path).open(group_of(type)), type, counts.at(type), from - file_begin,
-                   particles.subspan(from - begin, to - from));
+        const Node group = Node::read_file(path).open(group_of(type));
+        const std::span<Particle> some = particles.subspan(from - begin, to - from);
+        read_group(group, type, counts.at(type), from - file_begin, some);
+        if constexpr (!is_sample) read_fields(group, counts.at(type), from - file_begin, all, some);
       }
       file_begin += counts.at(type);
     }
@@ -239,7 +257,7 @@ struct Reader {
 /// Tiles the box `times` times along each axis in use. The IDs of each copy are `id_stride` above the last
 /// one's.
 template <class Particle>
-void replicate(std::vector<Particle>& particles, int times, const InitialFiles& files, double length_unit,
+void replicate(Table<Particle>& particles, int times, const InitialFiles& files, double length_unit,
                std::uint64_t id_stride) {
   const std::size_t originals = particles.size();
   particles.reserve(originals * files.copies);
@@ -249,10 +267,9 @@ void replicate(std::vector<Particle>& particles, int times, const InitialFiles& 
       offset[axis] = rest % times * files.tile[axis] / length_unit;
     }
     for (std::size_t i = 0; i < originals; ++i) {
-      Particle p = particles[i];
+      Particle& p = particles.duplicate(i);
       p.position += offset;
       p.id += copy * id_stride;
-      particles.push_back(p);
     }
   }
 }
@@ -287,9 +304,9 @@ InitialParticles read_particles(const InitialSettings& settings, const InitialFi
   const Reader reader{settings, files, run, faults, units, WorkingUnits::range};
   Particles particles;
   world.together([&] {
-    if (settings.reads_gas()) reader.add_share(gas_type, world, particles.gas);
+    if (settings.reads_gas()) reader.add_share(gas_type, world, particles.gas());
     for (std::size_t type = settings.reads_gas() ? 1 : 0; type < type_names.size(); ++type)
-      reader.add_share(type, world, particles.collisionless);
+      reader.add_share(type, world, particles.collisionless());
   });
   faults = gather(faults, world);
   const bool has_positions = std::ranges::none_of(faults.listed(), [](const std::string& fault) {
@@ -308,14 +325,13 @@ InitialParticles read_particles(const InitialSettings& settings, const InitialFi
   if (const int times = settings.replicate; times > 1) {
     const std::uint64_t stride = id_stride(particles, files.copies, world);
     world.together([&] {
-      replicate(particles.gas, times, files, units.length, stride);
-      replicate(particles.collisionless, times, files, units.length, stride);
+      for_each_species([&](auto& table) { replicate(table, times, files, units.length, stride); }, particles);
     });
   }
   for (std::size_t i = 0; i < particles.size(); ++i) {
     Body& p = particles[i];
     p.position =
-        wrapped(p.position * units.length + settings.shift, files.simulation_box) * (1 / units.length);
+        space::wrap(files.simulation_box, p.position * units.length + settings.shift) * (1 / units.length);
     for (int axis = files.simulation_box.dimension; axis < 3; ++axis) p.position[axis] = p.velocity[axis] = 0;
   }
   if (run.cosmology && run.gravity) check_omegas(particles, units, run, world);

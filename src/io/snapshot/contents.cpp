@@ -26,7 +26,7 @@ void describe_species(Node& file, const SnapshotContents::Species& species, cons
   group.set("NumberOfFields", static_cast<int>(species.datasets.size()));
   for (const auto& [field, element] : species.datasets) {
     Node dataset = group.open(field.name);
-    field.describe(dataset, units, census.scale_factor);
+    describe(field, dataset, units, census.scale_factor);
   }
   file.add_link(fmt::format("{}Particles", type_names.at(type)), '/' + group_of(type));
 }

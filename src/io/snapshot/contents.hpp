@@ -22,7 +22,7 @@ struct Piece {
 /// What remains to be said about a snapshot once its particles are written. It is the same on all ranks.
 struct SnapshotContents {
   struct Dataset {
-    FieldInfo field;
+    Field field;
     hdf5::Element element;
   };
   struct Species {

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
+#include "base/error.hpp"
 #include "io/species.hpp"
 
 namespace starling::io {
@@ -13,8 +15,8 @@ using dimensions::length;
 using dimensions::specific_energy;
 
 template <class Particle>
-std::vector<Field<Particle>> body_fields(bool with_groups) {
-  std::vector<Field<Particle>> fields{
+std::vector<OutputField<Particle>> body_fields(bool with_groups) {
+  std::vector<OutputField<Particle>> fields{
       {&Particle::position,
        {"Coordinates", "Positions, wrapped if the box is periodic", length, 1, false, true}},
       {&Particle::id, {"ParticleIDs", "Unique identifiers", {}, 0, true}},
@@ -28,11 +30,29 @@ std::vector<Field<Particle>> body_fields(bool with_groups) {
   return fields;
 }
 
-FieldInfo softenings() { return {"Softenings", "Plummer-equivalent softening lengths", length, 1}; }
+Field softenings() { return {"Softenings", "Plummer-equivalent softening lengths", length, 1}; }
 
-FieldInfo smoothing_lengths() {
+Field smoothing_lengths() {
   return {smoothing_lengths_name, "Smoothing lengths; the kernel reaches `Kernel gamma` times as far", length,
           1};
+}
+
+void add_stored(const Schema& schema, std::size_t species, const SnapshotView& view, auto& fields) {
+  for (const Schema::Entry& field : schema.fields()) {
+    if (field.output && field.species.at(species))
+      fields.push_back({StoredValue{&field, field.unit(view.stored_units)}, field});
+  }
+}
+
+std::vector<Field> all_fields(std::size_t type, const HydroSettings& hydro, const Schema& schema) {
+  SnapshotView view;
+  view.has_groups = true;
+  std::vector<Field> fields;
+  const auto add = [&](const auto& outputs) {
+    for (const auto& output : outputs) fields.push_back(output.info);
+  };
+  type == gas_type ? add(gas_fields(hydro, schema, view)) : add(collisionless_fields(type, schema, view));
+  return fields;
 }
 
 std::string power(std::string_view base, double exponent) {
@@ -42,7 +62,9 @@ std::string power(std::string_view base, double exponent) {
 
 }  // namespace
 
-void FieldInfo::describe(hdf5::Node& dataset, const Units& units, double scale_factor) const {
+void describe(const Field& field, hdf5::Node& dataset, const Units& units, double scale_factor) {
+  const Dimension& dimension = field.dimension;
+  const double a_exponent = field.a_exponent;
   std::string in_units = power("a", a_exponent);
   std::string in_cgs;
   for (const BaseUnit& unit : base_units) {
@@ -55,19 +77,20 @@ void FieldInfo::describe(hdf5::Node& dataset, const Units& units, double scale_f
   dataset.set("Conversion factor to CGS (not including cosmological corrections)", units.to(cgs, dimension));
   dataset.set("Conversion factor to physical CGS (including cosmological corrections)",
               units.to(cgs, dimension) * std::pow(scale_factor, a_exponent));
-  dataset.set("Value stored as physical", static_cast<std::uint8_t>(physical));
-  dataset.set("Property can be converted to comoving", static_cast<std::uint8_t>(!physical));
-  dataset.set_text("Description", description);
+  dataset.set("Value stored as physical", static_cast<std::uint8_t>(field.physical));
+  dataset.set("Property can be converted to comoving", static_cast<std::uint8_t>(!field.physical));
+  dataset.set_text("Description", field.meaning);
   dataset.set_text("Expression for physical CGS units",
                    fmt::format("{}[ {}]", in_units, in_cgs.empty() ? "- " : in_cgs));
   dataset.set_text("Lossy compression filter", "None");
 }
 
-std::vector<Field<GasOutput>> gas_fields(const HydroSettings& hydro, bool with_groups) {
+std::vector<OutputField<GasOutput>> gas_fields(const HydroSettings& hydro, const Schema& schema,
+                                               const SnapshotView& view) {
   using Gas = GasOutput;
   const double gamma = hydro.gamma;
-  std::vector<Field<Gas>> fields = body_fields<Gas>(with_groups);
-  const auto add = [&](decltype(Field<Gas>::source) source, FieldInfo info) {
+  std::vector<OutputField<Gas>> fields = body_fields<Gas>(view.has_groups);
+  const auto add = [&](decltype(OutputField<Gas>::source) source, Field info) {
     fields.push_back({source, std::move(info)});
   };
   add(&Gas::h, smoothing_lengths());
@@ -76,36 +99,39 @@ std::vector<Field<GasOutput>> gas_fields(const HydroSettings& hydro, bool with_g
       {"InternalEnergies", "Thermal energies per mass", specific_energy, 3 - 3 * gamma});
   add(&Gas::pressure, {"Pressures", "Pressures", {1, -1, -2}, -3 * gamma});
   add(&Gas::entropy, {"Entropies", "Pressure over density to the power gamma", dimensions::entropy(gamma)});
-  if (hydro.scheme != Scheme::sphenix) return fields;
-
-  add(&Gas::softening, softenings());
-  add(&Gas::limited_viscosity,
-      {"ViscosityParameters", "Viscosity coefficients times the Balsara factor", {}});
-  add(&Gas::viscosity, {"ViscosityAlphas", "Viscosity coefficients", {}});
-  add(&Gas::conduction, {"DiffusionParameters", "Thermal conduction coefficients", {}});
-  add(&Gas::divergence, {"VelocityDivergences", "Divergences of the velocity", {0, 0, -1}, 0, true});
-  add(&Gas::divergence_rate,
-      {"VelocityDivergenceTimeDifferentials", "Rates of change of the divergence", {0, 0, -2}, 0, true});
-  add(&Gas::laplacian, {"LaplacianInternalEnergies", "Laplacians of the energy", {0, 0, -2}, 1 - 3 * gamma});
+  if (hydro.scheme->has_switches) add(&Gas::softening, softenings());
+  add_stored(schema, GasParticle::species, view, fields);
   return fields;
 }
 
-std::vector<Field<BodyOutput>> collisionless_fields(std::size_t type, bool with_groups) {
-  std::vector<Field<BodyOutput>> fields = body_fields<BodyOutput>(with_groups);
+std::vector<OutputField<BodyOutput>> collisionless_fields(std::size_t type, const Schema& schema,
+                                                          const SnapshotView& view) {
+  std::vector<OutputField<BodyOutput>> fields = body_fields<BodyOutput>(view.has_groups);
   fields.push_back({&BodyOutput::softening, softenings()});
   if (type == star_type) fields.push_back({&BodyOutput::h, smoothing_lengths()});
+  add_stored(schema, Body::species, view, fields);
   return fields;
 }
 
-std::vector<FieldInfo> possible_fields(std::size_t type) {
-  const auto infos_of = [](const auto& fields) {
-    std::vector<FieldInfo> infos;
-    infos.reserve(fields.size());
-    for (const auto& field : fields) infos.push_back(field.info);
-    return infos;
-  };
-  return type == gas_type ? infos_of(gas_fields({.scheme = Scheme::sphenix}, true))
-                          : infos_of(collisionless_fields(type, true));
+std::vector<Field> possible_fields(std::size_t type, const Schema& schema) {
+  const HydroSettings usual;
+  Schema both = schema;
+  usual.scheme->declare_fields(usual, both);
+  std::vector<Field> fields = all_fields(type, usual, both);
+  std::set<std::string> names;
+  std::erase_if(fields, [&](const Field& field) { return !names.insert(field.name).second; });
+  return fields;
+}
+
+void check_field_names(const std::optional<HydroSettings>& hydro, const Schema& schema) {
+  for (const std::size_t type : simulated_types) {
+    std::set<std::string> names;
+    for (const Field& field : all_fields(type, hydro.value_or(HydroSettings{}), schema)) {
+      if (!names.insert(lower(field.name)).second)
+        throw InputError("Snapshots already have a dataset {}/{}. Give the added field another name.",
+                         group_of(type), field.name);
+    }
+  }
 }
 
 }  // namespace starling::io

@@ -13,30 +13,39 @@ namespace starling::io {
 
 inline constexpr const char* smoothing_lengths_name = "SmoothingLengths";
 
-/// What a dataset means.
-struct FieldInfo {
-  std::string name, description;
-  Dimension dimension;
-  double a_exponent = 0;   ///< In a cosmological run, physical = stored * a^this.
-  bool physical = false;   ///< It has no comoving form.
-  bool is_double = false;  ///< In the file, even if single precision has the range.
+/// Writes the attributes by which readers convert a field's values from `units`.
+void describe(const Field& field, hdf5::Node& dataset, const Units& units, double scale_factor = 1);
 
-  /// Writes the attributes by which readers convert its values from `units`.
-  void describe(hdf5::Node& dataset, const Units& units, double scale_factor = 1) const;
+/// Finds the value of a field of the schema.
+struct StoredValue {
+  const Schema::Entry* field;
+  double unit;
+
+  double operator()(const BodyOutput& p) const {
+    if (p.gas == nullptr) return unit * p.columns[field->place[Body::species]];
+    if (field->has_column()) return unit * p.columns[field->place[GasParticle::species]];
+    return unit * (field->derive != nullptr ? field->derive(*p.gas) : p.gas->*field->member);
+  }
 };
 
-/// A dataset, and the member of each particle that its values come from.
+/// A dataset, and where each particle's value comes from.
 template <class Particle>
-struct Field {
-  std::variant<Vec3d Particle::*, std::uint64_t Particle::*, std::int64_t Particle::*, double Particle::*>
+struct OutputField {
+  std::variant<Vec3d Particle::*, std::uint64_t Particle::*, std::int64_t Particle::*, double Particle::*,
+               StoredValue>
       source;
-  FieldInfo info;
+  Field info;
 };
 
-std::vector<Field<GasOutput>> gas_fields(const HydroSettings& hydro, bool with_groups);
-std::vector<Field<BodyOutput>> collisionless_fields(std::size_t type, bool with_groups);
+std::vector<OutputField<GasOutput>> gas_fields(const HydroSettings& hydro, const Schema& schema,
+                                               const SnapshotView& view);
+std::vector<OutputField<BodyOutput>> collisionless_fields(std::size_t type, const Schema& schema,
+                                                          const SnapshotView& view);
 
-/// The fields that a type has in one run or another.
-std::vector<FieldInfo> possible_fields(std::size_t type);
+/// The fields that a type has with this schema, or in the default scheme.
+std::vector<Field> possible_fields(std::size_t type, const Schema& schema);
+
+/// Refuses a schema in which two datasets of a type would have one name.
+void check_field_names(const std::optional<HydroSettings>& hydro, const Schema& schema);
 
 }  // namespace starling::io

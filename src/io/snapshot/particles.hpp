@@ -4,6 +4,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <type_traits>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/random.hpp"
 #include "io/output.hpp"
 #include "io/snapshot/cell_index.hpp"
 #include "io/snapshot/fields.hpp"
@@ -25,12 +27,9 @@ struct Sample {
   double fraction = 1;
   std::optional<double> edge_gap;  ///< No coordinate is closer than this to the far side of the box.
 
-  /// It depends on the ID alone, through SplitMix64's mixer, so a particle is in every snapshot or in none.
+  /// It depends on the ID alone, so a particle is in every snapshot or in none.
   [[nodiscard]] bool has(const BodyOutput& p) const {
-    std::uint64_t bits = p.id + 0x9E3779B97F4A7C15ULL;
-    bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9ULL;
-    bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBULL;
-    return p.type == type && static_cast<double>(bits >> 11U) * 0x1p-53 < fraction;
+    return p.type == type && uniform_random(p.id) < fraction;
   }
 };
 
@@ -42,8 +41,9 @@ template <class Particle>
 class ParticleColumns {
  public:
   /// Collective. A value that is not finite ends the run, before any is written.
-  ParticleColumns(const SnapshotView& view, const Sample& sample, std::span<const Field<Particle>> fields,
-                  const SimulationBox& simulation_box, const CellGrid& grid, const comm::World& world)
+  ParticleColumns(const SnapshotView& view, const Sample& sample,
+                  std::span<const OutputField<Particle>> fields, const SimulationBox& simulation_box,
+                  const CellGrid& grid, const comm::World& world)
       : view_(view),
         sample_(sample),
         fields_(fields),
@@ -95,7 +95,7 @@ class ParticleColumns {
   static constexpr std::uint64_t small_batch = 8'000'000;  ///< Bytes in all, which any run can spare.
 
   struct Column {
-    const Field<Particle>* field;
+    const OutputField<Particle>* field;
     double factor;
     std::variant<std::vector<Vec3d>, std::vector<std::uint64_t>, std::vector<std::int64_t>,
                  std::vector<Vec3f>, std::vector<float>, std::vector<double>>
@@ -132,7 +132,7 @@ class ParticleColumns {
       const auto scan = [&](auto source) {
         double largest = largest_[f];
         for (const Particle& p : particles) {
-          const double size = magnitude(p.*source);
+          const double size = magnitude(std::invoke(source, p));
           if (!std::isfinite(size)) {
             throw RunError(
                 "The run has diverged: {} of particle {} is not finite, so the snapshot at time {:g} is not "
@@ -183,7 +183,7 @@ class ParticleColumns {
     std::vector<Particle>& particles = in_scratch();
     std::erase_if(particles, [&](const Particle& p) { return !sample_.has(p); });
     for (Particle& p : particles) {
-      p.position = wrapped(p.position, simulation_box_);
+      p.position = space::wrap(simulation_box_, p.position);
       if (sample_.edge_gap)
         p.position = min(p.position, simulation_box_.size - Vec3d::all(*sample_.edge_gap));
       p.potential += p.external_potential;
@@ -202,7 +202,7 @@ class ParticleColumns {
         const auto scatter = [&]<class Source, class T>(Source source, std::vector<T>& values) {
           if constexpr (std::is_same_v<T, Value<Source>> || std::is_same_v<T, Single<Value<Source>>>) {
             for (std::size_t i = 0; i < particles.size(); ++i)
-              convert(particles[i].*source, column.factor, values[slots[i]]);
+              convert(std::invoke(source, particles[i]), column.factor, values[slots[i]]);
           }
         };
         std::visit(scatter, column.field->source, column.values);
@@ -213,7 +213,7 @@ class ParticleColumns {
 
   const SnapshotView& view_;
   Sample sample_;
-  std::span<const Field<Particle>> fields_;
+  std::span<const OutputField<Particle>> fields_;
   std::vector<double> largest_;  ///< Of each field, on all ranks.
   SimulationBox simulation_box_;
   const comm::World& world_;

@@ -121,7 +121,7 @@ void write_kernel(Node& group, const Kernel& kernel, float eta, double h_max) {
 
 /// The schemes without switches keep one viscosity, and conduct no heat.
 void write_dissipation(Node& group, const HydroSettings& hydro) {
-  const bool switched = hydro.scheme == Scheme::sphenix;
+  const bool switched = hydro.scheme->has_switches;
   group.set_text("Viscosity Model",
                  switched ? "Switch after Cullen & Dehnen (2010)" : "Constant, with Balsara's (1995) factor");
   group.set("Alpha viscosity", hydro.viscosity);
@@ -153,8 +153,8 @@ void write_composition(Node& group, const RunInfo& run, const HydroSettings& hyd
 }
 
 void write_hydro(Node& group, const RunInfo& run, const HydroSettings& hydro) {
-  group.set_text("Scheme", title_of(hydro.scheme));
-  group.set_text("Equation of state", "Ideal gas");
+  group.set_text("Scheme", hydro.scheme->title);
+  group.set_text("Equation of state", hydro.eos->title());
   group.set_text("Neighbour number definition", hydro.mass_weighted ? "mass-weighted" : "unweighted");
   group.set("Dimension", hydro.kernel.dimension);
   group.set("Adiabatic index", hydro.gamma);
@@ -192,12 +192,6 @@ void write_gravity(Node group, const GravitySettings& gravity) {
 }
 
 }  // namespace
-
-std::string_view title_of(Scheme scheme) {
-  constexpr std::array titles{"SPHENIX (Borrow et al. 2022)", "Gadget-2 (Springel 2005)",
-                              "Minimal (Price 2012)"};
-  return titles.at(static_cast<std::size_t>(scheme));
-}
 
 std::string_view title_of(KernelName kernel) {
   constexpr std::array titles{"Cubic spline (M4)", "Quartic spline (M5)", "Quintic spline (M6)",

@@ -9,7 +9,6 @@
 
 namespace starling::io {
 
-std::string_view title_of(Scheme scheme);
 std::string_view title_of(KernelName kernel);
 
 /// The number that the run has read for Section:name, if any.

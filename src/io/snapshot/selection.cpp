@@ -11,6 +11,19 @@
 namespace starling::io {
 namespace {
 
+const Section place_section("Snapshots", [] {
+  return KeySection{
+      .keys = {{"basename", required, "Files are named `BASENAME_NNNN.hdf5`"},
+               {"subdir", ".", "The folder of the snapshots, which is made if it is missing"},
+               {"subsample", optional,
+                "Seven switches, by type: write only a share of the particles, chosen by their IDs alone"},
+               {"subsample_fraction", optional, "The seven shares for `subsample`, otherwise 1"}}};
+});
+const Key select_output_on_key("Snapshots:select_output_on", "0",
+                               "Write only [a selection](parameters.md#selections) of the fields");
+const Key select_output_key("Snapshots:select_output", required,
+                            "With `select_output_on`: the file of selections");
+
 constexpr std::size_t most_selections = 100;
 
 std::string switch_name(std::size_t type, std::string_view field) {
@@ -51,13 +64,13 @@ bool is_on(Parameters& file, const std::string& key, bool otherwise) {
                      otherwise ? "on" : "off") > 0;
 }
 
-Selection read_section(Parameters& file, const std::string& name, Selection selection) {
+Selection read_section(Parameters& file, const std::string& name, const Schema& schema, Selection selection) {
   selection.name = name;
   read_place(file, name, selection);
   file.ignore(name, {"Standard_*"});
   for (const std::size_t type : simulated_types) {
     const bool standard = is_on(file, name + ':' + switch_name(type, "Standard"), true);
-    for (const FieldInfo& field : possible_fields(type)) {
+    for (const Field& field : possible_fields(type, schema)) {
       const std::string entry = switch_name(type, field.name);
       if (!is_on(file, fmt::format("{}:{}", name, entry), standard)) selection.omitted.insert(entry);
     }
@@ -75,13 +88,13 @@ std::filesystem::path Selection::path(const std::string& label) const {
   return (std::filesystem::path(folder) / fmt::format("{}_{}.hdf5", basename, label)).lexically_normal();
 }
 
-std::map<std::string, Selection> read_selections(Parameters& parameters, const OutputTimes& times,
-                                                 Warnings& warnings) {
+std::map<std::string, Selection> read_selections(Parameters& parameters, const Schema& schema,
+                                                 const OutputTimes& times, Warnings& warnings) {
   Selection everything;
   read_place(parameters, "Snapshots", everything);
 
-  const bool has_file = parameters.flag("Snapshots:select_output_on");
-  const std::string file_name = has_file ? parameters.text("Snapshots:select_output") : "";
+  const bool has_file = parameters.flag(select_output_on_key);
+  const std::string file_name = has_file ? parameters.text(select_output_key) : "";
   Parameters file = parameters.sibling(has_file ? read_text(file_name, "select-output file") : "", file_name);
 
   std::set<std::string> names{times.selection()};
@@ -93,12 +106,12 @@ std::map<std::string, Selection> read_selections(Parameters& parameters, const O
   std::map<std::string, Selection> selections;
   for (const std::string& name : names) {
     if (lower(name) != lower(default_selection) && !file.has_section(name)) {
-      parameters.refuse(has_file ? "Snapshots:select_output" : "Snapshots:select_output_on",
+      parameters.refuse(has_file ? select_output_key : select_output_on_key,
                         fmt::format("The output list asks for the selection `{}`, which needs a section of "
                                     "that name in a select-output file.",
                                     excerpt(name)));
     }
-    selections[name] = read_section(file, name, everything);
+    selections[name] = read_section(file, name, schema, everything);
   }
 
   for (const auto& [key, value] : file.unused()) {
@@ -114,8 +127,8 @@ std::string selection_template() {
   for (const std::size_t type : simulated_types) {
     text += fmt::format("  {}: on  # The fields of {} that are not listed\n", switch_name(type, "Standard"),
                         group_of(type));
-    for (const FieldInfo& field : possible_fields(type)) {
-      text += fmt::format("  {}: on  # {}\n", switch_name(type, field.name), field.description);
+    for (const Field& field : possible_fields(type, {})) {
+      text += fmt::format("  {}: on  # {}\n", switch_name(type, field.name), field.meaning);
     }
     text += '\n';
   }

@@ -9,6 +9,7 @@
 #include "io/output_times.hpp"
 #include "io/species.hpp"
 #include "params/parameters.hpp"
+#include "particles/schema.hpp"
 
 namespace starling::io {
 
@@ -24,8 +25,8 @@ struct Selection {
 };
 
 /// The selections that `times` will ask for, by the names that it gives them.
-std::map<std::string, Selection> read_selections(Parameters& parameters, const OutputTimes& times,
-                                                 Warnings& warnings);
+std::map<std::string, Selection> read_selections(Parameters& parameters, const Schema& schema,
+                                                 const OutputTimes& times, Warnings& warnings);
 
 /// A select-output file that lists every field.
 std::string selection_template();

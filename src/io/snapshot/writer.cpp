@@ -7,14 +7,27 @@
 #include "base/error.hpp"
 #include "comm/watchdog.hpp"
 #include "io/files/atomic_file.hpp"
-#include "io/snapshot/row_router.hpp"
 #include "io/snapshot/contents.hpp"
 #include "io/snapshot/particles.hpp"
+#include "io/snapshot/row_router.hpp"
 #include "io/star_kernel.hpp"
 #include "io/statistics.hpp"
 
 namespace starling::io {
 namespace {
+
+const Section snapshots_section("Snapshots", [] {
+  return KeySection{.note = "Units are the internal ones unless they are given here.",
+                    .unread = {"lustre_OST_*", "recording_triggers_*"},
+                    .restart = Restart::may_change};
+});
+const Key compression_key("Snapshots:compression", "0", "The level of gzip", {0, 9});
+const Key distributed_key("Snapshots:distributed", "0",
+                          "Write [a file for each rank](files.md#distributed-snapshots)");
+const Key use_delta_from_edge_key("Snapshots:use_delta_from_edge", "0",
+                                  "Keep coordinates away from the far side of the box");
+const Key delta_from_edge_key("Snapshots:delta_from_edge", required,
+                              "With `use_delta_from_edge`: the distance to keep");
 
 using hdf5::Node;
 namespace fs = std::filesystem;
@@ -45,14 +58,14 @@ Census census_of(const SnapshotView& view, const Totals& totals, const Selection
 SnapshotSettings SnapshotSettings::read(Parameters& parameters, const RunInfo& run, const OutputTimes& times,
                                         Warnings& warnings) {
   SnapshotSettings settings;
-  settings.selections = read_selections(parameters, times, warnings);
+  settings.selections = read_selections(parameters, run.schema, times, warnings);
   StarKernel::read(parameters, run);
   settings.units = read_units(parameters, "Snapshots", run.units);
-  settings.gzip = parameters.integer("Snapshots:compression", {0, 9});
-  settings.distributed = parameters.flag("Snapshots:distributed");
-  if (parameters.flag("Snapshots:use_delta_from_edge")) {
+  settings.gzip = parameters.integer(compression_key);
+  settings.distributed = parameters.flag(distributed_key);
+  if (parameters.flag(use_delta_from_edge_key)) {
     const Vec3d& box = run.simulation_box.size;
-    settings.edge_gap = parameters.real("Snapshots:delta_from_edge", {0, std::min({box.x, box.y, box.z})});
+    settings.edge_gap = parameters.real(delta_from_edge_key, {0, std::min({box.x, box.y, box.z})});
   }
   return settings;
 }
@@ -140,9 +153,9 @@ SnapshotContents SnapshotWriter::write_particles(const SnapshotView& view, const
   const CellGrid grid(run_.simulation_box, std::reduce(totals.counts.begin(), totals.counts.end()));
   SnapshotContents contents{census_of(view, totals, selection), grid, {}};
 
-  const auto write_type = [&]<class Particle>(std::size_t type, std::vector<Field<Particle>> fields) {
+  const auto write_type = [&]<class Particle>(std::size_t type, std::vector<OutputField<Particle>> fields) {
     std::erase_if(fields,
-                  [&](const Field<Particle>& field) { return !selection.has(type, field.info.name); });
+                  [&](const OutputField<Particle>& field) { return !selection.has(type, field.info.name); });
     if (totals.counts.at(type) == 0 || fields.empty()) return;
     const Sample sample{type, selection.fractions.at(type), settings_.edge_gap};
     ParticleColumns<Particle> columns(view, sample, fields, run_.simulation_box, grid, world_);
@@ -153,7 +166,7 @@ SnapshotContents SnapshotWriter::write_particles(const SnapshotView& view, const
     if (settings_.distributed) router.emplace(index.rows(), index.cuts(world_.size()), world_);
     Node group = file.add_group(group_of(type));
     std::vector<SnapshotContents::Dataset> datasets;
-    const auto store = [&]<class T>(const FieldInfo& field, const std::vector<T>& values) {
+    const auto store = [&]<class T>(const Field& field, const std::vector<T>& values) {
       datasets.push_back({field, hdf5::element_of(T{})});
       const hdf5::Rows all{0, router ? router->size() : index.total()};
       Node dataset = group.add_dataset(field.name, datasets.back().element, all.count, settings_.gzip);
@@ -169,9 +182,9 @@ SnapshotContents SnapshotWriter::write_particles(const SnapshotView& view, const
   };
   for (const std::size_t type : simulated_types) {
     if (type != gas_type) {
-      write_type(type, collisionless_fields(type, view.has_groups));
+      write_type(type, collisionless_fields(type, run_.schema, view));
     } else if (run_.hydro) {
-      write_type(type, gas_fields(*run_.hydro, view.has_groups));
+      write_type(type, gas_fields(*run_.hydro, run_.schema, view));
     }
   }
   return contents;

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "base/physics.hpp"
+#include "physics/hydro/settings.hpp"
 #include "time/timeline.hpp"
 
 namespace starling::sph {

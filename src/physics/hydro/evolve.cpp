@@ -48,7 +48,7 @@ void keep_density(const Kernel& kernel, const HydroWork& work, std::span<GasPart
 }
 
 void convert_energies(const HydroSettings& hydro, bool from_entropy, std::span<GasParticle> gas) {
-  if (from_entropy == evolves_entropy(hydro)) return;
+  if (from_entropy == hydro.scheme->evolves_entropy) return;
   for (GasParticle& particle : gas) {
     const float ratio = energy_per_entropy(hydro, particle.density);
     particle.energy = from_entropy ? particle.energy * ratio : particle.energy / ratio;
@@ -64,10 +64,8 @@ void divide_out_balsara(const HydroSettings& hydro, std::span<GasParticle> gas) 
   }
 }
 
-float courant_step(const HydroSettings& hydro, const Comoving& comoving, const PredictedGas& predicted,
-                   const Update& update) {
-  return 2 * hydro.courant * (comoving.length * predicted.support[update.index]) /
-         (comoving.sound * update.signal_speed);
+float courant_step(const HydroSettings& hydro, const Comoving& comoving, float support, float signal_speed) {
+  return 2 * hydro.courant * (comoving.length * support) / (comoving.sound * signal_speed);
 }
 
 float volume_step(const HydroSettings& hydro, const Force& force) {
@@ -98,7 +96,7 @@ void apply(const HydroSettings& hydro, const time::Clock& clock, const Predicted
   gas.grad_h = switches.grad_h;
   gas.balsara = switches.balsara;
   gas.viscosity = switches.viscosity;
-  gas.conduction = switches.conduction;
+  gas.auxiliary = switches.auxiliary;
   gas.divergence = update.divergence;
   gas.divergence_rate = update.divergence_rate;
   gas.laplacian = update.laplacian;

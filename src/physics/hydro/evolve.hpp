@@ -5,13 +5,13 @@
 #include "physics/hydro/comoving.hpp"
 #include "physics/hydro/work.hpp"
 
-// Bringing a pass's results to the particles.
+// Bringing the loops' results to the particles.
 namespace starling::sph {
 
 /// Guesses h from the distances within each chunk. `fallback` is the guess where those say nothing.
 void prepare(const HydroSettings& hydro, std::span<GasParticle> gas, float fallback);
 
-/// Keeps the smoothing lengths, densities and Balsara factors of a pass that ran before the first step.
+/// Keeps the smoothing lengths, densities and Balsara factors of a loop that ran before the first step.
 void keep_density(const Kernel& kernel, const HydroWork& work, std::span<GasParticle> gas);
 
 /// Turns the energies of the initial conditions into what the scheme evolves, once densities are known.
@@ -22,8 +22,7 @@ void convert_energies(const HydroSettings& hydro, bool from_entropy, std::span<G
 void divide_out_balsara(const HydroSettings& hydro, std::span<GasParticle> gas);
 
 /// The longest steps that sound, and the change of volume, allow.
-float courant_step(const HydroSettings& hydro, const Comoving& comoving, const PredictedGas& predicted,
-                   const Update& update);
+float courant_step(const HydroSettings& hydro, const Comoving& comoving, float support, float signal_speed);
 float volume_step(const HydroSettings& hydro, const Force& force);
 
 /// The mean mass of the particles in a kernel over that of its own. It is 1 where h is held at its least.
@@ -39,7 +38,7 @@ float energy_floor(const HydroSettings& hydro, const GasParticle& gas);
 void apply(const HydroSettings& hydro, const time::Clock& clock, const PredictedGas& predicted,
            const Update& update, const Force& force, GasParticle& gas);
 
-/// Undoes a step as time::rewind() does. The switches stay as they are, so the next pass must be a repeat.
+/// Undoes a step as time::rewind() does. The switches stay as they are, so the next attempt must be a repeat.
 void rewind(const time::Clock& clock, GasParticle& gas);
 
 }  // namespace starling::sph

@@ -15,7 +15,7 @@ void Limiter::post(HydroWork& work) const {
   }
 }
 
-void merge_calls(std::vector<WakeUp>& wakes) {
+void merge_wake_ups(std::vector<WakeUp>& wakes) {
   const auto target = [](const WakeUp& wake) {
     return std::uint64_t{wake.cell} << 32U | std::uint64_t{wake.index} << 8U;
   };

@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "physics/hydro/predicted_gas.cpp"
 #include <hwy/foreach_target.h>
 
-#include "physics/hydro/kernel-inl.hpp"
+#include "physics/hydro/loops/kernel-inl.hpp"
 #include "physics/hydro/thermodynamics-inl.hpp"
 #include "time/leapfrog-inl.hpp"
 
@@ -52,7 +52,8 @@ void fill_prediction(std::span<const GasParticle> gas, const HydroSettings& hydr
     store({velocity.x, velocity.y, velocity.z, mass}, &predicted.motion[i]);
     const Floats sound_speed = sound_speed_at(hydro, energy);
     store({density, energy, sound_speed, lanes.bin()}, &predicted.thermal[i]);
-    if (has_switches(hydro)) store({mass / density, energy, sound_speed, switches.c}, &predicted.gradient[i]);
+    if (hydro.scheme->has_gradient_record)
+      store({mass / density, energy, sound_speed, switches.c}, &predicted.gradient[i]);
   }
 }
 
@@ -69,11 +70,22 @@ void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const t
   predicted.points.resize(static_cast<std::uint32_t>(gas.size()));
   simd::resize_to_vectors(gas.size(), predicted.support, predicted.motion, predicted.thermal,
                           predicted.switches);
-  if (has_switches(hydro)) simd::resize_to_vectors(gas.size(), predicted.gradient);
+  if (hydro.scheme->has_gradient_record) simd::resize_to_vectors(gas.size(), predicted.gradient);
   predicted.outgrown = {};
   predicted.growth = 1;
   HWY_DYNAMIC_DISPATCH(fill_prediction)(gas, hydro, clock, max_support, predicted);
   predicted.points.measure();
+  if (has_plain_pressure(hydro)) return;
+  for (std::size_t i = 0; i < gas.size(); ++i) {
+    Thermal& thermal = predicted.thermal[i];
+    const auto [energy, sound_speed] =
+        energy_and_sound(hydro, thermal.density, thermal.energy, gas[i].auxiliary);
+    thermal.energy = energy;
+    thermal.sound_speed = sound_speed;
+    if (!hydro.scheme->has_gradient_record) continue;
+    predicted.gradient[i].energy = energy;
+    predicted.gradient[i].sound_speed = sound_speed;
+  }
 }
 
 }  // namespace starling::sph

@@ -3,8 +3,8 @@
 #include <span>
 #include <utility>
 
-#include "base/physics.hpp"
 #include "particles/particles.hpp"
+#include "physics/hydro/settings.hpp"
 #include "simd/buffer.hpp"
 #include "space/points.hpp"
 #include "time/leapfrog.hpp"
@@ -16,17 +16,18 @@ struct alignas(16) Motion {
   float mass;
 };
 
-/// What drives the neighbours' switches, all as predicted.
+/// What a density loop may read of its neighbours, all as predicted.
 struct alignas(16) GradientRecord {
   float volume, energy, sound_speed, viscosity;
 };
 
+/// `energy` and `sound_speed` are those of EnergyAndSound.
 struct alignas(16) Thermal {
   float density, energy, sound_speed, bin;
 };
 
 struct alignas(16) Switches {
-  float grad_h, balsara, viscosity, conduction;
+  float grad_h, balsara, viscosity, auxiliary;
 };
 
 /// A cell's gas at the time of a step, as its neighbours see it. Each of the two parts is complete after
@@ -35,7 +36,7 @@ struct PredictedGas {
   // After the drift.
   space::Points points;
   simd::Buffer<Motion> motion;
-  simd::Buffer<GradientRecord> gradient;  ///< In a scheme that has switches.
+  simd::Buffer<GradientRecord> gradient;  ///< In a scheme that reads it.
 
   // After the density.
   simd::Buffer<Thermal> thermal;
@@ -57,7 +58,7 @@ struct PredictedGas {
   void density_part(auto& archive) { archive(thermal, switches, support, outgrown, growth); }
 };
 
-/// Fills the whole view by prediction. No reach exceeds `max_support`.
+/// Predicts all of a cell's gas. No reach exceeds `max_support`.
 void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
            float max_support, PredictedGas& predicted);
 

@@ -16,7 +16,7 @@ using namespace simd::HWY_NAMESPACE;
 
 /// u, from the variable that the scheme evolves.
 HWY_INLINE Floats thermal_energy(const HydroSettings& hydro, Floats evolved, Floats density) {
-  if (evolves_entropy(hydro))
+  if (hydro.scheme->evolves_entropy)
     evolved *= each_lane(density, [&](float lane) { return energy_per_entropy(hydro, lane); });
   return at_least(evolved, static_cast<float>(hydro.min_energy));
 }

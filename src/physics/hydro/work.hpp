@@ -9,7 +9,8 @@
 #include "physics/hydro/predicted_gas.hpp"
 #include "space/search.hpp"
 
-// The two loops over a cell's active gas. They write to the cell's view and pass and never to a particle.
+// The two loops over a cell's active gas. They write to the cell's prediction and HydroWork, and never to a
+// particle.
 namespace starling::sph {
 
 /// One periodic image of a cell that may hold neighbours. The cell itself is among them.
@@ -107,5 +108,14 @@ using ChooseBin = std::function<Bin(const Update&, Force&)>;
 /// Sums the forces and sets the new bins, at most two above any neighbour's. Frees the batches.
 void compute_forces(const HydroSettings& hydro, const time::Clock& clock, const ChooseBin& choose_bin,
                     HydroWork& work, Scratch& scratch);
+
+/// One of the two, as a scheme is handed it.
+struct LoopTask {
+  const HydroSettings& hydro;
+  const time::Clock& clock;
+  HydroWork& work;
+  Scratch& scratch;
+  const ChooseBin* choose_bin = nullptr;  ///< Only the force loop has it.
+};
 
 }  // namespace starling::sph

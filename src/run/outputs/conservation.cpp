@@ -14,10 +14,6 @@ double share(double part, double whole) { return part == 0 ? 0 : part / whole; }
 
 }  // namespace
 
-bool Conservation::has_sources() const {
-  return run_.external_gravity || (run_.hydro && run_.hydro->min_energy > 0);
-}
-
 io::Totals Conservation::measure() {
   const io::Totals totals = io::add_up(simulation_.snapshot_view(simulation_.date()), run_, world_);
   const Conserved now = conserved_in(totals);
@@ -26,7 +22,7 @@ io::Totals Conservation::measure() {
   // A collapse may release far more energy than there was, with errors to match.
   const double gain = now.energy() - at_start_->energy();
   const bool has_run_away = !(gain <= 2 * (at_start_->energy_scale() + std::abs(now.potential)));
-  if (has_run_away && !has_sources() && (!run_.hydro || run_.hydro->limiter)) {
+  if (has_run_away && !run_.has_sources && (!run_.hydro || run_.hydro->limiter)) {
     throw comm::SharedError(
         fmt::format("The run has diverged: by time {:g} its energy has gone from {:g} to {:g}, and particle "
                     "{} has the most for "
@@ -54,7 +50,7 @@ std::optional<std::string> Conservation::conclude() {
   const double momentum =
       std::sqrt(2 * std::reduce(totals.masses.begin(), totals.masses.end())) * std::sqrt(energy);
   return fmt::format("{}: energy {:+.1e}, momentum {:.1e}",
-                     has_sources() ? "Relative change, with outside forces or heating" : "Relative drift",
+                     run_.has_sources ? "Relative change, with outside forces or heating" : "Relative drift",
                      share(now.energy() - at_start_->energy(), energy),
                      share(norm(now.momentum - at_start_->momentum), momentum));
 }

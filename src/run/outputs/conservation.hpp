@@ -41,7 +41,6 @@ class Conservation {
 
  private:
   io::Totals measure();
-  [[nodiscard]] bool has_sources() const;
 
   const io::RunInfo& run_;
   const engine::Simulation& simulation_;

@@ -12,6 +12,38 @@
 namespace starling::app {
 namespace {
 
+const Section fof_section("FOF", [] {
+  return KeySection{.note = "With `--fof`: see [groups](groups.md).",
+                    .unread = {"time_first", "scale_factor_first", "delta_time", "output_list*",
+                               "black_hole_*", "dump_catalogue_when_seeding"},
+                    .restart = Restart::may_change};
+});
+const Key catalogue_name_key("FOF:basename", required,
+                             "Catalogues are named `BASENAME_NNNN.hdf5`, with the snapshot's number or "
+                             "label. It may include a folder");
+const Key linking_types_key(
+    "FOF:linking_types", required,
+    "Seven switches, by type. Two such particles nearer than the linking length are in one group");
+const Key attaching_types_key("FOF:attaching_types", required,
+                              "Seven switches, by type. Such a particle takes the group of the nearest "
+                              "linking particle within the linking length, if that has one");
+const Key min_group_size_key("FOF:min_group_size", required, "The fewest linking particles in a group",
+                             Limits::at_least(1));
+const Key linking_length_key(
+    "FOF:absolute_linking_length", "-1",
+    "The comoving linking length; −1 is not set. It wins over the ratio, and is required without `-c`");
+const Key linking_ratio_key("FOF:linking_length_ratio", required,
+                            "The linking length over (m / Ω ρ_crit,0)^⅓, where m is the mean mass of type 1, "
+                            "and Ω is Ω_cdm with `-s` and Ω_m without",
+                            positive);
+const Key first_group_key("FOF:group_id_offset", "1", "The first group's ID");
+const Key no_group_key("FOF:group_id_default", "2147483647", "The ID of particles in no group");
+const Key seeding_key("FOF:seed_black_holes_enabled", "0", "Must be 0");
+
+const Key invoke_fof_key(
+    "Snapshots:invoke_fof", "0",
+    "Find groups with each snapshot. It is 1 with `--fof`, and must agree with that flag");
+
 groups::Types read_types(Parameters& parameters, std::string_view key) {
   constexpr std::string_view form =
       "It must be seven switches, one for each particle type, such as [0, 1, 0, 0, 0, 0, 0].";
@@ -25,24 +57,23 @@ groups::Types read_types(Parameters& parameters, std::string_view key) {
 }
 
 groups::Settings read_settings(Parameters& parameters) {
-  if (parameters.flag("FOF:seed_black_holes_enabled")) {
-    parameters.refuse("FOF:seed_black_holes_enabled",
-                      "That asks for black holes, which Starling does not have.");
+  if (parameters.flag(seeding_key)) {
+    parameters.refuse(seeding_key, "That asks for black holes, which Starling does not have.");
   }
   groups::Settings settings;
-  settings.min_size = parameters.integer("FOF:min_group_size", Limits::at_least(1));
-  settings.first_id = parameters.integer("FOF:group_id_offset");
-  settings.no_group = parameters.integer("FOF:group_id_default");
-  settings.linking = read_types(parameters, "FOF:linking_types");
-  settings.attaching = read_types(parameters, "FOF:attaching_types");
-  if (settings.linking.none()) parameters.refuse("FOF:linking_types", "At least one type must link.");
+  settings.min_size = parameters.integer(min_group_size_key);
+  settings.first_id = parameters.integer(first_group_key);
+  settings.no_group = parameters.integer(no_group_key);
+  settings.linking = read_types(parameters, linking_types_key);
+  settings.attaching = read_types(parameters, attaching_types_key);
+  if (settings.linking.none()) parameters.refuse(linking_types_key, "At least one type must link.");
   if ((settings.linking & settings.attaching).any()) {
-    parameters.refuse("FOF:attaching_types", "A type cannot both link and attach.");
+    parameters.refuse(attaching_types_key, "A type cannot both link and attach.");
   }
 
   // SWIFT's files spell "not set" as -1.
-  if (parameters.real("FOF:absolute_linking_length") != -1) {
-    settings.length = parameters.real("FOF:absolute_linking_length", positive);
+  if (parameters.real(linking_length_key) != -1) {
+    settings.length = parameters.real(linking_length_key, positive);
   }
   return settings;
 }
@@ -52,7 +83,7 @@ groups::Settings read_settings(Parameters& parameters) {
 std::optional<GroupOutput> GroupOutput::read(Parameters& parameters, bool requested, bool with_gas,
                                              const std::optional<CosmologySettings>& cosmology,
                                              Warnings& warnings) {
-  constexpr const char* key = "Snapshots:invoke_fof";
+  const std::string& key = invoke_fof_key.name();
   if (requested && !parameters.has(key)) {
     parameters.set({key, "1", "--fof"});
     if (parameters.has("FOF:delta_time"))
@@ -67,18 +98,17 @@ std::optional<GroupOutput> GroupOutput::read(Parameters& parameters, bool reques
   }
 
   GroupOutput output;
-  output.stem_ = parameters.text("FOF:basename");
+  output.stem_ = parameters.text(catalogue_name_key);
   if (parameters.has("Snapshots:basename") && output.stem_ == parameters.text("Snapshots:basename")) {
-    parameters.refuse("FOF:basename", "It must differ from Snapshots:basename.");
+    parameters.refuse(catalogue_name_key, "It must differ from Snapshots:basename.");
   }
   output.settings_ = read_settings(parameters);
   if (output.settings_.length > 0) return output;
 
-  if (!cosmology) parameters.refuse("FOF:absolute_linking_length", "It is required without --cosmology.");
-  output.length_ratio_ = parameters.real("FOF:linking_length_ratio", positive);
+  if (!cosmology) parameters.refuse(linking_length_key, "It is required without --cosmology.");
+  output.length_ratio_ = parameters.real(linking_ratio_key);
   output.mean_density_ = (cosmology->cdm + (with_gas ? 0 : cosmology->baryons)) * cosmology->critical_density;
-  if (output.mean_density_ <= 0)
-    parameters.refuse("FOF:absolute_linking_length", "It is required without dark matter.");
+  if (output.mean_density_ <= 0) parameters.refuse(linking_length_key, "It is required without dark matter.");
   return output;
 }
 

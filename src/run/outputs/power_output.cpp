@@ -9,6 +9,9 @@
 namespace starling::app {
 namespace {
 
+const Key invoke_ps_key("Snapshots:invoke_ps", "0",
+                        "Measure power spectra with each snapshot. Needs `--power`");
+
 power::Volume volume_of(const io::RunInfo& run) {
   const SimulationBox& simulation_box = run.simulation_box;
   if (!simulation_box.periodic || simulation_box.dimension != 3 ||
@@ -27,7 +30,7 @@ power::Volume volume_of(const io::RunInfo& run) {
 PowerOutput::PowerOutput(Parameters& parameters, const io::RunInfo& run,
                          const io::OutputTimes& snapshot_times, Warnings& warnings)
     : settings_(power::Settings::read(parameters)), volume_(volume_of(run)), units_(run.units) {
-  if (parameters.flag("Snapshots:invoke_ps")) schedules_.push_back(snapshot_times);
+  if (parameters.flag(invoke_ps_key)) schedules_.push_back(snapshot_times);
 
   const bool listed = parameters.flag("PowerSpectrum:output_list_on");
   if (schedules_.empty() || listed || parameters.has("PowerSpectrum:delta_time")) {

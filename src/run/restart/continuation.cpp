@@ -17,7 +17,11 @@ namespace {
 
 using io::hdf5::Node;
 
-constexpr const char *fresh_key = "InitialConditions:fresh_start", *box_key = "InitialConditions:box_size";
+const Key fresh_start_key(
+    "InitialConditions:fresh_start", "0",
+    "Take a [snapshot](files.md#from-a-snapshot) as plain initial conditions, to which every key applies");
+
+constexpr const char* box_key = "InitialConditions:box_size";
 constexpr const char *temperature_key = "SPH:initial_temperature",
                      *gas_key = "InitialConditions:generate_gas_in_ics";
 
@@ -58,7 +62,7 @@ void withdraw_preparations(Parameters& parameters, const Node& snapshot, Warning
     warnings.push_back(
         fmt::format("{} has already acted on the particles of the snapshot {}, and is not applied "
                     "again. To apply it, set {} to 1.",
-                    key, snapshot.name(), fresh_key));
+                    key, snapshot.name(), fresh_start_key.name()));
     parameters.withdraw(key);
   }
 }
@@ -80,7 +84,8 @@ void choose_start(Parameters& parameters, bool cosmological, const Node& file,
             : is_same(given->value,
                       fmt::to_string(io::number_in(file, "Parameters", "TimeBegin").value_or(0)));
     if (is_fresh || given->origin == "-P" || !is_first_start) {
-      if (is_first_start) parameters.set({fresh_key, "1", "-P"});  // So the used parameters repeat this run.
+      if (is_first_start)
+        parameters.set({fresh_start_key.name(), "1", "-P"});  // So the used parameters repeat this run.
       if (!is_same(given->value, fmt::to_string(*date)))
         warnings.push_back(fmt::format("{} is a snapshot at {} {:g}, but the run starts at {:g}, as {} says.",
                                        file.name(), kind, *date, value->front(), key));
@@ -89,7 +94,7 @@ void choose_start(Parameters& parameters, bool cosmological, const Node& file,
     warnings.push_back(
         fmt::format("The run starts at {} {:g}, that of the snapshot {}. {} is {}, which is when an "
                     "earlier run began. To start then, set {} to 1.",
-                    kind, *date, file.name(), key, given->value, fresh_key));
+                    kind, *date, file.name(), key, given->value, fresh_start_key.name()));
     parameters.withdraw(key);
   }
   parameters.set({key, fmt::to_string(*date), file.name()});
@@ -101,13 +106,13 @@ void choose_start(Parameters& parameters, bool cosmological, const Node& file,
   parameters.refuse(
       end_key, fmt::format("The run starts from {}, which is already at {} {:g}. Give a later end or, to "
                            "start at {} instead, give that and set {} to 1.",
-                           file.name(), kind, *date, key, fresh_key));
+                           file.name(), kind, *date, key, fresh_start_key.name()));
 }
 
 }  // namespace
 
 void continue_from_file(Parameters& parameters, bool cosmological, const Units& units, Warnings& warnings) {
-  const bool is_fresh = parameters.flag(fresh_key);
+  const bool is_fresh = parameters.flag(fresh_start_key);
   const Setting* name = parameters.given("InitialConditions:file_name");
   if (name == nullptr) return;
   Node file;
@@ -125,7 +130,7 @@ void continue_from_file(Parameters& parameters, bool cosmological, const Units& 
     parameters.set({box_key, "0", file.name()});
   if (header.is_swifts && !is_fresh) withdraw_preparations(parameters, file, warnings);
   choose_start(parameters, cosmological, file, header, is_fresh, warnings);
-  parameters.flag(fresh_key);
+  parameters.flag(fresh_start_key);
 }
 
 void continue_from_checkpoint(Parameters& parameters, bool cosmological, const SavedRun& saved) {
@@ -138,15 +143,15 @@ void continue_from_checkpoint(Parameters& parameters, bool cosmological, const S
   withdraw_again(begin_key(cosmological));
 
   // These keys have settled how the initial conditions were read, and need not be given again.
-  parameters.withdraw(fresh_key);
+  parameters.withdraw(fresh_start_key);
   for (const char* key :
-       {begin_key(cosmological), fresh_key, box_key, "InitialConditions:dimension",
+       {begin_key(cosmological), fresh_start_key.name().c_str(), box_key, "InitialConditions:dimension",
         "InitialConditions:type_map", "InitialConditions:override_cosmology",
         "InitialConditions:ignore_labels", "InitialConditions:accept_partial", "Physics:run_without"}) {
     if (parameters.given(key) == nullptr && saved.used.contains(key))
       parameters.set({key, saved.used.at(key), "The checkpoint"});
   }
-  parameters.flag(fresh_key);
+  parameters.flag(fresh_start_key);
 }
 
 }  // namespace starling::app

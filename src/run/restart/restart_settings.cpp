@@ -5,24 +5,50 @@
 #include "io/files/checkpoint.hpp"
 
 namespace starling::app {
+namespace {
+
+const Section restarts_section("Restarts", [] {
+  return KeySection{.note = "See [Checkpoints and faults](restarts.md).",
+                    .unread = {"lustre_OST_*"},
+                    .restart = Restart::may_change};
+});
+const Key restarts_enable_key("Restarts:enable", "1", "Write checkpoints at intervals");
+const Key delta_hours_key("Restarts:delta_hours", "5", "The interval between checkpoints, by the wall clock",
+                          non_negative);
+const Key restart_folder_key("Restarts:subdir", "restart", "The folder of the checkpoints");
+const Key restart_name_key("Restarts:basename", "swift", "The checkpoint is `BASENAME.hdf5`");
+const Key keep_previous_key("Restarts:save", "1", "Keep the previous checkpoint as well");
+const Key on_exit_key(
+    "Restarts:onexit", "1",
+    "Write a checkpoint when the run ends, from which it can be [extended](restarts.md#extending-a-run)");
+const Key stop_steps_key("Restarts:stop_steps", "100", "Steps between looks for the file `stop`",
+                         Limits::at_least(1));
+const Key max_run_time_key("Restarts:max_run_time", optional, "Save and stop after so many hours",
+                           non_negative);
+const Key resubmit_key("Restarts:resubmit_on_exit", "0",
+                       "After a stop for `max_run_time`, rank 0 runs a command in a shell");
+const Key resubmit_command_key("Restarts:resubmit_command", required,
+                               "With `resubmit_on_exit`: that command");
+
+}  // namespace
 
 RestartSettings RestartSettings::read(Parameters& parameters) {
   constexpr double hour = 3600;
   RestartSettings settings;
-  const std::filesystem::path folder = parameters.text("Restarts:subdir");
-  settings.file = folder / (parameters.text("Restarts:basename") + ".hdf5");
+  const std::filesystem::path folder = parameters.text(restart_folder_key);
+  settings.file = folder / (parameters.text(restart_name_key) + ".hdf5");
   settings.stop_file = folder / "stop";
-  if (parameters.flag("Restarts:enable")) {
-    settings.interval = hour * parameters.real("Restarts:delta_hours", non_negative);
+  if (parameters.flag(restarts_enable_key)) {
+    settings.interval = hour * parameters.real(delta_hours_key);
   }
-  if (parameters.has("Restarts:max_run_time")) {
-    settings.longest_run = hour * parameters.real("Restarts:max_run_time", non_negative);
+  if (parameters.has(max_run_time_key)) {
+    settings.longest_run = hour * parameters.real(max_run_time_key);
   }
-  settings.stop_steps = parameters.integer("Restarts:stop_steps", Limits::at_least(1));
-  settings.keeps_previous = parameters.flag("Restarts:save");
-  settings.on_exit = parameters.flag("Restarts:onexit");
-  if (parameters.flag("Restarts:resubmit_on_exit")) {
-    settings.resubmit_command = parameters.text("Restarts:resubmit_command");
+  settings.stop_steps = parameters.integer(stop_steps_key);
+  settings.keeps_previous = parameters.flag(keep_previous_key);
+  settings.on_exit = parameters.flag(on_exit_key);
+  if (parameters.flag(resubmit_key)) {
+    settings.resubmit_command = parameters.text(resubmit_command_key);
   }
   return settings;
 }

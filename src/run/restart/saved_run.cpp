@@ -9,35 +9,6 @@
 namespace starling::app {
 namespace {
 
-/// How the keys begin that may change on a restart. The saved state rests on all the others.
-constexpr auto free_keys = std::to_array<std::string_view>({"Restarts:",
-                                                            "Snapshots:",
-                                                            "Statistics:",
-                                                            "FOF:",
-                                                            "PowerSpectrum:",
-                                                            "MetaData:",
-                                                            "Physics:run_without",
-                                                            "SPH:entropy_floor",
-                                                            "SPH:pressure_floor",
-                                                            "TimeIntegration:dt_",
-                                                            "TimeIntegration:max_dt_RMS_factor",
-                                                            "SPH:CFL_condition",
-                                                            "SPH:h_tolerance",
-                                                            "SPH:h_max",
-                                                            "SPH:max_volume_change",
-                                                            "SPH:viscosity_alpha_",
-                                                            "SPH:viscosity_length",
-                                                            "SPH:diffusion_alpha_",
-                                                            "SPH:diffusion_beta",
-                                                            "Gravity:eta",
-                                                            "Gravity:MAC",
-                                                            "Gravity:theta_cr",
-                                                            "Gravity:epsilon_fmm"});
-
-bool is_free(std::string_view key) {
-  return std::ranges::any_of(free_keys, [&](std::string_view start) { return key.starts_with(start); });
-}
-
 constexpr std::string_view separator = " = ";
 
 std::string to_lines(const ParameterList& list) {
@@ -144,10 +115,10 @@ std::vector<std::string> SavedRun::check_edits(Parameters& parameters, Faults& f
   for (const auto& [key, value] : either) {
     const std::string_view before = value_in(used, key), now = value_in(parameters.used(), key);
     // The default of a key that the checkpoint's release did not have is no edit.
-    const bool is_end = std::ranges::count(end_keys, key) > 0;
+    const bool is_end = restart_rule_of(key) == Restart::may_rise;
     if ((is_end ? before == now : is_unchanged(before, now)) || (!used.contains(key) && !parameters.has(key)))
       continue;
-    if (is_free(key) || (is_end && to_number(now) >= timeline.end)) {
+    if (restart_rule_of(key) == Restart::may_change || (is_end && to_number(now) >= timeline.end)) {
       notes.push_back(fmt::format("{} was {}, and is now {}.", key, before, now));
     } else if (is_end) {
       faults.add(fmt::format("{} was {}, and is now {}, but a restart can only put it later. Set it back.",

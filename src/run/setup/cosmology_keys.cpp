@@ -8,12 +8,40 @@
 #include "time/cosmology.hpp"
 
 namespace starling::app {
+namespace {
+
+const Section cosmology_section("Cosmology", [] {
+  return KeySection{.note =
+                        "With `-c`. Curvature is the remainder. The universe must expand all the way from a "
+                        "= 0 to `a_end`. `Omega_m` is refused unless it is −1.",
+                    .unread = {"T_nu_0", "M_nu_eV", "deg_nu"}};
+});
+const Key little_h_key("Cosmology:h", required, "H₀ over 100 km/s/Mpc", positive);
+const Key omega_cdm_key("Cosmology:Omega_cdm", required,
+                        "Today's density of dark matter over the critical density", non_negative);
+const Key omega_b_key("Cosmology:Omega_b", required, "Today's density of baryons over the critical density",
+                      non_negative);
+const Key omega_lambda_key("Cosmology:Omega_lambda", required, "Likewise of dark energy");
+const Key omega_r_key("Cosmology:Omega_r", "0", "Likewise of radiation", non_negative);
+const Key w_0_key("Cosmology:w_0", "-1", "Dark energy has w = `w_0` + `w_a` (1 − a)");
+const Key w_a_key("Cosmology:w_a", "0", "The slope of w");
+const Key n_nu_key("Cosmology:N_nu", optional, "Massive neutrinos. Must be 0");
+const Key n_ur_key("Cosmology:N_ur", optional, "Massless neutrinos. Must be 0");
+
+const Key displacement_key(
+    "TimeIntegration:max_dt_RMS_factor", "0.25",
+    "With `-c`: the displacement in one step, at the r.m.s. speed, over the particles' separation", positive,
+    Restart::may_change);
+const Key gas_only_key("TimeIntegration:dt_RMS_use_gas_only", "0",
+                       "Leave stars out of the baryons' r.m.s. speed", {}, Restart::may_change);
+
+}  // namespace
 
 CosmologySettings read_cosmology(Parameters& parameters, const Units& units, double newton) {
   if (parameters.has("Cosmology:Omega_m")) {
     parameters.refuse("Cosmology:Omega_m", "Give Omega_cdm and Omega_b instead: it is their sum.");
   }
-  for (const char* key : {"Cosmology:N_nu", "Cosmology:N_ur"}) {
+  for (const Key& key : {n_nu_key, n_ur_key}) {
     if (parameters.has(key) && parameters.real(key) != 0) {
       parameters.refuse(key,
                         "That asks for neutrinos, which Starling does not have. "
@@ -22,17 +50,17 @@ CosmologySettings read_cosmology(Parameters& parameters, const Units& units, dou
   }
 
   CosmologySettings cosmology;
-  cosmology.h = parameters.real("Cosmology:h", positive);
+  cosmology.h = parameters.real(little_h_key);
   cosmology.hubble = cosmology.h * constants::reduced_hubble.in(units);
   cosmology.critical_density = 3 * cosmology.hubble * cosmology.hubble / (8 * std::numbers::pi * newton);
-  cosmology.cdm = parameters.real("Cosmology:Omega_cdm", non_negative);
-  cosmology.baryons = parameters.real("Cosmology:Omega_b", non_negative);
-  cosmology.lambda = parameters.real("Cosmology:Omega_lambda");
-  cosmology.radiation = parameters.real("Cosmology:Omega_r", non_negative);
-  cosmology.w_0 = parameters.real("Cosmology:w_0");
-  cosmology.w_a = parameters.real("Cosmology:w_a");
-  cosmology.max_displacement = parameters.real("TimeIntegration:max_dt_RMS_factor", positive);
-  cosmology.displacement_of_gas_only = parameters.flag("TimeIntegration:dt_RMS_use_gas_only");
+  cosmology.cdm = parameters.real(omega_cdm_key);
+  cosmology.baryons = parameters.real(omega_b_key);
+  cosmology.lambda = parameters.real(omega_lambda_key);
+  cosmology.radiation = parameters.real(omega_r_key);
+  cosmology.w_0 = parameters.real(w_0_key);
+  cosmology.w_a = parameters.real(w_a_key);
+  cosmology.max_displacement = parameters.real(displacement_key);
+  cosmology.displacement_of_gas_only = parameters.flag(gas_only_key);
   return cosmology;
 }
 

@@ -9,6 +9,19 @@
 namespace starling::app {
 namespace {
 
+const Section scheduler_section("Scheduler", [] { return KeySection{.unread = {"*"}}; });
+const Section decomposition_section("DomainDecomposition", [] { return KeySection{.unread = {"*"}}; });
+const Key run_without_key("Physics:run_without", optional,
+                          "A list of [physics that the input asks for](files.md#physics-that-starling-lacks) "
+                          "and the run is to do without, such as `[MHD]`",
+                          {}, Restart::may_change);
+
+const Key invoke_stf_key("Snapshots:invoke_stf", optional, "Must be 0");
+
+const Key entropy_floor_key("SPH:entropy_floor", optional, "Must be `none`", {}, Restart::may_change);
+const Key pressure_floor_key("SPH:pressure_floor", optional, "Must be `none`", {}, Restart::may_change);
+const Key particle_splitting_key("SPH:particle_splitting", optional, "Must be 0");
+
 using Switch = std::pair<std::string_view, std::string_view>;  ///< A key, and what it asks for when it is 1.
 
 void refuse_if_on(Parameters& parameters, const Switch& setting, Faults& faults) {
@@ -20,14 +33,12 @@ void refuse_if_on(Parameters& parameters, const Switch& setting, Faults& faults)
 }
 
 /// Physics that SWIFT switches on when it is compiled, so that only its section shows that a run needs it.
-struct Module {
+struct MissingPhysics {
   std::string_view section, feature;
-  bool acts_on_gas_alone = true;
 };
 
-constexpr auto modules = std::to_array<Module>({
+constexpr auto missing_physics = std::to_array<MissingPhysics>({
     {"MHD", "magnetic fields"},
-    {"BoundaryParticles", "boundary particles or a jet", false},
     {"RobertsFlowForcing", "a forced flow"},
     {"RobertsFlowAccelerationForcing", "a forced flow"},
     {"ABC_Flow_Forcing", "a forced flow"},
@@ -43,8 +54,8 @@ void refuse_modules(Parameters& parameters, const Options& options, const std::s
                     "Physics:run_without.",
                     options.parameter_file, what, feature, name));
   };
-  for (const auto& [section, feature, acts_on_gas_alone] : modules) {
-    if (parameters.has_section(section) && (options.hydro || !acts_on_gas_alone))
+  for (const auto& [section, feature] : missing_physics) {
+    if (parameters.has_section(section) && options.hydro)
       refuse(fmt::format("the section {}", section), feature, section);
   }
   for (const char* key : {"Gravity:max_adaptive_softening", "Gravity:min_adaptive_softening"}) {
@@ -72,8 +83,8 @@ void check_floors(Parameters& parameters, Faults& faults, Warnings& warnings) {
                       section, key));
     }
   };
-  check("SPH:entropy_floor", "an entropy floor", {"EAGLEEntropyFloor", "QLAEntropyFloor"});
-  check("SPH:pressure_floor", "a pressure floor", {"GEARPressureFloor"});
+  check(entropy_floor_key, "an entropy floor", {"EAGLEEntropyFloor", "QLAEntropyFloor"});
+  check(pressure_floor_key, "a pressure floor", {"GEARPressureFloor"});
 }
 
 }  // namespace
@@ -85,30 +96,29 @@ void withdraw_unset_keys(Parameters& parameters) {
   }
 }
 
-std::set<std::string> refuse_missing_features(Parameters& parameters, const Options& options,
-                                              bool resumes, Faults& faults, Warnings& warnings) {
+std::set<std::string> refuse_missing_features(Parameters& parameters, const Options& options, bool resumes,
+                                              Faults& faults, Warnings& warnings) {
   std::set<std::string> waived;
-  if (parameters.has("Physics:run_without")) {
-    const std::string names = parameters.text("Physics:run_without");
+  if (parameters.has(run_without_key)) {
+    const std::string names = parameters.text(run_without_key);
     for (const std::string_view name : items_of(names)) waived.insert(lower(name));
   }
-  refuse_if_on(parameters, {"Snapshots:invoke_stf", "structure finding"}, faults);
+  refuse_if_on(parameters, {invoke_stf_key, "structure finding"}, faults);
   if (!resumes) refuse_modules(parameters, options, waived, faults);
   if (!options.hydro) return waived;
 
-  refuse_if_on(parameters, {"SPH:particle_splitting", "particle splitting"}, faults);
+  refuse_if_on(parameters, {particle_splitting_key, "particle splitting"}, faults);
   check_floors(parameters, faults, warnings);
-  if (parameters.has("SPH:equation_of_state")) {
-    parameters.choice("SPH:equation_of_state", {"ideal-gas"});
-    waived.insert("eos");
-  }
-  if (waived.contains("eos")) {
+  constexpr const char* eos_key = "SPH:equation_of_state";
+  if (waived.contains("eos") && !parameters.has(eos_key))
+    parameters.set({eos_key, "ideal-gas", run_without_key.name()});
+  if (parameters.has(eos_key)) {
     parameters.ignore("EoS");
     waived.insert("materialids");
-  } else if (parameters.has_section("EoS")) {
+  } else if (parameters.has_undeclared_key("EoS")) {
     faults.add(
-        fmt::format("{}: the section EoS sets an equation of state, but Starling has only the ideal gas. "
-                    "To run with that, remove the section or pass -P SPH:equation_of_state:ideal-gas.",
+        fmt::format("{}: the section EoS sets an equation of state that Starling does not have. To run with "
+                    "an ideal gas, remove the section or pass -P SPH:equation_of_state:ideal-gas.",
                     options.parameter_file));
   }
   return waived;

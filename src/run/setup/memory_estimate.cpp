@@ -34,7 +34,8 @@ MemoryEstimate bytes_per_rank(const Setup& setup, const Options& options, int ra
   constexpr double more_per_clustered_list = 200;
   constexpr double per_mesh_cell = 16;
 
-  const double per_gas = per_gas_particle + (run.gravity ? per_gas_particle_for_gravity : 0);
+  const double added = sizeof(float) * static_cast<double>(run.schema.width(GasParticle::species));
+  const double per_gas = per_gas_particle + added + (run.gravity ? per_gas_particle_for_gravity : 0);
   double shared = run.gravity ? per_mesh_cell * std::pow(run.gravity->mesh_side, 3) : 0;
   for (const std::size_t type : io::simulated_types) {
     shared +=

@@ -8,48 +8,67 @@
 namespace starling::app {
 namespace {
 
-void read_switches(Parameters& parameters, HydroSettings& hydro) {
-  const auto read = [&](std::string_view name, float& value, float least = 0) {
-    const std::string key = fmt::format("SPH:{}", name);
-    value = parameters.single(key, non_negative);
-    if (value < least) parameters.refuse(key, fmt::format("It must be at least the minimum, {}.", least));
-  };
-  const bool switched = hydro.scheme == Scheme::sphenix;
-  hydro.viscosity = parameters.single("SPH:viscosity_alpha", non_negative, switched ? 0.1F : 0.8F);
-  if (!switched) return;
-  read("viscosity_alpha_min", hydro.viscosity_min);
-  read("viscosity_alpha_max", hydro.viscosity_max, hydro.viscosity_min);
-  read("viscosity_length", hydro.viscosity_length);
-  read("diffusion_alpha", hydro.conduction);
-  read("diffusion_alpha_min", hydro.conduction_min);
-  read("diffusion_alpha_max", hydro.conduction_max, hydro.conduction_min);
-  read("diffusion_beta", hydro.conduction_beta);
-}
+const Section time_section("TimeIntegration", [] {
+  return KeySection{.note = "With `-c` the two times are not read, and the limits are on the change of ln a.",
+                    .unread = {"max_nr_rt_subcycles"}};
+});
+const Key time_begin_key("TimeIntegration:time_begin", optional,
+                         "The start of the run. Otherwise the `Time` of the initial conditions; see also "
+                         "[snapshots](files.md#from-a-snapshot)");
+const Key time_end_key("TimeIntegration:time_end", required, "The end of the run", {}, Restart::may_rise);
+const Key dt_min_key("TimeIntegration:dt_min", required, "A shorter time-step ends the run", non_negative,
+                     Restart::may_change);
+const Key dt_max_key("TimeIntegration:dt_max", required, "The longest time-step", positive,
+                     Restart::may_change);
 
-void read_temperatures(Parameters& parameters, const Units& units, HydroKeys& keys) {
-  const PrimordialGas gas{keys.settings.gamma, parameters.real("SPH:H_mass_fraction", {0, 1}),
-                          parameters.real("SPH:H_ionization_temperature", non_negative)};
-  const double initial = parameters.real("SPH:initial_temperature", non_negative);
-  const double minimal = parameters.real("SPH:minimal_temperature", non_negative);
-  if (initial > 0 && initial < minimal) {
-    parameters.refuse("SPH:initial_temperature", "It must not be below SPH:minimal_temperature.");
-  }
-  if (initial > 0) keys.initial_energy = gas.energy_at(initial, units);
-  keys.settings.min_energy = gas.energy_at(minimal, units);
-}
+const Key a_begin_key("Cosmology:a_begin", optional,
+                      "The first scale factor. Otherwise that of the initial conditions", positive);
+const Key a_end_key("Cosmology:a_end", required, "The last scale factor", {}, Restart::may_rise);
 
-KernelName read_kernel_name(Parameters& parameters) {
-  return static_cast<KernelName>(parameters.choice(
-      "SPH:kernel",
-      {"cubic-spline", "quartic-spline", "quintic-spline", "wendland-c2", "wendland-c4", "wendland-c6"}));
-}
+const Section gravity_section("Gravity", [] {
+  return KeySection{
+      .note =
+          "With `-G`. Softenings are Plummer-equivalent, and each is read only if its types have particles. "
+          "With `-c`, the lesser of the comoving and the physical length holds.",
+      .unread = {"use_tree_below_softening", "allow_truncation_in_MAC", "rebuild_frequency",
+                 "rebuild_active_fraction", "r_cut_min", "distributed_mesh", "mesh_uses_local_patches",
+                 "comoving_nu_softening", "max_physical_nu_softening"}};
+});
+const Key gravity_eta_key("Gravity:eta", required, "The accuracy of time-steps; typically 0.025", positive,
+                          Restart::may_change);
+const Key opening_test_key("Gravity:MAC", required,
+                           "`adaptive` or `gadget` for the error-controlled opening test, or `geometric`", {},
+                           Restart::may_change);
+const Key tolerance_key("Gravity:epsilon_fmm", required,
+                        "The tolerance of the error-controlled test; typically 0.001", positive,
+                        Restart::may_change);
+const Key theta_key("Gravity:theta_cr", required,
+                    "The opening angle of the first pass and of `geometric`; typically 0.7",
+                    Limits::inside(0, 1), Restart::may_change);
+const Key baryon_softening_key("Gravity:max_physical_baryon_softening", required,
+                               "The physical softening of gas and stars", positive);
+const Key dm_softening_key("Gravity:max_physical_DM_softening", required,
+                           "The physical softening of dark matter and, without `-c`, of type 2", positive);
+const Key comoving_baryon_softening_key("Gravity:comoving_baryon_softening", required,
+                                        "With `-c`: the comoving softening of gas and stars", positive);
+const Key comoving_dm_softening_key("Gravity:comoving_DM_softening", required,
+                                    "With `-c`: the comoving softening of dark matter", positive);
+const Key background_softening_key("Gravity:softening_ratio_background", required,
+                                   "With `-c`: the softening of type 2 over (m / mean matter density)^⅓",
+                                   positive);
+const Key mesh_side_key("Gravity:mesh_side_length", required,
+                        "The mesh's points along each axis of a periodic box, which must be a cube. Even, "
+                        "and at least 2 `a_smooth` `r_cut_max`",
+                        {2, 1 << 14});
+const Key split_scale_key("Gravity:a_smooth", "1.25",
+                          "The scale that splits the force between tree and mesh, in mesh cells", positive);
+const Key cut_key("Gravity:r_cut_max", "4.5", "The range of the tree, in units of `a_smooth`", positive);
 
 /// Without cosmology there is only the physical length, which then never changes.
-void read_softening(Parameters& parameters, std::string_view species, bool cosmological, double& comoving,
-                    double& physical) {
-  physical = parameters.real(fmt::format("Gravity:max_physical_{}_softening", species), positive);
-  comoving = cosmological ? parameters.real(fmt::format("Gravity:comoving_{}_softening", species), positive)
-                          : physical;
+void read_softening(Parameters& parameters, const Key& physical_key, const Key* comoving_key,
+                    double& comoving, double& physical) {
+  physical = parameters.real(physical_key);
+  comoving = comoving_key != nullptr ? parameters.real(*comoving_key) : physical;
 }
 
 void read_mesh(Parameters& parameters, const Vec3d& box, GravitySettings& gravity) {
@@ -58,13 +77,13 @@ void read_mesh(Parameters& parameters, const Vec3d& box, GravitySettings& gravit
         "InitialConditions:periodic",
         fmt::format("Periodic self-gravity needs a cubic box, not {} x {} x {}.", box.x, box.y, box.z));
   }
-  constexpr std::string_view side = "Gravity:mesh_side_length";
-  gravity.mesh_side = parameters.integer(side, {2, 1 << 14});
-  gravity.split_scale = parameters.single("Gravity:a_smooth", positive);
-  gravity.cut = parameters.single("Gravity:r_cut_max", positive);
+  gravity.mesh_side = parameters.integer(mesh_side_key);
+  gravity.split_scale = parameters.single(split_scale_key);
+  gravity.cut = parameters.single(cut_key);
   const double least = 2 * gravity.split_scale * gravity.cut;
   if (gravity.mesh_side % 2 != 0 || gravity.mesh_side < least) {
-    parameters.refuse(side, fmt::format("It must be even, and at least 2 a_smooth r_cut_max = {:g}.", least));
+    parameters.refuse(mesh_side_key,
+                      fmt::format("It must be even, and at least 2 a_smooth r_cut_max = {:g}.", least));
   }
 }
 
@@ -73,65 +92,47 @@ void read_mesh(Parameters& parameters, const Vec3d& box, GravitySettings& gravit
 TimeSettings read_time_span(Parameters& parameters, bool cosmological) {
   TimeSettings time;
   if (cosmological) {
-    time.begin = parameters.real("Cosmology:a_begin", positive);
-    time.end = parameters.real("Cosmology:a_end", Limits::above(time.begin));
+    time.begin = parameters.real(a_begin_key);
+    time.end = parameters.real(a_end_key, Limits::above(time.begin));
   } else {
-    time.begin = parameters.real("TimeIntegration:time_begin");
-    time.end = parameters.real("TimeIntegration:time_end", Limits::above(time.begin));
+    time.begin = parameters.real(time_begin_key);
+    time.end = parameters.real(time_end_key, Limits::above(time.begin));
   }
   return time;
 }
 
 void read_step_limits(Parameters& parameters, bool cosmological, TimeSettings& time) {
-  time.dt_min = parameters.real("TimeIntegration:dt_min", non_negative);
-  time.dt_max = parameters.real("TimeIntegration:dt_max", positive);
-  if (time.dt_max < time.dt_min) parameters.refuse("TimeIntegration:dt_max", "It must not be below dt_min.");
+  time.dt_min = parameters.real(dt_min_key);
+  time.dt_max = parameters.real(dt_max_key);
+  if (time.dt_max < time.dt_min) parameters.refuse(dt_max_key, "It must not be below dt_min.");
   if (time.dt_max < std::ldexp(cosmological ? std::log(time.end / time.begin) : time.end - time.begin, -55)) {
-    parameters.refuse("TimeIntegration:dt_max", "The shortest step is the length of the run over 2^55.");
+    parameters.refuse(dt_max_key, "The shortest step is the length of the run over 2^55.");
   }
-}
-
-HydroKeys read_hydro(Parameters& parameters, const Units& units) {
-  HydroKeys keys;
-  HydroSettings& hydro = keys.settings;
-  hydro.scheme = static_cast<Scheme>(parameters.choice("SPH:scheme", {"sphenix", "gadget2", "minimal"}));
-  hydro.kernel = make_kernel(read_kernel_name(parameters), 3);
-  hydro.mass_weighted = parameters.flag("SPH:use_mass_weighted_num_ngb");
-  hydro.gamma = parameters.single("SPH:adiabatic_index", Limits::above(1));
-
-  // At eta = 0.748 a particle's own weight already fills its kernel, and no smoothing length can be found.
-  hydro.eta = parameters.single("SPH:resolution_eta", {0.8, 4});
-  hydro.courant = parameters.single("SPH:CFL_condition", positive);
-  hydro.h_tolerance = parameters.single("SPH:h_tolerance", Limits::inside(0, 1));
-  if (parameters.has("SPH:h_max")) hydro.h_max = parameters.real("SPH:h_max", positive);
-  hydro.min_support_ratio = parameters.single("SPH:h_min_ratio", non_negative);
-  hydro.max_volume_change = parameters.single("SPH:max_volume_change", Limits::above(1));
-  read_switches(parameters, hydro);
-  read_temperatures(parameters, units, keys);
-  return keys;
 }
 
 GravitySettings read_gravity(Parameters& parameters, const io::RunInfo& run, const io::TypeCounts& counts) {
   GravitySettings gravity;
   gravity.newton = run.newton;
-  gravity.eta = parameters.single("Gravity:eta", positive);
-  gravity.geometric = parameters.choice("Gravity:MAC", {"geometric", "adaptive", "gadget"}) == 0;
-  gravity.theta = parameters.single("Gravity:theta_cr", Limits::inside(0, 1));
+  gravity.eta = parameters.single(gravity_eta_key);
+  gravity.geometric = parameters.choice(opening_test_key, {"geometric", "adaptive", "gadget"}) == 0;
+  gravity.theta = parameters.single(theta_key);
 
-  if (!gravity.geometric) gravity.tolerance = parameters.single("Gravity:epsilon_fmm", positive);
+  if (!gravity.geometric) gravity.tolerance = parameters.single(tolerance_key);
 
   const bool expands = run.cosmology.has_value();
   if (counts[io::gas_type] + counts[io::star_type] > 0) {
-    read_softening(parameters, "baryon", expands, gravity.gas_softening, gravity.max_gas_softening);
+    read_softening(parameters, baryon_softening_key, expands ? &comoving_baryon_softening_key : nullptr,
+                   gravity.gas_softening, gravity.max_gas_softening);
   }
   if (expands && counts[io::background_type] > 0) {
-    constexpr std::string_view ratio = "Gravity:softening_ratio_background";
     const double density = (run.cosmology->cdm + run.cosmology->baryons) * run.cosmology->critical_density;
-    if (density == 0) parameters.refuse(ratio, "A universe without matter has no mean separation.");
-    gravity.background_softening = parameters.real(ratio, positive) / std::cbrt(density);
+    if (density == 0)
+      parameters.refuse(background_softening_key, "A universe without matter has no mean separation.");
+    gravity.background_softening = parameters.real(background_softening_key) / std::cbrt(density);
   }
   if (counts[io::dark_type] > 0 || (!expands && counts[io::background_type] > 0)) {
-    read_softening(parameters, "DM", expands, gravity.dark_softening, gravity.max_dark_softening);
+    read_softening(parameters, dm_softening_key, expands ? &comoving_dm_softening_key : nullptr,
+                   gravity.dark_softening, gravity.max_dark_softening);
   }
   if (run.simulation_box.periodic) read_mesh(parameters, run.simulation_box.size, gravity);
   return gravity;

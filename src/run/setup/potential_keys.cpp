@@ -21,7 +21,7 @@ using namespace potentials;
 using Shared = std::shared_ptr<const Potential>;
 
 /// The keys of one potential, and what gives them meaning.
-struct Section {
+struct PotentialKeys {
   Parameters& parameters;
   std::string_view name;
   const Units& units;
@@ -35,9 +35,7 @@ struct Section {
     parameters.refuse(key(word), why);
   }
 
-  [[nodiscard]] double real(std::string_view word, Limits range = positive) const {
-    return parameters.real(key(word), range);
-  }
+  [[nodiscard]] double real(std::string_view word) const { return parameters.real(key(word)); }
 
   /// Unlimited if it is not set.
   [[nodiscard]] double limit(std::string_view word) const { return has(word) ? real(word) : unlimited; }
@@ -61,41 +59,97 @@ struct Section {
   [[nodiscard]] double hubble(double h) const { return h * constant_named("reduced_hubble"); }
 };
 
-Shared point_mass(const Section& keys, double softening) {
+std::vector<KeyInfo> with_centre(std::vector<KeyInfo> keys) {
+  keys.push_back({"position", "[0, 0, 0]", "The centre, from the middle of the box"});
+  keys.push_back({"useabspos", "0", "Measure `position` from the corner of the box instead"});
+  return keys;
+}
+
+KeyInfo softening_length() { return {"epsilon", required, "The softening length", non_negative}; }
+
+KeyInfo share_of_period() {
+  return {"timestep_mult", required, "The longest time-step, as a fraction of the period of a circular orbit",
+          positive};
+}
+
+KeyInfo share_of_change() {
+  return {"timestep_mult", optional,
+          "The longest time-step, as a fraction of the time in which the field changes", positive};
+}
+
+const Section point_mass_section("PointMassPotential", [] {
+  return KeySection{
+      .keys = with_centre(
+          {{"mass", required, "The mass M", positive},
+           {"softening", "0", "The softening length. Not read by the type `point-mass`", non_negative},
+           share_of_change()})};
+});
+
+Shared point_mass(const PotentialKeys& keys, double softening) {
   return std::make_shared<PowerLaw<PointMass>>(
       keys.centre(softening), PointMass{keys.newton * keys.real("mass")}, keys.limit("timestep_mult"));
 }
 
-Shared isothermal(const Section& keys) {
-  return std::make_shared<PowerLaw<Isothermal>>(keys.centre(keys.real("epsilon", non_negative)),
+const Section isothermal_section("IsothermalPotential", [] {
+  return KeySection{
+      .keys = with_centre(
+          {{"vrot", required, "The circular speed", positive}, softening_length(), share_of_change()})};
+});
+
+Shared isothermal(const PotentialKeys& keys) {
+  return std::make_shared<PowerLaw<Isothermal>>(keys.centre(keys.real("epsilon")),
                                                 Isothermal{keys.real("vrot")}, keys.limit("timestep_mult"));
 }
 
-Shared galaxy(const Section& keys, double softening, const std::vector<Sphere>& spheres,
+Shared galaxy(const PotentialKeys& keys, double softening, const std::vector<Sphere>& spheres,
               const std::optional<Disc>& disc = {}) {
   return std::make_shared<Galaxy>(keys.centre(softening), spheres, disc, keys.real("timestep_mult"));
 }
 
 /// The share of a halo's mass that is present as particles, and so is left out of the field.
-double live_share(const Section& keys) {
-  const double share = keys.real("diskfraction", {0, 1}) + keys.real("bulgefraction", {0, 1});
+double live_share(const PotentialKeys& keys) {
+  const double share = keys.real("diskfraction") + keys.real("bulgefraction");
   if (share >= 1) keys.refuse("diskfraction", "With bulgefraction, it must stay below 1.");
   return share;
 }
 
+const Section hernquist_section("HernquistPotential", [] {
+  return KeySection{
+      .keys = with_centre(
+          {{"mass", required, "The mass M", positive},
+           {"scalelength", required, "The scale length b", positive},
+           softening_length(),
+           share_of_period(),
+           {"idealizeddisk", "0",
+            "Derive M and b from a halo, given by the first of `M200`, `V200` and `R200` that is not 0"},
+           {"M200", "0", "The halo's mass", non_negative},
+           {"V200", "0", "The halo's circular speed", non_negative},
+           {"R200", "0", "The halo's radius", non_negative},
+           {"concentration", required, "With `idealizeddisk`: that of the matching NFW halo", positive},
+           {"h", required, "With `idealizeddisk`: H₀ over 100 km/s/Mpc", positive},
+           {"diskfraction",
+            required,
+            "With `idealizeddisk`: the share of M200 that is present as a disc of particles",
+            {0, 1}},
+           {"bulgefraction",
+            required,
+            "With `idealizeddisk`: the share that is present as a bulge of particles",
+            {0, 1}}})};
+});
+
 /// From the first of M200, V200 and R200 that is not zero.
-Halo200 halo_of_disc_galaxy(const Section& keys) {
+Halo200 halo_of_disc_galaxy(const PotentialKeys& keys) {
   const double hubble = keys.hubble(keys.real("h"));
-  const double mass = keys.real("M200", non_negative);
-  const double speed = keys.real("V200", non_negative);
-  const double radius = keys.real("R200", non_negative);
+  const double mass = keys.real("M200");
+  const double speed = keys.real("V200");
+  const double radius = keys.real("R200");
   const double gm =
       mass > 0 ? keys.newton * mass : std::pow(speed > 0 ? speed : 10 * hubble * radius, 3) / (10 * hubble);
   if (gm == 0) keys.refuse("M200", "With idealizeddisk, one of M200, V200 and R200 must be above 0.");
   return Halo200::of_mass(gm, hubble, keys.real("concentration"));
 }
 
-Shared hernquist(const Section& keys, Hernquist (*match)(const Halo200&)) {
+Shared hernquist(const PotentialKeys& keys, Hernquist (*match)(const Halo200&)) {
   Hernquist sphere;
   if (keys.flag("idealizeddisk")) {
     const Halo200 halo = halo_of_disc_galaxy(keys);
@@ -104,26 +158,69 @@ Shared hernquist(const Section& keys, Hernquist (*match)(const Halo200&)) {
   } else {
     sphere = {keys.newton * keys.real("mass"), keys.real("scalelength")};
   }
-  return galaxy(keys, keys.real("epsilon", non_negative), {sphere});
+  return galaxy(keys, keys.real("epsilon"), {sphere});
 }
 
-Shared nfw(const Section& keys) {
+const Section nfw_section("NFWPotential", [] {
+  return KeySection{
+      .keys = with_centre(
+          {{"M_200", required, "The halo's mass", positive},
+           {"concentration", required, "R200 over the scale radius", positive},
+           {"h", required, "H₀ over 100 km/s/Mpc", positive},
+           {"diskfraction", "0", "The share of the mass that is present as a disc of particles", {0, 1}},
+           {"bulgefraction", "0", "The share of the mass that is present as a bulge of particles", {0, 1}},
+           softening_length(),
+           share_of_period()})};
+});
+
+Shared nfw(const PotentialKeys& keys) {
   const auto halo = Halo200::of_mass(keys.newton * keys.real("M_200"), keys.hubble(keys.real("h")),
                                      keys.real("concentration"));
-  return galaxy(keys, keys.real("epsilon", non_negative), {Nfw::of(halo, 1 - live_share(keys))});
+  return galaxy(keys, keys.real("epsilon"), {Nfw::of(halo, 1 - live_share(keys))});
 }
 
-Shared nfw_with_disc(const Section& keys) {
+const Section nfw_with_disc_section("NFW_MNPotential", [] {
+  return KeySection{.keys = with_centre({{"M_200", required, "The halo's mass", positive},
+                                         {"concentration", required, "R200 over the scale radius", positive},
+                                         {"critical_density", required, "Defines R200", positive},
+                                         {"Mdisk", required, "The disc's mass", non_negative},
+                                         {"Rdisk", required, "The disc's scale length", non_negative},
+                                         {"Zdisk", required, "The disc's scale height", positive},
+                                         share_of_period()})};
+});
+
+Shared nfw_with_disc(const PotentialKeys& keys) {
   constexpr double softening = 0.05;  // SWIFT has no key for it.
   const double hubble = std::sqrt(8 * std::numbers::pi / 3 * keys.newton * keys.real("critical_density"));
   const auto halo = Halo200::of_mass(keys.newton * keys.real("M_200"), hubble, keys.real("concentration"));
-  const Disc disc{keys.newton * keys.real("Mdisk", non_negative), keys.real("Rdisk", non_negative),
-                  keys.real("Zdisk")};
+  const Disc disc{keys.newton * keys.real("Mdisk"), keys.real("Rdisk"), keys.real("Zdisk")};
   return galaxy(keys, softening, {Nfw::of(halo)}, disc);
 }
 
+const Section milky_way_section("MWPotential2014Potential", [] {
+  return KeySection{
+      .unread = {"df_*"},
+      .keys =
+          with_centre({{"M_200_Msun", "1.4741031542774076e12", "The halo's mass", positive},
+                       {"concentration", "9.823403437774843", "R200 over the scale radius", positive},
+                       {"H", "1.2778254614201471", "In 100 km/s/Mpc; defines R200", positive},
+                       {"Mdisk_kpc", "6.8e10", "The disc's mass, in solar masses", non_negative},
+                       {"Rdisk_kpc", "3", "The disc's scale length", non_negative},
+                       {"Zdisk_kpc", "0.28", "The disc's scale height", positive},
+                       {"amplitude_Msun_per_kpc3", "1e10", "A, in the bulge's ρ = A (r₁/r)^α exp(−r²/r_c²)",
+                        non_negative},
+                       {"r_1_kpc", "1", "The bulge's r₁", positive},
+                       {"alpha", "1.8", "The bulge's α: below 3, and not 2", non_negative},
+                       {"r_c_kpc", "1.9", "The bulge's r_c", positive},
+                       {"potential_factors", "[0.4367419745056084, 1.002641971008805, 0.022264787598364262]",
+                        "The weights of halo, disc and bulge"},
+                       {"with_dynamical_friction", "0", "Must be 0"},
+                       softening_length(),
+                       share_of_period()})};
+});
+
 /// MWPotential2014 of Bovy (2015).
-Shared milky_way(const Section& keys) {
+Shared milky_way(const PotentialKeys& keys) {
   if (keys.flag("with_dynamical_friction")) {
     keys.refuse("with_dynamical_friction", "That asks for dynamical friction, which Starling does not have.");
   }
@@ -133,57 +230,76 @@ Shared milky_way(const Section& keys) {
   if (std::min({halo_weight, disc_weight, bulge_weight}) < 0)
     keys.refuse("potential_factors", "None may be negative.");
 
-  const auto halo =
-      Halo200::of_mass(g_sun * keys.real("M_200_Msun", positive), keys.hubble(keys.real("H", positive)),
-                       keys.real("concentration", positive));
-  const Disc disc{disc_weight * g_sun * keys.real("Mdisk_kpc", non_negative),
-                  kpc * keys.real("Rdisk_kpc", non_negative), kpc * keys.real("Zdisk_kpc", positive)};
+  const auto halo = Halo200::of_mass(g_sun * keys.real("M_200_Msun"), keys.hubble(keys.real("H")),
+                                     keys.real("concentration"));
+  const Disc disc{disc_weight * g_sun * keys.real("Mdisk_kpc"), kpc * keys.real("Rdisk_kpc"),
+                  kpc * keys.real("Zdisk_kpc")};
 
-  const double slope = keys.real("alpha", non_negative);
+  const double slope = keys.real("alpha");
   if (slope == 2 || slope >= 3) keys.refuse("alpha", "It must be below 3, and not 2.");
-  const double cut = keys.real("r_c_kpc", positive);
-  const double density = keys.real("amplitude_Msun_per_kpc3", non_negative) *
-                         std::pow(keys.real("r_1_kpc", positive) / cut, slope);
+  const double cut = keys.real("r_c_kpc");
+  const double density = keys.real("amplitude_Msun_per_kpc3") * std::pow(keys.real("r_1_kpc") / cut, slope);
   const CutPowerLaw bulge(bulge_weight * g_sun * density / (kpc * kpc * kpc), slope, cut * kpc);
-  return galaxy(keys, keys.real("epsilon", non_negative), {Nfw::of(halo, halo_weight), bulge}, disc);
+  return galaxy(keys, keys.real("epsilon"), {Nfw::of(halo, halo_weight), bulge}, disc);
 }
 
-Shared disc_patch(const Section& keys) {
+const Section disc_patch_section("DiscPatchPotential", [] {
+  return KeySection{
+      .keys = {{"surface_density", required, "The surface density Σ", positive},
+               {"scale_height", required, "The scale height b", positive},
+               {"x_disc", required, "The position of the mid-plane"},
+               {"x_trunc", optional, "The distance at which the force starts to fade", positive},
+               {"x_max", optional, "The distance at which the force ends", positive},
+               {"growth_time", "0", "The time over which the field grows, in units of √(b/GΣ)", non_negative},
+               {"timestep_mult", required,
+                "The longest time-step, as a fraction of the patch's shortest time scale", positive}}};
+});
+
+Shared disc_patch(const PotentialKeys& keys) {
   DiscPatch::Shape shape{keys.newton * keys.real("surface_density"), keys.real("scale_height"),
-                         keys.real("x_disc", {}), keys.limit("x_trunc"), keys.limit("x_max")};
+                         keys.real("x_disc"), keys.limit("x_trunc"), keys.limit("x_max")};
   if (shape.taper_begin > shape.taper_end) keys.refuse("x_max", "It needs an x_trunc that is no larger.");
   if (shape.taper_end == unlimited) shape.taper_begin = unlimited;
-  return std::make_shared<DiscPatch>(shape, keys.real("growth_time", non_negative),
-                                     keys.real("timestep_mult"));
+  return std::make_shared<DiscPatch>(shape, keys.real("growth_time"), keys.real("timestep_mult"));
 }
 
-Shared constant(const Section& keys) {
+const Section constant_section("ConstantPotential", [] {
+  return KeySection{.keys = {{"g_cgs", required, "The acceleration: three values, in cm/s²"}}};
+});
+
+Shared constant(const PotentialKeys& keys) {
   if (!keys.has("g_cgs")) keys.refuse("g_cgs", "Give the acceleration in cm/s^2, as three numbers.");
   return std::make_shared<Uniform>(keys.flattened(keys.vector("g_cgs")) *
                                    cgs.to(keys.units, {.length = 1, .time = -2}));
 }
 
-Shared sine_wave(const Section& keys) {
-  return std::make_shared<SineWave>(keys.real("amplitude", {}), keys.real("growth_time", non_negative),
+const Section sine_wave_section("SineWavePotential", [] {
+  return KeySection{.keys = {{"amplitude", required, "The amplitude A"},
+                             {"growth_time", "0", "The field grows linearly until this time", non_negative},
+                             {"timestep_limit", optional, "The longest time-step", positive}}};
+});
+
+Shared sine_wave(const PotentialKeys& keys) {
+  return std::make_shared<SineWave>(keys.real("amplitude"), keys.real("growth_time"),
                                     keys.limit("timestep_limit"));
 }
 
 struct Type {
   std::string_view name, section;
-  Shared (*read)(const Section&);
+  Shared (*read)(const PotentialKeys&);
 };
 
 /// By the names of SWIFT's --with-ext-potential. The first with a section is the one that the section
 /// implies.
 constexpr auto types = std::to_array<Type>({
     {"point-mass-softened", "PointMassPotential",
-     [](const Section& keys) { return point_mass(keys, keys.real("softening", non_negative)); }},
-    {"point-mass", "PointMassPotential", [](const Section& keys) { return point_mass(keys, 0); }},
+     [](const PotentialKeys& keys) { return point_mass(keys, keys.real("softening")); }},
+    {"point-mass", "PointMassPotential", [](const PotentialKeys& keys) { return point_mass(keys, 0); }},
     {"isothermal", "IsothermalPotential", isothermal},
     {"hernquist", "HernquistPotential",
-     [](const Section& keys) { return hernquist(keys, Hernquist::enclosing); }},
+     [](const PotentialKeys& keys) { return hernquist(keys, Hernquist::enclosing); }},
     {"hernquist-sdmh05", "HernquistPotential",
-     [](const Section& keys) { return hernquist(keys, Hernquist::totalling); }},
+     [](const PotentialKeys& keys) { return hernquist(keys, Hernquist::totalling); }},
     {"nfw", "NFWPotential", nfw},
     {"nfw-mn", "NFW_MNPotential", nfw_with_disc},
     {"MWPotential2014", "MWPotential2014Potential", milky_way},
@@ -192,7 +308,13 @@ constexpr auto types = std::to_array<Type>({
     {"sine-wave", "SineWavePotential", sine_wave},
 });
 
-constexpr std::string_view type_key = "Potential:type";
+const Section potential_section("Potential", [] {
+  return KeySection{.note =
+                        "With `-g`, as are all the sections whose names end in `Potential`. [External "
+                        "potentials](potentials.md) has the formulas."};
+});
+const Key type_key("Potential:type", optional,
+                   "Chooses among several sections, or between the variants of one");
 
 std::string_view implied_type(const Parameters& parameters) {
   std::vector<std::string_view> sections, present;

@@ -6,18 +6,43 @@
 #include <stdexcept>
 #include <utility>
 
-#include "run/setup/box_limits.hpp"
+#include "base/error.hpp"
+#include "io/initial/paths.hpp"
+#include "io/snapshot/fields.hpp"
+#include "params/keys.hpp"
+#include "physics/hydro/keys.hpp"
+#include "physics/modules/list.hpp"
 #include "run/restart/continuation.hpp"
+#include "run/setup/box_limits.hpp"
 #include "run/setup/cosmology_keys.hpp"
 #include "run/setup/foreign_keys.hpp"
 #include "run/setup/physics_keys.hpp"
 #include "run/setup/potential_keys.hpp"
-#include "base/error.hpp"
-#include "io/initial/paths.hpp"
-#include "params/keys.hpp"
 
 namespace starling::app {
 namespace {
+
+const Section constants_section("PhysicalConstants", [] { return KeySection{.unread = {"mu_0"}}; });
+const Key newton_key("PhysicalConstants:G", optional, "Newton's constant, in place of 6.6743e-8 in CGS",
+                     positive);
+
+const Key run_name_key("MetaData:run_name", "Untitled simulation", "Written into snapshots and logs", {},
+                       Restart::may_change);
+
+const Key run_on_dump_key(
+    "Snapshots:run_on_dump", "0",
+    "After each snapshot, rank 0 runs a command in a shell and waits. A failure gets a warning");
+const Key dump_command_key(
+    "Snapshots:dump_command", required,
+    "With `run_on_dump`: that command. The base name and the number are added as two quoted arguments");
+
+const Section statistics_section("Statistics", [] {
+  return KeySection{.unread = {"rt_subcycles_file_name"}, .restart = Restart::may_change};
+});
+const Key statistics_file_key("Statistics:energy_file_name", "statistics",
+                              "The log of conserved quantities. `.txt` is appended");
+const Key timesteps_file_key("Statistics:timestep_file_name", "timesteps",
+                             "The log of steps. `.txt` is appended");
 
 std::string parameter_text(const std::string& file, Faults& faults) {
   std::string text;
@@ -38,7 +63,7 @@ class SetupReader {
   }
 
   Setup read() {
-    parameters_.expect_table_keys();
+    parameters_.expect_declared_keys();
     withdraw_unset_keys(parameters_);
     read_restarts();
     waived_ =
@@ -59,7 +84,7 @@ class SetupReader {
 
     run_.used = parameters_.used();
     for (const auto& [key, value] : run_.used) {
-      if (find_key(key) == nullptr) throw std::logic_error(key + " is missing from the table of keys.");
+      if (find_key(key) == nullptr) throw std::logic_error(key + " is read, but not declared.");
     }
     run_.unused = parameters_.unused();
     for (std::string& warning : parameters_.unknown_keys()) setup_.warnings.push_back(std::move(warning));
@@ -76,10 +101,10 @@ class SetupReader {
 
   /// What the rest is measured in and against.
   void read_background() {
-    run_.name = parameters_.text("MetaData:run_name");
+    run_.name = parameters_.text(run_name_key);
     has_units_ = faults_.check([&] { run_.units = read_units(parameters_, "InternalUnitSystem"); });
     if (!has_units_) run_.units = cgs;
-    run_.newton = parameters_.real("PhysicalConstants:G", positive, constants::newton.in(run_.units));
+    run_.newton = parameters_.real(newton_key, {}, constants::newton.in(run_.units));
     run_.external_gravity = options_.external_gravity;
     run_.stars = options_.stars;
 
@@ -100,15 +125,16 @@ class SetupReader {
   }
 
   void read_particle_sources() {
-    HydroKeys keys;
+    sph::HydroKeys keys;
     bool has_hydro = true;
     if (options_.hydro) {
-      has_hydro = faults_.check([&] { keys = read_hydro(parameters_, run_.units); });
+      has_hydro = faults_.check([&] { keys = sph::read_hydro(parameters_, run_.units, options_.cosmology); });
       run_.hydro = keys.settings;
       run_.hydro->limiter = options_.limiter;
     } else {
       parameters_.ignore("SPH");
     }
+    read_modules();
 
     io::InitialSettings& initial = setup_.initial;
     faults_.check([&] { initial = io::InitialSettings::read(parameters_, run_, keys.initial_energy); },
@@ -137,6 +163,34 @@ class SetupReader {
     if (run_.hydro) run_.hydro->kernel = make_kernel(run_.hydro->kernel.name, run_.simulation_box.dimension);
   }
 
+  /// A resumed run goes on without the modules that it has not had.
+  [[nodiscard]] bool wants(const engine::Module& module) const {
+    if (!parameters_.has_section(module.section) || waived_.contains(lower(module.section))) return false;
+    if (module.needs_gas && !options_.hydro) return false;
+    const auto is_its = [&](const auto& used) {
+      return used.first.starts_with(std::string(module.section) + ':');
+    };
+    return !setup_.resumed || std::ranges::any_of(setup_.resumed->run.used, is_its);
+  }
+
+  void read_modules() {
+    engine::StepPlan& plan = *setup_.plan;
+    if (run_.hydro) sph::declare_fields(*run_.hydro, plan.schema);
+    for (const std::span list : {modules::built_in(), std::span(options_.extension.modules)}) {
+      for (const engine::Module* module : list) {
+        if (wants(*module)) {
+          faults_.check([&] { module->add(parameters_, run_.units, plan); });
+        } else {
+          parameters_.ignore(module->section);
+        }
+      }
+    }
+    faults_.check([&] { io::check_field_names(run_.hydro, plan.schema); });
+    run_.schema = plan.schema;
+    run_.has_sources = options_.external_gravity || !plan.conserves_energy() ||
+                       (run_.hydro && (run_.hydro->min_energy > 0 || run_.hydro->eos->fixed_energy()));
+  }
+
   void survey() {
     io::RunInfo run = run_;
     if (!has_time_) run.cosmology.reset();
@@ -144,7 +198,8 @@ class SetupReader {
     initial.file = io::find_initial_file(initial.file);
     const io::InitialFiles& files = setup_.initial_files =
         io::InitialFiles::survey(initial, run, setup_.warnings);
-    setup_.origin = {files.simulation_box.size, files.simulation_box.dimension, files.at_start, io::read_metadata(initial)};
+    setup_.origin = {files.simulation_box.size, files.simulation_box.dimension, files.at_start,
+                     io::read_metadata(initial)};
     if (files.has_box) return;
 
     // As a used key, this reaches checkpoints and snapshots, whose own box is a stand-in.
@@ -159,8 +214,8 @@ class SetupReader {
     } else {
       parameters_.ignore("Gravity");
     }
-    setup_.potential = options_.field;
-    if (!options_.external_gravity || options_.field) return;
+    setup_.potential = options_.extension.field;
+    if (!options_.external_gravity || options_.extension.field) return;
     SimulationBox domain = run_.simulation_box;
     if (setup_.initial.box == std::vector{0.0}) domain.size = {};  // Without a box, its middle is the origin.
     faults_.check([&] { setup_.potential = read_potential(parameters_, run_.units, run_.newton, domain); });
@@ -187,15 +242,14 @@ class SetupReader {
           io::SnapshotSettings::read(parameters_, run_, setup_.snapshot_times, setup_.warnings);
     });
     if (starts_from_first_listed_snapshot()) setup_.snapshot_times.drop_first();
-    if (parameters_.flag("Snapshots:run_on_dump"))
-      setup_.dump_command = parameters_.text("Snapshots:dump_command");
+    if (parameters_.flag(run_on_dump_key)) setup_.dump_command = parameters_.text(dump_command_key);
 
     read_times("Statistics", setup_.statistics_times);
     faults_.check([&] {
-      setup_.statistics_file = parameters_.text("Statistics:energy_file_name") + ".txt";
-      setup_.timesteps_file = parameters_.text("Statistics:timestep_file_name") + ".txt";
+      setup_.statistics_file = parameters_.text(statistics_file_key) + ".txt";
+      setup_.timesteps_file = parameters_.text(timesteps_file_key) + ".txt";
       if (setup_.statistics_file != setup_.timesteps_file) return;
-      parameters_.refuse("Statistics:energy_file_name", "It must differ from Statistics:timestep_file_name.");
+      parameters_.refuse(statistics_file_key, "It must differ from Statistics:timestep_file_name.");
     });
   }
 
@@ -235,7 +289,8 @@ engine::PhysicsSettings Setup::physics() const {
           .gravity = run.gravity,
           .initial_form = initial_files.form,
           .cosmology = run.cosmology,
-          .potential = potential};
+          .potential = potential,
+          .plan = plan};
 }
 
 Setup read_setup(const Options& options) { return SetupReader(options).read(); }

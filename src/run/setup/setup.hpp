@@ -24,6 +24,7 @@ struct Setup {
   io::InitialFiles initial_files;  ///< Empty on a restart.
   Origin origin;
   std::shared_ptr<const potentials::Potential> potential;
+  std::shared_ptr<engine::StepPlan> plan = std::make_shared<engine::StepPlan>();
   io::SnapshotSettings snapshots;
   io::OutputTimes snapshot_times, statistics_times;
   std::string statistics_file, timesteps_file;

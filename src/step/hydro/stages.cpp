@@ -85,7 +85,7 @@ void HydroStages::find_neighbours(CellId id) {
   });
   HydroCell& cell = cells_[id];
   cell.work = {};
-  cell.work.gas = domain_.cell(id).particles.gas;
+  cell.work.gas = domain_.cell(id).particles.gas();
   cell.work.predicted = &cell.predicted;
   cell.work.neighbours = std::move(images);
   if (has_wavefront_) cell.work.neighbours.shrink_to_fit();
@@ -137,7 +137,7 @@ std::vector<CellId> HydroStages::take_read() {
 }
 
 void HydroStages::predict(CellId id, sph::PredictedGas& predicted) const {
-  sph::drift(domain_.cell(id).particles.gas, *now_.physics.hydro, now_.before, domain_.tree[id].support,
+  sph::drift(domain_.cell(id).particles.gas(), *now_.physics.hydro, now_.before, domain_.tree[id].support,
              predicted);
 }
 
@@ -186,7 +186,7 @@ std::vector<tasks::TaskId> HydroStages::add_density_and(std::size_t loops, std::
 void HydroStages::add_settling() {
   add_density_and(1, [this](CellId id) {
     HydroCell& cell = cells_[id];
-    sph::keep_density(now_.physics.hydro->kernel, cell.work, domain_.cell(id).particles.gas);
+    sph::keep_density(now_.physics.hydro->kernel, cell.work, domain_.cell(id).particles.gas());
     cell.work.overflowed = std::exchange(cell.work, {}).overflowed;
   });
 }

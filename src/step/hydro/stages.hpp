@@ -47,7 +47,7 @@ class HydroStages {
   /// Whether a kernel has outgrown the plan on this rank.
   [[nodiscard]] bool has_overflowed() const;
 
-  /// The limiter's calls, which the force loop posts.
+  /// The limiter's wake-ups, which the force loop posts.
   [[nodiscard]] Inbox<sph::WakeUp>& wake_ups() { return wake_ups_; }
   [[nodiscard]] const Halo& halo() const { return halo_; }
 

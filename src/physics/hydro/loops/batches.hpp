@@ -2,12 +2,12 @@
 
 #include "physics/hydro/work.hpp"
 
-// Making a pass's batches, and bringing one into a worker's scratch for a loop.
+// Making a cell's batches, and bringing one into a worker's scratch for a loop.
 namespace starling::sph {
 
-enum class Loop : std::uint8_t { density, density_and_switches, force };
+enum class Loop : std::uint8_t { density, density_with_gradients, force };
 
-/// Lists the active particles in `pass.updates` and divides them into `pass.batches`.
+/// Lists the active particles in `work.updates` and divides them into `work.batches`.
 void make_batches(const time::Clock& clock, HydroWork& work);
 
 /// Searches with the reaches that the caller has put in `scratch.targets`.

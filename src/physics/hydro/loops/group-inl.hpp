@@ -11,7 +11,7 @@
 #include <bit>
 #include <limits>
 
-#include "physics/hydro/batches.hpp"
+#include "physics/hydro/loops/batches.hpp"
 #include "simd/memory-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

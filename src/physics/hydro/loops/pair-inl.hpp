@@ -8,7 +8,7 @@
 
 #include <limits>
 
-#include "physics/hydro/group-inl.hpp"
+#include "physics/hydro/loops/group-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace starling::sph::HWY_NAMESPACE {

@@ -1,4 +1,4 @@
-#include "physics/hydro/batches.hpp"
+#include "physics/hydro/loops/batches.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -63,7 +63,7 @@ void load_tile(const HydroWork& work, const space::Tile& tile, Records& records)
       const Vec3f place = (predicted.points.position[i] - origin).as<float>();
       records.place[k] = {place.x, place.y, place.z, loop == Loop::force ? 1 / predicted.support[i] : 0};
       records.motion[k] = std::bit_cast<simd::Quad>(predicted.motion[i]);
-      if constexpr (loop == Loop::density_and_switches)
+      if constexpr (loop == Loop::density_with_gradients)
         records.gradient[k] = std::bit_cast<simd::Quad>(predicted.gradient[i]);
       if constexpr (loop == Loop::force) {
         records.thermal[k] = std::bit_cast<simd::Quad>(predicted.thermal[i]);
@@ -129,7 +129,7 @@ bool kept_lists_suffice(const HydroWork& work, const Batch& batch) {
 
 void load_records(Loop loop, const HydroWork& work, const space::Tile& tile, Records& records) {
   if (loop == Loop::density) load_tile<Loop::density>(work, tile, records);
-  if (loop == Loop::density_and_switches) load_tile<Loop::density_and_switches>(work, tile, records);
+  if (loop == Loop::density_with_gradients) load_tile<Loop::density_with_gradients>(work, tile, records);
   if (loop == Loop::force) load_tile<Loop::force>(work, tile, records);
 }
 

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <functional>
+#include <optional>
+#include <type_traits>
+#include <vector>
+
+#include "module/gas_ref.hpp"
+
+namespace starling::engine {
+
+/// An active particle of any species, before its closing kick. Values are in the run's working units.
+struct Kick {
+  std::uint64_t id;
+  Vec3f& velocity;
+  Vec3f& gravity;
+  Vec3f& hydro_acceleration;
+};
+
+/// What the modules add to a run: fields, and work for its steps. Each function is called from many threads
+/// at once. The results are the same on any layout as long as the functions keep no state.
+class StepPlan {
+ public:
+  /// Room for a message.
+  using Payload = std::array<std::byte, 56>;
+
+  struct Source {
+    Access access;
+    std::function<void(GasRef&)> act;
+  };
+
+  struct Scatter {
+    Access access;
+    std::function<bool(const GasRef&)> sends;
+    std::function<bool(const GasRef&, const GasNeighbour&, Payload&)> write;
+    std::function<void(GasRef&, const Payload&)> receive;
+  };
+
+  struct Splitting {
+    Access access;
+    std::function<bool(const GasRef&)> is_due;
+  };
+
+  /// In phase 3, which may be repeated, so the result must not depend on how often it is called.
+  void constrain(std::function<void(const Kick&)> constraint) {
+    constraints.push_back(std::move(constraint));
+  }
+
+  /// In phase 4, once for each gas particle whose step has ended.
+  void for_active(Access access, std::function<void(GasRef&)> act) {
+    sources.push_back({std::move(access), std::move(act)});
+  }
+
+  /// In phase 4. An active gas particle that `sends` may write a message to each other one within its kernel.
+  /// Those receive their messages after all for_active() work, in the order of the senders in the tree.
+  template <class Message>
+  void scatter(Access access, std::function<bool(const GasRef&)> sends,
+               std::function<std::optional<Message>(const GasRef&, const GasNeighbour&)> write,
+               std::function<void(GasRef&, const Message&)> receive) {
+    static_assert(std::is_trivially_copyable_v<Message> && sizeof(Message) <= sizeof(Payload));
+    const auto pack = [write = std::move(write)](const GasRef& gas, const GasNeighbour& other,
+                                                 Payload& payload) {
+      const std::optional<Message> message = write(gas, other);
+      if (message) std::memcpy(payload.data(), &*message, sizeof(Message));
+      return message.has_value();
+    };
+    const auto unpack = [receive = std::move(receive)](GasRef& gas, const Payload& payload) {
+      Message message;
+      std::memcpy(&message, payload.data(), sizeof(Message));
+      receive(gas, message);
+    };
+    scatters.push_back({std::move(access), std::move(sends), pack, unpack});
+  }
+
+  /// At each rebuild of the tree, a gas particle that `is_due` becomes two.
+  void split_if(Access access, std::function<bool(const GasRef&)> is_due) {
+    splittings.push_back({std::move(access), std::move(is_due)});
+  }
+
+  /// Whether particles may be converted, removed or split.
+  [[nodiscard]] bool may_edit() const { return !sources.empty() || !scatters.empty() || !splittings.empty(); }
+  [[nodiscard]] bool conserves_energy() const { return !may_edit() && constraints.empty(); }
+
+  /// Of the schema's fields, for a GasCell.
+  [[nodiscard]] std::vector<double> field_units(const WorkingUnits& working) const {
+    std::vector<double> units;
+    for (const Field& field : schema.fields()) units.push_back(field.unit(working));
+    return units;
+  }
+
+  Schema schema;
+  std::vector<std::function<void(const Kick&)>> constraints;
+  std::vector<Source> sources;
+  std::vector<Scatter> scatters;
+  std::vector<Splitting> splittings;
+};
+
+/// A piece of physics that a section of the parameter file switches on.
+struct Module {
+  std::string_view section;
+  bool needs_gas = true;  ///< Then it is passed over without --hydro.
+
+  /// Reads the keys, and adds fields and work to the plan.
+  void (*add)(Parameters& parameters, const Units& units, StepPlan& plan) = nullptr;
+};
+
+}  // namespace starling::engine

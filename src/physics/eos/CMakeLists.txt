@@ -1,0 +1,1 @@
+starling_layer(eos USES starling_params)

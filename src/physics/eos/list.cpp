@@ -1,0 +1,16 @@
+#include <array>
+
+#include "base/listed.hpp"
+#include "physics/eos/eos.hpp"
+
+namespace starling::eos {
+
+std::span<const Kind* const> kinds() {
+  static const std::array all{
+      STARLING_LISTED(Kind, ideal),       //
+      STARLING_LISTED(Kind, isothermal),  //
+  };
+  return all;
+}
+
+}  // namespace starling::eos

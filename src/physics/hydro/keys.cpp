@@ -1,0 +1,111 @@
+#include "physics/hydro/keys.hpp"
+
+#include "base/listed.hpp"
+#include "particles/schema.hpp"
+
+namespace starling::sph {
+namespace {
+
+const Section sph_section("SPH", [] {
+  return KeySection{.note = "With `-s`.", .unread = {"max_ghost_iterations", "particle_splitting_*"}};
+});
+const Key courant_key("SPH:CFL_condition", required, "The Courant factor; typically 0.1", positive,
+                      Restart::may_change);
+const Key kernel_key("SPH:kernel", "cubic-spline",
+                     "Or `quartic-spline`, `quintic-spline`, `wendland-C2`, `wendland-C4`, `wendland-C6`");
+const Key gamma_key("SPH:adiabatic_index", "5/3", "The adiabatic index γ", Limits::above(1));
+const Key mass_weighted_key("SPH:use_mass_weighted_num_ngb", "0",
+                            "Count each neighbour by its mass over the particle's own");
+const Key h_tolerance_key("SPH:h_tolerance", "1e-4", "The relative accuracy of smoothing lengths",
+                          Limits::inside(0, 1), Restart::may_change);
+const Key h_max_key("SPH:h_max", optional, "The largest smoothing length", positive, Restart::may_change);
+const Key h_min_ratio_key("SPH:h_min_ratio", "0",
+                          "With `-G`: the least support of a kernel over that of the softening",
+                          non_negative);
+const Key max_volume_change_key("SPH:max_volume_change", "1.4",
+                                "The largest factor by which a kernel's volume may change in one step",
+                                Limits::above(1), Restart::may_change);
+const Key initial_temperature_key("SPH:initial_temperature", "0",
+                                  "If above 0, it replaces the file's energies", non_negative);
+const Key minimal_temperature_key("SPH:minimal_temperature", "0", "The temperature floor", non_negative);
+const Key hydrogen_key("SPH:H_mass_fraction", "0.752", "For turning temperatures into energies", {0, 1});
+const Key ionisation_key("SPH:H_ionization_temperature", "1e4",
+                         "Above this temperature, the gas counts as ionised", non_negative);
+const Key viscosity_key("SPH:viscosity_alpha", optional,
+                        "The viscosity coefficient. SPHENIX starts from 0.1, and the other schemes keep 0.8",
+                        non_negative);
+
+// At eta = 0.748 a particle's own weight already fills its kernel, and no smoothing length can be found.
+const Key eta_key("SPH:resolution_eta", required,
+                  "The smoothing length over the particles' separation; typically 1.2348", {0.8, 4});
+const Key scheme_key("SPH:scheme", "sphenix", choice_among(schemes()));
+const Key eos_key("SPH:equation_of_state", optional,
+                  choice_among(eos::kinds()) + ". Otherwise it follows from the section `EoS`");
+
+void read_temperatures(Parameters& parameters, const Units& units, HydroKeys& keys) {
+  const PrimordialGas gas{keys.settings.gamma, parameters.real(hydrogen_key),
+                          parameters.real(ionisation_key)};
+  const double initial = parameters.real(initial_temperature_key);
+  const double minimal = parameters.real(minimal_temperature_key);
+  if (initial > 0 && initial < minimal)
+    parameters.refuse(initial_temperature_key, "It must not be below SPH:minimal_temperature.");
+  if (initial > 0) keys.initial_energy = gas.energy_at(initial, units);
+  keys.settings.min_energy = gas.energy_at(minimal, units);
+}
+
+void read_equation_of_state(Parameters& parameters, bool cosmological, HydroKeys& keys) {
+  HydroSettings& hydro = keys.settings;
+  const std::span kinds = eos::kinds();
+  std::string_view implied = kinds.front()->name;
+  for (const eos::Kind* kind : kinds) {
+    if (parameters.given(kind->telling_key) != nullptr) implied = kind->name;
+  }
+  const eos::Kind& kind = *kinds[parameters.choice(eos_key, names_of(kinds), implied)];
+  hydro.eos = kind.read(parameters, hydro.gamma);
+  if (!hydro.eos->is_ideal() && (cosmological || hydro.scheme->needs_ideal_gas)) {
+    parameters.refuse(parameters.has(eos_key) ? eos_key : kind.telling_key,
+                      cosmological ? "A run with --cosmology needs an ideal gas."
+                                   : "This SPH:scheme needs an ideal gas. Choose sphenix or minimal.");
+  }
+  if (const std::optional<double> energy = hydro.eos->fixed_energy()) {
+    keys.initial_energy = energy;
+    hydro.min_energy = 0;
+  }
+}
+
+}  // namespace
+
+HydroKeys read_hydro(Parameters& parameters, const Units& units, bool cosmological) {
+  HydroKeys keys;
+  HydroSettings& hydro = keys.settings;
+  hydro.scheme = schemes()[parameters.choice(scheme_key, names_of(schemes()))];
+  const std::size_t kernel = parameters.choice(
+      kernel_key,
+      {"cubic-spline", "quartic-spline", "quintic-spline", "wendland-c2", "wendland-c4", "wendland-c6"});
+  hydro.kernel = make_kernel(static_cast<KernelName>(kernel), 3);
+  hydro.mass_weighted = parameters.flag(mass_weighted_key);
+  hydro.gamma = parameters.single(gamma_key);
+  hydro.eta = parameters.single(eta_key);
+  hydro.courant = parameters.single(courant_key);
+  hydro.h_tolerance = parameters.single(h_tolerance_key);
+  if (parameters.has(h_max_key)) hydro.h_max = parameters.real(h_max_key);
+  hydro.min_support_ratio = parameters.single(h_min_ratio_key);
+  hydro.max_volume_change = parameters.single(max_volume_change_key);
+  hydro.viscosity = parameters.single(viscosity_key, {}, hydro.scheme->viscosity);
+  if (hydro.scheme->read_keys != nullptr) hydro.scheme->read_keys(parameters, hydro);
+  read_temperatures(parameters, units, keys);
+  read_equation_of_state(parameters, cosmological, keys);
+  return keys;
+}
+
+void declare_fields(const HydroSettings& hydro, Schema& schema) {
+  if (hydro.scheme->declare_fields != nullptr) hydro.scheme->declare_fields(hydro, schema);
+  if (hydro.scheme->has_switches) return;
+  schema.add({.name = "ViscosityAlphas",
+              .meaning = "The constant viscosity coefficient",
+              .initial = hydro.viscosity,
+              .output = false,
+              .member = &GasParticle::viscosity});
+}
+
+}  // namespace starling::sph

@@ -1,0 +1,1 @@
+starling_layer(modules USES starling_module)
