@@ -22,7 +22,7 @@ class Cube {
     std::uniform_real_distribution<double> unit;
     std::vector<space::NamedPoint> points;
     for (std::uint32_t id = 0; id < count; ++id) {
-      Body& body = particles_.collisionless.emplace_back();
+      Body& body = particles_.collisionless().emplace_back();
       body.position = {unit(engine), unit(engine), unit(engine)};
       body.mass = 1;
       points.push_back({body.position, id});

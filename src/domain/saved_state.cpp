@@ -18,6 +18,7 @@ void list_fields(auto& saved, auto& file, std::uint64_t version) {
   if (version == 2) return;  // It is in the user's units.
   file("Tree/WidestSoftening", saved.widest_softening);
   file("Tree/NextParticleID", saved.next_id);
+  file("Tree/MostGradHCorrection", saved.most_correction);
   file("WorkingUnits/Mass", saved.units.mass);
   file("WorkingUnits/Length", saved.units.length);
   file("WorkingUnits/Time", saved.units.time);

@@ -17,6 +17,7 @@ namespace starling::engine {
 struct SavedState {
   WorkingUnits units;
   double widest_softening = 0;
+  float most_correction = HydroSettings::no_bound;
   std::int64_t steps = 0;  ///< Taken so far, step 0 included.
   Stamp present;
   double time = 0;

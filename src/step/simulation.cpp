@@ -199,6 +199,7 @@ void Simulation::save(io::CheckpointWriter& checkpoint) const {
   const StepContext& now = state_->now;
   SavedState saved;
   saved.units = now.given.units;
+  if (now.given.hydro) saved.most_correction = now.given.hydro->most_correction;
   saved.widest_softening = now.given.widest_softening;
   saved.steps = now.step;
   saved.present = now.stamp();

@@ -1,10 +1,12 @@
 #include "step/start.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
 #include "base/error.hpp"
+#include "module/step_plan.hpp"
 #include "physics/gravity/gravity.hpp"
 #include "space/periodic.hpp"
 
@@ -18,6 +20,15 @@ StepContext context_at_start_of(const DateRange& dates, PhysicsSettings physics)
   now.time = now.timeline.time_at(0);
   now.stand_at({});
   return now;
+}
+
+/// Whether no gas particle has over twice the mass of another.
+bool has_like_masses(std::span<const GasParticle> particles, const comm::World& world) {
+  std::array extremes{0.0, std::numeric_limits<double>::lowest()};
+  for (const GasParticle& gas : particles)
+    extremes = {std::max<double>(extremes[0], gas.mass), std::max<double>(extremes[1], -gas.mass)};
+  world.max(extremes);
+  return extremes[0] <= -2 * extremes[1];
 }
 
 /// Of the collisionless particles, some of which have a softening that grows with their mass.
@@ -61,6 +72,8 @@ Runtime make_runtime(const comm::World& world, tasks::Scheduler& scheduler, cons
 }
 
 StepContext first_context(PhysicsSettings physics, const Particles& particles, const comm::World& world) {
+  if (physics.hydro && has_like_masses(particles.gas(), world) && physics.plan->splittings.empty())
+    physics.hydro->most_correction = HydroSettings::no_bound;
   if (physics.has_mesh()) physics.keep_softening_off_mesh(widest_softening(physics, particles, world));
   return context_at_start_of({physics.time.begin, physics.time.end}, physics);
 }
@@ -68,6 +81,7 @@ StepContext first_context(PhysicsSettings physics, const Particles& particles, c
 StepContext resumed_context(const PhysicsSettings& given, const DateRange& timeline,
                             const SavedState& saved) {
   PhysicsSettings physics = given.in(saved.units);
+  if (physics.hydro) physics.hydro->most_correction = saved.most_correction;
   if (physics.has_mesh()) physics.keep_softening_off_mesh(saved.widest_softening);
   const double unit = physics.date_unit();
   StepContext now = context_at_start_of({timeline.begin / unit, timeline.end / unit}, physics);

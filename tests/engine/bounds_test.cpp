@@ -53,7 +53,9 @@ TEST(Bounds, AreThoseOfTheParticlesOneByOne) {
   for (const std::size_t gas : {0, 1, 2, 16, 17, 100}) {
     for (const std::size_t collisionless : {0, 1, 33}) {
       const std::vector<GasParticle> bodies = test::moving_gas(random, collisionless);
-      const Particles particles{test::moving_gas(random, gas), {bodies.begin(), bodies.end()}};
+      Particles particles;
+      std::ranges::copy(test::moving_gas(random, gas), std::back_inserter(particles.gas()));
+      particles.collisionless().assign(bodies.begin(), bodies.end());
       test::on_each_target([&] {
         expect_alike(bounds_of(particles, HydroSettings{}, clock, next), one_by_one(particles, {}, clock));
       });
@@ -66,9 +68,11 @@ TEST(Bounds, HoldParticlesThatMoveVeryFar) {
   const time::Clock clock = test::expanding_clock();
   for (GasParticle gas : test::moving_gas(random, 50)) {
     gas.velocity = gas.velocity * 1e6F;
-    const Bounds exact = one_by_one({{gas}, {}}, {}, clock);
+    Particles alone;
+    alone.gas().push_back(gas);
+    const Bounds exact = one_by_one(alone, {}, clock);
     test::on_each_target([&] {
-      const Bounds found = bounds_of({{gas}, {}}, HydroSettings{}, clock, next);
+      const Bounds found = bounds_of(alone, HydroSettings{}, clock, next);
       EXPECT_TRUE(found.positions.contains(exact.positions.low));
       EXPECT_TRUE(found.velocities.contains(exact.velocities.low));
       EXPECT_TRUE(exact.due.empty() || found.due.contains(exact.due.low));

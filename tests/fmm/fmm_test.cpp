@@ -12,7 +12,7 @@ constexpr GravitySettings by_angle{.geometric = true, .theta = 0.7F, .dark_softe
 /// Halves space until no cell holds more than 300.
 void add_cells(std::vector<Body> bodies, std::vector<Particles>& cells) {
   if (bodies.size() <= 300) {
-    cells.push_back({{}, std::move(bodies)});
+    cells.emplace_back().collisionless().assign(bodies.begin(), bodies.end());
     return;
   }
   space::Box box;
@@ -45,7 +45,7 @@ std::vector<ExactField> prime(const GravitySettings& settings, std::vector<Parti
   std::vector<ExactField> exact = direct_sum(settings, cells, time);
   auto next = exact.begin();
   for (Particles& cell : cells) {
-    for (Body& body : cell.collisionless) {
+    for (Body& body : cell.collisionless()) {
       if (body.bin == 0) body.gravity = (next++)->acceleration.as<float>();
     }
   }
@@ -94,7 +94,7 @@ TEST(Fmm, IsAsAccurateWithAnySoftening) {
 
 TEST(Fmm, IsAsAccurateWithOneParticleFarHeavierThanTheRest) {
   std::vector<Particles> cells = haloes();
-  cells[3].collisionless[0].mass = 100;
+  cells[3].collisionless()[0].mass = 100;
   expect_usual_accuracy(adaptive, cells);
 }
 
@@ -103,7 +103,7 @@ TEST(Fmm, FollowsSourcesThatHaveDriftedSinceTheyWereBuilt) {
   Random random(2);
   for (std::size_t c = 0; c < cells.size(); ++c) {
     const Vec3f flow = random.on_sphere(1).as<float>();
-    for (Body& body : cells[c].collisionless) {
+    for (Body& body : cells[c].collisionless()) {
       body.velocity = flow;
       body.bin = c % 4 == 0 && body.id % 3 == 0 ? 0 : 1;
     }
@@ -147,7 +147,7 @@ FieldErrors tracer_errors(std::size_t targets, const std::function<Vec3d(Random&
   Random random(3);
   std::vector<Particles> cells(3);
   for (std::size_t i = 0; i < 200 + targets; ++i) {
-    Body& body = cells[std::min<std::size_t>(i / 100, 2)].collisionless.emplace_back();
+    Body& body = cells[std::min<std::size_t>(i / 100, 2)].collisionless().emplace_back();
     body.id = i;
     body.position = i < 200 ? random.in_ball(0.5) + Vec3d::all(i < 100 ? 0.4 : -0.15) : place(random);
     body.mass = i < 100 ? 1.0F : (i < 200 ? 3.0F : 0.0F);

@@ -78,7 +78,7 @@ void try_selection(std::string_view text) {
   Parameters parameters(
       "Snapshots:\n basename: snap\n select_output_on: 1\n select_output: " + file_with(text), "params.yml",
       &faults);
-  const std::map<std::string, Selection> selections = read_selections(parameters, times, warnings);
+  const std::map<std::string, Selection> selections = read_selections(parameters, {}, times, warnings);
   faults.raise();
   promise(selections.size() == 2, "each selection that is asked for is there");
   for (const auto& [name, selection] : selections) {

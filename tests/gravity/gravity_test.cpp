@@ -18,7 +18,7 @@ std::vector<Particles> mixed_cells(const std::vector<int>& counts, const Vec3d& 
   for (const int count : counts) {
     Particles& cell = cells.emplace_back();
     for (int i = 0; i < count; ++i) {
-      Body& body = id % 3 == 0 ? cell.collisionless.emplace_back() : cell.gas.emplace_back();
+      Body& body = id % 3 == 0 ? cell.collisionless().emplace_back() : cell.gas().emplace_back();
       body.id = id++;
       body.position = centre + random.in_ball(0.5);
       body.velocity = random.in_ball(1).as<float>();

@@ -1,1 +1,1 @@
-starling_test(hydro SOURCES loops_test.cpp view_test.cpp USES starling_hydro)
+starling_test(hydro SOURCES loops_test.cpp prediction_test.cpp USES starling_hydro)

@@ -86,7 +86,7 @@ class Loops {
       out.energy = cell.predicted.thermal[i].energy;
       out.balsara = cell.predicted.switches[i].balsara;
       out.viscosity = cell.predicted.switches[i].viscosity;
-      out.conduction = cell.predicted.switches[i].conduction;
+      out.conduction = cell.predicted.switches[i].auxiliary;
       out.bin = out.woken_bin = cell.gas[i].bin;
     }
     for (std::size_t k = 0; const sph::Update& update : cell.work.updates) {

@@ -12,12 +12,13 @@ namespace starling::test {
 namespace {
 
 /// Disordered gas of unequal masses. Bins rise along x, so that there are active, mixed and inactive parts.
-Scene disordered(Scheme scheme, std::size_t count, const SimulationBox& simulation_box) {
+Scene disordered(const sph::Scheme* scheme, std::size_t count, const SimulationBox& simulation_box) {
   Scene scene{.hydro = {}, .simulation_box = simulation_box, .gas = std::vector<GasParticle>(count)};
   HydroSettings& hydro = scene.hydro;
   hydro.scheme = scheme;
   hydro.limiter = true;
   hydro.gamma = 1.4F;
+  hydro.eos = eos::ideal_gas(hydro.gamma);
   hydro.viscosity = 0.8F;
   hydro.viscosity_min = 0.1F;
   hydro.viscosity_length = 0.25F;
@@ -45,8 +46,8 @@ Scene disordered(Scheme scheme, std::size_t count, const SimulationBox& simulati
     gas.density = random.single(1, 2);
     gas.grad_h = random.single(-0.2 * volume, 0.2 * volume);
     gas.balsara = random.single(0, 1);
-    gas.viscosity = scheme == Scheme::sphenix ? random.single(0, 1) : hydro.viscosity;
-    gas.conduction = random.single(0, 0.7);
+    gas.viscosity = scheme == scheme_named("sphenix") ? random.single(0, 1) : hydro.viscosity;
+    gas.auxiliary = random.single(0, 0.7);
     gas.divergence = random.single(-3, 3);
   }
   return scene;
@@ -113,7 +114,7 @@ void expect_like_twin(const Scene& scene) {
   });
 }
 
-class Schemes : public testing::TestWithParam<Scheme> {};
+class Schemes : public testing::TestWithParam<const sph::Scheme*> {};
 
 TEST_P(Schemes, MatchTheirTwinInAPeriodicBox) { expect_like_twin(disordered(GetParam(), 700, periodic_bar)); }
 
@@ -189,7 +190,7 @@ TEST_P(Schemes, ConserveMomentumAndEnergy) {
   }
   EXPECT_LT(norm(force), 1e-6 * scale);
   // Gadget-2's heating leaves out the work of compression, which its entropy implies.
-  EXPECT_TRUE(GetParam() == Scheme::gadget2 || std::abs(power) < 1e-6 * scale) << power / scale;
+  EXPECT_TRUE(GetParam() == scheme_named("gadget2") || std::abs(power) < 1e-6 * scale) << power / scale;
 }
 
 TEST_P(Schemes, GiveTheSameBitsHoweverTheListsAreKept) {
@@ -203,15 +204,17 @@ TEST_P(Schemes, GiveTheSameBitsHoweverTheListsAreKept) {
   });
 }
 
-std::string scheme_name(const testing::TestParamInfo<Scheme>& scheme) {
-  return std::array{"sphenix", "gadget2", "minimal"}.at(scheme.index);
+std::string scheme_name(const testing::TestParamInfo<const sph::Scheme*>& scheme) {
+  std::string name(scheme.param->name);
+  std::erase(name, '-');
+  return name;
 }
 
-INSTANTIATE_TEST_SUITE_P(Sph, Schemes, testing::Values(Scheme::sphenix, Scheme::gadget2, Scheme::minimal),
+INSTANTIATE_TEST_SUITE_P(Sph, Schemes, testing::ValuesIn(sph::schemes().begin(), sph::schemes().end()),
                          scheme_name);
 
 TEST(Sph, WakesNeighboursOnlyWithTheLimiter) {
-  Scene scene = disordered(Scheme::sphenix, 500, open_bar);
+  Scene scene = disordered(scheme_named("sphenix"), 500, open_bar);
   const auto is_woken = [](const Outcome& out) { return out.woken_bin < out.bin; };
   EXPECT_GT(std::ranges::count_if(Loops(scene).outcomes, is_woken), 50);
   scene.hydro.limiter = false;
@@ -219,7 +222,7 @@ TEST(Sph, WakesNeighboursOnlyWithTheLimiter) {
 }
 
 TEST(Sph, ReportsAKernelThatNeedsMoreThanTheMaximumSupport) {
-  Scene scene = disordered(Scheme::sphenix, 300, open_bar);
+  Scene scene = disordered(scheme_named("sphenix"), 300, open_bar);
   const Loops roomy(scene);
   double needed = 0;
   for (const GasParticle& gas : scene.gas) {
@@ -234,7 +237,7 @@ TEST(Sph, ReportsAKernelThatNeedsMoreThanTheMaximumSupport) {
 }
 
 TEST(Sph, NamesOneOfTooManyParticlesAtOnePoint) {
-  Scene scene = disordered(Scheme::sphenix, 300, open_bar);
+  Scene scene = disordered(scheme_named("sphenix"), 300, open_bar);
   scene.gas[0].bin = 45;
   for (std::size_t i = 1; i < 10; ++i) {
     scene.gas[i] = scene.gas[0];

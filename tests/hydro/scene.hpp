@@ -1,12 +1,18 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
 #include "base/physics.hpp"
 #include "particles/particles.hpp"
+#include "physics/hydro/settings.hpp"
 
 namespace starling::test {
+
+inline const sph::Scheme* scheme_named(std::string_view name) {
+  return *std::ranges::find(sph::schemes(), name, &sph::Scheme::name);
+}
 
 /// Gas at one step of a run of unit length. The moment is the end of the first step of `active_bin`, so the
 /// lower bins end a step too, and the higher ones are within their first.

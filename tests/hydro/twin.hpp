@@ -6,7 +6,7 @@
 
 namespace starling::test {
 
-/// The three schemes as their papers state them, in double precision and over all pairs. SPHENIX's Laplacian
+/// The schemes as their papers state them, in double precision and over all pairs. SPHENIX's Laplacian
 /// is weighted by predicted densities.
 class Twin {
  public:
@@ -24,7 +24,7 @@ class Twin {
     }
     for (const std::size_t i : active) list_pairs(i);
     for (const std::size_t i : active) sum_density(i);
-    if (hydro_.scheme == Scheme::sphenix) {
+    if (hydro_.scheme == scheme_named("sphenix")) {
       for (const std::size_t i : active) advance_switches(i);
     }
     for (const std::size_t i : active) sum_forces(i);
@@ -67,11 +67,16 @@ class Twin {
     return (kernel(r, support * (1 + 1e-6)) - kernel(r, support * (1 - 1e-6))) / 2e-6;
   }
 
-  [[nodiscard]] bool has_entropy() const { return hydro_.scheme == Scheme::gadget2; }
+  [[nodiscard]] bool has_entropy() const { return hydro_.scheme == scheme_named("gadget2"); }
   [[nodiscard]] double energy(double evolved, double density) const {
     return has_entropy() ? evolved * std::pow(density, hydro_.gamma - 1) / (hydro_.gamma - 1) : evolved;
   }
-  [[nodiscard]] double pressure(const Outcome& p) const { return (hydro_.gamma - 1) * p.density * p.energy; }
+  [[nodiscard]] bool smooths_pressure() const { return hydro_.scheme == scheme_named("pressure-energy"); }
+
+  /// With a smoothed pressure, `conduction` holds what the smoothing adds to the energy.
+  [[nodiscard]] double pressure(const Outcome& p) const {
+    return (hydro_.gamma - 1) * p.density * (p.energy + (smooths_pressure() ? p.conduction : 0));
+  }
   [[nodiscard]] double sound(const Outcome& p) const {
     return std::sqrt(hydro_.gamma * pressure(p) / p.density);
   }
@@ -104,7 +109,7 @@ class Twin {
     out.energy = energy(states_.back().evolved, out.density);
     out.balsara = gas.balsara;
     out.viscosity = gas.viscosity;
-    out.conduction = gas.conduction;
+    out.conduction = gas.auxiliary;
     out.bin = out.woken_bin = gas.bin;
   }
 
@@ -131,6 +136,7 @@ class Twin {
   void sum_density(std::size_t i) {
     Outcome& own = outcomes[i];
     double number = 0, density = 0, number_slope = 0, density_slope = 0, divergence = 0;
+    double heat = 0, heat_slope = 0;
     Vec3d curl;
     for (const Pair& pair : states_[i].pairs) {
       const double mass = states_[pair.j].mass;
@@ -138,6 +144,8 @@ class Twin {
       density += mass * kernel(pair.r, own.support);
       number_slope += by_ln_h(pair.r, own.support);
       density_slope += mass * by_ln_h(pair.r, own.support);
+      heat += mass * states_[pair.j].evolved * kernel(pair.r, own.support);
+      heat_slope += mass * states_[pair.j].evolved * by_ln_h(pair.r, own.support);
       divergence -= mass * by_r(pair.r, own.support) * recession(i, pair);
       curl +=
           mass * by_r(pair.r, own.support) * cross(states_[i].velocity - states_[pair.j].velocity, pair.e);
@@ -145,14 +153,18 @@ class Twin {
     const double h = own.support / support_ratio;
     own.density = density;
     own.energy = energy(states_[i].evolved, density);
+    if (smooths_pressure()) own.conduction = heat / density - own.energy;
     own.divergence = divergence / density;
     own.balsara =
         std::abs(own.divergence) / (std::abs(own.divergence) + norm(curl) / density + 1e-4 * sound(own) / h);
     // An h that is held at its maximum does not vary.
-    if (h > hydro_.h_max * (1 - 1e-6)) number_slope = density_slope = 0;
+    if (h > hydro_.h_max * (1 - 1e-6)) number_slope = density_slope = heat_slope = 0;
     states_[i].grad_h = hydro_.mass_weighted
                             ? 1 - 1 / (1 + density_slope / (3 * density))
                             : density_slope / (3 * number) / (1 + number_slope / (3 * number));
+    if (!smooths_pressure()) return;
+    states_[i].grad_h = hydro_.mass_weighted ? heat_slope / (3 * density + density_slope)
+                                             : heat_slope / (3 * number + number_slope);
   }
 
   void advance_switches(std::size_t i) {
@@ -187,7 +199,7 @@ class Twin {
       if (pair.r >= std::max(own.support, outcomes[pair.j].support)) continue;
       add_force(i, pair);
       own.bin = std::min(own.bin, scene_.gas[pair.j].bin + 2);
-      if (hydro_.scheme != Scheme::sphenix)
+      if (hydro_.scheme != scheme_named("sphenix"))
         own.signal_speed = std::max(own.signal_speed, signal_speed(i, pair));
     }
     own.woken_bin = own.bin;
@@ -202,6 +214,18 @@ class Twin {
     const double p_i = pressure(own), p_j = pressure(other), mean_density = (own.density + other.density) / 2;
     const double pi = -(own.viscosity + other.viscosity) / 2 * (own.balsara + other.balsara) / 2 *
                       signal_speed(i, pair) * std::min(nu, 0.0) / (2 * mean_density);
+    if (smooths_pressure()) {
+      const auto push = [&](std::size_t a, std::size_t b, double slope) {
+        const double weight = outcomes[b].energy * (hydro_.mass_weighted ? 1 : states_[b].mass);
+        return std::pow(hydro_.gamma - 1, 2) * own.energy * other.energy * (1 - states_[a].grad_h / weight) /
+               pressure(outcomes[a]) * slope;
+      };
+      const double drag = pi / 2 * (slope_i + slope_j);
+      own.acceleration -= mass * (push(i, pair.j, slope_i) + push(pair.j, i, slope_j) + drag) * pair.e;
+      own.heating += mass * (push(i, pair.j, slope_i) + drag / 2) * nu;
+      own.h_rate -= mass * nu * slope_i / (3 * other.density);
+      return;
+    }
     const double viscous = pi / 2 * (has_entropy() ? slope_i + slope_j : fw_i + fw_j);
     const double push_i = p_i * fw_i / std::pow(own.density, 2),
                  push_j = p_j * fw_j / std::pow(other.density, 2);
@@ -209,8 +233,9 @@ class Twin {
     own.acceleration -= mass * (push_i + push_j + viscous) * pair.e;
     const double adiabatic = p_i * exact_f(i, pair.j) * slope_i / std::pow(own.density, 2);
     own.heating += mass * (push_i - (has_entropy() ? adiabatic : 0) + viscous / 2) * nu;
-    own.h_rate -= mass * nu * (hydro_.scheme == Scheme::minimal ? fw_i : slope_i) / (3 * other.density);
-    if (hydro_.scheme != Scheme::sphenix) return;
+    own.h_rate -=
+        mass * nu * (hydro_.scheme == scheme_named("minimal") ? fw_i : slope_i) / (3 * other.density);
+    if (hydro_.scheme != scheme_named("sphenix")) return;
     const double kappa = (p_i * own.conduction + p_j * other.conduction) / (p_i + p_j);
     const double speed = kappa / 2 * (std::sqrt(std::abs(p_i - p_j) / mean_density) + std::abs(nu));
     own.heating += mass * speed * (own.energy - other.energy) * (fw_i / own.density + fw_j / other.density);

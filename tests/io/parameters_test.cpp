@@ -11,6 +11,8 @@
 namespace starling::io {
 namespace {
 
+const Key size_key("Test:size", "2", "For these tests", {1, 9}, Restart::may_change);
+
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pair;
@@ -53,8 +55,8 @@ TEST(ParameterSyntax, FaultsNameTheirLines) {
       {"Run:\n  a = 1\n", "p.yml, line 2: expected"},
       {"Run:\na: 1\n", "line 2: `a: 1` is in no section"},
       {"Run:\n  a: 1\ndelta_time: 1\n", "line 3: `delta_time: 1` is in no section"},
-      {"  a: 1\nRun:\n  b: 1\nGravity: 1\n", "`Gravity: 1` is in no section"},
-      {"SPH:\n  h_max: 1\nh_max: 2\n", "SPH:h_max is given twice"},
+      {"  a: 1\nRun:\n  b: 1\nTest: 1\n", "`Test: 1` is in no section"},
+      {"Test:\n  size: 1\nsize: 2\n", "Test:size is given twice"},
       {"Run:\n  inner:\n    a: 1\n", "line 2: Run:inner has no value"},
       {"Run:\n  a: null\n", "Run:a has no value"},
       {"Run:\n  a: &anchor name\n", "YAML anchor"},
@@ -96,10 +98,17 @@ TEST(Parameters, AnOverrideReplacesOrAdds) {
 TEST(Parameters, TheStandInForAFaultyIntegerIsInRange) {
   for (const std::string value : {"0/10", "2.5", "many"}) {
     Faults faults;
-    Parameters parameters("SPH:\n  h_min_ratio: " + value, "p.yml", &faults);
-    EXPECT_EQ(parameters.integer("SPH:h_min_ratio", {1, 9}), 1);
+    Parameters parameters("Test:\n  size: " + value, "p.yml", &faults);
+    EXPECT_EQ(parameters.integer(size_key), 2);
     EXPECT_FALSE(faults.empty());
   }
+}
+
+TEST(Key, GivesItsDefaultRangeRestartRuleAndManualEntry) {
+  EXPECT_EQ(parse("").real(size_key), 2);
+  EXPECT_THAT([] { parse("test:\n  SIZE: 10\n").real(size_key); }, is_refused_with("from 1 to 9"));
+  EXPECT_EQ(restart_rule_of(size_key), Restart::may_change);
+  EXPECT_THAT(key_reference(), HasSubstr("| `size` | `2` | from 1 to 9 | may change | For these tests |"));
 }
 
 TEST(Parameters, ListsWhatWasUsedWithDefaultsAndWhatWasNot) {

@@ -41,8 +41,8 @@ TEST(Units, TemperatureBecomesEnergyWithTheRightMolecularWeight) {
 }
 
 TEST(Positions, WrapIntoAPeriodicBoxOnly) {
-  EXPECT_EQ(wrapped({2, -1e-17, -4.5}, {Vec3d::all(2), true}), (Vec3d{0, 0, 1.5}));
-  EXPECT_EQ(wrapped({2, -1e-17, -4.5}, {Vec3d::all(2), false}), (Vec3d{2, -1e-17, -4.5}));
+  EXPECT_EQ(space::wrap({Vec3d::all(2), true}, {2, -1e-17, -4.5}), (Vec3d{0, 0, 1.5}));
+  EXPECT_EQ(space::wrap({Vec3d::all(2), false}, {2, -1e-17, -4.5}), (Vec3d{2, -1e-17, -4.5}));
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ inline std::vector<ExactField> direct_sum(const GravitySettings& settings,
   for (const Particles& cell : cells) {
     for (std::size_t i = 0; i < cell.size(); ++i) {
       points.push_back({&cell[i], cell[i].position + time * cell[i].velocity.as<double>(),
-                        3.0 * (i < cell.gas.size() ? settings.gas_softening : settings.dark_softening)});
+                        3.0 * (i < cell.gas().size() ? settings.gas_softening : settings.dark_softening)});
     }
   }
   std::vector<ExactField> fields;

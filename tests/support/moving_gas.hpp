@@ -23,7 +23,7 @@ inline std::vector<GasParticle> moving_gas(Random& random, std::size_t count) {
     for (Vec3f* vector : {&gas.velocity, &gas.gravity, &gas.acceleration})
       *vector = random.in_ball(1).as<float>();
     for (float* value : {&gas.mass, &gas.h, &gas.energy, &gas.energy_rate, &gas.density, &gas.grad_h,
-                         &gas.balsara, &gas.viscosity, &gas.conduction})
+                         &gas.balsara, &gas.viscosity, &gas.auxiliary})
       *value = random.single(0.1, 1);
     gas.h_rate = random.single(-1, 1);
     gas.bin = static_cast<Bin>(48 + random.below(6));

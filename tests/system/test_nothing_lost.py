@@ -257,3 +257,13 @@ def test_a_second_signal_ends_the_run_at_once(live):
         time.sleep(0.3)
     assert process.wait(10) == -signal.SIGTERM
     assert not (case / CHECKPOINT).exists()
+
+
+def test_a_run_without_groups_sets_the_earlier_catalogues_aside(starling, tmp_path):
+    case = universe(tmp_path, 4)
+    starling.simulate(case)
+    catalogues = sorted(path.name for path in case.glob("groups/*.hdf5"))
+    (case / "flags").write_text((case / "flags").read_text().replace("--fof", ""))
+    starling.simulate(case, "--param=Snapshots:invoke_fof:0")
+    assert list(case.glob("groups/*.hdf5")) == []
+    assert sorted(path.name for path in case.glob("earlier_run_1/groups/*.hdf5")) == catalogues != []

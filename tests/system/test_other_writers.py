@@ -283,3 +283,44 @@ def test_a_dry_run_lists_all_that_a_file_contradicts(starling, case):
     message = the_error(attempt(starling, case, "--dry-run", BOTH[0]), 2)
     for words in ("Cosmology:h", "Omega_lambda", "MagneticField", "type_map", "cleanup_velocity", ":dimension"):
         assert words in message
+
+
+def test_an_unlabelled_gadget_file_needs_the_clean_up_keys(starling, tmp_path):
+    (tmp_path / "params.yml").write_text(UNIVERSE)
+    (tmp_path / "flags").write_text("--cosmology --hydro --self-gravity")
+    gadget2(tmp_path)
+    assert "Set both" in the_error(attempt(starling, tmp_path), 2)
+
+
+def test_the_time_of_a_snapshot_loses_its_h_as_the_lengths_do(starling, tmp_path):
+    case = small_case(tmp_path)
+    with initial_conditions(case) as file:
+        file["Header"].attrs.update(Time=0.001, HubbleParam=0.5)
+        file.create_group("Parameters").attrs.update(TimeBegin=0, ComovingIntegrationOn=0)
+        for name, power in (("Coordinates", -1), ("Velocities", 0), ("Masses", -1)):
+            file[f"PartType0/{name}"].attrs.update(a_scaling=0, h_scaling=power)
+    starling.simulate(case)
+    assert header(case / FIRST)["Time"] == 0.002
+
+
+@pytest.mark.parametrize("noise", [1e-16, 1e-7])
+def test_gas_that_is_flat_up_to_rounding_needs_a_dimension(starling, tmp_path, noise):
+    with initial_conditions(small_case(tmp_path)) as file:
+        file["PartType0/Coordinates"][:, 2] = 0.5 + noise * np.random.default_rng(0).uniform(-2, 2, 512)
+    assert_refused(starling, tmp_path, "InitialConditions:dimension")
+
+
+def test_a_box_that_lacks_its_factor_of_h_does_not_fold_the_gas(starling, tmp_path):
+    with initial_conditions(small_case(tmp_path, periodic=True)) as file:
+        file["Header"].attrs["BoxSize"] = np.full(3, 0.68)
+    assert_refused(starling, tmp_path, "folded")
+
+
+def test_a_snapshot_keeps_its_adiabatic_index_and_its_series(starling, tmp_path):
+    case = small_case(tmp_path)
+    starling.simulate(case, *settings("SPH", adiabatic_index="7/5"))
+    onward = settings("InitialConditions", file_name="snap_0001.hdf5") + settings("TimeIntegration", time_end=0.006)
+    back = attempt(starling, case, *onward, *settings("InitialConditions", fresh_start=1))
+    assert "Snapshots:basename" in the_error(back, 2)
+    starling.simulate(case, *onward)
+    assert header(case / "snap_0002.hdf5", "HydroScheme")["Adiabatic index"] == np.float32(1.4)

@@ -89,7 +89,7 @@ def test_a_snapshot_that_is_written_in_batches_of_fields_is_whole(starling, run,
 def test_ranks_without_particles_write_too(starling, tmp_path):
     case = small_case(tmp_path, dark=2)
     (case / "flags").write_text("--self-gravity")
-    starling.simulate(case, "-P", "Snapshots:compression:1", ranks=3)
+    starling.simulate(case, "-P", "Snapshots:compression:1", "-P", "InitialConditions:type_map:[-1]", ranks=3)
     assert load_snapshot(case / LAST)["PartType1/ParticleIDs"].tolist() == [513, 514]
 
 

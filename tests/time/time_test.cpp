@@ -14,7 +14,6 @@ namespace {
 constexpr double forever = std::numeric_limits<double>::infinity();
 
 /// From 2 to 3, so that bin b lasts 2^(b - 56).
-constexpr Kernel kernel = make_kernel(KernelName::cubic, 3);
 
 Timeline unit_run(double dt_max = 1) {
   return Timeline({.begin = 2, .end = 3, .dt_min = 1e-9, .dt_max = dt_max});
@@ -160,7 +159,7 @@ TEST(Leapfrog, GasThatCooledToItsLimitIsRewoundToAPositivePrediction) {
   kick_energy(gas, clock.closing[55], 0);
   unkick_energy(gas, clock.closing[55]);
   unkick_energy(gas, clock.opening[55]);
-  EXPECT_EQ(predict_gas(gas, kernel, clock.elapsed[55].drift).energy, 1);
+  EXPECT_EQ(predict_gas(gas, 3, clock.elapsed[55].drift).energy, 1);
   kick_energy(gas, clock.opening[55], 0);
   EXPECT_EQ(gas.energy, 2);
 }
@@ -169,11 +168,11 @@ TEST(Leapfrog, WakingLeavesThePresentAsPredicted) {
   const Tick now = 27 * ticks_in(48);
   const Clock clock = unit_run().clock(now, now);
   const GasParticle asleep = moving_gas(54);
-  const GasPrediction expected = predict_gas(asleep, kernel, clock.elapsed[54].drift);
+  const GasPrediction expected = predict_gas(asleep, 3, clock.elapsed[54].drift);
   for (Bin bin = 47; bin < 54; ++bin) {
     GasParticle woken = asleep;
-    wake(woken, bin, clock, kernel, 0);
-    const GasPrediction found = predict_gas(woken, kernel, clock.elapsed[bin].drift);
+    wake(woken, bin, clock, 3, 0);
+    const GasPrediction found = predict_gas(woken, 3, clock.elapsed[bin].drift);
     EXPECT_EQ(woken.bin, bin);
     EXPECT_LT(norm(predict_position(woken, clock) - predict_position(asleep, clock)), 1e-14);
     EXPECT_LT(norm(predict_velocity(woken, clock) - predict_velocity(asleep, clock)), 1e-6);

@@ -39,8 +39,8 @@ double side_around(const InitialFiles& survey) {
   return reaches.empty() ? 1 : 2 * reaches[reaches.size() * 9 / 10];
 }
 
-void check_flatness(const Particles& particles, const InitialSettings& settings, const InitialFiles& files,
-                    const comm::World& world, Faults& faults) {
+void check_flatness(const Particles& particles, double length_unit, const InitialSettings& settings,
+                    const InitialFiles& files, const comm::World& world, Faults& faults) {
   if (files.has_dimension || !settings.reads_gas() || files.totals[gas_type] < least_telling_count) return;
   std::array<double, 6> bounds{};
   bounds.fill(std::numeric_limits<double>::lowest());
@@ -51,9 +51,16 @@ void check_flatness(const Particles& particles, const InitialSettings& settings,
     }
   }
   world.max(bounds);
+  const Vec3d sides{bounds[0] + bounds[3], bounds[1] + bounds[4], bounds[2] + bounds[5]};
+
+  // A thickness far below the separation within a plane, or within rounding of the length of a line.
+  std::array sorted{sides.x, sides.y, sides.z};
+  std::ranges::sort(sorted);
+  const double noise = std::max(0.01 * sorted[1] / std::sqrt(static_cast<double>(files.totals[gas_type])),
+                                1e-6 * std::min(sorted[2], files.tile.x / length_unit));
   std::string flat;
   for (int axis = 0; axis < 3; ++axis) {
-    if (bounds.at(axis) == -bounds.at(axis + 3)) flat += axis_names[axis];
+    if (sides[axis] <= noise) flat += axis_names[axis];
   }
   if (flat.empty() || flat.size() == 3) return;
   faults.add(
@@ -81,7 +88,7 @@ void check_extent(const Particles& particles, double length_unit, const InitialS
     std::ranges::sort(sample, {}, [&](const Vec3d& x) { return x[axis]; });
     const std::size_t tail = sample.size() / 20;
     const double span = (sample[sample.size() - 1 - tail][axis] - sample[tail][axis]) * length_unit;
-    if (span <= 1.5 * files.tile[axis]) continue;
+    if (span <= 1.05 * files.tile[axis]) continue;
     faults.add(
         fmt::format("{}: BoxSize makes the periodic box {:g} long in {}, but nine in ten of the particles "
                     "span {:g}, and would "
@@ -138,7 +145,7 @@ void read_box(const Node& header, const InitialSettings& settings, double to_int
 
 void check_geometry(const Particles& particles, double length_unit, const InitialSettings& settings,
                     const InitialFiles& files, const comm::World& world, Faults& faults) {
-  check_flatness(particles, settings, files, world, faults);
+  check_flatness(particles, length_unit, settings, files, world, faults);
   check_extent(particles, length_unit, settings, files, world, faults);
 }
 

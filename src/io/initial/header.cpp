@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "base/error.hpp"
+#include "io/initial/labels.hpp"
 
 namespace starling::io {
 namespace {
@@ -141,6 +142,14 @@ InitialHeader InitialHeader::read(const Node& file, const Units& internal) {
   read_units(file, internal, header);
   read_dates(file, internal, header);
   if (const auto h = positive_stated(file, {"HubbleParam", "h"})) header.little_h = h->value;
+  header.is_in_gadget_form = number_in(file, "Header", "HubbleParam") &&
+                             number_in(file, "Header", "Omega0") > 0 && !file.has("Cosmology") &&
+                             !number_in(file, "Units", std::string(base_units[1].attribute));
+  for (std::size_t type = 0; type < type_names.size() && header.little_h; ++type) {
+    if (!file.has(group_of(type))) continue;
+    if (const auto power = Labels::of(file.open(group_of(type))).length.h)
+      header.time_factor = std::pow(*header.little_h, *power);
+  }
   return header;
 }
 

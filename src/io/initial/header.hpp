@@ -23,12 +23,14 @@ struct InitialHeader {
 
   std::vector<Statement> scale_factors;  ///< From each attribute that gives one.
   std::optional<double> time;            ///< In internal units. Only without cosmology.
-  std::optional<double> little_h;        ///< That to which the datasets' labels refer.
+  double time_factor = 1;          ///< Takes out the h that the labels of lengths, and so of times, state.
+  std::optional<double> little_h;  ///< That to which the datasets' labels refer.
 
   /// The scale factor to which they refer. It is 1 if swiftsimio's Writer was given none.
   std::optional<double> labelled_at;
   bool has_stale_labels = false;  ///< So it was, and the header has a redshift all the same.
 
+  bool is_in_gadget_form = false;   ///< It has GADGET's cosmology, and neither SWIFT's nor its units.
   bool is_snapshot = false;         ///< A simulation wrote it, which had begun earlier.
   bool is_swifts = false;           ///< It is a snapshot in SWIFT's format.
   bool is_comoving_gadget = false;  ///< It is from a cosmological run of GADGET or a relative.

@@ -97,6 +97,13 @@ struct Conventions {
     constexpr std::string_view with_h = "factors of h", with_root = "velocities over sqrt(a)";
     const bool has_h = length.h ? *length.h != 0 : settings.cleans_h == true;
     const bool has_root = velocity.a ? *velocity.a == 0.5 : settings.cleans_velocity == true;
+    const bool says_nothing = !length.h && !velocity.a && !settings.cleans_h && !settings.cleans_velocity;
+    if (says_nothing && run.cosmology && header.is_in_gadget_form) {
+      faults.add(fmt::format(
+          "{} has GADGET's header, but nothing says whether it has {} and {}. Set both {} and {}: "
+          "to 1 if it has, or else to 0.",
+          settings.file.string(), with_h, with_root, h_key, velocity_key));
+    }
     if (has_h && !velocity.a && !settings.cleans_velocity && first_a() != 1)
       half_done(with_h, with_root, velocity_key);
     if (has_root && !length.h && !settings.cleans_h && run_h() != 1) half_done(with_root, with_h, h_key);

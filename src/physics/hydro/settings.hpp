@@ -25,6 +25,11 @@ struct HydroSettings {
   float max_volume_change = 1.4F;
   double min_energy = 0;  ///< Floor on the physical thermal energy per mass.
 
+  /// Beside much heavier particles the correction f for a varying h grows with the ratio of the masses, so it
+  /// is held below this. Among like masses a large f is right: it marks a clump. Then there is no bound.
+  float most_correction = 6;
+  static constexpr float no_bound = 1e20F;
+
   float viscosity = 0.1F;  ///< Alpha: the constant value, or SPHENIX's initial one.
   float viscosity_min = 0, viscosity_max = 2, viscosity_length = 0.05F;
   float conduction = 0;

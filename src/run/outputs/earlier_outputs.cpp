@@ -12,6 +12,8 @@
 #include "base/sort_unique.hpp"
 #include "io/files/hdf5.hpp"
 #include "io/files/set_aside.hpp"
+#include "io/initial/header.hpp"
+#include "io/initial/paths.hpp"
 #include "io/logs.hpp"
 
 namespace starling::app {
@@ -72,11 +74,27 @@ bool is_input(const Output& output, const Inputs& inputs) {
   });
 }
 
+/// The catalogues of the last run in this folder belong with its snapshots, whether or not this one has any.
+std::optional<fs::path> earlier_catalogues() {
+  const fs::path list = "used_parameters.yml";
+  Faults ignored;
+  std::string text;
+  ignored.check([&] { text = fs::is_regular_file(list) ? read_text(list, "list of parameters") : ""; });
+  const Parameters earlier(text, list, &ignored);
+  const Setting* name = earlier.given("FOF:basename");
+  if (name == nullptr) return std::nullopt;
+  return fs::path(fmt::format("{}_*.hdf5", unquote(name->value))).lexically_normal();
+}
+
 /// Those of the run's series that some run has written, or that this one would replace.
 std::vector<Output> outputs_in_place(const Setup& setup, const io::OutputTimes& times) {
+  Paths all_series = series_of(setup);
+  if (const auto catalogues = setup.resumed ? std::nullopt : earlier_catalogues())
+    all_series.push_back(*catalogues);
+  sort_unique(all_series);
   static const std::regex ending(R"((\d{1,18})(\.hdf5)?)");
   std::vector<Output> found;
-  for (const fs::path& series : series_of(setup)) {
+  for (const fs::path& series : all_series) {
     std::string start = series.stem();
     start.pop_back();
     std::map<std::string, Paths> by_label;
@@ -96,6 +114,12 @@ std::vector<Output> outputs_in_place(const Setup& setup, const io::OutputTimes& 
     }
   }
   return found;
+}
+
+bool starts_before_its_input(const Setup& setup) {
+  const auto header = io::InitialHeader::read(io::open_initial_file(setup.initial.file), setup.run.units);
+  const std::optional<double> date = setup.run.cosmology ? header.scale_factor() : header.time;
+  return header.is_swifts && date && *date - setup.run.time.begin > 1e-6 * std::abs(*date);
 }
 
 /// Both get the number of a step if the run is resumed, or if it reads one of them.
@@ -159,6 +183,12 @@ std::int64_t first_snapshot_number(const Setup& setup, const Options& options) {
     if (!is_input(output, inputs)) continue;
     if (times.has_labels() && times.will_write(output.label))
       throw refuse(output.paths.front(), "Snapshots:basename");
+    if (starts_before_its_input(setup)) {
+      throw InputError(
+          "{} is a snapshot of the series that this run writes, but the run starts before its time. "
+          "Give another Snapshots:basename.",
+          output.paths.front().string());
+    }
     number = std::max<std::int64_t>(number, std::stoll(output.label) + 1);
   }
   return number;

@@ -21,6 +21,7 @@ const Key fresh_start_key(
     "InitialConditions:fresh_start", "0",
     "Take a [snapshot](files.md#from-a-snapshot) as plain initial conditions, to which every key applies");
 
+constexpr const char* gamma_key = "SPH:adiabatic_index";
 constexpr const char* box_key = "InitialConditions:box_size";
 constexpr const char *temperature_key = "SPH:initial_temperature",
                      *gas_key = "InitialConditions:generate_gas_in_ics";
@@ -128,6 +129,10 @@ void continue_from_file(Parameters& parameters, bool cosmological, const Units& 
   if (parameters.given(box_key) == nullptr &&
       is_same(io::text_in(file, "Parameters", box_key).value_or(""), "0"))
     parameters.set({box_key, "0", file.name()});
+  if (header.time && !parameters.flag("InitialConditions:ignore_labels")) *header.time *= header.time_factor;
+  const std::optional<double> gamma = io::number_in(file, "HydroScheme", "Adiabatic index");
+  if (header.is_swifts && gamma > 1 && parameters.given(gamma_key) == nullptr)
+    parameters.set({gamma_key, fmt::to_string(static_cast<float>(*gamma)), file.name()});
   if (header.is_swifts && !is_fresh) withdraw_preparations(parameters, file, warnings);
   choose_start(parameters, cosmological, file, header, is_fresh, warnings);
   parameters.flag(fresh_start_key);
@@ -145,8 +150,8 @@ void continue_from_checkpoint(Parameters& parameters, bool cosmological, const S
   // These keys have settled how the initial conditions were read, and need not be given again.
   parameters.withdraw(fresh_start_key);
   for (const char* key :
-       {begin_key(cosmological), fresh_start_key.name().c_str(), box_key, "InitialConditions:dimension",
-        "InitialConditions:type_map", "InitialConditions:override_cosmology",
+       {begin_key(cosmological), fresh_start_key.name().c_str(), box_key, gamma_key,
+        "InitialConditions:dimension", "InitialConditions:type_map", "InitialConditions:override_cosmology",
         "InitialConditions:ignore_labels", "InitialConditions:accept_partial", "Physics:run_without"}) {
     if (parameters.given(key) == nullptr && saved.used.contains(key))
       parameters.set({key, saved.used.at(key), "The checkpoint"});

@@ -1,6 +1,7 @@
 #include "run/restart/resumption.hpp"
 
 #include "base/error.hpp"
+#include "time/timeline.hpp"
 
 namespace starling::app {
 namespace {
@@ -8,7 +9,9 @@ namespace {
 bool awaits_restart(const std::filesystem::path& checkpoint) {
   try {
     io::CheckpointReader file(checkpoint);
-    return SavedRun::read(file).awaits_restart;
+    time::Tick tick = 0;
+    file("Time/Tick", tick);
+    return SavedRun::read(file).awaits_restart && (file.version() > 2 || tick < time::last_tick);
   } catch (const InputError&) {
     return true;
   }

@@ -110,13 +110,10 @@ struct ForcePair {
   }
 };
 
-/// The pressure terms of a scheme whose volumes are m / rho: Price (2012), equations 30 and 35.
+/// The pressure terms of a scheme whose volumes are m / rho: Price (2012), equations 30 and 35. With a
+/// negative f, viscosity and conduction would work backwards.
 struct DensityVolumes {
-  /// Beside much heavier particles f grows with the ratio of the masses, and if it is negative, viscosity and
-  /// conduction work backwards. So it is held between 0 and this. Equal masses have f near 1.
-  static constexpr float most_correction = 6;
-
-  Floats exact_mass, corrected_mass;  ///< m_j f_ij, without that bound and with it.
+  Floats exact_mass, corrected_mass;  ///< m_j f_ij, and that with f held between 0 and its most.
   Floats weight_i, weight_j;          ///< m_j f_ij dW_i/dr and m_j f_ji dW_j/dr.
   Floats inverse_density_j;
   Floats volume_i, volume_j;  ///< The weights over the densities.
@@ -126,8 +123,9 @@ struct DensityVolumes {
     const Side &i = pair.i, &j = pair.j;
     const float gamma_less_one = pair.hydro.gamma - 1;
     exact_mass = pair.correction.own_factor * j.mass - pair.correction.own_offset;
-    corrected_mass = min(max(exact_mass, 0.0F), most_correction * j.mass);
-    const Floats f_ji = min(max(1.0F - j.grad_h * pair.correction.per_weight, 0.0F), most_correction);
+    corrected_mass = min(max(exact_mass, 0.0F), pair.hydro.most_correction * j.mass);
+    const Floats f_ji =
+        min(max(1.0F - j.grad_h * pair.correction.per_weight, 0.0F), pair.hydro.most_correction);
     weight_i = pair.gradient_i * corrected_mass;
     weight_j = pair.gradient_j * j.mass * f_ji;
     inverse_density_j = 1.0F / j.density;

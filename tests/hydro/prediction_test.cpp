@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "hydro/scene.hpp"
 #include "support/moving_gas.hpp"
 #include "support/targets.hpp"
 
@@ -12,8 +13,9 @@ void expect_predicted(const GasParticle& gas, const HydroSettings& hydro, const 
                       const PredictedGas& predicted, std::size_t i) {
   const double drift = clock.elapsed[gas.bin].drift;
   const double stretch = std::exp(gas.h_rate * drift), density = gas.density / std::pow(stretch, 3);
-  const double per_evolved =
-      hydro.scheme == Scheme::gadget2 ? std::pow(density, hydro.gamma - 1) / (hydro.gamma - 1) : 1;
+  const double per_evolved = hydro.scheme == test::scheme_named("gadget2")
+                                 ? std::pow(density, hydro.gamma - 1) / (hydro.gamma - 1)
+                                 : 1;
   EXPECT_LT(norm(predicted.points.position[i] - time::predict_position(gas, clock)), 1e-6);
   EXPECT_LT(norm(predicted.motion[i].velocity - time::predict_velocity(gas, clock)), 1e-6);
   EXPECT_EQ(predicted.motion[i].mass, gas.mass);
@@ -23,7 +25,7 @@ void expect_predicted(const GasParticle& gas, const HydroSettings& hydro, const 
   EXPECT_NEAR(predicted.thermal[i].energy / (per_evolved * (gas.energy + gas.energy_rate * drift)), 1, 2e-6);
   EXPECT_EQ(predicted.thermal[i].bin, gas.bin);
   EXPECT_EQ(predicted.switches[i].balsara, gas.balsara);
-  if (hydro.scheme != Scheme::sphenix) return;
+  if (hydro.scheme != test::scheme_named("sphenix")) return;
   EXPECT_NEAR(predicted.gradient[i].volume * density / gas.mass, 1, 2e-6);
   EXPECT_EQ(predicted.gradient[i].viscosity, gas.viscosity);
 }
@@ -31,7 +33,7 @@ void expect_predicted(const GasParticle& gas, const HydroSettings& hydro, const 
 TEST(PredictedGas, HoldsEachParticlesOwnPredictionInCellsOfAnySize) {
   test::Random random(1);
   const time::Clock clock = test::expanding_clock();
-  for (const Scheme scheme : {Scheme::sphenix, Scheme::gadget2}) {
+  for (const Scheme* scheme : {test::scheme_named("sphenix"), test::scheme_named("gadget2")}) {
     for (const std::size_t count : {0, 1, 15, 16, 17, 100}) {
       const HydroSettings hydro{.scheme = scheme};
       const std::vector<GasParticle> gas = test::moving_gas(random, count);
