@@ -35,6 +35,10 @@ void catch_interruptions() {
   std::signal(SIGINT, interrupt);
 }
 
-int caught_signal() { return caught; }
+Stop caught_signal() {
+  const int number = caught;
+  if (number == 0) return Stop::no;
+  return number == SIGUSR1 ? Stop::sigusr1 : (number == SIGTERM ? Stop::sigterm : Stop::sigint);
+}
 
 }  // namespace starling::app

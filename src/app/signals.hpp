@@ -1,5 +1,7 @@
 #pragma once
 
+#include "run/options.hpp"
+
 // The signals that ask for a checkpoint and a stop. Until it is caught, each ends the process.
 namespace starling::app {
 
@@ -9,7 +11,7 @@ void catch_warning_signal();
 /// SIGTERM and SIGINT. A second one ends the process at once.
 void catch_interruptions();
 
-/// The number of the signal that this process has caught, or 0.
-int caught_signal();
+/// The signal that this process has caught, if any.
+Stop caught_signal();
 
 }  // namespace starling::app

@@ -5,9 +5,11 @@
 // Counter-based random numbers. They have no state, so they are the same on any layout and after a restart.
 namespace starling {
 
+inline constexpr std::uint64_t mix_increment = 0x9E3779B97F4A7C15ULL;
+
 /// The output function of SplitMix64 (Steele, Lea & Flood 2014).
 constexpr std::uint64_t mix_bits(std::uint64_t bits) {
-  bits += 0x9E3779B97F4A7C15ULL;
+  bits += mix_increment;
   bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9ULL;
   bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBULL;
   return bits ^ (bits >> 31U);

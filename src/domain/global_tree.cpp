@@ -36,7 +36,7 @@ void GlobalTree::reset(space::CellTree top, std::span<const TopLeaf> top_leaves,
   }
 
   own_cells_.resize(own_cells);
-  // Untouched, so it takes no memory until charts fill it.
+  // Untouched, so it takes no memory until other ranks' subtrees fill it.
   const std::size_t with_charts =
       std::bit_ceil(2 * std::min<std::size_t>(cells_, 16 * (own_cells + top_leaves.size())));
   topology_.reserve(with_charts);

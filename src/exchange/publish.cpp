@@ -82,28 +82,28 @@ StepTotals swap_top_leaves(const Runtime& runtime, Domain& domain, const StepCon
     for (const TopLeafId top_leaf : top_leaves) pack_node(domain, now, top_leaf, writer);
   }
 
-  struct Parcel {
+  struct RankUpdate {
     comm::Reader nodes;
     std::vector<TopLeafId> top_leaves{};
   };
   const comm::World::Gathered gathered = runtime.world.gather_parts(mine);
-  std::vector<Parcel> parcels;
+  std::vector<RankUpdate> updates;
   StepTotals all;
   top_leaves.clear();
   for (const std::span<const std::byte> part : gathered.parts) {
     StepTotals totals;
-    Parcel& parcel = parcels.emplace_back(comm::Reader(part));
-    parcel.nodes(totals, parcel.top_leaves);
+    RankUpdate& update = updates.emplace_back(comm::Reader(part));
+    update.nodes(totals, update.top_leaves);
     all += totals;
-    top_leaves.insert(top_leaves.end(), parcel.top_leaves.begin(), parcel.top_leaves.end());
+    top_leaves.insert(top_leaves.end(), update.top_leaves.begin(), update.top_leaves.end());
   }
-  if (parcels.empty()) return all;
+  if (updates.empty()) return all;
   const tasks::Task each{
       .kind = "top of the tree",
-      .cost = 100 * static_cast<float>(top_leaves.size()) / static_cast<float>(parcels.size())};
-  runtime.scheduler.for_each(each, parcels.size(), [&](std::size_t i, tasks::WorkerId) {
-    for (const TopLeafId top_leaf : parcels[i].top_leaves)
-      unpack_node(domain, now, top_leaf, parcels[i].nodes);
+      .cost = 100 * static_cast<float>(top_leaves.size()) / static_cast<float>(updates.size())};
+  runtime.scheduler.for_each(each, updates.size(), [&](std::size_t i, tasks::WorkerId) {
+    for (const TopLeafId top_leaf : updates[i].top_leaves)
+      unpack_node(domain, now, top_leaf, updates[i].nodes);
   });
   return all;
 }

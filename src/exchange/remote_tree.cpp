@@ -109,7 +109,7 @@ RemoteTree::Survey RemoteTree::update(const Runtime& runtime, Domain& domain, co
   return {active_cells(runtime, domain, top_leaves, is_active), std::move(peers)};
 }
 
-// Both kinds of a top leaf's charts go in one message, since either may open it.
+// Both kinds of a top leaf's subtree go in one message, since either may open it.
 std::vector<std::span<const RemoteTree::Need>> RemoteTree::bundle(const GlobalTree& tree,
                                                                   std::span<Need> needs) {
   std::ranges::sort(needs);

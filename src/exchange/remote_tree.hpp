@@ -42,7 +42,7 @@ class RemoteTree {
  private:
   enum class Kind : std::uint8_t { multipoles, summaries };
 
-  /// A chart that is to be sent to a peer, or to come from it.
+  /// A subtree that is to be sent to a peer, or to come from it.
   struct Need {
     int peer;
     TopLeafId top_leaf;
@@ -65,7 +65,7 @@ class RemoteTree {
   /// What a rank has of some top leaves: the version of each, by Kind.
   using Known = std::vector<std::array<GlobalTree::Version, 2>>;
 
-  /// It stays empty unless that rank needs a chart.
+  /// It stays empty unless that rank needs a subtree.
   struct Peer {
     std::once_flag met;
     Known known;  ///< By this rank's top leaf.

@@ -233,7 +233,7 @@ class LaneSeries final : public Series<Real> {
       expansion[t] += (t < terms_up_to(order - 1) ? decay : 1) * sign * L::sum(sums_[t]);
   }
 
-  /// The field at the sink's centre from the last degrees of turned_: all that tells of the error if the
+  /// The field at the target's centre from the last degrees of turned_: all that tells of the error if the
   /// source is much the larger. Symmetry can empty three degrees in a row.
   void add_last_moments(int order, V ratio, V factor, Real* expansion) const {
     constexpr Real decay = 0.6;

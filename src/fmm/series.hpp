@@ -52,7 +52,7 @@ class Series {
 
   /// M2L, from sources in falling order of their orders. It replaces the local expansion.
   /// If `last_terms` is not null, it becomes an expansion of just what the highest degrees, of source and
-  /// sink, have added: a measure of the error.
+  /// target, have added: a measure of the error.
   virtual void translate(Partners sources, const Real* all, Real radius, Real* local, Real* last_terms) = 0;
 
   /// L2L, which adds to the children's.

@@ -41,7 +41,7 @@ Place place_of(const Vec3d& position, const Patch& patch, double points_per_leng
     const bool on_patch =
         at >= patch.first[axis] && at < patch.first[axis] + patch.size[axis] - cloud_order + 1;
     if (!on_patch) {
-      throw RunError("A particle at ({}, {}, {}) lies outside the box that its block gave the mesh.",
+      throw RunError("A particle at ({}, {}, {}) lies outside the box that its top leaf gave the mesh.",
                      position.x, position.y, position.z);
     }
     int point = static_cast<int>(at);
@@ -65,9 +65,8 @@ Patch patch_under(const TopLeaf& top_leaf, double points_per_length) {
     const bool fits =
         low > -farthest && high < farthest && volume < std::numeric_limits<std::uint32_t>::max();
     if (!fits) {
-      throw RunError(
-          "The particles of one block of cells reach from {} to {}, which is too far for the mesh.",
-          top_leaf.box.low[axis], top_leaf.box.high[axis]);
+      throw RunError("The particles of one top leaf reach from {} to {}, which is too far for the mesh.",
+                     top_leaf.box.low[axis], top_leaf.box.high[axis]);
     }
     patch.first[axis] = static_cast<int>(low);
     patch.size[axis] = static_cast<int>(high - low) + cloud_order;

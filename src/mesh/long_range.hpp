@@ -27,7 +27,7 @@ struct Mass {
 };
 
 /// The part of periodic gravity that is left when each pair's potential is scaled by erfc(r / 2 r_s).
-/// The result has the same bits however the particles are dealt to top leaves, ranks and threads.
+/// The result has the same bits however the particles are assigned to top leaves, ranks and threads.
 ///
 /// The potential includes a particle's own long-range part, about -G m / (sqrt(pi) r_s), and the constant
 /// 4 pi G M r_s^2 / L^3, with which the whole potential averages to zero.

@@ -106,13 +106,13 @@ Layout::Layout(const Recording& recording, const Cluster& cluster, engine::Cut c
       regions_(recording.epochs[0].steps[0].facts.root),
       partitioner_(cut) {
   const partition::CellGraph graph = fit(recording.epochs, simulation_box_, cluster, regions_);
-  engine::set_owners(regions_, partitioner_.deal(regions_, graph, cluster.ranks, true).owners);
+  engine::set_owners(regions_, partitioner_.assign(regions_, graph, cluster.ranks, true).owners);
 }
 
 Layout::Move Layout::follow(const Recording::Epoch& epoch) {
   const partition::CellGraph graph = fit({&epoch, 1}, simulation_box_, cluster_, regions_);
   const std::vector<int> before = engine::owners_of(regions_);
-  const std::vector<int> after = partitioner_.deal(regions_, graph, cluster_.ranks, false).owners;
+  const std::vector<int> after = partitioner_.assign(regions_, graph, cluster_.ranks, false).owners;
   Schedule price = price_of_move(graph, cluster_, before, after);
   const double even = std::reduce(graph.work.begin(), graph.work.end()) / (cluster_.ranks * cluster_.threads);
   const double loss = even * (partition::slowdown(graph, before, cluster_.ranks) - 1);

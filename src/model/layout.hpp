@@ -23,7 +23,7 @@ class Layout {
 
   struct Move {
     std::vector<Home> homes;  ///< By cell.
-    Schedule price;           ///< Of dealing the top leaves again, and of sending those that change hands.
+    Schedule price;           ///< Of repartitioning, and of sending those that change hands.
   };
 
   Move follow(const Recording::Epoch& epoch);

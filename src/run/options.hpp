@@ -21,6 +21,9 @@ struct Extension {
   std::vector<const engine::Module*> modules{};          ///< They act after the built-in ones.
 };
 
+/// Why a run stops before its end.
+enum class Stop : std::uint8_t { no, time_limit, stop_file, sigusr1, sigterm, sigint };
+
 /// The command line of a simulation.
 struct Options {
   std::string parameter_file;
@@ -40,7 +43,7 @@ struct Options {
 
   // What only the program may do to its process.
   std::function<void()> catch_interruptions = [] {};  ///< Called once there is a step to be saved.
-  std::function<int()> caught_signal = [] { return 0; };
+  std::function<Stop()> caught_signal = [] { return Stop::no; };
   Faults faults;  ///< Of the flags, to be listed with those of the files.
 
   /// The help, the version or the keys, if asked for. Nothing else is then set, and nothing is to be run.

@@ -200,7 +200,7 @@ std::optional<std::string> run(const Options& options, const comm::World& world)
     if (record.wrote_snapshot || record.wrote_spectra) step.requests |= checkpoints.poll(record.step);
     const auto [save, stop, awaits_restart] =
         checkpoints.judge(simulation, step.requests, ends_with(record.step));
-    last = ends_with(record.step) || stop != Checkpoints::Stop::no;
+    last = ends_with(record.step) || stop != Stop::no;
     record.wrote_checkpoint = save;
     outputs.log(record);
     console.progress(record, setup.run, options.last_step, last);

@@ -38,7 +38,7 @@ void CellTree::grow(NodeId node, const Shape& shape, NodeId room, std::vector<No
 }
 
 void CellTree::refuse_descent(NodeId node) {
-  throw RunError("Block {} of the tree is needed, but this rank was not told of its cells.", node);
+  throw RunError("Node {} of the tree is needed, but this rank was not told of its cells.", node);
 }
 
 }  // namespace starling::space

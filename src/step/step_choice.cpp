@@ -44,7 +44,7 @@ class Choice {
   }
 
  private:
-  void refuse(double step, const char* criterion) {
+  [[gnu::cold, gnu::noinline]] void refuse(double step, const char* criterion) {
     const double speed = std::fmax(norm(body_.velocity) + sound_speed_, 0);
     const bool curable = now_.timeline.resolves(step) && (!fault_ || fault_->curable);
     if (fault_) fault_->curable = curable;

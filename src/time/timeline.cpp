@@ -28,6 +28,7 @@ Timeline::Timeline(const TimeSettings& settings, const std::optional<CosmologySe
       tick_(length_ / static_cast<double>(last_tick)),
       shortest_(std::max(settings.dt_min / rounding_slack, tick_ * static_cast<double>(ticks_in(1)))),
       start_time_(cosmology ? age(*cosmology, settings.begin) : settings.begin) {
+  longest_step_ = std::min(settings.dt_max * rounding_slack, length_);
   longest_bin_ = next_bin(settings.dt_max, 0, top_bin);
 }
 
@@ -75,13 +76,6 @@ Clock Timeline::clock(Tick last, Tick now, Bin lowest) const {
     clock.hubble_rate = hubble_rate(*cosmology_, clock.scale_factor);
   }
   return clock;
-}
-
-Bin Timeline::next_bin(double step, Bin old, Bin highest) const {
-  const double ticks = std::min(std::min(settings_.dt_max * rounding_slack, step), length_) / tick_;
-  const auto whole_ticks = static_cast<Tick>(std::max(ticks, static_cast<double>(ticks_in(1))));
-  const int fitting = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(whole_ticks))) - 2;
-  return static_cast<Bin>(std::min({fitting, old == 0 ? top_bin : old + 1, int{highest}}));
 }
 
 }  // namespace starling::time

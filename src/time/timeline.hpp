@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 
@@ -87,7 +88,12 @@ class Timeline {
 
   /// The bin, up to `highest`, for a particle that leaves `old` and needs steps of at most this measure.
   /// A step may at most double.
-  [[nodiscard]] Bin next_bin(double step, Bin old, Bin highest) const;
+  [[nodiscard]] Bin next_bin(double step, Bin old, Bin highest) const {
+    const double ticks = std::min(longest_step_, step) / tick_;
+    const auto whole_ticks = static_cast<Tick>(std::max(ticks, static_cast<double>(ticks_in(1))));
+    const int fitting = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(whole_ticks))) - 2;
+    return static_cast<Bin>(std::min({fitting, old == 0 ? top_bin : old + 1, int{highest}}));
+  }
 
   /// Makes clocks reach up to this bin, for steps that began under a larger dt_max.
   void cover(Bin bin) { longest_bin_ = std::max(longest_bin_, bin); }
@@ -98,7 +104,7 @@ class Timeline {
   double gamma_;
   double start_, length_;  ///< In time or ln a.
   double tick_;
-  double shortest_;
+  double shortest_, longest_step_ = 0;
   double start_time_;
   Bin longest_bin_ = top_bin;
 };

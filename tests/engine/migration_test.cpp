@@ -79,7 +79,7 @@ TEST_F(MigrationTest, ALargeTopLeafLeavesInSeveralMessagesAndSmallOnesInOne) {
   const auto messages_for = [&](const Stock& stock) {
     ParticleBatches particle_batches(regions.size());
     for (const space::Regions::Id id : {1, 2}) particle_batches[id] = stock.particle_batch(0);
-    return take_shipments(world, regions, particle_batches)[regions[1].owner].size();
+    return take_messages(world, regions, particle_batches)[regions[1].owner].size();
   };
   const std::size_t peers = world.size() > 1 ? 1 : 0;
   EXPECT_EQ(messages_for({3, 10, 5}), peers);

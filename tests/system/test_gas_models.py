@@ -19,7 +19,9 @@ def tube(directory, velocity, energy, end, count=1000, periodic=True, flags="--h
     """Gas of density 1 on the line from 0 to 1. `velocity` is a function of x."""
     x = (np.arange(count) + 0.5) / count
     gas = Particles(np.outer(x, [1, 0, 0]), np.outer(velocity(x), [1, 0, 0]), 1 / count, energy)
-    Setup((1, 1, 1), periodic, flags, parameters.timeline(end, 1, 0.01) | parameters.sph(), gas, dimension=1).write(directory)
+    Setup((1, 1, 1), periodic, flags, parameters.timeline(end, 1, 0.01) | parameters.sph(), gas, dimension=1).write(
+        directory
+    )
     return directory
 
 
@@ -92,7 +94,9 @@ def test_fixed_particles_of_either_species_stay_where_they_are(starling, tmp_pat
     keys = settings("BoundaryParticles", boundary_particle_max_id=512 + 50, enable_fixed_position=1)
     starling.simulate(case, *keys, *settings("Gravity", mesh_side_length=16), "-PTimeIntegration:dt_max:0.001")
     first, last = map(load_snapshot, snapshots(case))
-    moved = np.concatenate([np.any(last[f"PartType{k}/Coordinates"] != first[f"PartType{k}/Coordinates"], axis=1) for k in (0, 1)])
+    moved = np.concatenate(
+        [np.any(last[f"PartType{k}/Coordinates"] != first[f"PartType{k}/Coordinates"], axis=1) for k in (0, 1)]
+    )
     assert moved.tolist() == [False] * 562 + [True] * 50
 
 
@@ -112,14 +116,18 @@ def test_tracers_move_with_the_flow_across_ranks_restarts_and_snapshots(starling
     keys = settings("Tracers", names="[Dye, 'Number']") + settings("InitialConditions", replicate=2)
     starling.simulate(case, *keys, "--steps=20", ranks=3)
     starling.simulate(case, *keys, "--restart", ranks=2)
-    again = settings("InitialConditions", file_name=snapshots(case)[-1].name) + settings("TimeIntegration", time_end=0.12)
+    again = settings("InitialConditions", file_name=snapshots(case)[-1].name) + settings(
+        "TimeIntegration", time_end=0.12
+    )
     starling.simulate(case, *keys, *again)
     gas = final_gas(case)
     np.testing.assert_allclose(gas["Dye"], np.sin(2 * np.pi * (gas["x"] - 30 * 0.12)), atol=1e-3)
     np.testing.assert_array_equal(gas["Number"], np.tile(np.arange(5000), 2))
 
 
-@pytest.mark.parametrize("keys", [ISOTHERMAL, PRESSURE_ENERGY, settings("BoundaryParticles", boundary_particle_max_id=300)])
+@pytest.mark.parametrize(
+    "keys", [ISOTHERMAL, PRESSURE_ENERGY, settings("BoundaryParticles", boundary_particle_max_id=300)]
+)
 def test_each_has_the_same_bits_on_any_layout_and_after_a_restart(starling, tmp_path, keys):
     starling.simulate(blast(tmp_path / "alone"), *keys)
     starling.simulate(blast(tmp_path / "spread"), *keys, "--steps=5", ranks=3)
@@ -136,7 +144,12 @@ def test_each_has_the_same_bits_on_any_layout_and_after_a_restart(starling, tmp_
         (settings("SPH", equation_of_state="isothermal-gas"), "EoS:isothermal_internal_energy is required"),
         (settings("BoundaryParticles", enable_fixed_position=1), "boundary_particle_max_id is required"),
         (settings("BoundaryParticles", boundary_particle_max_id=9, jet_power=1), "a jet"),
-        (settings("BoundaryParticles", boundary_particle_max_id=9, enable_fixed_position=1, enable_grav_acceleration=1), "must be 0"),
+        (
+            settings(
+                "BoundaryParticles", boundary_particle_max_id=9, enable_fixed_position=1, enable_grav_acceleration=1
+            ),
+            "must be 0",
+        ),
         (settings("Tracers", names="Dye"), "lacks the dataset Dye"),
         (settings("Tracers", names="Pairs"), "one value for each"),
         (settings("Tracers", names="Broken"), "It must be finite"),

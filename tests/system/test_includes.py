@@ -22,7 +22,9 @@ def includes(folder: str) -> list[tuple[str, str]]:
     files = [path for path in (REPOSITORY / folder).rglob("*") if path.suffix in (".cpp", ".hpp", ".h")]
     assert files, folder
     pattern = re.compile(r'^\s*#\s*include\s*[<"](.+?)[>"]', re.MULTILINE)
-    return [(str(path.relative_to(REPOSITORY)), header) for path in files for header in pattern.findall(path.read_text())]
+    return [
+        (str(path.relative_to(REPOSITORY)), header) for path in files for header in pattern.findall(path.read_text())
+    ]
 
 
 @functools.cache

@@ -63,7 +63,9 @@ def test_messages_reach_just_the_neighbours_and_read_their_fields(extended, tmp_
     last = load_snapshot(snapshots(case)[-1])
     x = last["PartType0/Coordinates"]
     support = header(snapshots(case)[-1], "HydroScheme")["Kernel gamma"] * last["PartType0/SmoothingLengths"]
-    within = [np.concatenate(cKDTree(x, boxsize=1).query_ball_point(x, support * slack)) for slack in (0.999999, 1.000001)]
+    within = [
+        np.concatenate(cKDTree(x, boxsize=1).query_ball_point(x, support * slack)) for slack in (0.999999, 1.000001)
+    ]
     fewest, most = (np.bincount(receivers) - 1 for receivers in within)
     assert np.all((fewest <= last["PartType0/Greetings"]) & (last["PartType0/Greetings"] <= most))
     assert np.mean(fewest == most) > 0.99
@@ -129,7 +131,11 @@ def test_heat_for_inactive_particles_is_neither_lost_nor_doubled(extended, tmp_p
 
 @pytest.mark.parametrize(
     ("misuse", "words"),
-    [("read", "`ageing` reads the field Labels"), ("write", "`ageing` writes the field Labels"), ("neighbour", "Digests of a neighbour")],
+    [
+        ("read", "`ageing` reads the field Labels"),
+        ("write", "`ageing` writes the field Labels"),
+        ("neighbour", "Digests of a neighbour"),
+    ],
 )
 def test_an_undeclared_access_ends_the_run(extended, tmp_path, misuse, words):
     outcome = attempt(extended, small_case(tmp_path), *settings("Exercise", sending=1, misuse=misuse))

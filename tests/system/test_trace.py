@@ -26,12 +26,14 @@ def test_both_ranks_run_every_kind_of_task(traces):
         assert {task["name"] for task in tasks(trace, kinds)} == kinds
 
 
-def test_computing_tasks_run_while_messages_are_in_flight(traces):
+def test_computing_tasks_hide_most_of_the_traffic(traces):
     """The ranks share a clock, so a message is in flight whenever more have been sent than received."""
-    overlapping = 0
+    hidden = []
     for sender, receiver in (traces, traces[::-1]):
         sent = sorted(task["ts"] for task in tasks(sender, {"send"}))
         received = sorted(task["ts"] for task in tasks(receiver, {"receive"}))
-        flights = list(zip(sent, received, strict=True))
-        overlapping += sum(any(start < task["ts"] < end for start, end in flights) for task in tasks(sender, COMPUTING))
-    assert overlapping > 0
+        starts = [task["ts"] for task in tasks(sender, COMPUTING)]
+        hidden += [any(begin < start < end for start in starts) for begin, end in zip(sent, received, strict=True)]
+    # About a third of the messages are the plan's, ahead of any computing.
+    assert len(hidden) > 80
+    assert sum(hidden) > 0.45 * len(hidden)

@@ -19,9 +19,9 @@ namespace {
 constexpr std::uint32_t clump_size = 256;
 constexpr tasks::Task clump_task{"star lengths", 8e3F * clump_size};
 
-/// The stars are numbered block by block.
+/// The stars are numbered cell by cell.
 struct Lengths {
-  std::unordered_map<std::uint32_t, std::uint32_t> first_slots;  ///< By block.
+  std::unordered_map<std::uint32_t, std::uint32_t> first_slots;  ///< By cell.
   std::vector<double> by_slot;
 };
 
@@ -29,39 +29,39 @@ struct GasAndStars {
   std::vector<Point> gas, stars;
 };
 
-GasAndStars gather(const io::SnapshotView& view, const SimulationBox& domain, Lengths& lengths,
+GasAndStars gather(const io::SnapshotView& view, const SimulationBox& simulation_box, Lengths& lengths,
                    tasks::Scheduler& scheduler) {
-  std::vector<GasAndStars> blocks(view.cells.size());
+  std::vector<GasAndStars> cells(view.cells.size());
   std::vector<io::CellOutput> scratch(scheduler.workers());
-  scheduler.for_each({"star collect", 20e3F}, blocks.size(), [&](std::size_t b, tasks::WorkerId worker) {
+  scheduler.for_each({"star collect", 20e3F}, cells.size(), [&](std::size_t b, tasks::WorkerId worker) {
     view.fill(view.cells[b], scratch[worker]);
-    blocks[b].gas.reserve(scratch[worker].gas.size());
+    cells[b].gas.reserve(scratch[worker].gas.size());
     for (const io::GasOutput& gas : scratch[worker].gas)
-      blocks[b].gas.push_back({space::wrap(domain, gas.position)});
+      cells[b].gas.push_back({space::wrap(simulation_box, gas.position)});
     for (const io::BodyOutput& body : scratch[worker].collisionless) {
-      if (body.type == io::star_type) blocks[b].stars.push_back({space::wrap(domain, body.position)});
+      if (body.type == io::star_type) cells[b].stars.push_back({space::wrap(simulation_box, body.position)});
     }
   });
 
   GasAndStars all;
   std::size_t gas_count = 0;
-  for (const GasAndStars& block : blocks) gas_count += block.gas.size();
+  for (const GasAndStars& cell : cells) gas_count += cell.gas.size();
   all.gas.reserve(gas_count);
   std::uint32_t slot = 0;
-  for (std::size_t b = 0; b < blocks.size(); ++b) {
-    const GasAndStars block = std::move(blocks[b]);
+  for (std::size_t b = 0; b < cells.size(); ++b) {
+    const GasAndStars cell = std::move(cells[b]);
     lengths.first_slots[view.cells[b]] = slot;
-    all.gas.insert(all.gas.end(), block.gas.begin(), block.gas.end());
-    for (const Point& star : block.stars) all.stars.emplace_back(star).slot = slot++;
+    all.gas.insert(all.gas.end(), cell.gas.begin(), cell.gas.end());
+    for (const Point& star : cell.stars) all.stars.emplace_back(star).slot = slot++;
   }
   lengths.by_slot.resize(slot);
   return all;
 }
 
-double largest_support(const Tree& stars, const Tree& sources, const SimulationBox& domain,
+double largest_support(const Tree& stars, const Tree& sources, const SimulationBox& simulation_box,
                        const comm::World& world) {
-  const Vec3d& size = domain.size;
-  if (domain.periodic) return std::min({size.x, size.y, size.z}) / 2;
+  const Vec3d& size = simulation_box.size;
+  if (simulation_box.periodic) return std::min({size.x, size.y, size.z}) / 2;
   space::Box bounds;
   for (const space::Box& box : world.all_gather(std::vector{stars.root().box, sources.root().box}))
     bounds.add(box);
@@ -239,10 +239,10 @@ class Supports {
 }  // namespace
 
 io::SnapshotView with_star_lengths(io::SnapshotView view, const io::StarKernel& kernel,
-                                   const SimulationBox& domain, const comm::World& world,
+                                   const SimulationBox& simulation_box, const comm::World& world,
                                    tasks::Scheduler& scheduler) {
   Lengths lengths;
-  GasAndStars points = gather(view, domain, lengths, scheduler);
+  GasAndStars points = gather(view, simulation_box, lengths, scheduler);
   std::array<std::uint64_t, 2> counts{points.gas.size(), points.stars.size()};
   world.sum(counts);
   const auto [gas_count, star_count] = counts;
@@ -252,16 +252,17 @@ io::SnapshotView with_star_lengths(io::SnapshotView view, const io::StarKernel& 
   const Tree stars(std::move(points.stars), scheduler);
   const Tree& sources = gas_count > 0 ? gas : stars;
   const double ratio = kernel.kernel.support_ratio;
-  const double limit = std::min(largest_support(stars, sources, domain, world), ratio * kernel.h_max);
+  const double limit = std::min(largest_support(stars, sources, simulation_box, world), ratio * kernel.h_max);
   const std::vector<double> supports =
-      Supports(stars, sources, {kernel.kernel, kernel.eta}, Metric(domain), world, scheduler).find(limit);
+      Supports(stars, sources, {kernel.kernel, kernel.eta}, Metric(simulation_box), world, scheduler)
+          .find(limit);
   for (std::uint32_t i = 0; i < stars.size(); ++i)
     lengths.by_slot[stars.points()[i].slot] = supports[i] / ratio;
 
   view.fill = [fill = std::move(view.fill), known = std::make_shared<const Lengths>(std::move(lengths))](
-                  std::uint32_t block, io::CellOutput& out) {
-    fill(block, out);
-    std::uint32_t slot = known->first_slots.at(block);
+                  std::uint32_t cell, io::CellOutput& out) {
+    fill(cell, out);
+    std::uint32_t slot = known->first_slots.at(cell);
     for (io::BodyOutput& body : out.collisionless) {
       if (body.type == io::star_type) body.h = known->by_slot[slot++];
     }

@@ -15,8 +15,9 @@ namespace starling::groups {
 /// A kernel reaches no farther than half of a periodic box. In an open one the limit is twice the diagonal
 /// of the particles' bounds, or the box's longest side if that is more.
 ///
-/// Collective. Several threads call the frame's `fill` at once.
-io::SnapshotView with_star_lengths(io::SnapshotView view, const io::StarKernel& kernel, const SimulationBox& domain,
-                            const comm::World& world, tasks::Scheduler& scheduler);
+/// Collective. Several threads call the view's `fill` at once.
+io::SnapshotView with_star_lengths(io::SnapshotView view, const io::StarKernel& kernel,
+                                   const SimulationBox& simulation_box, const comm::World& world,
+                                   tasks::Scheduler& scheduler);
 
 }  // namespace starling::groups

@@ -16,7 +16,7 @@ namespace {
 
 using space::Regions;
 
-/// For each of a rank's particles: new multipoles and charts for all, and the move of a few.
+/// For each of a rank's particles: new multipoles and subtrees for all, and the move of a few.
 constexpr double review_seconds = 2e-7;
 
 /// Calls `visit(leaf)` for the occupied leaves below `id` that touch `box`, once they are shifted.
@@ -127,8 +127,8 @@ void foresee_work(const Runtime& runtime, const Domain& domain) {
   });
 }
 
-Partitioner::Deal Partitioner::deal(const Regions& regions, const partition::CellGraph& graph, int ranks,
-                                    bool may_call_metis) {
+Partitioner::Partition Partitioner::assign(const Regions& regions, const partition::CellGraph& graph,
+                                           int ranks, bool may_call_metis) {
   if (cut_ == Cut::metis) {
     std::vector<int> owners = owners_of(regions);
     const bool is_dealt = std::ranges::adjacent_find(owners, std::not_equal_to()) != owners.end();
@@ -179,13 +179,13 @@ bool Balancer::review(const Runtime& runtime, const StepContext& now, std::span<
     const double start = processor_seconds();
     const partition::CellGraph graph =
         top_leaf_graph(runtime.scheduler, now.physics.simulation_box, regions, loads);
-    Partitioner::Deal deal =
-        partitioner_.deal(regions, graph, ranks, metis_.allows() || is_lopsided(runtime, regions));
-    owners = std::move(deal.owners);
+    Partitioner::Partition chosen =
+        partitioner_.assign(regions, graph, ranks, metis_.allows() || is_lopsided(runtime, regions));
+    owners = std::move(chosen.owners);
     verdict.push_back(
         {1 - partition::slowdown(graph, owners, ranks) / partition::slowdown(graph, before, ranks),
-         processor_seconds() - start - deal.metis_seconds.value_or(0), runtime.scheduler.workers(),
-         deal.metis_seconds});
+         processor_seconds() - start - chosen.metis_seconds.value_or(0), runtime.scheduler.workers(),
+         chosen.metis_seconds});
   });
   runtime.world.broadcast(owners);
   runtime.world.broadcast(verdict);

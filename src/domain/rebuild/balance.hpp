@@ -34,13 +34,14 @@ class Partitioner {
 
   [[nodiscard]] Cut cut() const { return cut_; }
 
-  struct Deal {
+  struct Partition {
     std::vector<int> owners;
     std::optional<double> metis_seconds{};  ///< If it has cut anew.
   };
 
   /// Top leaves that all lie on one rank go to METIS in any case.
-  Deal deal(const space::Regions& regions, const partition::CellGraph& graph, int ranks, bool may_call_metis);
+  Partition assign(const space::Regions& regions, const partition::CellGraph& graph, int ranks,
+                   bool may_call_metis);
 
  private:
   Cut cut_;

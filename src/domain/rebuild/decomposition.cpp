@@ -47,7 +47,7 @@ std::vector<numa::Piece> particles_by_home(const Domain& domain) {
 }  // namespace
 
 template <class Migrant>
-bool Decomposition::deal(std::vector<Migrant>& migrants, bool review) {
+bool Decomposition::migrate_to_owners(std::vector<Migrant>& migrants, bool review) {
   if (runtime_.world.size() == 1) return false;
   bool moved = false;
   if (review || balancer_.is_lopsided(runtime_, regions_)) {
@@ -67,7 +67,7 @@ Decomposition::Decomposition(const Runtime& runtime, Domain& domain, StepContext
       regions_(space::box_of(now.physics.simulation_box)),
       balancer_(cut) {
   ParticleBatches particle_batches = scatter(runtime, now, std::move(particles), regions_);
-  deal(particle_batches, true);
+  migrate_to_owners(particle_batches, true);
   make_cells(std::move(particle_batches), 0, false);
   runtime.memory.release();
 }
@@ -94,7 +94,7 @@ Decomposition::Decomposition(const Runtime& runtime, Domain& domain, StepContext
   }
   now.stand_at(saved.present);
   resort(runtime, regions_, cell_batches);
-  deal(cell_batches, true);
+  migrate_to_owners(cell_batches, true);
   move_in(std::move(cell_batches));
 }
 
@@ -146,7 +146,7 @@ bool Decomposition::rebuild() {
   if (releases) runtime_.memory.release_between_phases();
   resort(runtime_, now_, regions_, particle_batches);
   // A root that has grown starts with every top leaf on one rank.
-  const bool moved = deal(particle_batches, review || regions_[0].box.high != domain_.root.high);
+  const bool moved = migrate_to_owners(particle_batches, review || regions_[0].box.high != domain_.root.high);
   make_cells(std::move(particle_batches), first_long_bin, releases);
   return moved;
 }
@@ -154,7 +154,7 @@ bool Decomposition::rebuild() {
 bool Decomposition::rebalance() {
   CellBatches cell_batches = pack_up();
   resort(runtime_, regions_, cell_batches);
-  const bool moved = deal(cell_batches, true);
+  const bool moved = migrate_to_owners(cell_batches, true);
   move_in(std::move(cell_batches));
   return moved;
 }

@@ -18,7 +18,7 @@ class Decomposition {
   /// Makes the first cells from any share of the particles.
   Decomposition(const Runtime& runtime, Domain& domain, StepContext& now, Cut cut, Particles particles);
 
-  /// Reads a checkpoint's cells, and deals them to the ranks.
+  /// Reads a checkpoint's cells, and assigns them to the ranks.
   Decomposition(const Runtime& runtime, Domain& domain, StepContext& now, Cut cut, const SavedState& saved,
                 io::CheckpointReader& file);
 
@@ -48,7 +48,7 @@ class Decomposition {
 
   /// Sends what this rank holds to the owners of the top leaves, who are chosen anew if the `review` is due.
   template <class Migrant>
-  bool deal(std::vector<Migrant>& migrants, bool review);
+  bool migrate_to_owners(std::vector<Migrant>& migrants, bool review);
 
   /// With `releases`, it gives freed memory back as it goes.
   void make_cells(ParticleBatches particle_batches, Bin first_long_bin, bool releases);

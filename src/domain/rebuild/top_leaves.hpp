@@ -13,7 +13,7 @@
 
 // Fits the top of the tree to the work. All is collective.
 //
-// A Holding is what this rank has in one region, whoever owns that: loose particles, or whole cells. It has
+// A Migrant is what this rank has in one region, whoever owns that: loose particles, or whole cells. It has
 // a `load`, `pour()` to add another to it, `take()` to split one off, `pack()` and `unpack()`.
 namespace starling::engine {
 
@@ -80,15 +80,15 @@ template <class Migrant>
 void pour_due(tasks::Scheduler& scheduler, const std::vector<std::vector<Migrant*>>& due,
               std::vector<Migrant>& migrants) {
   scheduler.for_each({.kind = "rebuild", .cost = 5e3}, due.size(), [&](std::size_t id, tasks::WorkerId) {
-    for (Migrant* parcel : due[id]) migrants[id].pour(std::move(*parcel));
+    for (Migrant* batch : due[id]) migrants[id].pour(std::move(*batch));
   });
 }
 
-/// The same for `parcels`, which are lists of regions each with a Migrant.
+/// The same for `batches`, which are lists of regions each with a Migrant.
 template <class Migrant>
-void pour_all(tasks::Scheduler& scheduler, auto& parcels, std::vector<Migrant>& migrants) {
+void pour_all(tasks::Scheduler& scheduler, auto& batches, std::vector<Migrant>& migrants) {
   std::vector<std::vector<Migrant*>> due(migrants.size());
-  for (auto& [id, parcel] : parcels | std::views::join) due[id].push_back(&parcel);
+  for (auto& [id, batch] : batches | std::views::join) due[id].push_back(&batch);
   pour_due(scheduler, due, migrants);
 }
 

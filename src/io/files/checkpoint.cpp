@@ -4,6 +4,7 @@
 #include <random>
 
 #include "base/error.hpp"
+#include "base/random.hpp"
 #include "starling/version.hpp"
 
 namespace starling::io {
@@ -19,10 +20,7 @@ std::uint64_t sum_hashes(std::uint64_t salt, std::uint64_t first, std::uint64_t 
   for (std::uint64_t i = 0; i < count; ++i) {
     Word word = 0;
     std::memcpy(&word, static_cast<const std::byte*>(values) + i * sizeof word, sizeof word);
-    std::uint64_t z = word + salt + (first + i) * 0x9E3779B97F4A7C15U;
-    z = (z ^ z >> 30U) * 0xBF58476D1CE4E5B9U;
-    z = (z ^ z >> 27U) * 0x94D049BB133111EBU;
-    sum += z ^ z >> 31U;
+    sum += mix_bits(word + salt + (first + i - 1) * mix_increment);
   }
   return sum;
 }

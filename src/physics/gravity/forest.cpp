@@ -17,7 +17,8 @@ NodeId count_nodes(std::uint32_t particles) {
   return 2 * (abreast + too_full) - 1;
 }
 
-/// Times the nodes of a new tree: room for the charts of other ranks, since making more moves every subtree.
+/// Times the nodes of a new tree: room for the subtrees of other ranks, since making more moves every
+/// subtree.
 constexpr NodeId ample = 8;
 
 }  // namespace

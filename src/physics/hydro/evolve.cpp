@@ -64,15 +64,6 @@ void divide_out_balsara(const HydroSettings& hydro, std::span<GasParticle> gas) 
   }
 }
 
-float courant_step(const HydroSettings& hydro, const Comoving& comoving, float support, float signal_speed) {
-  return 2 * hydro.courant * (comoving.length * support) / (comoving.sound * signal_speed);
-}
-
-float volume_step(const HydroSettings& hydro, const Force& force) {
-  return std::log(hydro.max_volume_change) /
-         (static_cast<float>(hydro.kernel.dimension) * std::abs(force.h_rate));
-}
-
 float mass_contrast(const HydroSettings& hydro, const GasParticle& gas) {
   if (gas.h <= 1.001 * hydro.h_min) return 1;
   return gas.density * hydro.kernel.to_dimension(gas.h / hydro.eta) / gas.mass;

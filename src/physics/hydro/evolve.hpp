@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 
 #include "physics/hydro/comoving.hpp"
@@ -22,8 +23,14 @@ void convert_energies(const HydroSettings& hydro, bool from_entropy, std::span<G
 void divide_out_balsara(const HydroSettings& hydro, std::span<GasParticle> gas);
 
 /// The longest steps that sound, and the change of volume, allow.
-float courant_step(const HydroSettings& hydro, const Comoving& comoving, float support, float signal_speed);
-float volume_step(const HydroSettings& hydro, const Force& force);
+inline float courant_step(const HydroSettings& hydro, const Comoving& comoving, float support,
+                          float signal_speed) {
+  return 2 * hydro.courant * (comoving.length * support) / (comoving.sound * signal_speed);
+}
+
+inline float volume_step(const HydroSettings& hydro, const Force& force) {
+  return hydro.max_log_volume_change / (static_cast<float>(hydro.kernel.dimension) * std::abs(force.h_rate));
+}
 
 /// The mean mass of the particles in a kernel over that of its own. It is 1 where h is held at its least.
 float mass_contrast(const HydroSettings& hydro, const GasParticle& gas);

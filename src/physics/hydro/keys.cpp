@@ -91,6 +91,7 @@ HydroKeys read_hydro(Parameters& parameters, const Units& units, bool cosmologic
   if (parameters.has(h_max_key)) hydro.h_max = parameters.real(h_max_key);
   hydro.min_support_ratio = parameters.single(h_min_ratio_key);
   hydro.max_volume_change = parameters.single(max_volume_change_key);
+  hydro.max_log_volume_change = std::log(hydro.max_volume_change);
   hydro.viscosity = parameters.single(viscosity_key, {}, hydro.scheme->viscosity);
   if (hydro.scheme->read_keys != nullptr) hydro.scheme->read_keys(parameters, hydro);
   read_temperatures(parameters, units, keys);

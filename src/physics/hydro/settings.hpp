@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <limits>
 
 #include "base/physics.hpp"
@@ -22,7 +23,7 @@ struct HydroSettings {
   double h_min = 0;
   float min_support_ratio = 0;  ///< With gravity: no kernel is smaller than this share of the softening's.
   double h_max = std::numeric_limits<double>::infinity();
-  float max_volume_change = 1.4F;
+  float max_volume_change = 1.4F, max_log_volume_change = std::log(max_volume_change);
   double min_energy = 0;  ///< Floor on the physical thermal energy per mass.
 
   /// Beside much heavier particles the correction f for a varying h grows with the ratio of the masses, so it

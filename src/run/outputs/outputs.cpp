@@ -1,7 +1,7 @@
 #include "run/outputs/outputs.hpp"
 
-#include "base/sort_unique.hpp"
 #include "analysis/groups/star_lengths.hpp"
+#include "base/sort_unique.hpp"
 #include "io/files/atomic_file.hpp"
 #include "io/logs.hpp"
 #include "io/snapshot/fields.hpp"
@@ -60,8 +60,9 @@ void Outputs::lock_series() {
 void Outputs::begin(const Options& options) {
   world_.together([&] {
     if (world_.rank() != 0) return;
-    const std::string news = set_earlier_outputs_aside(setup_, options, snapshot_times_, progress().spectra);
-    if (!news.empty()) console_.say(news);
+    const std::string notice =
+        set_earlier_outputs_aside(setup_, options, snapshot_times_, progress().spectra);
+    if (!notice.empty()) console_.say(notice);
     write_parameter_lists(setup_, options);
     open_logs(options.scheduler.threads);
   });
@@ -126,9 +127,9 @@ void Outputs::count_held_kernels() {
 void Outputs::write_snapshot(const io::SnapshotView& view) {
   const io::Selection& selection = setup_.snapshots.selections.at(snapshot_times_.selection());
   const std::string label = snapshot_times_.label();
-  io::SnapshotView complete = setup_.groups ? setup_.groups->write(view, label, setup_.run, setup_.snapshots.units,
-                                                            world_, scheduler_)
-                                     : view;
+  io::SnapshotView complete = setup_.groups ? setup_.groups->write(view, label, setup_.run,
+                                                                   setup_.snapshots.units, world_, scheduler_)
+                                            : view;
   if (setup_.run.stars && selection.has(io::star_type, io::smoothing_lengths_name)) {
     complete = groups::with_star_lengths(std::move(complete), io::StarKernel::of(setup_.run),
                                          setup_.run.simulation_box, world_, scheduler_);

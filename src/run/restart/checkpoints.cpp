@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <csignal>
 #include <functional>
 #include <numeric>
 #include <system_error>
@@ -48,8 +47,7 @@ std::uint32_t Checkpoints::requests(std::int64_t step) const {
   const bool looks = world_.rank() == 0 && step > 0 && step % settings_.stop_steps == 0;
   Stop mine = age_.seconds() >= settings_.longest_run ? Stop::time_limit : Stop::no;
   if (std::error_code ignored; looks && fs::exists(settings_.stop_file, ignored)) mine = Stop::stop_file;
-  if (const int signal = options_.caught_signal(); signal != 0)
-    mine = signal == SIGUSR1 ? Stop::sigusr1 : (signal == SIGTERM ? Stop::sigterm : Stop::sigint);
+  if (const Stop asked = options_.caught_signal(); asked != Stop::no) mine = asked;
   const std::uint32_t stop = mine == Stop::no ? 0 : 1U << static_cast<unsigned>(mine);
   return stop | (since_saved_.seconds() >= settings_.interval ? save_is_due : 0);
 }

@@ -16,8 +16,6 @@ namespace starling::app {
 /// collective.
 class Checkpoints {
  public:
-  enum class Stop : std::uint8_t { no, time_limit, stop_file, sigusr1, sigterm, sigint };
-
   struct Verdict {
     bool save = false;
     Stop stop = Stop::no;
@@ -28,7 +26,7 @@ class Checkpoints {
   Checkpoints(const Setup& setup, const Options& options, const comm::World& world, const Stopwatch& age,
               Console& console);
 
-  /// What this rank asks for, to travel with the news of a step.
+  /// What this rank asks for, to travel with the totals of a step.
   [[nodiscard]] std::uint32_t requests(std::int64_t step) const;
 
   /// The same of all ranks, for after an output that may have taken long. Collective.

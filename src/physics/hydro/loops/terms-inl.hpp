@@ -35,10 +35,9 @@ struct SolvedGroup {
   Floats support, divergence;
   Quads thermal, switches;
 
-  /// How a weighted sum of kernels changes with h, over how the sum that sets h does: Hopkins (2013),
-  /// equation
-  /// 14. With equal masses as weights this gives the f of Springel & Hernquist (2002), equation 8. There is
-  /// no correction at h_max, or with no neighbours.
+  /// How a weighted sum of kernels changes with h, over how the sum that sets h does: Hopkins (2013). With
+  /// equal masses as weights this gives the f of Springel & Hernquist (2002), equation 8. There is no
+  /// correction at h_max, or with no neighbours.
   [[nodiscard]] HWY_INLINE Floats grad_h_term(const Counts& weighted) const {
     const HydroSettings& hydro = task.hydro;
     const auto dimension = static_cast<float>(hydro.kernel.dimension);
@@ -93,7 +92,7 @@ struct ForcePair {
 
   Floats recession, full_recession;  ///< v_ij . r_ij / r, without the Hubble flow and with it.
   Floats approach;                   ///< The latter where it is negative, in the units of the sound speed.
-  Floats signal_speed;               ///< Monaghan (1997), equation 4.7, with beta = 3.
+  Floats signal_speed;               ///< Springel (2005), equation 13.
   Floats inverse_root_densities;     ///< (rho_i + rho_j)^-1/2.
 
   /// The viscosity of Springel (2005), equation 14, with Balsara's factors. `strength` is -alpha / 4, and
@@ -110,7 +109,7 @@ struct ForcePair {
   }
 };
 
-/// The pressure terms of a scheme whose volumes are m / rho: Price (2012), equations 30 and 35. With a
+/// The pressure terms of a scheme whose volumes are m / rho: Price (2012), equations 43 to 45. With a
 /// negative f, viscosity and conduction would work backwards.
 struct DensityVolumes {
   Floats exact_mass, corrected_mass;  ///< m_j f_ij, and that with f held between 0 and its most.

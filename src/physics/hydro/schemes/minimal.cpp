@@ -1,4 +1,4 @@
-// Density-energy SPH with a constant viscosity: Price (2012).
+// Density-energy SPH with a constant viscosity: Price (2012), equations 43 to 45, 101, 103 and 104.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "physics/hydro/schemes/minimal.cpp"
 #include <hwy/foreach_target.h>

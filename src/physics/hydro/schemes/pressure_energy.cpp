@@ -1,5 +1,6 @@
-// Pressure-energy SPH: Hopkins (2013), section 2.3.1. The pressure is a sum over neighbours, so it is smooth
-// across a contact discontinuity. A particle's `auxiliary` is P / ((gamma - 1) rho) less its own energy.
+// Pressure-energy SPH: Hopkins (2013), with the equations of docs/physics.md. The pressure is a sum over
+// neighbours, so it is smooth across a contact discontinuity. A particle's `auxiliary` is P / ((gamma - 1)
+// rho) less its own energy.
 #include <algorithm>
 #include <limits>
 
@@ -17,7 +18,7 @@ namespace {
 struct PressureEnergy {
   static constexpr bool sums_signal_speed_with_forces = true;
 
-  /// Of m u w: equation 17.
+  /// Of m u w.
   struct DensitySums {
     Counts heat{0.0F, 0.0F};
 
@@ -47,7 +48,7 @@ struct PressureEnergy {
            max(stiffness, std::numeric_limits<float>::min());
   }
 
-  /// Equations 17 to 19, with m_j u_j f_ij multiplied out so that no energy divides.
+  /// m_j u_j f_ij is multiplied out, so that no energy divides.
   HWY_INLINE static void add_force(const ForcePair& pair, ForceSums& sums) {
     const Side &i = pair.i, &j = pair.j;
     const Correction& correction = pair.correction;

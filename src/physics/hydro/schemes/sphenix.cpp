@@ -57,7 +57,7 @@ HWY_INLINE Floats next_viscosity(const HydroSettings& hydro, const Comoving& com
   return max(max(wanted, (viscosity + decay * wanted) / (1.0F + decay)), hydro.viscosity_min);
 }
 
-/// Driven by kinks in the energy, and shut off in shocks: section 3.3.
+/// Driven by kinks in the energy, and shut off in shocks: sections 3.3 and 3.4.
 HWY_INLINE Floats next_conduction(const HydroSettings& hydro, const Comoving& comoving, const Drivers& own,
                                   Floats conduction) {
   // Both are comoving speeds, which act over the time that they take to cross the kernel.
