@@ -19,6 +19,22 @@ bool lists(const std::vector<FieldId>& fields, FieldId field) {
 
 }  // namespace
 
+void wake(const StepContext& now, Table<GasParticle>& gas, std::size_t i, Bin bin) {
+  const StepPlan& plan = *now.physics.plan;
+  const time::Interval skipped = now.after.elapsed[gas[i].bin] - now.after.elapsed[bin];
+  if (plan.owed_time) plan.schema[*plan.owed_time].in(gas, i) += static_cast<float>(skipped.time);
+  sph::wake(*now.physics.hydro, gas[i], bin, now.after);
+}
+
+void Access::check_fields(const Schema& schema) const {
+  for (const std::vector<FieldId>& fields : {reads, writes}) {
+    for (const FieldId field : fields) {
+      if (!schema[field].species[GasParticle::species] || schema[field].derive != nullptr)
+        throw RunError("`{}` declares the field {}, which the gas does not store.", name, schema[field].name);
+    }
+  }
+}
+
 void Access::check_read(FieldId field, const Schema& schema) const {
   if (!lists(reads, field) && !lists(writes, field))
     throw RunError("`{}` reads the field {}, which it has not declared.", name, schema[field].name);
@@ -63,8 +79,10 @@ double GasRef::energy() const {
 
 double GasRef::dt() const {
   const time::Clock& ended = cell_.now.before;
+  const StepPlan& plan = *cell_.now.physics.plan;
+  const double owed = plan.owed_time ? plan.schema[*plan.owed_time].in(cell_.gas, index_) : 0;
   return cell_.now.physics.units.time *
-         (ended.opening[gas_.last_bin].time + ended.closing[gas_.last_bin].time);
+         (owed + ended.opening[gas_.last_bin].time + ended.closing[gas_.last_bin].time);
 }
 
 double GasRef::random(std::uint64_t draw) const {
@@ -101,8 +119,7 @@ void GasRef::set_energy(double energy) {
     const float dt =
         sph::courant_step(hydro, {hydro, cell_.clock}, hydro.kernel.support_ratio * state.h, signal_speed);
     const Bin bin = now.timeline.next_bin(now.timeline.measure(dt, cell_.clock), gas_.bin, gas_.bin);
-    if (bin < gas_.bin)
-      time::wake(gas_, bin, cell_.clock, hydro.kernel.dimension, sph::energy_floor(hydro, gas_));
+    if (bin < gas_.bin) wake(now, cell_.gas, index_, bin);
   }
 
   // The particle stores the start of its step, from which the prediction must give the new value.

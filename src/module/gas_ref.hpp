@@ -17,9 +17,13 @@ struct Access {
   std::vector<FieldId> reads{};
   std::vector<FieldId> writes{};  ///< It may read these too.
 
+  void check_fields(const Schema& schema) const;
   void check_read(FieldId field, const Schema& schema) const;
   void check_write(FieldId field, const Schema& schema) const;
 };
+
+/// Cuts a particle's step short, down to a lower bin.
+void wake(const StepContext& now, Table<GasParticle>& gas, std::size_t i, Bin bin);
 
 /// What all of a cell's GasRefs share.
 struct GasCell {
@@ -47,11 +51,14 @@ class GasRef {
   [[nodiscard]] double energy() const;  ///< Thermal, per mass.
   [[nodiscard]] double get(FieldId field) const;
 
-  /// Of an active particle: the duration of the step that has just ended.
+  /// Of an active particle: the time since it was last active.
   [[nodiscard]] double dt() const;
 
   /// Uniform in [0, 1). It depends on the particle, the step, the piece of the module and the `draw` alone.
   [[nodiscard]] double random(std::uint64_t draw = 0) const;
+
+  /// Whether a module has converted or removed it in this step. Heat that it is given then is lost.
+  [[nodiscard]] bool is_leaving() const { return cell_.is_leaving(index_); }
 
   void set(FieldId field, double value);
 

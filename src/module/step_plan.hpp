@@ -50,6 +50,8 @@ class StepPlan {
 
   /// In phase 4, once for each gas particle whose step has ended.
   void for_active(Access access, std::function<void(GasRef&)> act) {
+    access.check_fields(schema);
+    count_owed_time();
     sources.push_back({std::move(access), std::move(act)});
   }
 
@@ -71,11 +73,14 @@ class StepPlan {
       std::memcpy(&message, payload.data(), sizeof(Message));
       receive(gas, message);
     };
+    access.check_fields(schema);
+    count_owed_time();
     scatters.push_back({std::move(access), std::move(sends), pack, unpack});
   }
 
   /// At each rebuild of the tree, a gas particle that `is_due` becomes two.
   void split_if(Access access, std::function<bool(const GasRef&)> is_due) {
+    access.check_fields(schema);
     splittings.push_back({std::move(access), std::move(is_due)});
   }
 
@@ -95,6 +100,16 @@ class StepPlan {
   std::vector<Source> sources;
   std::vector<Scatter> scatters;
   std::vector<Splitting> splittings;
+
+  /// Waking a particle moves the start of its step forward. This field has the time that no source has seen.
+  std::optional<FieldId> owed_time;
+
+ private:
+  void count_owed_time() {
+    if (!owed_time)
+      owed_time =
+          schema.add({.name = "OwedTimes", .meaning = "", .dimension = dimensions::time, .output = false});
+  }
 };
 
 /// A piece of physics that a section of the parameter file switches on.

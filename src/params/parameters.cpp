@@ -117,10 +117,15 @@ bool Parameters::has_section(std::string_view section) const {
   return first != settings_.end() && first->first.starts_with(prefix);
 }
 
-bool Parameters::has_undeclared_key(std::string_view section) const {
-  return std::ranges::any_of(settings_, [&](const auto& setting) {
-    return section_of(setting.first) == lower(section) && find_key(setting.first) == nullptr;
-  });
+void Parameters::refuse_undeclared_keys(std::string_view section, std::string_view reason) const {
+  for (const auto& [key, setting] : settings_) {
+    if (section_of(key) != lower(section) || find_key(key) != nullptr) continue;
+    std::vector<std::string> declared;
+    for (const KeyInfo& known : key_sections().find(section)->second.keys) declared.push_back(known.name);
+    const std::optional<std::string> meant = nearest(key, declared);
+    refuse(setting.key, fmt::format("That is not a known key.{} {}",
+                                    meant ? fmt::format(" Did you mean {}?", *meant) : "", reason));
+  }
 }
 
 std::optional<std::string_view> Parameters::find(std::string_view key, bool is_required) {

@@ -54,8 +54,8 @@ class Parameters {
   bool has(std::string_view key);
   [[nodiscard]] bool has_section(std::string_view section) const;
 
-  /// Whether the section has a key that is not declared.
-  [[nodiscard]] bool has_undeclared_key(std::string_view section) const;
+  /// For a section in which a key that is not declared may ask for missing physics, or be a slip.
+  void refuse_undeclared_keys(std::string_view section, std::string_view reason) const;
 
   /// A `range` replaces the declared one.
   double real(std::string_view key, Limits range = {}, std::optional<double> fallback = {});

@@ -86,10 +86,9 @@ void Integrator::kick(CellId id) {
 bool Integrator::wake_up(CellId id, std::span<const sph::WakeUp> wake_ups) const {
   bool woke = false;
   for (const sph::WakeUp& request : wake_ups) {
-    GasParticle& gas = domain_.cell(id).particles.gas()[request.index];
-    if (gas.bin <= request.bin) continue;
-    time::wake(gas, request.bin, now_.after, now_.physics.hydro->kernel.dimension,
-               sph::energy_floor(*now_.physics.hydro, gas));
+    Table<GasParticle>& gas = domain_.cell(id).particles.gas();
+    if (gas[request.index].bin <= request.bin) continue;
+    wake(now_, gas, request.index, request.bin);
     woke = true;
   }
   return woke;

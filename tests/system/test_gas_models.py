@@ -140,7 +140,7 @@ def test_each_has_the_same_bits_on_any_layout_and_after_a_restart(starling, tmp_
     [
         (ISOTHERMAL + settings("SPH", scheme="gadget2"), "needs an ideal gas"),
         (ISOTHERMAL + PRESSURE_ENERGY, "needs an ideal gas"),
-        (ISOTHERMAL + settings("EoS", planetary_use_Til_iron=1), "an equation of state that Starling does not have"),
+        (settings("EoS", barotropic_core_density=1), "an equation of state that Starling does not have"),
         (settings("SPH", equation_of_state="isothermal-gas"), "EoS:isothermal_internal_energy is required"),
         (settings("BoundaryParticles", enable_fixed_position=1), "boundary_particle_max_id is required"),
         (settings("BoundaryParticles", boundary_particle_max_id=9, jet_power=1), "a jet"),
@@ -149,6 +149,14 @@ def test_each_has_the_same_bits_on_any_layout_and_after_a_restart(starling, tmp_
                 "BoundaryParticles", boundary_particle_max_id=9, enable_fixed_position=1, enable_grav_acceleration=1
             ),
             "must be 0",
+        ),
+        (
+            settings("BoundaryParticles", boundary_particle_max_id=9) + settings("InitialConditions", replicate=2),
+            "new IDs",
+        ),
+        (
+            settings("BoundaryParticles", enable_fixed_positon=1),
+            "Did you mean BoundaryParticles:enable_fixed_position?",
         ),
         (settings("Tracers", names="Dye"), "lacks the dataset Dye"),
         (settings("Tracers", names="Pairs"), "one value for each"),

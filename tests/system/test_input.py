@@ -42,7 +42,7 @@ def clean(starling, tmp_path_factory) -> Path:
         ("-P SPH:CFL_condition:nan", "SPH:CFL_condition is nan", 3),
         ("-P SPH:kernel:gaussian", "SPH:kernel", 1),
         ("-P SPH:particle_splitting:1", "particle splitting", 1),
-        ("-P EoS:isothermal_internal_energy:1", "only the ideal gas", 1),
+        ("-P EoS:barotropic_core_density:1", "Starling does not have", 1),
         ("-P InitialConditions:periodic:1", "Gravity:mesh_side_length is required", 1),
         ("-P Restarts:resubmit_on_exit:1", "Restarts:resubmit_command is required", 1),
         ("-P TimeIntegration:time_end:0", "time_end is 0. It must be above 0", 1),

@@ -54,6 +54,19 @@ def test_a_source_acts_once_in_a_step_that_is_repeated(extended, tmp_path, flags
     np.testing.assert_allclose(load_snapshot(snapshots(tmp_path)[-1])["PartType0/Ages"], STEPS * DT, rtol=1e-6)
 
 
+def test_a_source_sees_all_the_time_of_particles_that_are_woken(extended, tmp_path):
+    case = make_case("sedov", tmp_path, 16)
+    extended.simulate(case, *settings("Exercise", sending=0.002, heating=0.5), "-PTimeIntegration:dt_max:1")
+    end = header(snapshots(case)[-1])["Time"][0]
+    np.testing.assert_allclose(load_snapshot(snapshots(case)[-1])["PartType0/Ages"], end, rtol=1e-5)
+
+
+def test_a_module_cannot_join_on_a_restart(extended, tmp_path):
+    extended.simulate(blast(tmp_path), "--steps=2")
+    outcome = attempt(extended, tmp_path, "--restart", *settings("Relaxation", energy=1, time_scale=1))
+    assert "cannot change on a restart" in the_error(outcome, 2)
+
+
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_messages_reach_just_the_neighbours_and_read_their_fields(extended, tmp_path, ranks):
     case = labelled(small_case(tmp_path, side=20, periodic=True))

@@ -95,6 +95,10 @@ void apply(const HydroSettings& hydro, const time::Clock& clock, const Predicted
   time::kick_energy(gas, clock.closing[gas.bin], energy_floor(hydro, gas));
 }
 
+void wake(const HydroSettings& hydro, GasParticle& gas, Bin bin, const time::Clock& clock) {
+  time::wake(gas, bin, clock, hydro.kernel.dimension, energy_floor(hydro, gas));
+}
+
 void rewind(const time::Clock& clock, GasParticle& gas) {
   time::rewind(gas, clock);
   time::unkick_energy(gas, clock.closing[gas.bin]);

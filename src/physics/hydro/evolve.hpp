@@ -45,6 +45,9 @@ float energy_floor(const HydroSettings& hydro, const GasParticle& gas);
 void apply(const HydroSettings& hydro, const time::Clock& clock, const PredictedGas& predicted,
            const Update& update, const Force& force, GasParticle& gas);
 
+/// As time::wake(), for any scheme.
+void wake(const HydroSettings& hydro, GasParticle& gas, Bin bin, const time::Clock& clock);
+
 /// Undoes a step as time::rewind() does. The switches stay as they are, so the next attempt must be a repeat.
 void rewind(const time::Clock& clock, GasParticle& gas);
 

@@ -15,12 +15,15 @@ const Key hydro_key("BoundaryParticles:enable_hydro_acceleration", "0",
 const Key gravity_key("BoundaryParticles:enable_grav_acceleration", "0", "Let them feel gravity");
 
 void add_boundary(Parameters& parameters, const Units& /*units*/, engine::StepPlan& plan) {
-  if (parameters.has_undeclared_key("BoundaryParticles")) {
-    parameters.refuse(
-        max_id_key,
-        "Its section has keys beyond the four that `starling --keys` lists. If they describe a jet, "
-        "Starling has none. Correct or remove them.");
-  }
+  parameters.refuse_undeclared_keys("BoundaryParticles", "If it describes a jet, Starling has none.");
+  const auto refuse_new_ids = [&](std::string_view key, bool is_on) {
+    if (is_on)
+      parameters.refuse(
+          key, "That gives particles new IDs, by which BoundaryParticles would pick the wrong ones.");
+  };
+  for (const char* key : {"InitialConditions:remap_ids", "InitialConditions:generate_gas_in_ics"})
+    refuse_new_ids(key, parameters.flag(key));
+  refuse_new_ids("InitialConditions:replicate", parameters.integer("InitialConditions:replicate") > 1);
   const double max_id = parameters.real(max_id_key);
   const bool is_fixed = parameters.flag(fixed_key);
   const bool feels_hydro = parameters.flag(hydro_key), feels_gravity = parameters.flag(gravity_key);

@@ -115,11 +115,13 @@ std::set<std::string> refuse_missing_features(Parameters& parameters, const Opti
   if (parameters.has(eos_key)) {
     parameters.ignore("EoS");
     waived.insert("materialids");
-  } else if (parameters.has_undeclared_key("EoS")) {
-    faults.add(
-        fmt::format("{}: the section EoS sets an equation of state that Starling does not have. To run with "
-                    "an ideal gas, remove the section or pass -P SPH:equation_of_state:ideal-gas.",
-                    options.parameter_file));
+  } else {
+    faults.check([&] {
+      parameters.refuse_undeclared_keys(
+          "EoS",
+          "If it sets an equation of state that Starling does not have, remove it, or pass -P "
+          "SPH:equation_of_state:ideal-gas to run with an ideal gas.");
+    });
   }
   return waived;
 }

@@ -163,14 +163,15 @@ class SetupReader {
     if (run_.hydro) run_.hydro->kernel = make_kernel(run_.hydro->kernel.name, run_.simulation_box.dimension);
   }
 
-  /// A resumed run goes on without the modules that it has not had.
+  /// A resumed run goes on without the modules whose sections it has passed over so far.
   [[nodiscard]] bool wants(const engine::Module& module) const {
     if (!parameters_.has_section(module.section) || waived_.contains(lower(module.section))) return false;
     if (module.needs_gas && !options_.hydro) return false;
     const auto is_its = [&](const auto& used) {
-      return used.first.starts_with(std::string(module.section) + ':');
+      return lower(used.first).starts_with(lower(module.section) + ':');
     };
-    return !setup_.resumed || std::ranges::any_of(setup_.resumed->run.used, is_its);
+    return !setup_.resumed || std::ranges::any_of(setup_.resumed->run.used, is_its) ||
+           std::ranges::none_of(setup_.resumed->run.unused, is_its);
   }
 
   void read_modules() {

@@ -128,6 +128,9 @@ bool ModuleStages::act_on(CellId id, const std::function<bool()>& wake) {
       act(gas);
     }
   }
+  for (std::size_t i = 0; plan_.owed_time && i < cell.gas.size(); ++i) {
+    if (now_.before.is_active(cell.gas[i])) plan_.schema[*plan_.owed_time].in(cell.gas, i) = 0;
+  }
   const std::vector<Message> messages = plan_.scatters.empty() ? std::vector<Message>() : inbox_.take(id);
   for (const Message& message : messages) {
     const StepPlan::Scatter& rule = plan_.scatters[message.loop];
