@@ -31,7 +31,7 @@ class GasCell {
     for (GasParticle& gas : gas_) gas.viscosity = hydro_.viscosity;
     start();
     density();
-    sph::keep_density(hydro_.kernel, work_, gas_);
+    sph::keep_density(hydro_, work_, gas_);
   }
 
   void start() {

@@ -32,6 +32,8 @@ struct BodyOutput {
 
 struct GasOutput : BodyOutput {
   double density = 0, internal_energy = 0, pressure = 0, entropy = 0;
+  double temperature = 0;  ///< Of a planetary material.
+  bool is_outside_table = false;
 };
 
 struct CellOutput {

@@ -38,6 +38,7 @@ Totals add_cell(const CellOutput& cell, const RunInfo& run, double a) {
   for (const GasOutput& p : cell.gas) {
     add_body(totals, gas_type, p, p.internal_energy * to_physical, run.simulation_box, a);
     totals.entropy += p.mass * p.entropy;
+    totals.outside_tables += p.is_outside_table ? 1 : 0;
   }
   for (const BodyOutput& p : cell.collisionless) add_body(totals, p.type, p, 0, run.simulation_box, a);
   return totals;
@@ -54,6 +55,7 @@ Totals& Totals::operator+=(const Totals& other) {
   thermal += other.thermal;
   potential += other.potential;
   entropy += other.entropy;
+  outside_tables += other.outside_tables;
   moment += other.moment;
   momentum += other.momentum;
   angular_momentum += other.angular_momentum;

@@ -27,6 +27,8 @@ struct Totals {
     return counts.at(type) > 0 ? masses.at(type) / static_cast<double>(counts.at(type)) : 0;
   }
 
+  std::uint64_t outside_tables = 0;  ///< Particles beyond the range of their material's table.
+
   Totals& operator+=(const Totals& other);
 };
 

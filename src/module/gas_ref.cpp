@@ -46,8 +46,7 @@ void Access::check_write(FieldId field, const Schema& schema) const {
 }
 
 time::GasPrediction GasRef::predicted() const {
-  return time::predict_gas(gas_, cell_.now.physics.simulation_box.dimension,
-                           cell_.clock.elapsed[gas_.bin].drift);
+  return sph::predict(*cell_.now.physics.hydro, gas_, cell_.clock);
 }
 
 double GasRef::energy_unit() const {
@@ -107,7 +106,7 @@ void GasRef::set(FieldId field, double value) {
 void GasRef::set_energy(double energy) {
   const StepContext& now = cell_.now;
   const HydroSettings& hydro = *now.physics.hydro;
-  if (hydro.eos->fixed_energy()) return;
+  if (hydro.eos->holds_energy) return;
   const auto u = static_cast<float>(std::max(energy / energy_unit(), hydro.min_energy));
   if (!(energy >= 0) || !std::isfinite(u))
     throw RunError("`{}` gives particle {} a thermal energy of {:g}.", access_.name, gas_.id, energy);
@@ -115,7 +114,10 @@ void GasRef::set_energy(double energy) {
   const time::GasPrediction state = predicted();
   const float evolved = sph::evolved_energy(hydro, u, state.density);
   if (evolved > state.energy && now.tick < time::last_tick) {
-    const float signal_speed = 2 * hydro.eos->at(state.density, u).sound_speed;
+    const eos::Sample sample = sph::sample_of(hydro, gas_, cell_.gas.rows()[index_], state.density, u);
+    eos::State heated{};
+    hydro.eos->evaluate({&sample, 1}, {&heated, 1}, eos::Detail::for_forces);
+    const float signal_speed = 2 * heated.sound_speed;
     const float dt =
         sph::courant_step(hydro, {hydro, cell_.clock}, hydro.kernel.support_ratio * state.h, signal_speed);
     const Bin bin = now.timeline.next_bin(now.timeline.measure(dt, cell_.clock), gas_.bin, gas_.bin);

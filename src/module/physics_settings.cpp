@@ -52,7 +52,7 @@ PhysicsSettings PhysicsSettings::in(const WorkingUnits& working) const {
   if (auto& gas = scaled.hydro) {
     divide(working.length, gas->h_min, gas->h_max);
     gas->min_energy /= working.specific_energy();
-    gas->eos = gas->eos->in(working);
+    gas->eos = gas->eos->in(working, simulation_box.dimension);
   }
   if (auto& pull = scaled.gravity) {
     pull->newton *= working.density() * working.time * working.time;

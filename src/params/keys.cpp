@@ -26,6 +26,7 @@ std::string table_of(const std::string& name, std::vector<KeyInfo> keys) {
                     [](const KeyInfo& key) { return std::pair(key.fallback != required, lower(key.name)); });
   std::string table = "\n| Key | Default | Range | On a restart | Meaning |\n|---|---|---|---|---|\n";
   for (const KeyInfo& key : keys) {
+    if (key.meaning.empty()) continue;
     constexpr std::array rules{"fixed", "may change", "may rise"};
     table += fmt::format("| `{0}` | {1}{2}{1} | {3} | {4} | {5} |\n", key.name.substr(name.size() + 1),
                          has_default(key) ? "`" : "", key.fallback,

@@ -39,7 +39,7 @@ inline constexpr std::string_view optional = "optional";  ///< The meaning says 
 struct KeyInfo {
   std::string name;           ///< As Section:name.
   std::string_view fallback;  ///< A value as a user would write it, or one of the two words above.
-  std::string meaning;        ///< In Markdown.
+  std::string meaning;        ///< In Markdown. If it is empty, the section's note describes the key.
   Limits range{};
   Restart restart = Restart::fixed;
 };

@@ -20,6 +20,7 @@ inline constexpr Dimension length{0, 1, 0};
 inline constexpr Dimension time{0, 0, 1};
 inline constexpr Dimension velocity{0, 1, -1};
 inline constexpr Dimension specific_energy{0, 2, -2};
+inline constexpr Dimension specific_entropy{0, 2, -2, 0, -1};
 
 /// Of P / rho^gamma, in a space of so many dimensions.
 constexpr Dimension entropy(double gamma, int space = 3) { return {1 - gamma, 2 + space * (gamma - 1), -2}; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,12 +26,16 @@ struct Field {
   bool physical = false;   ///< It has no comoving form.
   bool is_double = false;  ///< In a file, even if single precision has the range.
 
+  bool is_integer = false;  ///< In a file. It must be below 2^24.
+
   /// By species; gas alone by default. A particle keeps the field if it is converted between two that have
   /// it.
   std::array<bool, species_count> species{true};
   Input input = Input::none;
+  std::string other_name{};  ///< In the initial conditions.
   bool may_be_negative = true;
-  float initial = 0;  ///< Without input, and in the user's units.
+  std::function<std::string(double)> fault_of{};  ///< Why a value of the input is refused, if it is.
+  float initial = 0;                              ///< Without input, and in the user's units.
   bool output = true;
   OnSplit on_split = OnSplit::same;
 

@@ -7,6 +7,14 @@
 
 namespace starling {
 
+/// The rows of a Table.
+struct RowsView {
+  const float* values = nullptr;
+  std::size_t width = 0;
+
+  const float* operator[](std::size_t i) const { return values + i * width; }
+};
+
 /// The particles of one species: their records, and for each a row with the fields that the schema adds.
 /// Where there are such fields, only the members below may change the number or the order of the particles.
 template <class Record>
@@ -17,6 +25,8 @@ class Table : public std::vector<Record> {
   [[nodiscard]] std::span<const float> row(std::size_t i) const {
     return std::span(columns_).subspan(i * width(), width());
   }
+
+  [[nodiscard]] RowsView rows() const { return {columns_.data(), width()}; }
 
   void reshape(std::size_t count, std::size_t row_width) {
     this->resize(count);

@@ -1,5 +1,6 @@
 #include "step/kick.hpp"
 
+#include <cstring>
 #include <utility>
 
 #include "module/step_plan.hpp"
@@ -36,7 +37,7 @@ void Integrator::take_forces(CellId id, std::size_t i, Body& body, Vec3f& hydro_
 std::uint32_t Integrator::kick_gas(CellId id) {
   const time::Clock& clock = now_.before;
   HydroCell& hydro = data_.hydro[id];
-  const std::span<GasParticle> particles = domain_.cell(id).particles.gas();
+  Table<GasParticle>& particles = domain_.cell(id).particles.gas();
   const std::vector<sph::Update> updates = std::exchange(hydro.work.updates, {});
   const std::vector<sph::Force> forces = std::exchange(hydro.work.forces, {});
   const bool has_other_forces = now_.physics.has_field() || !now_.physics.plan->constraints.empty();
@@ -45,6 +46,10 @@ std::uint32_t Integrator::kick_gas(CellId id) {
     GasParticle& gas = particles[update.index];
     time::drift_to_step_end(gas, clock);
     sph::apply(*now_.physics.hydro, clock, hydro.predicted, update, force, gas);
+    if (const auto& extras = hydro.predicted.extras; !extras.empty()) {
+      std::memcpy(particles.row(update.index).data(), &extras[sph::extra_records * update.index],
+                  sph::extra_records * sizeof(simd::Quad));
+    }
     if (has_other_forces) take_forces(id, update.index, gas, gas.acceleration);
     time::kick(gas, clock);
     gas.last_bin = std::exchange(gas.bin, force.bin);
@@ -124,7 +129,7 @@ std::optional<Report> Integrator::undo_step(CellId id) {
   if (state.fault && !state.fault->curable)
     return Report{.summary = summarise(now_, cell, now_.after), .cell = id};
   for (GasParticle& gas : cell.particles.gas()) {
-    if (clock.is_active(gas)) sph::rewind(clock, gas);
+    if (clock.is_active(gas)) sph::rewind(*now_.physics.hydro, clock, gas);
   }
   for (Body& body : cell.particles.collisionless()) {
     if (clock.is_active(body)) time::rewind(body, clock);

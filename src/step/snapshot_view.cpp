@@ -18,17 +18,13 @@ class Predictor {
         time_(now.timeline.time_at(tick)),
         units_(physics_.units),
         density_unit_(units_.density(physics_.simulation_box.dimension)),
-        entropy_unit_(physics_.hydro ? std::pow(density_unit_, 1 - double{physics_.hydro->gamma}) : 1),
-        has_plain_pressure_(physics_.hydro && sph::has_plain_pressure(*physics_.hydro)) {}
+        entropy_unit_(physics_.hydro ? std::pow(density_unit_, 1 - double{physics_.hydro->gamma}) : 1) {}
 
   void fill(const Particles& particles, io::CellOutput& out) const {
     out.gas.assign(particles.gas().size(), {});
     out.collisionless.clear();
     out.collisionless.reserve(particles.collisionless().size());
-    for (std::size_t i = 0; i < out.gas.size(); ++i) {
-      predict(particles.gas()[i], out.gas[i]);
-      out.gas[i].columns = particles.gas().row(i).data();
-    }
+    if (!out.gas.empty()) predict_gas(particles.gas(), out.gas);
     for (std::size_t i = 0; const Body& body : particles.collisionless()) {
       const float* columns = particles.collisionless().row(i++).data();
       if (body.type == Type::removed) continue;
@@ -59,20 +55,39 @@ class Predictor {
     }
   }
 
-  void predict(const GasParticle& gas, io::GasOutput& out) const {
+  void predict_gas(const Table<GasParticle>& gas, std::span<io::GasOutput> outputs) const {
     const HydroSettings& hydro = *physics_.hydro;
-    const auto now = time::predict_gas(gas, hydro.kernel.dimension, clock_.elapsed[gas.bin].drift);
-    predict_body(gas, out);
-    if (physics_.gravity) out.softening = units_.length * physics_.gravity->gas_softening;
-    out.h = units_.length * std::clamp<double>(now.h, hydro.h_min, hydro.h_max);
-    out.density = density_unit_ * now.density;
-    const float u = sph::thermal_energy(hydro, now.energy, now.density);
-    const float for_pressure =
-        has_plain_pressure_ ? u : sph::pressure_energy_of(hydro, now.density, u, gas.auxiliary);
-    out.internal_energy = units_.specific_energy() * u;
-    out.pressure = (hydro.gamma - 1) * out.density * (units_.specific_energy() * for_pressure);
-    out.entropy = entropy_unit_ * out.internal_energy / sph::energy_per_entropy(hydro, now.density);
-    out.gas = &gas;
+    const RowsView rows = gas.rows();
+    const auto predict = [&](std::size_t i) {
+      io::GasOutput& out = outputs[i];
+      const time::GasPrediction now = sph::predict(hydro, gas[i], clock_);
+      const float u = sph::thermal_energy(hydro, now.energy, now.density);
+      predict_body(gas[i], out);
+      if (physics_.gravity) out.softening = units_.length * physics_.gravity->gas_softening;
+      out.h = units_.length * std::clamp<double>(now.h, hydro.h_min, hydro.h_max);
+      out.density = density_unit_ * now.density;
+      out.internal_energy = units_.specific_energy() * u;
+      out.pressure = (hydro.gamma - 1) * out.density * out.internal_energy;
+      if (!hydro.eos->has_materials)
+        out.entropy = entropy_unit_ * out.internal_energy / sph::energy_per_entropy(hydro, now.density);
+      out.gas = &gas[i];
+      out.columns = rows[i];
+      return sph::sample_of(hydro, gas[i], rows[i], now.density, u);
+    };
+    if (sph::has_plain_pressure(hydro)) {
+      for (std::size_t i = 0; i < gas.size(); ++i) predict(i);
+      return;
+    }
+    sph::for_each_state(
+        hydro, gas.size(), eos::Detail::full, predict, [&](std::size_t i, const eos::State& state) {
+          io::GasOutput& out = outputs[i];
+          out.pressure = out.density * (units_.specific_energy() * state.pressure_over_density);
+          if (!hydro.eos->has_materials) return;
+          out.internal_energy = units_.specific_energy() * state.energy;
+          out.entropy = state.entropy;
+          out.temperature = state.temperature;
+          out.is_outside_table = state.is_outside_table;
+        });
   }
 
   time::Clock clock_;
@@ -81,7 +96,6 @@ class Predictor {
   WorkingUnits units_;
   double density_unit_;
   double entropy_unit_;  ///< Over that of the energy per mass.
-  bool has_plain_pressure_;
 };
 
 }  // namespace

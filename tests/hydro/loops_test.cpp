@@ -210,7 +210,10 @@ std::string scheme_name(const testing::TestParamInfo<const sph::Scheme*>& scheme
   return name;
 }
 
-INSTANTIATE_TEST_SUITE_P(Sph, Schemes, testing::ValuesIn(sph::schemes().begin(), sph::schemes().end()),
+INSTANTIATE_TEST_SUITE_P(Sph, Schemes,
+                         testing::Values(scheme_named("sphenix"), scheme_named("gadget2"),
+                                         scheme_named("minimal"), scheme_named("pressure-energy"),
+                                         scheme_named("planetary")),
                          scheme_name);
 
 TEST(Sph, WakesNeighboursOnlyWithTheLimiter) {

@@ -88,7 +88,8 @@ class Twin {
     return dot(states_[i].velocity - states_[pair.j].velocity, pair.e);
   }
   [[nodiscard]] double signal_speed(std::size_t i, const Pair& pair) const {
-    return sound(outcomes[i]) + sound(outcomes[pair.j]) - 3 * std::min(recession(i, pair), 0.0);
+    return sound(outcomes[i]) + sound(outcomes[pair.j]) -
+           (hydro_.scheme == scheme_named("planetary") ? 4 : 3) * std::min(recession(i, pair), 0.0);
   }
 
   void predict(const GasParticle& gas) {

@@ -174,7 +174,7 @@ def test_a_binary_format_is_named_with_a_converter(starling, case, order, kind):
 @pytest.mark.parametrize(
     ("text", "name"),
     [
-        *((f"{name}:\n  u0: 1\n", name) for name in ("MHD", "BoundaryParticles", "ABC_Flow_Forcing")),
+        *((f"{name}:\n  u0: 1\n", name) for name in ("MHD", "ABC_Flow_Forcing")),
         *((f"{name}Forcing:\n  u0: 1\n", f"{name}Forcing") for name in ("RobertsFlow", "BalsaraKim")),
         ("  max_adaptive_softening: 1\n", "AdaptiveSoftening"),
     ],

@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <vector>
 
-#include "particles/particles.hpp"
 #include "io/files/hdf5.hpp"
 #include "io/initial/labels.hpp"
 #include "io/initial/settings.hpp"
+#include "particles/particles.hpp"
 
 namespace starling::io {
 
@@ -23,10 +23,10 @@ struct InitialFiles {
   TypeCounts totals{};
   TypeCounts at_start{};  ///< By the run's types, after gas is generated and the box replicated.
   ByType<Factors> factors{};
-  SimulationBox simulation_box;                ///< In internal units, and after replication.
-  Vec3d tile;                   ///< The size before replication.
-  int copies = 1;               ///< Of the tile.
-  ByType<double> mass_table{};  ///< In the files' units.
+  SimulationBox simulation_box;  ///< In internal units, and after replication.
+  Vec3d tile;                    ///< The size before replication.
+  int copies = 1;                ///< Of the tile.
+  ByType<double> mass_table{};   ///< In the files' units.
   InitialForm form;
   bool has_box = true;         ///< If not, the domain's size is a stand-in.
   bool has_dimension = false;  ///< The header or a key gives it.

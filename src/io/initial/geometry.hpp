@@ -1,8 +1,8 @@
 #pragma once
 
-#include "particles/particles.hpp"
 #include "comm/world.hpp"
 #include "io/initial/files.hpp"
+#include "particles/particles.hpp"
 
 // The dimension and the box of the initial conditions.
 namespace starling::io {

@@ -65,11 +65,11 @@ void check_gas_datasets(const Node& gas, const InitialSettings& settings, Faults
     if (!gas.has(dataset) || settings.waived.contains(lower(name)) ||
         settings.waived.contains(lower(dataset)))
       continue;
-    faults.add(
-        fmt::format("{}: {}/{} asks for {}, which Starling does not have. To run all the same, add {} to "
-                    "Physics:run_without.",
-                    settings.file.string(), group_of(gas_type), dataset,
-                    name == "MHD" ? "magnetic fields" : "materials other than the ideal gas", name));
+    const std::string_view lack =
+        name == "MHD" ? "magnetic fields, which Starling does not have"
+                      : "materials, but none is enabled by a key such as EoS:planetary_use_Til_iron";
+    faults.add(fmt::format("{}: {}/{} asks for {}. To run all the same, add {} to Physics:run_without.",
+                           settings.file.string(), group_of(gas_type), dataset, lack, name));
   }
 }
 

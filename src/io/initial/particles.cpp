@@ -133,12 +133,14 @@ struct Reader {
 
   /// The schema's fields, for the particles `into` a table.
   template <class Particle>
-  void read_fields(const Node& group, std::uint64_t size, std::uint64_t first, Table<Particle>& table,
-                   std::span<Particle> into) const {
+  void read_fields(const Node& group, const Factors& factors, std::uint64_t size, std::uint64_t first,
+                   Table<Particle>& table, std::span<Particle> into) const {
     for (const Schema::Entry& field : run.schema.fields()) {
       if (field.input == Input::none || !field.species[Particle::species]) continue;
       const bool is_limited = files.form.limited_viscosity && field.member == &GasParticle::viscosity;
-      const std::string name = is_limited ? "ViscosityParameters" : field.name;
+      std::string name = is_limited ? "ViscosityParameters" : field.name;
+      if (!field.other_name.empty() && !group.has(name) && group.has(field.other_name))
+        name = field.other_name;
       if (!group.has(name)) {
         if (field.input == Input::always)
           faults.add(
@@ -151,10 +153,19 @@ struct Reader {
         faults.add(fmt::format("{} must have one value for each of the {} particles.", dataset.name(), size));
         continue;
       }
-      const Converter<float> value{dataset.name(), 1 / field.unit(units),
+      Dimension powers = field.dimension;
+      if (field.member == &GasParticle::density) powers.length = -files.simulation_box.dimension;
+      const double to_internal = std::pow(factors.mass, powers.mass) *
+                                 std::pow(factors.length, powers.length + powers.time) *
+                                 std::pow(factors.velocity, -powers.time);
+      const Converter<float> value{dataset.name(), to_internal * factor(powers),
                                    field.may_be_negative ? Sign::any : Sign::non_negative};
-      read_values(dataset, 1, first, into,
-                  [&](Particle& p, const double* x) { field.in(table, &p - table.data()) = value(*x, p); });
+      read_values(dataset, 1, first, into, [&](Particle& p, const double* x) {
+        if (const std::string fault = field.fault_of ? field.fault_of(*x) : ""; !fault.empty())
+          throw InputError("{} has the value {} for the particle with ID {}. {}", dataset.name(), *x, p.id,
+                           fault);
+        field.in(table, &p - table.data()) = value(*x, p);
+      });
     }
   }
 
@@ -247,7 +258,8 @@ struct Reader {
         const Node group = Node::read_file(path).open(group_of(type));
         const std::span<Particle> some = particles.subspan(from - begin, to - from);
         read_group(group, type, counts.at(type), from - file_begin, some);
-        if constexpr (!is_sample) read_fields(group, counts.at(type), from - file_begin, all, some);
+        if constexpr (!is_sample)
+          read_fields(group, files.factors.at(type), counts.at(type), from - file_begin, all, some);
       }
       file_begin += counts.at(type);
     }

@@ -39,8 +39,10 @@ Field smoothing_lengths() {
 
 void add_stored(const Schema& schema, std::size_t species, const SnapshotView& view, auto& fields) {
   for (const Schema::Entry& field : schema.fields()) {
-    if (field.output && field.species.at(species))
-      fields.push_back({StoredValue{&field, field.unit(view.stored_units)}, field});
+    if (!field.output || !field.species.at(species)) continue;
+    const StoredValue value{&field, field.unit(view.stored_units)};
+    fields.push_back({value, field});
+    if (field.is_integer) fields.back().source = StoredInteger{value};
   }
 }
 
@@ -98,7 +100,13 @@ std::vector<OutputField<GasOutput>> gas_fields(const HydroSettings& hydro, const
   add(&Gas::internal_energy,
       {"InternalEnergies", "Thermal energies per mass", specific_energy, 3 - 3 * gamma});
   add(&Gas::pressure, {"Pressures", "Pressures", {1, -1, -2}, -3 * gamma});
-  add(&Gas::entropy, {"Entropies", "Pressure over density to the power gamma", dimensions::entropy(gamma)});
+  if (hydro.eos->has_materials) {
+    add(&Gas::entropy,
+        {"Entropies", "Entropies per mass, where a table has them", dimensions::specific_entropy, 0, true});
+    add(&Gas::temperature, {"Temperatures", "Temperatures", {.temperature = 1}, 0, true});
+  } else {
+    add(&Gas::entropy, {"Entropies", "Pressure over density to the power gamma", dimensions::entropy(gamma)});
+  }
   if (hydro.scheme->has_switches) add(&Gas::softening, softenings());
   add_stored(schema, GasParticle::species, view, fields);
   return fields;
@@ -118,6 +126,7 @@ std::vector<Field> possible_fields(std::size_t type, const Schema& schema) {
   Schema both = schema;
   usual.scheme->declare_fields(usual, both);
   std::vector<Field> fields = all_fields(type, usual, both);
+  if (type == gas_type) fields.push_back({"Temperatures", "Temperatures of planetary materials"});
   std::set<std::string> names;
   std::erase_if(fields, [&](const Field& field) { return !names.insert(field.name).second; });
   return fields;

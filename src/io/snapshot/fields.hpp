@@ -28,11 +28,17 @@ struct StoredValue {
   }
 };
 
+struct StoredInteger : StoredValue {
+  std::int32_t operator()(const BodyOutput& p) const {
+    return static_cast<std::int32_t>(StoredValue::operator()(p));
+  }
+};
+
 /// A dataset, and where each particle's value comes from.
 template <class Particle>
 struct OutputField {
   std::variant<Vec3d Particle::*, std::uint64_t Particle::*, std::int64_t Particle::*, double Particle::*,
-               StoredValue>
+               StoredValue, StoredInteger>
       source;
   Field info;
 };

@@ -98,7 +98,7 @@ class ParticleColumns {
     const OutputField<Particle>* field;
     double factor;
     std::variant<std::vector<Vec3d>, std::vector<std::uint64_t>, std::vector<std::int64_t>,
-                 std::vector<Vec3f>, std::vector<float>, std::vector<double>>
+                 std::vector<std::int32_t>, std::vector<Vec3f>, std::vector<float>, std::vector<double>>
         values{};
   };
 

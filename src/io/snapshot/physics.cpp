@@ -125,7 +125,7 @@ void write_dissipation(Node& group, const HydroSettings& hydro) {
   group.set_text("Viscosity Model",
                  switched ? "Switch after Cullen & Dehnen (2010)" : "Constant, with Balsara's (1995) factor");
   group.set("Alpha viscosity", hydro.viscosity);
-  group.set("Beta viscosity", 3.0F);
+  group.set("Beta viscosity", hydro.scheme->beta);
   group.set("Alpha viscosity (min)", switched ? hydro.viscosity_min : hydro.viscosity);
   group.set("Alpha viscosity (max)", switched ? hydro.viscosity_max : hydro.viscosity);
   group.set("Viscosity decay length [internal units]", switched ? hydro.viscosity_length : 0);
@@ -154,7 +154,7 @@ void write_composition(Node& group, const RunInfo& run, const HydroSettings& hyd
 
 void write_hydro(Node& group, const RunInfo& run, const HydroSettings& hydro) {
   group.set_text("Scheme", hydro.scheme->title);
-  group.set_text("Equation of state", hydro.eos->title());
+  group.set_text("Equation of state", hydro.eos->title);
   group.set_text("Neighbour number definition", hydro.mass_weighted ? "mass-weighted" : "unweighted");
   group.set("Dimension", hydro.kernel.dimension);
   group.set("Adiabatic index", hydro.gamma);

@@ -1,1 +1,1 @@
-starling_layer(eos USES starling_params)
+starling_layer(eos USES starling_params starling_particles starling_simd)

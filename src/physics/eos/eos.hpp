@@ -6,43 +6,62 @@
 #include <span>
 #include <string_view>
 
-#include "base/working_units.hpp"
-#include "params/parameters.hpp"
+#include "particles/schema.hpp"
 
-// An equation of state is called once for each particle, at its prediction and after its density, and never
-// for a pair.
+// An equation of state is called for particles, at their prediction and after their density, and never for a
+// pair.
 namespace starling::eos {
+
+/// One particle. The last two are the values of the fields that the equation of state has declared.
+struct alignas(16) Sample {
+  float density, energy, material = 0, entropy = 0;
+};
 
 struct State {
   float pressure_over_density, sound_speed;
+  float energy;  ///< The sample's, unless the equation of state holds it.
+
+  // Only in full detail, and only for materials. Both are in the user's units.
+  float temperature = 0, entropy = 0;
+  bool is_outside_table = false;
 };
 
-/// What the file of an equation of state defines.
+enum class Detail : std::uint8_t { for_forces, full };
+
+/// Where a sample's values lie in the gas's rows.
+struct Places {
+  std::optional<std::size_t> material{}, entropy{};
+};
+
+/// What is true of a gas as a whole.
+struct Traits {
+  std::string_view title;
+  bool is_ideal = false;  ///< Then the loops work out P = (gamma - 1) rho u themselves.
+  bool has_materials = false;
+  bool holds_energy = false;             ///< No heating changes it.
+  std::optional<double> fixed_energy{};  ///< Per mass, if it is the same for all particles.
+};
+
+/// What the file of an equation of state defines. It may also have declare_fields(), as below.
 template <class Model>
-concept GasModel = requires(const Model model, Parameters& parameters, WorkingUnits units, float x) {
-  { Model::title } -> std::convertible_to<std::string_view>;
-  { Model::is_ideal } -> std::convertible_to<bool>;
-  { Model::read(parameters, /*gamma=*/x) } -> std::same_as<Model>;
-  { model.in(units) } -> std::same_as<Model>;
-  { model.at(/*density=*/x, /*energy=*/x) } -> std::same_as<State>;
-  { model.fixed_energy() } -> std::same_as<std::optional<double>>;
+concept GasModel = requires(const Model model, Parameters& parameters, Units units, WorkingUnits working,
+                            std::span<const Sample> samples, std::span<State> states) {
+  { Model::read(parameters, units, /*gamma=*/1.0F) } -> std::same_as<Model>;
+  { model.traits() } -> std::same_as<Traits>;
+  { model.in(working, /*dimension=*/3) } -> std::same_as<Model>;
+  { model.evaluate(samples, states, Detail::full) } -> std::same_as<void>;
 };
 
-class EquationOfState {
+class EquationOfState : public Traits {
  public:
+  explicit EquationOfState(const Traits& traits) : Traits(traits) {}
   virtual ~EquationOfState() = default;
 
-  [[nodiscard]] virtual std::string_view title() const = 0;
-
-  /// Then the loops work out P = (gamma - 1) rho u themselves, a vector at a time.
-  [[nodiscard]] virtual bool is_ideal() const = 0;
-
   /// The same gas, which is in the user's units, in these.
-  [[nodiscard]] virtual std::shared_ptr<const EquationOfState> in(const WorkingUnits& units) const = 0;
-  [[nodiscard]] virtual State at(float density, float energy) const = 0;
-
-  /// The thermal energy per mass, if no work or heating changes it.
-  [[nodiscard]] virtual std::optional<double> fixed_energy() const = 0;
+  [[nodiscard]] virtual std::shared_ptr<const EquationOfState> in(const WorkingUnits& units,
+                                                                  int dimension) const = 0;
+  virtual void evaluate(std::span<const Sample> samples, std::span<State> states, Detail detail) const = 0;
+  virtual Places declare_fields(Schema& schema) const = 0;
 };
 
 using Shared = std::shared_ptr<const EquationOfState>;
@@ -50,19 +69,25 @@ using Shared = std::shared_ptr<const EquationOfState>;
 template <GasModel Model>
 class Modelled final : public EquationOfState {
  public:
-  explicit Modelled(Model model) : model_(std::move(model)) {}
+  explicit Modelled(Model model) : EquationOfState(model.traits()), model_(std::move(model)) {}
 
-  static Shared read(Parameters& parameters, float gamma) {
-    return std::make_shared<Modelled>(Model::read(parameters, gamma));
+  static Shared read(Parameters& parameters, const Units& units, float gamma) {
+    return std::make_shared<Modelled>(Model::read(parameters, units, gamma));
   }
 
-  [[nodiscard]] std::string_view title() const override { return Model::title; }
-  [[nodiscard]] bool is_ideal() const override { return Model::is_ideal; }
-  [[nodiscard]] Shared in(const WorkingUnits& units) const override {
-    return std::make_shared<Modelled>(model_.in(units));
+  [[nodiscard]] Shared in(const WorkingUnits& units, int dimension) const override {
+    return std::make_shared<Modelled>(model_.in(units, dimension));
   }
-  [[nodiscard]] State at(float density, float energy) const override { return model_.at(density, energy); }
-  [[nodiscard]] std::optional<double> fixed_energy() const override { return model_.fixed_energy(); }
+  void evaluate(std::span<const Sample> samples, std::span<State> states, Detail detail) const override {
+    model_.evaluate(samples, states, detail);
+  }
+  Places declare_fields([[maybe_unused]] Schema& schema) const override {
+    if constexpr (requires { model_.declare_fields(schema); }) {
+      return model_.declare_fields(schema);
+    } else {
+      return {};
+    }
+  }
 
  private:
   Model model_;
@@ -71,8 +96,9 @@ class Modelled final : public EquationOfState {
 /// A value of SPH:equation_of_state.
 struct Kind {
   std::string_view name;
-  std::string_view telling_key;  ///< A parameter file that has it asks for this kind.
-  Shared (*read)(Parameters&, float gamma);
+  std::string_view scheme = "sphenix";  ///< The default with it.
+  bool (*is_asked_for)(Parameters&);    ///< By the keys of the section EoS.
+  Shared (*read)(Parameters&, const Units&, float gamma);
 };
 
 /// The first is the default.

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "physics/eos/eos.hpp"
@@ -7,23 +8,23 @@ namespace {
 
 /// P = (gamma - 1) rho u.
 struct IdealGas {
-  static constexpr std::string_view title = "Ideal gas";
-  static constexpr bool is_ideal = true;
-
   float gamma;
 
-  static IdealGas read(Parameters& /*parameters*/, float gamma) { return {gamma}; }
-  [[nodiscard]] IdealGas in(const WorkingUnits& /*units*/) const { return *this; }
-  [[nodiscard]] static std::optional<double> fixed_energy() { return std::nullopt; }
+  static IdealGas read(Parameters& /*parameters*/, const Units& /*units*/, float gamma) { return {gamma}; }
+  static Traits traits() { return {.title = "Ideal gas", .is_ideal = true}; }
+  [[nodiscard]] IdealGas in(const WorkingUnits& /*units*/, int /*dimension*/) const { return *this; }
 
-  [[nodiscard]] State at(float /*density*/, float energy) const {
-    return {(gamma - 1) * energy, std::sqrt(gamma * (gamma - 1) * energy)};
+  void evaluate(std::span<const Sample> samples, std::span<State> states, Detail /*detail*/) const {
+    std::ranges::transform(samples, states.begin(), [&](const Sample& gas) {
+      return State{(gamma - 1) * gas.energy, std::sqrt(gamma * (gamma - 1) * gas.energy), gas.energy};
+    });
   }
 };
 
 }  // namespace
 
-extern constexpr Kind ideal{.name = "ideal-gas", .telling_key = {}, .read = Modelled<IdealGas>::read};
+extern constexpr Kind ideal{
+    .name = "ideal-gas", .is_asked_for = [](Parameters&) { return true; }, .read = Modelled<IdealGas>::read};
 
 Shared ideal_gas(float gamma) { return std::make_shared<Modelled<IdealGas>>(IdealGas{gamma}); }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "physics/eos/eos.hpp"
@@ -5,36 +6,35 @@
 namespace starling::eos {
 namespace {
 
-constexpr std::string_view energy_name = "EoS:isothermal_internal_energy";
-
-const Key energy_key(energy_name, optional, "Makes the gas isothermal, with this thermal energy per mass",
-                     positive);
+const Key energy_key("EoS:isothermal_internal_energy", optional,
+                     "Makes the gas isothermal, with this thermal energy per mass", positive);
 
 /// P = (gamma - 1) rho u with a constant u, so the speed of sound is sqrt(P / rho).
 struct IsothermalGas {
-  static constexpr std::string_view title = "Isothermal";
-  static constexpr bool is_ideal = false;
-
   float gamma;
   double energy;
 
-  static IsothermalGas read(Parameters& parameters, float gamma) {
+  static IsothermalGas read(Parameters& parameters, const Units& /*units*/, float gamma) {
     return {gamma, parameters.real(energy_key)};
   }
-  [[nodiscard]] IsothermalGas in(const WorkingUnits& units) const {
+  [[nodiscard]] Traits traits() const {
+    return {.title = "Isothermal", .holds_energy = true, .fixed_energy = energy};
+  }
+  [[nodiscard]] IsothermalGas in(const WorkingUnits& units, int /*dimension*/) const {
     return {gamma, energy / units.specific_energy()};
   }
-  [[nodiscard]] std::optional<double> fixed_energy() const { return energy; }
 
-  [[nodiscard]] State at(float /*density*/, float /*energy*/) const {
+  void evaluate(std::span<const Sample> /*samples*/, std::span<State> states, Detail /*detail*/) const {
     const auto squared_speed = static_cast<float>((gamma - 1) * energy);
-    return {squared_speed, std::sqrt(squared_speed)};
+    std::ranges::fill(states, State{squared_speed, std::sqrt(squared_speed), static_cast<float>(energy)});
   }
 };
 
 }  // namespace
 
 extern constexpr Kind isothermal{
-    .name = "isothermal-gas", .telling_key = energy_name, .read = Modelled<IsothermalGas>::read};
+    .name = "isothermal-gas",
+    .is_asked_for = [](Parameters& parameters) { return parameters.has(energy_key); },
+    .read = Modelled<IsothermalGas>::read};
 
 }  // namespace starling::eos

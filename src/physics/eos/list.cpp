@@ -9,6 +9,7 @@ std::span<const Kind* const> kinds() {
   static const std::array all{
       STARLING_LISTED(Kind, ideal),       //
       STARLING_LISTED(Kind, isothermal),  //
+      STARLING_LISTED(Kind, planetary),   //
   };
   return all;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "physics/hydro/thermodynamics.hpp"
 #include "time/leapfrog.hpp"
@@ -25,6 +26,15 @@ double typical_spacing(std::span<const GasParticle> chunk) {
   return std::sqrt(nearest[nearest.size() / 2]);
 }
 
+/// Half a step, which may at most halve the density.
+void kick_density(const HydroSettings& hydro, GasParticle& gas, const time::Interval& over) {
+  const float kicked =
+      std::max(gas.density + gas.auxiliary * static_cast<float>(over.drift), 0.5F * gas.density);
+  gas.density = kicked;
+  gas.density = evolved_density(hydro, gas, gas.h, 0);
+  if (gas.density > kicked) gas.auxiliary = 0;
+}
+
 }  // namespace
 
 void prepare(const HydroSettings& hydro, std::span<GasParticle> gas, float fallback) {
@@ -34,15 +44,16 @@ void prepare(const HydroSettings& hydro, std::span<GasParticle> gas, float fallb
     const float guess = std::isfinite(spacing) ? hydro.eta * static_cast<float>(spacing) : fallback;
     for (GasParticle& particle : chunk) {
       particle.h = static_cast<float>(std::clamp<double>(guess, hydro.h_min, hydro.h_max));
-      particle.density = 1;
+      if (!hydro.scheme->evolves_density) particle.density = 1;
     }
   }
 }
 
-void keep_density(const Kernel& kernel, const HydroWork& work, std::span<GasParticle> gas) {
+void keep_density(const HydroSettings& hydro, const HydroWork& work, std::span<GasParticle> gas) {
   for (const Update& update : work.updates) {
-    gas[update.index].h = work.predicted->support[update.index] / kernel.support_ratio;
-    gas[update.index].density = work.predicted->thermal[update.index].density;
+    gas[update.index].h = work.predicted->support[update.index] / hydro.kernel.support_ratio;
+    if (!hydro.scheme->evolves_density)
+      gas[update.index].density = work.predicted->thermal[update.index].density;
     gas[update.index].balsara = work.predicted->switches[update.index].balsara;
   }
 }
@@ -65,7 +76,7 @@ void divide_out_balsara(const HydroSettings& hydro, std::span<GasParticle> gas) 
 }
 
 float mass_contrast(const HydroSettings& hydro, const GasParticle& gas) {
-  if (gas.h <= 1.001 * hydro.h_min) return 1;
+  if (gas.h <= 1.001 * hydro.h_min || hydro.scheme->evolves_density) return 1;
   return gas.density * hydro.kernel.to_dimension(gas.h / hydro.eta) / gas.mass;
 }
 
@@ -83,7 +94,7 @@ void apply(const HydroSettings& hydro, const time::Clock& clock, const Predicted
   gas.h = predicted.support[update.index] / hydro.kernel.support_ratio;
   gas.h_rate = force.h_rate;
   gas.energy_rate = evolved_energy(hydro, force.heating, thermal.density);
-  gas.density = thermal.density;
+  const float old_density = std::exchange(gas.density, thermal.density), old_rate = gas.auxiliary;
   gas.grad_h = switches.grad_h;
   gas.balsara = switches.balsara;
   gas.viscosity = switches.viscosity;
@@ -91,16 +102,30 @@ void apply(const HydroSettings& hydro, const time::Clock& clock, const Predicted
   gas.divergence = update.divergence;
   gas.divergence_rate = update.divergence_rate;
   gas.laplacian = update.laplacian;
+  if (hydro.scheme->evolves_density) {
+    gas.density = old_density;
+    gas.auxiliary = old_rate;
+    kick_density(hydro, gas, clock.opening[gas.bin]);
+    gas.auxiliary = force.density_rate;
+    kick_density(hydro, gas, clock.closing[gas.bin]);
+  }
 
   time::kick_energy(gas, clock.closing[gas.bin], energy_floor(hydro, gas));
 }
 
 void wake(const HydroSettings& hydro, GasParticle& gas, Bin bin, const time::Clock& clock) {
+  const double skipped = clock.elapsed[gas.bin].drift - clock.elapsed[bin].drift;
+  const float density = gas.density;
   time::wake(gas, bin, clock, hydro.kernel.dimension, energy_floor(hydro, gas));
+  if (!hydro.scheme->evolves_density) return;
+  gas.density = density;
+  gas.density = std::max(evolved_density(hydro, gas, gas.h, skipped), 0.5F * density);
 }
 
-void rewind(const time::Clock& clock, GasParticle& gas) {
+void rewind(const HydroSettings& hydro, const time::Clock& clock, GasParticle& gas) {
   time::rewind(gas, clock);
+  if (hydro.scheme->evolves_density)
+    gas.density -= gas.auxiliary * static_cast<float>(clock.elapsed[gas.bin].drift);
   time::unkick_energy(gas, clock.closing[gas.bin]);
   time::unkick_energy(gas, clock.opening[gas.bin]);
   gas.divergence -= gas.divergence_rate * static_cast<float>(clock.elapsed[gas.bin].time);

@@ -13,7 +13,7 @@ namespace starling::sph {
 void prepare(const HydroSettings& hydro, std::span<GasParticle> gas, float fallback);
 
 /// Keeps the smoothing lengths, densities and Balsara factors of a loop that ran before the first step.
-void keep_density(const Kernel& kernel, const HydroWork& work, std::span<GasParticle> gas);
+void keep_density(const HydroSettings& hydro, const HydroWork& work, std::span<GasParticle> gas);
 
 /// Turns the energies of the initial conditions into what the scheme evolves, once densities are known.
 void convert_energies(const HydroSettings& hydro, bool from_entropy, std::span<GasParticle> gas);
@@ -49,6 +49,6 @@ void apply(const HydroSettings& hydro, const time::Clock& clock, const Predicted
 void wake(const HydroSettings& hydro, GasParticle& gas, Bin bin, const time::Clock& clock);
 
 /// Undoes a step as time::rewind() does. The switches stay as they are, so the next attempt must be a repeat.
-void rewind(const time::Clock& clock, GasParticle& gas);
+void rewind(const HydroSettings& hydro, const time::Clock& clock, GasParticle& gas);
 
 }  // namespace starling::sph

@@ -32,13 +32,15 @@ const Key hydrogen_key("SPH:H_mass_fraction", "0.752", "For turning temperatures
 const Key ionisation_key("SPH:H_ionization_temperature", "1e4",
                          "Above this temperature, the gas counts as ionised", non_negative);
 const Key viscosity_key("SPH:viscosity_alpha", optional,
-                        "The viscosity coefficient. SPHENIX starts from 0.1, and the other schemes keep 0.8",
+                        "The viscosity coefficient. SPHENIX starts from 0.1, `planetary` and `remix` keep "
+                        "1.5, and the others 0.8",
                         non_negative);
 
 // At eta = 0.748 a particle's own weight already fills its kernel, and no smoothing length can be found.
 const Key eta_key("SPH:resolution_eta", required,
                   "The smoothing length over the particles' separation; typically 1.2348", {0.8, 4});
-const Key scheme_key("SPH:scheme", "sphenix", choice_among(schemes()));
+const Key scheme_key("SPH:scheme", "sphenix",
+                     choice_among(schemes()) + ". With planetary materials the default is `planetary`");
 const Key eos_key("SPH:equation_of_state", optional,
                   choice_among(eos::kinds()) + ". Otherwise it follows from the section `EoS`");
 
@@ -53,23 +55,28 @@ void read_temperatures(Parameters& parameters, const Units& units, HydroKeys& ke
   keys.settings.min_energy = gas.energy_at(minimal, units);
 }
 
-void read_equation_of_state(Parameters& parameters, bool cosmological, HydroKeys& keys) {
-  HydroSettings& hydro = keys.settings;
+/// The last that the keys ask for, unless one is named.
+const eos::Kind& choose_equation_of_state(Parameters& parameters) {
   const std::span kinds = eos::kinds();
-  std::string_view implied = kinds.front()->name;
+  std::string_view implied;
   for (const eos::Kind* kind : kinds) {
-    if (parameters.given(kind->telling_key) != nullptr) implied = kind->name;
+    if (!parameters.has(eos_key) && kind->is_asked_for(parameters)) implied = kind->name;
   }
-  const eos::Kind& kind = *kinds[parameters.choice(eos_key, names_of(kinds), implied)];
-  hydro.eos = kind.read(parameters, hydro.gamma);
-  if (!hydro.eos->is_ideal() && (cosmological || hydro.scheme->needs_ideal_gas)) {
-    parameters.refuse(parameters.has(eos_key) ? eos_key : kind.telling_key,
-                      cosmological ? "A run with --cosmology needs an ideal gas."
-                                   : "This SPH:scheme needs an ideal gas. Choose sphenix or minimal.");
-  }
-  if (const std::optional<double> energy = hydro.eos->fixed_energy()) {
-    keys.initial_energy = energy;
-    hydro.min_energy = 0;
+  return *kinds[parameters.choice(eos_key, names_of(kinds), implied)];
+}
+
+void check_combination(const Parameters& parameters, const HydroSettings& hydro, bool cosmological) {
+  const Scheme& scheme = *hydro.scheme;
+  if (cosmological && !hydro.eos->is_ideal)
+    parameters.refuse(eos_key,
+                      "A run with --cosmology needs an ideal gas, but the section EoS asks for another.");
+  if (cosmological && scheme.evolves_density)
+    parameters.refuse(scheme_key, "That scheme cannot run with --cosmology.");
+  if (hydro.eos->has_materials ? scheme.needs_ideal_gas || scheme.has_switches
+                               : !hydro.eos->is_ideal && scheme.needs_ideal_gas) {
+    parameters.refuse(scheme_key, hydro.eos->has_materials
+                                      ? "Planetary materials need planetary, remix or minimal."
+                                      : "That scheme needs an ideal gas. Choose sphenix or minimal.");
   }
 }
 
@@ -78,7 +85,8 @@ void read_equation_of_state(Parameters& parameters, bool cosmological, HydroKeys
 HydroKeys read_hydro(Parameters& parameters, const Units& units, bool cosmological) {
   HydroKeys keys;
   HydroSettings& hydro = keys.settings;
-  hydro.scheme = schemes()[parameters.choice(scheme_key, names_of(schemes()))];
+  const eos::Kind& kind = choose_equation_of_state(parameters);
+  hydro.scheme = schemes()[parameters.choice(scheme_key, names_of(schemes()), kind.scheme)];
   const std::size_t kernel = parameters.choice(
       kernel_key,
       {"cubic-spline", "quartic-spline", "quintic-spline", "wendland-c2", "wendland-c4", "wendland-c6"});
@@ -95,12 +103,18 @@ HydroKeys read_hydro(Parameters& parameters, const Units& units, bool cosmologic
   hydro.viscosity = parameters.single(viscosity_key, {}, hydro.scheme->viscosity);
   if (hydro.scheme->read_keys != nullptr) hydro.scheme->read_keys(parameters, hydro);
   read_temperatures(parameters, units, keys);
-  read_equation_of_state(parameters, cosmological, keys);
+  hydro.eos = kind.read(parameters, units, hydro.gamma);
+  check_combination(parameters, hydro, cosmological);
+  if (hydro.eos->fixed_energy) {
+    keys.initial_energy = hydro.eos->fixed_energy;
+    hydro.min_energy = 0;
+  }
   return keys;
 }
 
-void declare_fields(const HydroSettings& hydro, Schema& schema) {
+void declare_fields(HydroSettings& hydro, Schema& schema) {
   if (hydro.scheme->declare_fields != nullptr) hydro.scheme->declare_fields(hydro, schema);
+  hydro.eos_places = hydro.eos->declare_fields(schema);
   if (hydro.scheme->has_switches) return;
   schema.add({.name = "ViscosityAlphas",
               .meaning = "The constant viscosity coefficient",

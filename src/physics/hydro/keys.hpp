@@ -15,7 +15,7 @@ struct HydroKeys {
 /// Reads the section SPH. Leaves `limiter` unset, and the kernel in three dimensions.
 HydroKeys read_hydro(Parameters& parameters, const Units& units, bool cosmological);
 
-/// Those that the scheme adds to the gas's position, velocity, mass and energy.
-void declare_fields(const HydroSettings& hydro, Schema& schema);
+/// Those that the scheme and the equation of state add to the gas's position, velocity, mass and energy.
+void declare_fields(HydroSettings& hydro, Schema& schema);
 
 }  // namespace starling::sph

@@ -5,6 +5,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "physics/hydro/predicted_gas.cpp"
 #include <hwy/foreach_target.h>
+#include <cstring>
 
 #include "physics/hydro/loops/kernel-inl.hpp"
 #include "physics/hydro/thermodynamics-inl.hpp"
@@ -66,7 +67,7 @@ namespace starling::sph {
 HWY_EXPORT(fill_prediction);
 
 void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
-           float max_support, PredictedGas& predicted) {
+           float max_support, PredictedGas& predicted, RowsView rows) {
   predicted.points.resize(static_cast<std::uint32_t>(gas.size()));
   simd::resize_to_vectors(gas.size(), predicted.support, predicted.motion, predicted.thermal,
                           predicted.switches);
@@ -75,17 +76,29 @@ void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const t
   predicted.growth = 1;
   HWY_DYNAMIC_DISPATCH(fill_prediction)(gas, hydro, clock, max_support, predicted);
   predicted.points.measure();
-  if (has_plain_pressure(hydro)) return;
-  for (std::size_t i = 0; i < gas.size(); ++i) {
-    Thermal& thermal = predicted.thermal[i];
-    const auto [energy, sound_speed] =
-        energy_and_sound(hydro, thermal.density, thermal.energy, gas[i].auxiliary);
-    thermal.energy = energy;
-    thermal.sound_speed = sound_speed;
-    if (!hydro.scheme->has_gradient_record) continue;
-    predicted.gradient[i].energy = energy;
-    predicted.gradient[i].sound_speed = sound_speed;
+  if (hydro.scheme->has_gradient_loop) {
+    predicted.extras.resize(extra_records * gas.size());
+    for (std::size_t i = 0; i < gas.size(); ++i)
+      std::memcpy(&predicted.extras[extra_records * i], rows[i], extra_records * sizeof(simd::Quad));
   }
+  for (std::size_t i = 0; hydro.scheme->evolves_density && i < gas.size(); ++i) {
+    const float h = predicted.support[i] / hydro.kernel.support_ratio;
+    predicted.thermal[i].density = evolved_density(hydro, gas[i], h, clock.elapsed[gas[i].bin].drift);
+    predicted.gradient[i].volume = gas[i].mass / predicted.thermal[i].density;
+  }
+  if (has_plain_pressure(hydro)) return;
+  const auto sample = [&](std::size_t i) {
+    return sample_of(hydro, gas[i], rows[i], predicted.thermal[i].density, predicted.thermal[i].energy);
+  };
+  for_each_state(hydro, gas.size(), eos::Detail::for_forces, sample,
+                 [&](std::size_t i, const eos::State& state) {
+                   take_state(hydro, state, predicted.thermal[i]);
+                   if (!hydro.scheme->has_gradient_record) return;
+                   GradientRecord& record = predicted.gradient[i];
+                   record.sound_speed = state.sound_speed;
+                   if (hydro.eos->holds_energy) record.energy = state.energy;
+                   if (const auto place = hydro.eos_places.material) record.viscosity = rows[i][*place];
+                 });
 }
 
 }  // namespace starling::sph

@@ -18,10 +18,11 @@ struct alignas(16) Motion {
 
 /// What a density loop may read of its neighbours, all as predicted.
 struct alignas(16) GradientRecord {
-  float volume, energy, sound_speed, viscosity;
+  float volume, energy, sound_speed;
+  float viscosity;  ///< Or the material, where there are any.
 };
 
-/// `energy` and `sound_speed` are those of EnergyAndSound.
+/// For any gas, `energy` is P / ((gamma - 1) rho). Of a smoothed pressure only the sound speed tells.
 struct alignas(16) Thermal {
   float density, energy, sound_speed, bin;
 };
@@ -30,7 +31,11 @@ struct alignas(16) Switches {
   float grad_h, balsara, viscosity, auxiliary;
 };
 
-/// A cell's gas at the time of a step, as its neighbours see it. Each of the two parts is complete after
+/// What a gradient loop finds for each particle takes so many records. A particle keeps them at the start of
+/// its row.
+inline constexpr std::size_t extra_records = 9;
+
+/// A cell's gas at the time of a step, as its neighbours see it. Each of the parts is complete after
 /// a different phase, does not change, and is sent to other ranks then.
 struct PredictedGas {
   // After the drift.
@@ -45,6 +50,9 @@ struct PredictedGas {
   space::Box outgrown;  ///< Covers the kernels that grew past their reach: lists made there may lack them.
   float growth = 1;     ///< The largest support over reach, and at least 1.
 
+  // After the gradient loop, in a scheme that has one.
+  simd::Buffer<simd::Quad> extras;  ///< `extra_records` for each particle.
+
   void take_drift_part(PredictedGas&& other) {
     points = std::move(other.points);
     motion = std::move(other.motion);
@@ -56,10 +64,18 @@ struct PredictedGas {
             points.chunks, motion, gradient);
   }
   void density_part(auto& archive) { archive(thermal, switches, support, outgrown, growth); }
+  void gradient_part(auto& archive) { archive(extras); }
 };
 
 /// Predicts all of a cell's gas. No reach exceeds `max_support`.
 void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const time::Clock& clock,
-           float max_support, PredictedGas& predicted);
+           float max_support, PredictedGas& predicted, RowsView rows = {});
+
+/// Enters a state of the equation of state in the record.
+inline void take_state(const HydroSettings& hydro, const eos::State& state, Thermal& thermal) {
+  if (hydro.scheme->smoothed_energy == nullptr)
+    thermal.energy = state.pressure_over_density / (hydro.gamma - 1);
+  thermal.sound_speed = state.sound_speed;
+}
 
 }  // namespace starling::sph

@@ -17,10 +17,13 @@ struct LoopTask;
 struct Scheme {
   std::string_view name, title;
   float viscosity = 0.8F;  ///< The default alpha.
+  float beta = 3;          ///< In the signal speed.
   bool evolves_entropy = false;
+  bool evolves_density = false;  ///< With the `auxiliary` as its rate.
   bool needs_ideal_gas = false;
   bool has_switches = false;         ///< Its viscosity and conduction vary.
   bool has_gradient_record = false;  ///< Its density loop reads that of each neighbour.
+  bool has_gradient_loop = false;    ///< Between those for the density and the forces.
   void (*run)(const LoopTask&) = nullptr;
 
   // Only where it has any.

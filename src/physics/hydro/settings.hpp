@@ -17,6 +17,7 @@ struct HydroSettings {
   bool limiter = false;
   float gamma = 5.0F / 3.0F;
   eos::Shared eos = eos::ideal_gas(gamma);
+  eos::Places eos_places{};
   float eta = 1.2348F;  ///< Smoothing length over mean particle separation.
   float courant = 0.1F;
   float h_tolerance = 1e-4F;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "physics/hydro/settings.hpp"
+#include "time/leapfrog.hpp"
 
 // A scheme evolves either the thermal energy per mass, u, or the entropy P / rho^gamma of an ideal gas.
 namespace starling::sph {
@@ -24,28 +26,49 @@ inline float evolved_energy(const HydroSettings& hydro, float u, float density) 
   return hydro.scheme->evolves_entropy && u != 0 ? u / energy_per_entropy(hydro, density) : u;
 }
 
-/// As the loops see a particle. For any gas, its pressure is (gamma - 1) rho times that energy.
-struct EnergyAndSound {
-  float energy, sound_speed;
-};
+/// In a scheme that evolves it. The `auxiliary` is its rate, and the particle's own kernel its floor.
+inline float evolved_density(const HydroSettings& hydro, const GasParticle& gas, float h, double drift) {
+  const Kernel& kernel = hydro.kernel;
+  const float support = std::min(kernel.support_ratio * h, hydro.most_support());
+  const float floor = gas.mass * kernel.norm * kernel.central_weight() / kernel.to_dimension(support);
+  return std::max(gas.density + gas.auxiliary * static_cast<float>(drift), floor);
+}
 
-/// Whether those are u and the sound speed of an ideal gas.
+/// The energy is the evolved one, and is not floored.
+inline time::GasPrediction predict(const HydroSettings& hydro, const GasParticle& gas,
+                                   const time::Clock& clock) {
+  const double drift = clock.elapsed[gas.bin].drift;
+  time::GasPrediction now = time::predict_gas(gas, hydro.kernel.dimension, drift);
+  if (hydro.scheme->evolves_density) now.density = evolved_density(hydro, gas, now.h, drift);
+  return now;
+}
+
+/// Whether the pressure is (gamma - 1) rho u, with a particle's own u.
 inline bool has_plain_pressure(const HydroSettings& hydro) {
-  return hydro.eos->is_ideal() && hydro.scheme->smoothed_energy == nullptr;
+  return hydro.eos->is_ideal && hydro.scheme->smoothed_energy == nullptr;
 }
 
-/// With a smoothed pressure, only the sound speed tells of it.
-inline EnergyAndSound energy_and_sound(const HydroSettings& hydro, float density, float u, float auxiliary) {
-  if (const auto smoothed = hydro.scheme->smoothed_energy)
-    return {u, hydro.eos->at(density, smoothed(u, auxiliary)).sound_speed};
-  const eos::State state = hydro.eos->at(density, u);
-  return {state.pressure_over_density / (hydro.gamma - 1), state.sound_speed};
+/// For the pressure that the scheme uses. `row` is the particle's.
+inline eos::Sample sample_of(const HydroSettings& hydro, const GasParticle& gas, const float* row,
+                             float density, float u) {
+  const auto& [material, entropy] = hydro.eos_places;
+  const auto smoothed = hydro.scheme->smoothed_energy;
+  return {density, smoothed != nullptr ? smoothed(u, gas.auxiliary) : u, material ? row[*material] : 0,
+          entropy ? row[*entropy] : 0};
 }
 
-/// P / ((gamma - 1) rho), with the pressure that the scheme uses.
-inline float pressure_energy_of(const HydroSettings& hydro, float density, float u, float auxiliary) {
-  if (const auto smoothed = hydro.scheme->smoothed_energy) return smoothed(u, auxiliary);
-  return hydro.eos->is_ideal() ? u : energy_and_sound(hydro, density, u, auxiliary).energy;
+/// Calls `take(i, state)` for each of so many samples, which `sample(i)` gives.
+void for_each_state(const HydroSettings& hydro, std::size_t count, eos::Detail detail, const auto& sample,
+                    const auto& take) {
+  constexpr std::size_t at_once = 64;
+  std::array<eos::Sample, at_once> samples;
+  std::array<eos::State, at_once> states;
+  for (std::size_t first = 0; first < count; first += at_once) {
+    const std::size_t size = std::min(at_once, count - first);
+    for (std::size_t k = 0; k < size; ++k) samples[k] = sample(first + k);
+    hydro.eos->evaluate(std::span(samples).first(size), std::span(states).first(size), detail);
+    for (std::size_t k = 0; k < size; ++k) take(first + k, states[k]);
+  }
 }
 
 }  // namespace starling::sph

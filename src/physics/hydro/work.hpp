@@ -9,7 +9,7 @@
 #include "physics/hydro/predicted_gas.hpp"
 #include "space/search.hpp"
 
-// The two loops over a cell's active gas. They write to the cell's prediction and HydroWork, and never to a
+// The loops over a cell's active gas. They write to the cell's prediction and HydroWork, and never to a
 // particle.
 namespace starling::sph {
 
@@ -33,7 +33,8 @@ struct Force {
   Vec3f acceleration;
   float heating = 0;  ///< du/dt, less its adiabatic part in a scheme that evolves the entropy.
   float h_rate = 0;
-  Bin bin = 0;  ///< For the next step.
+  float density_rate = 0;  ///< In a scheme that evolves the density.
+  Bin bin = 0;             ///< For the next step.
 };
 
 /// Asks that a particle's step be cut down to a bin.
@@ -61,6 +62,7 @@ struct Batch {
 
 struct HydroWork {
   std::span<const GasParticle> gas;
+  RowsView rows;
   PredictedGas* predicted = nullptr;
   std::vector<Neighbour> neighbours;  ///< All that any kernel up to `max_support` can reach.
   float max_support = 0;
@@ -85,6 +87,7 @@ struct Records {
   /// The position from the tile's origin, and for the forces 1 / support.
   simd::Buffer<simd::Quad> place;
   simd::Buffer<simd::Quad> motion, gradient, thermal, switches;  ///< As in the prediction.
+  simd::Buffer<simd::Quad> extras;                               ///< Likewise, several for each particle.
 };
 
 /// One worker's memory.
@@ -95,12 +98,16 @@ struct Scratch {
   space::SearchScratch search;
   space::Lists lists;
   Records records;
-  simd::Buffer<float> pairs;
+  simd::Buffer<float> pairs, kernels;
 };
 
 /// Solves for the smoothing lengths, then sums the density and the derivatives of the velocity. Advances
 /// the switches for viscosity and conduction, in a scheme that has them.
 void compute_density(const HydroSettings& hydro, const time::Clock& clock, HydroWork& work, Scratch& scratch);
+
+/// In a scheme that has a gradient loop.
+void compute_gradients(const HydroSettings& hydro, const time::Clock& clock, HydroWork& work,
+                       Scratch& scratch);
 
 /// The bin that a particle's own forces ask for.
 using ChooseBin = std::function<Bin(const Update&, Force&)>;
@@ -109,8 +116,11 @@ using ChooseBin = std::function<Bin(const Update&, Force&)>;
 void compute_forces(const HydroSettings& hydro, const time::Clock& clock, const ChooseBin& choose_bin,
                     HydroWork& work, Scratch& scratch);
 
-/// One of the two, as a scheme is handed it.
+enum class Loop : std::uint8_t { density, gradient, force };
+
+/// One of them, as a scheme is handed it.
 struct LoopTask {
+  Loop loop;
   const HydroSettings& hydro;
   const time::Clock& clock;
   HydroWork& work;

@@ -92,6 +92,12 @@ void Outputs::write_due(io::StepRecord& record) {
     const io::Totals totals = io::add_up(view, setup_.run, world_);
     if (statistics_) statistics_->append(io::statistics_row(record.step, view, totals));
     record.wrote_statistics = true;
+    if (totals.outside_tables > 2 * outside_tables_) {
+      outside_tables_ = totals.outside_tables;
+      console_.say(
+          fmt::format("At time {:g}, {} particle(s) lie outside the range of their material's table.",
+                      view.time, outside_tables_));
+    }
   }
   if (record.wrote_statistics) count_held_kernels();
   record.wrote_spectra = power_ && power_->write_due(simulation_, world_, scheduler_);

@@ -54,7 +54,8 @@ class Outputs {
   std::list<io::FileLock> locks_;                       ///< Likewise.
   std::int64_t snapshots_written_ = 0;
   std::filesystem::path last_snapshot_;
-  std::uint64_t held_kernels_ = 0;  ///< As last reported.
+  std::uint64_t held_kernels_ = 0;    ///< As last reported.
+  std::uint64_t outside_tables_ = 0;  ///< When the log last told of them.
 };
 
 }  // namespace starling::app

@@ -3,8 +3,8 @@
 #include <set>
 #include <string>
 
-#include "run/options.hpp"
 #include "params/parameters.hpp"
+#include "run/options.hpp"
 
 // SWIFT's keys that Starling has no use for.
 namespace starling::app {
@@ -15,7 +15,7 @@ void withdraw_unset_keys(Parameters& parameters);
 /// Refuses the keys and sections that ask for something Starling does not have, except the sections that a
 /// run which `resumes` has done without so far. Returns the names of what the user will do without, in lower
 /// case.
-std::set<std::string> refuse_missing_features(Parameters& parameters, const Options& options,
-                                              bool resumes, Faults& faults, Warnings& warnings);
+std::set<std::string> refuse_missing_features(Parameters& parameters, const Options& options, bool resumes,
+                                              Faults& faults, Warnings& warnings);
 
 }  // namespace starling::app

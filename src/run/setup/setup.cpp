@@ -143,6 +143,7 @@ class SetupReader {
     initial.wanted = {options_.hydro, has_field, has_field, false, options_.stars};
     initial.self_gravity = options_.self_gravity;
     initial.waived = waived_;
+    if (run_.hydro && (!has_hydro || run_.hydro->eos->has_materials)) initial.waived.insert("materialids");
 
     const bool has_particles = options_.hydro || has_field;
     Origin& origin = setup_.origin;
@@ -189,7 +190,7 @@ class SetupReader {
     faults_.check([&] { io::check_field_names(run_.hydro, plan.schema); });
     run_.schema = plan.schema;
     run_.has_sources = options_.external_gravity || !plan.conserves_energy() ||
-                       (run_.hydro && (run_.hydro->min_energy > 0 || run_.hydro->eos->fixed_energy()));
+                       (run_.hydro && (run_.hydro->min_energy > 0 || run_.hydro->eos->holds_energy));
   }
 
   void survey() {

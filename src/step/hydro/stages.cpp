@@ -31,11 +31,13 @@ HydroStages::HydroStages(const Runtime& runtime, const Domain& domain, const Ste
       integrator_(integrator),
       halo_(runtime, domain, Halo::Use::replies),
       wake_ups_(runtime, domain, flow),
+      gradients_(flow.add_data()),
       scratch_(runtime.scheduler.workers()) {
   flow.share(DataId::drifted,
              [&cells](CellId id, auto& archive) { cells[id].predicted.drift_part(archive); });
   flow.share(DataId::densities,
              [&cells](CellId id, auto& archive) { cells[id].predicted.density_part(archive); });
+  flow.share(gradients_, [&cells](CellId id, auto& archive) { cells[id].predicted.gradient_part(archive); });
 }
 
 bool HydroStages::has_overflowed() const {
@@ -86,6 +88,7 @@ void HydroStages::find_neighbours(CellId id) {
   HydroCell& cell = cells_[id];
   cell.work = {};
   cell.work.gas = domain_.cell(id).particles.gas();
+  cell.work.rows = domain_.cell(id).particles.gas().rows();
   cell.work.predicted = &cell.predicted;
   cell.work.neighbours = std::move(images);
   if (has_wavefront_) cell.work.neighbours.shrink_to_fit();
@@ -138,7 +141,7 @@ std::vector<CellId> HydroStages::take_read() {
 
 void HydroStages::predict(CellId id, sph::PredictedGas& predicted) const {
   sph::drift(domain_.cell(id).particles.gas(), *now_.physics.hydro, now_.before, domain_.tree[id].support,
-             predicted);
+             predicted, domain_.cell(id).particles.gas().rows());
 }
 
 void HydroStages::with_sources(Wavefront::Task task, const std::function<void()>& loop) {
@@ -186,13 +189,13 @@ std::vector<tasks::TaskId> HydroStages::add_density_and(std::size_t loops, std::
 void HydroStages::add_settling() {
   add_density_and(1, [this](CellId id) {
     HydroCell& cell = cells_[id];
-    sph::keep_density(now_.physics.hydro->kernel, cell.work, domain_.cell(id).particles.gas());
+    sph::keep_density(*now_.physics.hydro, cell.work, domain_.cell(id).particles.gas());
     cell.work.overflowed = std::exchange(cell.work, {}).overflowed;
   });
 }
 
 std::vector<tasks::TaskId> HydroStages::add_density() {
-  return add_density_and(2, [](CellId) {});
+  return add_density_and(has_gradient_loop() ? 3 : 2, [](CellId) {});
 }
 
 void HydroStages::sum_forces(CellId id, sph::Scratch& scratch) {
@@ -206,15 +209,30 @@ void HydroStages::sum_forces(CellId id, sph::Scratch& scratch) {
   integrator_.kick(id);
 }
 
+void HydroStages::add_gradients() {
+  flow_.add({.kind = "gradient",
+             .cost = 600,
+             .urgent = true,
+             .reads = {{DataId::densities, &halo_}},
+             .writes = {gradients_},
+             .joins_top_leaves = !wavefront_},
+            halo_.readers(), [this](CellId id, tasks::WorkerId worker) {
+              with_sources({id, 1}, [&] {
+                sph::compute_gradients(*now_.physics.hydro, now_.before, cells_[id].work, scratch_[worker]);
+              });
+            });
+}
+
 // These are urgent because a cell's neighbour lists take memory until its forces are done.
 void HydroStages::add_forces() {
+  if (has_gradient_loop()) add_gradients();
   flow_.add({.kind = "force",
              .cost = 250,
              .urgent = true,
-             .reads = {{DataId::densities, &halo_}, {DataId::gravity}},
+             .reads = {{has_gradient_loop() ? gradients_ : DataId::densities, &halo_}, {DataId::gravity}},
              .writes = {wake_ups_.data()}},
             halo_.readers(), [this](CellId id, tasks::WorkerId worker) {
-              with_sources({id, 1}, [&] { sum_forces(id, scratch_[worker]); });
+              with_sources({id, has_gradient_loop() ? 2U : 1U}, [&] { sum_forces(id, scratch_[worker]); });
             });
   if (now_.physics.hydro->limiter) flow_.reply(wake_ups_.data(), halo_, for_replies(now_.tier));
 }

@@ -35,7 +35,8 @@ class HydroStages {
 
   std::vector<tasks::TaskId> add_density();
 
-  /// Adds the force loop, which ends with the kick. With gravity, its stages must be in the graph.
+  /// Adds any gradient loop, and the force loop, which ends with the kick. With gravity, its stages must be
+  /// in the graph.
   void add_forces();
 
   /// This rank's cells with active gas.
@@ -54,6 +55,9 @@ class HydroStages {
  private:
   [[nodiscard]] bool is_active(CellId id) const { return domain_.tree[id].lowest_gas <= now_.before.active; }
 
+  [[nodiscard]] bool has_gradient_loop() const { return now_.physics.hydro->scheme->has_gradient_loop; }
+
+  void add_gradients();
   void mark_read(CellId id);
 
   /// Returns the marked cells, and clears the marks.
@@ -75,6 +79,7 @@ class HydroStages {
   Integrator& integrator_;
   Halo halo_;
   Inbox<sph::WakeUp> wake_ups_;
+  DataId gradients_;
   bool is_repeat_ = false;             ///< Of a step in which some kernel outgrew the plan.
   std::vector<std::uint8_t> is_read_;  ///< By cell and by top leaf of this rank, during the plan.
   bool has_wavefront_ = false;

@@ -50,10 +50,11 @@ bool meets_outgrown_kernel(const HydroWork& work, const Batch& batch) {
   });
 }
 
-template <Loop loop>
+template <Loop loop, bool with_gradient_record, bool with_extras = false>
 void load_tile(const HydroWork& work, const space::Tile& tile, Records& records) {
   simd::make_room(tile.size(), records.place, records.motion, records.gradient, records.thermal,
                   records.switches);
+  if constexpr (with_extras) simd::make_room(extra_records * (tile.size() + 1), records.extras);
   std::uint32_t k = 0;
   for (const auto [source, end] : tile.segments) {
     const PredictedGas& predicted = *work.neighbours[source].predicted;
@@ -61,11 +62,13 @@ void load_tile(const HydroWork& work, const space::Tile& tile, Records& records)
     for (; k < end; ++k) {
       const std::uint32_t i = tile.index[k];
       const Vec3f place = (predicted.points.position[i] - origin).as<float>();
-      records.place[k] = {place.x, place.y, place.z, loop == Loop::force ? 1 / predicted.support[i] : 0};
+      records.place[k] = {place.x, place.y, place.z, loop != Loop::density ? 1 / predicted.support[i] : 0};
       records.motion[k] = std::bit_cast<simd::Quad>(predicted.motion[i]);
-      if constexpr (loop == Loop::density_with_gradients)
+      if constexpr (with_gradient_record)
         records.gradient[k] = std::bit_cast<simd::Quad>(predicted.gradient[i]);
-      if constexpr (loop == Loop::force) {
+      if constexpr (with_extras)
+        std::copy_n(&predicted.extras[extra_records * i], extra_records, &records.extras[extra_records * k]);
+      if constexpr (loop != Loop::density) {
         records.thermal[k] = std::bit_cast<simd::Quad>(predicted.thermal[i]);
         records.switches[k] = std::bit_cast<simd::Quad>(predicted.switches[i]);
       }
@@ -74,6 +77,7 @@ void load_tile(const HydroWork& work, const space::Tile& tile, Records& records)
   records.place[k] = {4 * tile.radius, 0, 0, 1 / tile.radius};
   records.motion[k] = records.gradient[k] = records.switches[k] = {};
   records.thermal[k] = {1, 0, 0, 0};
+  if constexpr (with_extras) std::fill_n(&records.extras[extra_records * k], extra_records, simd::Quad{});
 }
 
 }  // namespace
@@ -127,10 +131,13 @@ bool kept_lists_suffice(const HydroWork& work, const Batch& batch) {
   return !meets_outgrown_kernel(work, batch);
 }
 
-void load_records(Loop loop, const HydroWork& work, const space::Tile& tile, Records& records) {
-  if (loop == Loop::density) load_tile<Loop::density>(work, tile, records);
-  if (loop == Loop::density_with_gradients) load_tile<Loop::density_with_gradients>(work, tile, records);
-  if (loop == Loop::force) load_tile<Loop::force>(work, tile, records);
+void load_records(Loop loop, const Scheme& scheme, const HydroWork& work, const space::Tile& tile,
+                  Records& records) {
+  auto load = scheme.has_gradient_loop ? load_tile<Loop::force, true, true> : load_tile<Loop::force, false>;
+  if (loop == Loop::gradient) load = load_tile<Loop::gradient, true>;
+  if (loop == Loop::density)
+    load = scheme.has_gradient_record ? load_tile<Loop::density, true> : load_tile<Loop::density, false>;
+  load(work, tile, records);
 }
 
 }  // namespace starling::sph

@@ -5,8 +5,6 @@
 // Making a cell's batches, and bringing one into a worker's scratch for a loop.
 namespace starling::sph {
 
-enum class Loop : std::uint8_t { density, density_with_gradients, force };
-
 /// Lists the active particles in `work.updates` and divides them into `work.batches`.
 void make_batches(const time::Clock& clock, HydroWork& work);
 
@@ -24,6 +22,7 @@ void search_by_supports(const HydroWork& work, Batch& batch, Scratch& scratch);
 bool kept_lists_suffice(const HydroWork& work, const Batch& batch);
 
 /// Packs the fields that the loop reads.
-void load_records(Loop loop, const HydroWork& work, const space::Tile& tile, Records& records);
+void load_records(Loop loop, const Scheme& scheme, const HydroWork& work, const space::Tile& tile,
+                  Records& records);
 
 }  // namespace starling::sph

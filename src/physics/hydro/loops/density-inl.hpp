@@ -80,7 +80,7 @@ struct SumNeighbours {
   }
 };
 
-template <SchemeTerms Terms>
+template <DensityTerms Terms>
 class DensityLoop {
  public:
   explicit DensityLoop(const LoopTask& task)
@@ -113,8 +113,7 @@ class DensityLoop {
     std::iota(unsolved.begin(), unsolved.end(), 0);
     while (!unsolved.empty()) {
       search(work_, batch, scratch_);
-      load_records(hydro_.scheme->has_gradient_record ? Loop::density_with_gradients : Loop::density, work_,
-                   batch.tile, scratch_.records);
+      load_records(Loop::density, *hydro_.scheme, work_, batch.tile, scratch_.records);
       std::erase_if(unsolved, [&](std::uint32_t number) { return solve(batch, number); });
     }
     keep_lists(work_, scratch_, batch);

@@ -60,7 +60,7 @@ HWY_INLINE void add_pair(const HydroSettings& hydro, const Comoving& comoving, c
   const Floats recession = dot(i.velocity - j.velocity, r.offset) * r.inverse;
   const Floats full_recession = recession + comoving.hubble_flow * r.distance;
   const Floats approach = min(comoving.to_sound * full_recession, 0.0F);
-  const Floats signal_speed = i.sound_speed + j.sound_speed - 3.0F * approach;
+  const Floats signal_speed = i.sound_speed + j.sound_speed - beta_of<Terms>() * approach;
   const Floats inverse_root_densities = inverse_sqrt(i.density + j.density);
   const Mask interacts = min(q_i, q_j) < 1.0F;
   Terms::add_force({hydro, comoving, i, j, correction, r, gradient_i, gradient_j, recession, full_recession,
@@ -79,10 +79,11 @@ struct NeighbourBins {
 template <SchemeTerms Terms>
 struct SumForces {
   template <class Shape>
-  static NeighbourBins of(const HydroSettings& hydro, const Comoving& comoving, const Records& records,
-                          const Pairs& pairs, const PredictedGas& predicted, const Group& group,
-                          Force* forces) {
-    Side own = own_side(group, predicted);
+  static NeighbourBins of(const LoopTask& task, const Comoving& comoving, const Pairs& pairs,
+                          const Group& group, Force* forces) {
+    const HydroSettings& hydro = task.hydro;
+    const Records& records = task.scratch.records;
+    Side own = own_side(group, *task.work.predicted);
     Correction correction = correction_for(hydro, own);
     ForceSums sums{};
     for (std::size_t k = 0; k < pairs.size(); k += width) {
@@ -122,19 +123,20 @@ inline void wake_laggards(const time::Clock& clock, const Group& group, const Pa
   }
 }
 
-template <SchemeTerms Terms>
+/// `Sum` is like SumForces.
+template <class Sum>
 void force_loop(const LoopTask& task) {
   const HydroSettings& hydro = task.hydro;
   const time::Clock& clock = task.clock;
   HydroWork& work = task.work;
   Scratch& scratch = task.scratch;
-  const auto sum = instance_for<SumForces<Terms>>(hydro.kernel);
+  const auto sum = instance_for<Sum>(hydro.kernel);
   const PredictedGas& predicted = *work.predicted;
   const Comoving comoving(hydro, clock);
   for (Batch& batch : work.batches) {
     simd::prefetch(batch.tile.index, batch.entries);
     recall_lists(work, batch, scratch);
-    load_records(Loop::force, work, batch.tile, scratch.records);
+    load_records(Loop::force, *hydro.scheme, work, batch.tile, scratch.records);
     Limiter limiter(batch.tile);
     for (std::uint32_t number = 0; number < groups_in(batch); ++number) {
       const Group group = group_at(number, batch, work, scratch);
@@ -142,7 +144,7 @@ void force_loop(const LoopTask& task) {
         prefetch(work.gas[update.index]);  // For its bin and its kick.
       const Pairs pairs(group, group.places(batch.tile, predicted), scratch);
       Force* const forces = &work.forces[batch.updates.begin + number * width];
-      const NeighbourBins bins = sum(hydro, comoving, scratch.records, pairs, predicted, group, forces);
+      const NeighbourBins bins = sum(task, comoving, pairs, group, forces);
       Unpacked allowed = unpack(float{time::no_bin});
       for (std::size_t lane = 0; lane < group.updates.size(); ++lane) {
         Bin bin = (*task.choose_bin)(group.updates[lane], forces[lane]);

@@ -15,8 +15,8 @@ namespace starling::sph::HWY_NAMESPACE {
 
 template <SchemeTerms Terms>
 void run_loop(const LoopTask& task) {
-  if (task.choose_bin == nullptr) return DensityLoop<Terms>(task).run();
-  force_loop<Terms>(task);
+  if (task.loop == Loop::density) return DensityLoop<Terms>(task).run();
+  force_loop<SumForces<Terms>>(task);
 }
 
 }  // namespace starling::sph::HWY_NAMESPACE

@@ -135,16 +135,30 @@ struct DensityVolumes {
   }
 };
 
-/// What the file of a scheme defines. Unless its DensitySums are empty, they have add(const DensityPair&).
+/// Unless the DensitySums are empty, they have add(const DensityPair&).
 template <class Terms>
-concept SchemeTerms = requires(const typename Terms::DensitySums density_sums, SolvedGroup& group,
-                               const ForcePair& pair, ForceSums& force_sums) {
-  { Terms::finish_density(density_sums, group) } -> std::same_as<void>;
-  { Terms::add_force(pair, force_sums) } -> std::same_as<void>;
+concept DensityTerms = requires(const typename Terms::DensitySums sums, SolvedGroup& group) {
+  { Terms::finish_density(sums, group) } -> std::same_as<void>;
+};
+
+/// What the file of a scheme with two loops defines.
+template <class Terms>
+concept SchemeTerms = DensityTerms<Terms> && requires(const ForcePair& pair, ForceSums& sums) {
+  { Terms::add_force(pair, sums) } -> std::same_as<void>;
 
   /// If not, finish_density() sets the signal speed.
   { Terms::sums_signal_speed_with_forces } -> std::convertible_to<bool>;
 };
+
+/// In the signal speed, unless the scheme has its own.
+template <class Terms>
+constexpr float beta_of() {
+  if constexpr (requires { Terms::beta; }) {
+    return Terms::beta;
+  } else {
+    return 3;
+  }
+}
 
 }  // namespace starling::sph::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -11,6 +11,8 @@ std::span<const Scheme* const> schemes() {
       STARLING_LISTED(Scheme, gadget2),          //
       STARLING_LISTED(Scheme, minimal),          //
       STARLING_LISTED(Scheme, pressure_energy),  //
+      STARLING_LISTED(Scheme, planetary),        //
+      STARLING_LISTED(Scheme, remix),            //
   };
   return all;
 }
