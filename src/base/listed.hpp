@@ -22,8 +22,8 @@ std::vector<std::string_view> names_of(const auto& list) {
 }
 
 /// For the manual.
-std::string choice_among(const auto& list) {
-  return fmt::format("One of `{}`", fmt::join(names_of(list), "`, `"));
+std::string choice_among(const auto& list, std::string_view more) noexcept {
+  return fmt::format("One of `{}`. {}", fmt::join(names_of(list), "`, `"), more);
 }
 
 }  // namespace starling

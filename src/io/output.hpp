@@ -32,7 +32,7 @@ struct BodyOutput {
 
 struct GasOutput : BodyOutput {
   double density = 0, internal_energy = 0, pressure = 0, entropy = 0;
-  double temperature = 0;  ///< Of a planetary material.
+  double temperature = 0, sound_speed = 0;  ///< Of a planetary material.
   bool is_outside_table = false;
 };
 

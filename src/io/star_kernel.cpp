@@ -5,7 +5,8 @@
 namespace starling::io {
 namespace {
 
-const Section stars_section("Stars", [] { return KeySection{.note = "With `-S`."}; });
+KeySection describe_stars() { return KeySection{.note = "With `-S`."}; }
+const Section stars_section("Stars", describe_stars);
 const Key eta_key(
     "Stars:resolution_eta", optional,
     "For the stars' [smoothing lengths](files.md#smoothing-lengths-of-stars), in place of the gas's",

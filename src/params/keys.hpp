@@ -21,9 +21,9 @@ struct Limits {
   [[nodiscard]] bool is_unlimited() const;
   [[nodiscard]] std::string text() const;
 
-  static constexpr Limits at_least(double least) { return {.low = least}; }
-  static constexpr Limits above(double bound) { return {.low = bound, .open = true}; }
-  static constexpr Limits inside(double from, double to) { return {from, to, true}; }
+  static constexpr Limits at_least(double least) noexcept { return {.low = least}; }
+  static constexpr Limits above(double bound) noexcept { return {.low = bound, .open = true}; }
+  static constexpr Limits inside(double from, double to) noexcept { return {from, to, true}; }
 };
 
 inline constexpr Limits positive = Limits::above(0);

@@ -18,9 +18,10 @@ std::vector<KeyInfo> unit_keys(std::string_view fallback) {
           {"UnitTemp_in_cgs", fallback, "The unit of temperature, in K", sane}};
 }
 
-const Section internal_units_section("InternalUnitSystem",
-                                     [] { return KeySection{.keys = unit_keys(required)}; });
-const Section snapshot_units_section("Snapshots", [] { return KeySection{.keys = unit_keys(optional)}; });
+KeySection describe_internal_units() { return KeySection{.keys = unit_keys(required)}; }
+const Section internal_units_section("InternalUnitSystem", describe_internal_units);
+KeySection describe_snapshot_units() { return KeySection{.keys = unit_keys(optional)}; }
+const Section snapshot_units_section("Snapshots", describe_snapshot_units);
 
 }  // namespace
 

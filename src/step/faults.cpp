@@ -51,7 +51,8 @@ void look_for_runaway(const StepContext& now, const Summary& summary, const Part
         physics.simulation_box.periodic
             ? path < most_crossings * space::box_of(physics.simulation_box).longest_side()
             : norm(position) + path < WorkingUnits::range;
-    return !(is_in_range && speed < WorkingUnits::range);
+    const bool is_sound = is_in_range && speed < WorkingUnits::range;
+    return !is_sound;
   };
   const auto farthest = [](const space::Box& box) { return max(box.high, Vec3d{} - box.low); };
   if (!goes_too_far(farthest(summary.box.at(now.since_rebuild)), norm(farthest(summary.box.velocity)),

@@ -89,7 +89,7 @@ class Simulation {
   [[nodiscard]] numa::Census pages() const;
 
  private:
-  class State;
+  struct State;
   std::unique_ptr<State> state_;
 };
 

@@ -86,6 +86,7 @@ class Predictor {
           out.internal_energy = units_.specific_energy() * state.energy;
           out.entropy = state.entropy;
           out.temperature = state.temperature;
+          out.sound_speed = units_.velocity() * state.sound_speed;
           out.is_outside_table = state.is_outside_table;
         });
   }

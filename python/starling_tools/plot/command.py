@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("inputs", type=Path, nargs="+", metavar="INPUT", help="a snapshot, several, or the directory of a run")
     figures.add_output_argument(parser, "png, pdf, svg or jpg; for a film, gif, webp or mp4")
     add("--kind", choices=("projection", "slice", "profile"), help="(default: what suits the snapshot)")
-    add("--field", choices=maps.FIELDS, help="of a map (default: density, or speed for a vortex)")
+    add("--field", choices=maps.FIELDS, help="of a map (default: density, speed for a vortex, material for planets)")
     add("--axis", choices=tuple("xyz"), default="z", help="the line of sight (default: %(default)s)")
     add("--centre", type=between(-math.inf), nargs=3, metavar=("X", "Y", "Z"), help="in the snapshot's units")
     add("--width", type=between(0), metavar="W", help="of a map, likewise")
@@ -45,16 +45,16 @@ def _view(snapshots: list[Snapshot], options: argparse.Namespace) -> maps.View:
             raise UserError(f"--width is out of all proportion to the particles' extent, {sides.max():.3g}.")
         sides = np.full(3, options.width)
     problem = profiles.PROBLEMS.get(last.case or "")
-    is_test = problem is not None and last.matter[0].is_gas
-    field = options.field or (problem.field if problem else "density")
-    sliced = last.dimension == 3 and (options.kind == "slice" or (options.kind is None and is_test))
+    is_cut_open = (problem is not None and last.matter[0].is_gas) or bool(last.materials)
+    field = options.field or (problem.field if problem else last.usual_field)
+    sliced = last.dimension == 3 and (options.kind == "slice" or (options.kind is None and is_cut_open))
     return maps.View(centre, sides, "xyz".index(options.axis), sliced, field, options.pixels)
 
 
 def _picture(snapshot: Snapshot, options: argparse.Namespace) -> None:
     output = figures.check_output(options.output or snapshot.path.with_suffix(".png"))
     kind = options.kind or ("profile" if snapshot.dimension == 1 else None)
-    parts = [] if kind == "profile" else maps.having_field(snapshot, options.field)
+    parts = [] if kind == "profile" else maps.having_field(snapshot, options.field or snapshot.usual_field)
     has_profile = kind == "profile" or (kind is None and snapshot.case in profiles.PROBLEMS)
     columns = len(parts) + has_profile
     figure = figures.new_figure(6.5 * columns, 5.6)
@@ -79,11 +79,11 @@ def _film(paths: list[Path], options: argparse.Namespace) -> None:
         raise UserError("A film shows maps. Give one snapshot for a profile.")
     paths = sorted(paths, key=lambda path: Snapshot(path).time)
     first = Snapshot(paths[0])
-    view, parts = _view([first, Snapshot(paths[-1])], options), maps.having_field(first, options.field)
+    view, parts = _view([first, Snapshot(paths[-1])], options), maps.having_field(first, options.field or first.usual_field)
 
     dates, frames = [], []
     for snapshot in map(Snapshot, paths):  # One snapshot's particles are in memory at a time.
-        present = maps.having_field(snapshot, options.field)
+        present = maps.having_field(snapshot, view.field)
         if len(present) != len(parts) or (snapshot.box != first.box).any():
             raise UserError(f"{snapshot.path} and {first.path} are not of the same run.")
         dates.append(snapshot.date)
@@ -99,7 +99,7 @@ def _film(paths: list[Path], options: argparse.Namespace) -> None:
     def show(frame: int) -> tuple[()]:
         figure.suptitle(dates[frame])
         for artist, image in zip(shown, frames[frame], strict=True):
-            artist.set_data(image.T)
+            artist.set_data(maps.pixels_of(image, artist.norm))
         return ()
 
     show(0)

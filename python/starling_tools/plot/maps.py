@@ -11,10 +11,11 @@ from matplotlib.image import AxesImage
 
 from starling_tools.common.arrays import Floats
 from starling_tools.errors import UserError
+from starling_tools.plot import materials
 from starling_tools.plot.snapshot import Matter, Snapshot
 
-FIELDS = ("density", "pressure", "energy", "speed")
-_DATASETS = {"pressure": "Pressures", "energy": "InternalEnergies"}
+FIELDS = ("density", "pressure", "energy", "speed", "material")
+_DATASETS = {"pressure": "Pressures", "energy": "InternalEnergies", "material": "MaterialIDs"}
 _MOST_DECADES = 4
 
 
@@ -37,11 +38,15 @@ def usual_sides(snapshot: Snapshot, centre: Floats) -> Floats:
     if snapshot.periodic:
         return snapshot.box
     reach = max(np.percentile(np.linalg.norm(part.position - centre, axis=1), 85) for part in snapshot.matter)
+    reach *= 1.3 if snapshot.materials else 1  # Planets end sharply, and should be seen whole.
     return np.full(3, 2.4 * reach) if reach > 0 else snapshot.box
 
 
 def render(snapshot: Snapshot, matter: Matter, view: View) -> Floats:
-    """Indexed by the first axis of the plane, then the second. Fields other than density are mass-weighted means."""
+    """Indexed by the first axis of the plane, then the second. Fields other than density are mass-weighted means.
+
+    For the material, a third index gives the density of each.
+    """
     # These take seconds to load, and other pictures do without them.
     from swiftsimio.visualisation.projection_backends.fast import scatter
     from swiftsimio.visualisation.slice_backends.sph import slice_scatter
@@ -65,6 +70,9 @@ def render(snapshot: Snapshot, matter: Matter, view: View) -> Floats:
             image = scatter(x, y, scaled, h, view.pixels, *periods[:2])
         return image[:columns, :rows].astype(float) * scale / side ** (3 if view.sliced else 2)
 
+    if view.field == "material":
+        ids = matter["MaterialIDs"]
+        return np.stack([smooth(mass * (ids == number)) for number in snapshot.materials], axis=-1)
     density = smooth(mass)
     if view.field == "density":
         return density
@@ -82,12 +90,17 @@ def having_field(snapshot: Snapshot, field: str | None) -> list[Matter]:
 def colour_scale(images: Sequence[Floats]) -> Normalize:
     """Logarithmic if the values span more than a factor of 30."""
     values = np.concatenate([image[image > 0] for image in images])
-    if not values.size:
-        return Normalize(0, 1)
+    if not values.size or images[0].ndim > 2:
+        return Normalize(0, values.max(initial=0) or 1)
     low, high = np.percentile(values, [0.5, 100])
     if high > 30 * low:
         return LogNorm(max(low, high / 10**_MOST_DECADES), high, clip=True)
     return Normalize(min(low, 0.9 * high), high)
+
+
+def pixels_of(image: Floats, scale: Normalize) -> Floats:
+    """As matplotlib takes them."""
+    return image.T if image.ndim == 2 else materials.paint(image, scale.vmax or 0).swapaxes(0, 1)
 
 
 def _label(snapshot: Snapshot, view: View) -> str:
@@ -106,10 +119,13 @@ def draw(axes: Axes, snapshot: Snapshot, matter: Matter, view: View, image: Floa
     (left, bottom), (right, top) = ((view.centre + sign * view.sides / 2)[view.plane] for sign in (-1, 1))
     colours = colormaps["inferno" if matter.is_gas else "viridis"]
     colours = colours.with_extremes(bad=colours(0.0))
-    shown = axes.imshow(image.T, colours, scale, origin="lower", extent=(left, right, bottom, top))
+    shown = axes.imshow(pixels_of(image, scale), colours, scale, origin="lower", extent=(left, right, bottom, top))
     across, up = (f"{'xyz'[axis]} [{snapshot.length_unit}]" for axis in view.plane)
     where = f", slice at {'xyz'[view.axis]} = {view.centre[view.axis]:.3g}" * view.sliced
     axes.set(xlabel=across, ylabel=up, title=matter.name + where)
+    if view.field == "material":
+        materials.add_legend(axes, list(snapshot.materials.values()))
+        return shown
     is_wide = right - left > 1.5 * (top - bottom)
     axes.figure.colorbar(shown, label=_label(snapshot, view), location="bottom" if is_wide else "right", shrink=0.8)
     return shown

@@ -1,5 +1,6 @@
 """What the pictures need of a snapshot."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -77,6 +78,9 @@ class Snapshot:
         names = ("mass in cgs (U_M)", "length in cgs (U_L)", "time in cgs (U_t)")
         self.units = UnitNames(*(float(units[f"Unit {name}"][0]) for name in names))
         self.case = _unchanged_case(file)
+        said = file["PartType0/MaterialIDs"].attrs["Description"].decode() if "PartType0/MaterialIDs" in file else ""
+        self.materials = {int(number): name for number, name in re.findall(r"(\d+) is (\w+)", said)}
+        self.usual_field = "material" if self.materials else "density"
         self.matter = []
         for types in ((0,), _COLLISIONLESS_TYPES):
             groups = tuple(f"PartType{kind}" for kind in types if len(file.get(f"PartType{kind}/Coordinates", ())))

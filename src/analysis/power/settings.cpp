@@ -7,12 +7,13 @@
 namespace starling::power {
 namespace {
 
-const Section power_section("PowerSpectrum", [] {
+KeySection describe_power() {
   return KeySection{.note =
                         "With `--power`: see [power spectra](power-spectra.md). `Snapshots:invoke_ps` makes "
                         "the times optional.",
                     .restart = Restart::may_change};
-});
+}
+const Section power_section("PowerSpectrum", describe_power);
 const Key spectra_key("PowerSpectrum:requested_spectra", required,
                       "Pairs of fields, such as `[\"matter-matter\", \"cdm-gas\"]`");
 const Key foldings_key("PowerSpectrum:num_folds", required, "Measurements to combine; 1 is the box as it is",

@@ -7,10 +7,11 @@
 namespace starling::io {
 namespace {
 
-const Section initial_section("InitialConditions", [] {
+KeySection describe_initial() {
   return KeySection{.unread = {"cleanup_smoothing_lengths", "smoothing_length_scaling",
                                "stars_smoothing_length", "black_holes_smoothing_length"}};
-});
+}
+const Section initial_section("InitialConditions", describe_initial);
 const Key file_name_key(
     "InitialConditions:file_name", required,
     "An [HDF5 file](files.md#initial-conditions), any piece of it, its base name or its folder");

@@ -104,6 +104,7 @@ std::vector<OutputField<GasOutput>> gas_fields(const HydroSettings& hydro, const
     add(&Gas::entropy,
         {"Entropies", "Entropies per mass, where a table has them", dimensions::specific_entropy, 0, true});
     add(&Gas::temperature, {"Temperatures", "Temperatures", {.temperature = 1}, 0, true});
+    add(&Gas::sound_speed, {"SoundSpeeds", "Speeds of sound", dimensions::velocity, 0, true});
   } else {
     add(&Gas::entropy, {"Entropies", "Pressure over density to the power gamma", dimensions::entropy(gamma)});
   }
@@ -126,7 +127,8 @@ std::vector<Field> possible_fields(std::size_t type, const Schema& schema) {
   Schema both = schema;
   usual.scheme->declare_fields(usual, both);
   std::vector<Field> fields = all_fields(type, usual, both);
-  if (type == gas_type) fields.push_back({"Temperatures", "Temperatures of planetary materials"});
+  if (type == gas_type)
+    fields.insert(fields.end(), {{"Temperatures", ""}, {"SoundSpeeds", ""}, {"MaterialIDs", ""}});
   std::set<std::string> names;
   std::erase_if(fields, [&](const Field& field) { return !names.insert(field.name).second; });
   return fields;

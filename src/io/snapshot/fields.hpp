@@ -28,10 +28,10 @@ struct StoredValue {
   }
 };
 
-struct StoredInteger : StoredValue {
-  std::int32_t operator()(const BodyOutput& p) const {
-    return static_cast<std::int32_t>(StoredValue::operator()(p));
-  }
+struct StoredInteger {
+  StoredValue value;
+
+  std::int32_t operator()(const BodyOutput& p) const { return static_cast<std::int32_t>(value(p)); }
 };
 
 /// A dataset, and where each particle's value comes from.

@@ -75,6 +75,7 @@ class ParticleColumns {
   template <class Store>
   void for_each(const Units& from, const Units& to, const Store& store) {
     std::vector<Column> all;
+    all.reserve(fields_.size());
     for (std::size_t f = 0; f < fields_.size(); ++f)
       all.push_back(column_for(f, from.to(to, fields_[f].info.dimension)));
     for (std::span<Column> rest = all; !rest.empty();) {

@@ -11,14 +11,15 @@
 namespace starling::io {
 namespace {
 
-const Section place_section("Snapshots", [] {
+KeySection describe_place() {
   return KeySection{
       .keys = {{"basename", required, "Files are named `BASENAME_NNNN.hdf5`"},
                {"subdir", ".", "The folder of the snapshots, which is made if it is missing"},
                {"subsample", optional,
                 "Seven switches, by type: write only a share of the particles, chosen by their IDs alone"},
                {"subsample_fraction", optional, "The seven shares for `subsample`, otherwise 1"}}};
-});
+}
+const Section place_section("Snapshots", describe_place);
 const Key select_output_on_key("Snapshots:select_output_on", "0",
                                "Write only [a selection](parameters.md#selections) of the fields");
 const Key select_output_key("Snapshots:select_output", required,

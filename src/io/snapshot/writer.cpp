@@ -16,11 +16,12 @@
 namespace starling::io {
 namespace {
 
-const Section snapshots_section("Snapshots", [] {
+KeySection describe_snapshots() {
   return KeySection{.note = "Units are the internal ones unless they are given here.",
                     .unread = {"lustre_OST_*", "recording_triggers_*"},
                     .restart = Restart::may_change};
-});
+}
+const Section snapshots_section("Snapshots", describe_snapshots);
 const Key compression_key("Snapshots:compression", "0", "The level of gzip", {0, 9});
 const Key distributed_key("Snapshots:distributed", "0",
                           "Write [a file for each rank](files.md#distributed-snapshots)");

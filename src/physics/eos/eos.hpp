@@ -102,7 +102,7 @@ struct Kind {
 };
 
 /// The first is the default.
-std::span<const Kind* const> kinds();
+std::span<const Kind* const> kinds() noexcept;
 
 Shared ideal_gas(float gamma);
 

@@ -5,7 +5,7 @@
 
 namespace starling::eos {
 
-std::span<const Kind* const> kinds() {
+std::span<const Kind* const> kinds() noexcept {
   static const std::array all{
       STARLING_LISTED(Kind, ideal),       //
       STARLING_LISTED(Kind, isothermal),  //

@@ -6,13 +6,16 @@
 namespace starling::sph {
 namespace {
 
-const Section sph_section("SPH", [] {
+KeySection describe_sph() {
   return KeySection{.note = "With `-s`.", .unread = {"max_ghost_iterations", "particle_splitting_*"}};
-});
+}
+const Section sph_section("SPH", describe_sph);
 const Key courant_key("SPH:CFL_condition", required, "The Courant factor; typically 0.1", positive,
                       Restart::may_change);
-const Key kernel_key("SPH:kernel", "cubic-spline",
-                     "Or `quartic-spline`, `quintic-spline`, `wendland-C2`, `wendland-C4`, `wendland-C6`");
+const Key kernel_key(
+    "SPH:kernel", "cubic-spline",
+    "Or `quartic-spline`, `quintic-spline`, `wendland-C2`, `wendland-C4`, `wendland-C6`. With planetary "
+    "materials and a `resolution_eta` above 1.4 the default is `wendland-C2`");
 const Key gamma_key("SPH:adiabatic_index", "5/3", "The adiabatic index γ", Limits::above(1));
 const Key mass_weighted_key("SPH:use_mass_weighted_num_ngb", "0",
                             "Count each neighbour by its mass over the particle's own");
@@ -40,9 +43,9 @@ const Key viscosity_key("SPH:viscosity_alpha", optional,
 const Key eta_key("SPH:resolution_eta", required,
                   "The smoothing length over the particles' separation; typically 1.2348", {0.8, 4});
 const Key scheme_key("SPH:scheme", "sphenix",
-                     choice_among(schemes()) + ". With planetary materials the default is `planetary`");
+                     choice_among(schemes(), "With planetary materials the default is `planetary`"));
 const Key eos_key("SPH:equation_of_state", optional,
-                  choice_among(eos::kinds()) + ". Otherwise it follows from the section `EoS`");
+                  choice_among(eos::kinds(), "Otherwise it follows from the section `EoS`"));
 
 void read_temperatures(Parameters& parameters, const Units& units, HydroKeys& keys) {
   const PrimordialGas gas{keys.settings.gamma, parameters.real(hydrogen_key),
@@ -87,13 +90,14 @@ HydroKeys read_hydro(Parameters& parameters, const Units& units, bool cosmologic
   HydroSettings& hydro = keys.settings;
   const eos::Kind& kind = choose_equation_of_state(parameters);
   hydro.scheme = schemes()[parameters.choice(scheme_key, names_of(schemes()), kind.scheme)];
+  hydro.eta = parameters.single(eta_key);
   const std::size_t kernel = parameters.choice(
       kernel_key,
-      {"cubic-spline", "quartic-spline", "quintic-spline", "wendland-c2", "wendland-c4", "wendland-c6"});
+      {"cubic-spline", "quartic-spline", "quintic-spline", "wendland-c2", "wendland-c4", "wendland-c6"},
+      kind.scheme == "planetary" && hydro.eta > 1.4F ? "wendland-c2" : "cubic-spline");
   hydro.kernel = make_kernel(static_cast<KernelName>(kernel), 3);
   hydro.mass_weighted = parameters.flag(mass_weighted_key);
   hydro.gamma = parameters.single(gamma_key);
-  hydro.eta = parameters.single(eta_key);
   hydro.courant = parameters.single(courant_key);
   hydro.h_tolerance = parameters.single(h_tolerance_key);
   if (parameters.has(h_max_key)) hydro.h_max = parameters.real(h_max_key);

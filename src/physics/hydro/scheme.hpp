@@ -36,7 +36,7 @@ struct Scheme {
 };
 
 /// The first is the default.
-std::span<const Scheme* const> schemes();
+std::span<const Scheme* const> schemes() noexcept;
 
 }  // namespace sph
 }  // namespace starling

@@ -12,12 +12,13 @@
 namespace starling::app {
 namespace {
 
-const Section fof_section("FOF", [] {
+KeySection describe_fof() {
   return KeySection{.note = "With `--fof`: see [groups](groups.md).",
                     .unread = {"time_first", "scale_factor_first", "delta_time", "output_list*",
                                "black_hole_*", "dump_catalogue_when_seeding"},
                     .restart = Restart::may_change};
-});
+}
+const Section fof_section("FOF", describe_fof);
 const Key catalogue_name_key("FOF:basename", required,
                              "Catalogues are named `BASENAME_NNNN.hdf5`, with the snapshot's number or "
                              "label. It may include a folder");

@@ -63,7 +63,7 @@ Checkpoints::Verdict Checkpoints::judge(const engine::Simulation& simulation, st
   const bool is_due = ends ? settings_.on_exit : (requests & save_is_due) != 0;
   return {.save = !options_.no_snapshots && (is_due || stop != Stop::no || simulation.collapse()),
           .stop = ends && stop == Stop::time_limit ? Stop::no : stop,
-          .awaits_restart = simulation.collapse() || !(ends || stop >= Stop::sigterm)};
+          .awaits_restart = simulation.collapse() || (!ends && stop < Stop::sigterm)};
 }
 
 void Checkpoints::refuse_to_replace_a_stranger() const {

@@ -7,11 +7,12 @@
 namespace starling::app {
 namespace {
 
-const Section restarts_section("Restarts", [] {
+KeySection describe_restarts() {
   return KeySection{.note = "See [Checkpoints and faults](restarts.md).",
                     .unread = {"lustre_OST_*"},
                     .restart = Restart::may_change};
-});
+}
+const Section restarts_section("Restarts", describe_restarts);
 const Key restarts_enable_key("Restarts:enable", "1", "Write checkpoints at intervals");
 const Key delta_hours_key("Restarts:delta_hours", "5", "The interval between checkpoints, by the wall clock",
                           non_negative);

@@ -10,12 +10,13 @@
 namespace starling::app {
 namespace {
 
-const Section cosmology_section("Cosmology", [] {
+KeySection describe_cosmology() {
   return KeySection{.note =
                         "With `-c`. Curvature is the remainder. The universe must expand all the way from a "
                         "= 0 to `a_end`. `Omega_m` is refused unless it is −1.",
                     .unread = {"T_nu_0", "M_nu_eV", "deg_nu"}};
-});
+}
+const Section cosmology_section("Cosmology", describe_cosmology);
 const Key little_h_key("Cosmology:h", required, "H₀ over 100 km/s/Mpc", positive);
 const Key omega_cdm_key("Cosmology:Omega_cdm", required,
                         "Today's density of dark matter over the critical density", non_negative);

@@ -9,8 +9,10 @@
 namespace starling::app {
 namespace {
 
-const Section scheduler_section("Scheduler", [] { return KeySection{.unread = {"*"}}; });
-const Section decomposition_section("DomainDecomposition", [] { return KeySection{.unread = {"*"}}; });
+KeySection describe_scheduler() { return KeySection{.unread = {"*"}}; }
+const Section scheduler_section("Scheduler", describe_scheduler);
+KeySection describe_decomposition() { return KeySection{.unread = {"*"}}; }
+const Section decomposition_section("DomainDecomposition", describe_decomposition);
 const Key run_without_key("Physics:run_without", optional,
                           "A list of [physics that the input asks for](files.md#physics-that-starling-lacks) "
                           "and the run is to do without, such as `[MHD]`",

@@ -8,10 +8,11 @@
 namespace starling::app {
 namespace {
 
-const Section time_section("TimeIntegration", [] {
+KeySection describe_time() {
   return KeySection{.note = "With `-c` the two times are not read, and the limits are on the change of ln a.",
                     .unread = {"max_nr_rt_subcycles"}};
-});
+}
+const Section time_section("TimeIntegration", describe_time);
 const Key time_begin_key("TimeIntegration:time_begin", optional,
                          "The start of the run. Otherwise the `Time` of the initial conditions; see also "
                          "[snapshots](files.md#from-a-snapshot)");
@@ -25,7 +26,7 @@ const Key a_begin_key("Cosmology:a_begin", optional,
                       "The first scale factor. Otherwise that of the initial conditions", positive);
 const Key a_end_key("Cosmology:a_end", required, "The last scale factor", {}, Restart::may_rise);
 
-const Section gravity_section("Gravity", [] {
+KeySection describe_gravity() {
   return KeySection{
       .note =
           "With `-G`. Softenings are Plummer-equivalent, and each is read only if its types have particles. "
@@ -33,7 +34,8 @@ const Section gravity_section("Gravity", [] {
       .unread = {"use_tree_below_softening", "allow_truncation_in_MAC", "rebuild_frequency",
                  "rebuild_active_fraction", "r_cut_min", "distributed_mesh", "mesh_uses_local_patches",
                  "comoving_nu_softening", "max_physical_nu_softening"}};
-});
+}
+const Section gravity_section("Gravity", describe_gravity);
 const Key gravity_eta_key("Gravity:eta", required, "The accuracy of time-steps; typically 0.025", positive,
                           Restart::may_change);
 const Key opening_test_key("Gravity:MAC", required,

@@ -77,24 +77,26 @@ KeyInfo share_of_change() {
           "The longest time-step, as a fraction of the time in which the field changes", positive};
 }
 
-const Section point_mass_section("PointMassPotential", [] {
+KeySection describe_point_mass() {
   return KeySection{
       .keys = with_centre(
           {{"mass", required, "The mass M", positive},
            {"softening", "0", "The softening length. Not read by the type `point-mass`", non_negative},
            share_of_change()})};
-});
+}
+const Section point_mass_section("PointMassPotential", describe_point_mass);
 
 Shared point_mass(const PotentialKeys& keys, double softening) {
   return std::make_shared<PowerLaw<PointMass>>(
       keys.centre(softening), PointMass{keys.newton * keys.real("mass")}, keys.limit("timestep_mult"));
 }
 
-const Section isothermal_section("IsothermalPotential", [] {
+KeySection describe_isothermal() {
   return KeySection{
       .keys = with_centre(
           {{"vrot", required, "The circular speed", positive}, softening_length(), share_of_change()})};
-});
+}
+const Section isothermal_section("IsothermalPotential", describe_isothermal);
 
 Shared isothermal(const PotentialKeys& keys) {
   return std::make_shared<PowerLaw<Isothermal>>(keys.centre(keys.real("epsilon")),
@@ -113,7 +115,7 @@ double live_share(const PotentialKeys& keys) {
   return share;
 }
 
-const Section hernquist_section("HernquistPotential", [] {
+KeySection describe_hernquist() {
   return KeySection{
       .keys = with_centre(
           {{"mass", required, "The mass M", positive},
@@ -135,7 +137,8 @@ const Section hernquist_section("HernquistPotential", [] {
             required,
             "With `idealizeddisk`: the share that is present as a bulge of particles",
             {0, 1}}})};
-});
+}
+const Section hernquist_section("HernquistPotential", describe_hernquist);
 
 /// From the first of M200, V200 and R200 that is not zero.
 Halo200 halo_of_disc_galaxy(const PotentialKeys& keys) {
@@ -161,7 +164,7 @@ Shared hernquist(const PotentialKeys& keys, Hernquist (*match)(const Halo200&)) 
   return galaxy(keys, keys.real("epsilon"), {sphere});
 }
 
-const Section nfw_section("NFWPotential", [] {
+KeySection describe_nfw() {
   return KeySection{
       .keys = with_centre(
           {{"M_200", required, "The halo's mass", positive},
@@ -171,7 +174,8 @@ const Section nfw_section("NFWPotential", [] {
            {"bulgefraction", "0", "The share of the mass that is present as a bulge of particles", {0, 1}},
            softening_length(),
            share_of_period()})};
-});
+}
+const Section nfw_section("NFWPotential", describe_nfw);
 
 Shared nfw(const PotentialKeys& keys) {
   const auto halo = Halo200::of_mass(keys.newton * keys.real("M_200"), keys.hubble(keys.real("h")),
@@ -179,7 +183,7 @@ Shared nfw(const PotentialKeys& keys) {
   return galaxy(keys, keys.real("epsilon"), {Nfw::of(halo, 1 - live_share(keys))});
 }
 
-const Section nfw_with_disc_section("NFW_MNPotential", [] {
+KeySection describe_nfw_with_disc() {
   return KeySection{.keys = with_centre({{"M_200", required, "The halo's mass", positive},
                                          {"concentration", required, "R200 over the scale radius", positive},
                                          {"critical_density", required, "Defines R200", positive},
@@ -187,7 +191,8 @@ const Section nfw_with_disc_section("NFW_MNPotential", [] {
                                          {"Rdisk", required, "The disc's scale length", non_negative},
                                          {"Zdisk", required, "The disc's scale height", positive},
                                          share_of_period()})};
-});
+}
+const Section nfw_with_disc_section("NFW_MNPotential", describe_nfw_with_disc);
 
 Shared nfw_with_disc(const PotentialKeys& keys) {
   constexpr double softening = 0.05;  // SWIFT has no key for it.
@@ -197,7 +202,7 @@ Shared nfw_with_disc(const PotentialKeys& keys) {
   return galaxy(keys, softening, {Nfw::of(halo)}, disc);
 }
 
-const Section milky_way_section("MWPotential2014Potential", [] {
+KeySection describe_milky_way() {
   return KeySection{
       .unread = {"df_*"},
       .keys =
@@ -217,7 +222,8 @@ const Section milky_way_section("MWPotential2014Potential", [] {
                        {"with_dynamical_friction", "0", "Must be 0"},
                        softening_length(),
                        share_of_period()})};
-});
+}
+const Section milky_way_section("MWPotential2014Potential", describe_milky_way);
 
 /// MWPotential2014 of Bovy (2015).
 Shared milky_way(const PotentialKeys& keys) {
@@ -243,7 +249,7 @@ Shared milky_way(const PotentialKeys& keys) {
   return galaxy(keys, keys.real("epsilon"), {Nfw::of(halo, halo_weight), bulge}, disc);
 }
 
-const Section disc_patch_section("DiscPatchPotential", [] {
+KeySection describe_disc_patch() {
   return KeySection{
       .keys = {{"surface_density", required, "The surface density Σ", positive},
                {"scale_height", required, "The scale height b", positive},
@@ -253,7 +259,8 @@ const Section disc_patch_section("DiscPatchPotential", [] {
                {"growth_time", "0", "The time over which the field grows, in units of √(b/GΣ)", non_negative},
                {"timestep_mult", required,
                 "The longest time-step, as a fraction of the patch's shortest time scale", positive}}};
-});
+}
+const Section disc_patch_section("DiscPatchPotential", describe_disc_patch);
 
 Shared disc_patch(const PotentialKeys& keys) {
   DiscPatch::Shape shape{keys.newton * keys.real("surface_density"), keys.real("scale_height"),
@@ -263,9 +270,10 @@ Shared disc_patch(const PotentialKeys& keys) {
   return std::make_shared<DiscPatch>(shape, keys.real("growth_time"), keys.real("timestep_mult"));
 }
 
-const Section constant_section("ConstantPotential", [] {
+KeySection describe_constant() {
   return KeySection{.keys = {{"g_cgs", required, "The acceleration: three values, in cm/s²"}}};
-});
+}
+const Section constant_section("ConstantPotential", describe_constant);
 
 Shared constant(const PotentialKeys& keys) {
   if (!keys.has("g_cgs")) keys.refuse("g_cgs", "Give the acceleration in cm/s^2, as three numbers.");
@@ -273,11 +281,12 @@ Shared constant(const PotentialKeys& keys) {
                                    cgs.to(keys.units, {.length = 1, .time = -2}));
 }
 
-const Section sine_wave_section("SineWavePotential", [] {
+KeySection describe_sine_wave() {
   return KeySection{.keys = {{"amplitude", required, "The amplitude A"},
                              {"growth_time", "0", "The field grows linearly until this time", non_negative},
                              {"timestep_limit", optional, "The longest time-step", positive}}};
-});
+}
+const Section sine_wave_section("SineWavePotential", describe_sine_wave);
 
 Shared sine_wave(const PotentialKeys& keys) {
   return std::make_shared<SineWave>(keys.real("amplitude"), keys.real("growth_time"),
@@ -308,11 +317,12 @@ constexpr auto types = std::to_array<Type>({
     {"sine-wave", "SineWavePotential", sine_wave},
 });
 
-const Section potential_section("Potential", [] {
+KeySection describe_potential() {
   return KeySection{.note =
                         "With `-g`, as are all the sections whose names end in `Potential`. [External "
                         "potentials](potentials.md) has the formulas."};
-});
+}
+const Section potential_section("Potential", describe_potential);
 const Key type_key("Potential:type", optional,
                    "Chooses among several sections, or between the variants of one");
 

@@ -22,7 +22,8 @@
 namespace starling::app {
 namespace {
 
-const Section constants_section("PhysicalConstants", [] { return KeySection{.unread = {"mu_0"}}; });
+KeySection describe_constants() { return KeySection{.unread = {"mu_0"}}; }
+const Section constants_section("PhysicalConstants", describe_constants);
 const Key newton_key("PhysicalConstants:G", optional, "Newton's constant, in place of 6.6743e-8 in CGS",
                      positive);
 
@@ -36,9 +37,10 @@ const Key dump_command_key(
     "Snapshots:dump_command", required,
     "With `run_on_dump`: that command. The base name and the number are added as two quoted arguments");
 
-const Section statistics_section("Statistics", [] {
+KeySection describe_statistics() {
   return KeySection{.unread = {"rt_subcycles_file_name"}, .restart = Restart::may_change};
-});
+}
+const Section statistics_section("Statistics", describe_statistics);
 const Key statistics_file_key("Statistics:energy_file_name", "statistics",
                               "The log of conserved quantities. `.txt` is appended");
 const Key timesteps_file_key("Statistics:timestep_file_name", "timesteps",

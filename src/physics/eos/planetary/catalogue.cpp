@@ -88,19 +88,19 @@ const std::vector<CatalogueEntry>& catalogue() {
   return all;
 }
 
-const Section eos_section("EoS", [] {
+KeySection describe_eos() {
   KeySection section{
       .note =
           "With `-s`. `planetary_use_NAME: 1` enables a [planetary material](planets.md#materials). Its file "
-          "is "
-          "`planetary_NAME_table_file` or `planetary_NAME_param_file`, which may change on a restart."};
+          "is `planetary_NAME_table_file` or `planetary_NAME_param_file`, which may change on a restart."};
   for (const CatalogueEntry& entry : catalogue()) {
     section.keys.push_back({entry.switch_name(), "0", ""});
     if (!entry.file_kind.empty())
       section.keys.push_back({entry.file_name(), required, "", {}, Restart::may_change});
   }
   return section;
-});
+}
+const Section eos_section("EoS", describe_eos);
 const Key fixed_entropy_key("EoS:planetary_fixed_entropy", "0",
                             "Hold each particle at the `Entropies` of the initial conditions, to [settle a "
                             "planet](planets.md#settling)");
@@ -177,8 +177,8 @@ struct PlanetaryMatter {
   [[nodiscard]] std::string fault_of(double id) const {
     if (const auto used = std::ranges::find(*materials, id, [](const Material& m) -> double { return m.id; });
         used != materials->end()) {
-      const bool lacks_entropy =
-          conversions.fixes_entropy && !std::holds_alternative<SesameTable>(used->model);
+      const auto* table = std::get_if<SesameTable>(&used->model);
+      const bool lacks_entropy = conversions.fixes_entropy && (table == nullptr || !table->has_entropies);
       return lacks_entropy
                  ? "That material has no table of entropies, which EoS:planetary_fixed_entropy needs."
                  : "";
@@ -198,8 +198,12 @@ struct PlanetaryMatter {
     const auto place_of = [&](Field field) {
       return schema[schema.add(std::move(field))].place[GasParticle::species];
     };
+    std::string meaning = "Each selects an equation of state";
+    for (const Material& material : *materials)
+      meaning += fmt::format("; {} is {}", material.id,
+                             std::ranges::find(catalogue(), material.id, &CatalogueEntry::id)->name);
     Places places{place_of({.name = "MaterialIDs",
-                            .meaning = "Each selects an equation of state",
+                            .meaning = meaning,
                             .physical = true,
                             .is_integer = true,
                             .input = Input::always,

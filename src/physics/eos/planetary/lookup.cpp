@@ -10,7 +10,7 @@
 #include <hwy/foreach_target.h>
 
 #include "simd/math-inl.hpp"
-#include "simd/memory-inl.hpp"
+#include "simd/reals-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace starling::eos::HWY_NAMESPACE {
@@ -36,10 +36,12 @@ HWY_INLINE Ints truncated(Floats value) { return hn::ConvertTo(IntTag{}, value.r
 HWY_INLINE Floats mix(Floats from, Floats to, Floats share) { return from + share * (to - from); }
 HWY_INLINE Mask is_beyond(Floats share) { return either(share < 0.0F, share > 1.0F); }
 
-HWY_INLINE Quads quads_at(const std::vector<Quad>& quads, Ints index) {
-  std::array<std::uint32_t, width> lanes;
+using Nodes = std::array<std::uint32_t, width>;
+
+HWY_INLINE Nodes unpacked(Ints index) {
+  Nodes lanes;
   store(hn::BitCast(IndexTag{}, index), lanes.data());
-  return gather(quads.data(), lanes.data());
+  return lanes;
 }
 
 /// WoMa's mixture of hydrogen and helium gives the temperature. The entropy is P / rho^gamma, in the user's
@@ -106,7 +108,7 @@ struct Interval {
 };
 
 HWY_INLINE Interval interval_of(const UniformTable::Axis& axis, Floats value) {
-  const Floats place = (value - axis.low) * (static_cast<float>(axis.count - 1) / (axis.high - axis.low));
+  const Floats place = (value - axis.low) * axis.per_unit();
   const Ints index = truncated(min(max(place, 0.0F), static_cast<float>(axis.count - 2)));
   return {index, place - hn::ConvertTo(FloatTag{}, index)};
 }
@@ -117,45 +119,68 @@ void look_up(const UniformTable& table, Lookup& gas) {
   Interval row = interval_of(table.densities, log_density),
            column = interval_of(table.energies, log(gas.energy));
   const std::int32_t length = table.energies.count;
-  const Ints corner = hn::Add(hn::Mul(row.index, ints(length)), column.index);
+  const Nodes corners = unpacked(hn::Add(hn::Mul(row.index, ints(length)), column.index));
   const auto node = [&](std::int32_t offset)
-                        HWY_ATTR { return quads_at(table.nodes, hn::Add(corner, ints(offset))); };
+                        HWY_ATTR { return gather(&table.nodes[offset], corners.data()); };
   std::array<Quads, 4> nodes{node(0), node(1), node(length), node(length + 1)};
   const auto bilinear = [&](Floats Quads::* value) HWY_ATTR {
     return mix(mix(nodes[0].*value, nodes[1].*value, column.share),
                mix(nodes[2].*value, nodes[3].*value, column.share), row.share);
   };
-  const Mask is_warm = gas.energy > 0.0F;
+  const Mask is_warm = gas.energy > 0.0F, is_outside = either(is_beyond(row.share), is_beyond(column.share));
   gas.pressure_over_density = keep(is_warm, exp(bilinear(&Quads::a) - log_density));
   const Floats of_gas = gas.conversions.gamma *
                         select(is_warm, gas.pressure_over_density, least_pressure_for_sound / gas.density);
-  gas.sound_speed = sqrt(table.bulk_modulus > 0 ? table.bulk_modulus / gas.density : of_gas);
+
+  // A fixed modulus is far too low for compressed matter, whose steps would then be unstable.
+  const Floats by_density = mix(nodes[2].a - nodes[0].a, nodes[3].a - nodes[1].a, column.share);
+  const Floats by_energy = mix(nodes[1].a - nodes[0].a, nodes[3].a - nodes[2].a, row.share);
+  const Floats adiabatic = gas.pressure_over_density *
+                           (by_density * table.densities.per_unit() +
+                            by_energy * table.energies.per_unit() * gas.pressure_over_density / gas.energy);
+  gas.sound_speed = sqrt(table.bulk_modulus > 0 ? max(table.bulk_modulus / gas.density,
+                                                      keep(except(is_warm, is_outside), adiabatic))
+                                                : of_gas);
   if (gas.detail != Detail::full) return;
   gas.temperature = keep(is_warm, exp(bilinear(&Quads::b)));
   gas.entropy = 0.0F;
-  gas.outside = keep(either(is_beyond(row.share), is_beyond(column.share)), 1.0F);
+  gas.outside = keep(is_outside, 1.0F);
 }
 
-/// The last node from `low` to `high`, counted from `first`, whose value is at most `value`, or else `low`.
-HWY_INLINE Ints bisect(const float* values, Ints first, Ints low, Ints high, Floats value) {
-  while (!hn::AllFalse(IntTag{}, hn::Lt(low, high))) {
-    const Ints middle = hn::ShiftRight<1>(hn::Add(hn::Add(low, high), ints(1)));
-    const Floats found = hn::GatherIndex(FloatTag{}, values, hn::ShiftLeft<2>(hn::Add(first, middle)));
-    const auto is_above = hn::RebindMask(IntTag{}, found > value);
-    high = hn::Max(hn::IfThenElse(is_above, hn::Sub(middle, ints(1)), high), low);
-    low = hn::IfThenElse(is_above, low, middle);
+/// For each lane, the last node from `low` to `high` whose quantity is at most `value`, or else `low`. Plain
+/// loads are several times faster here than the processor's gathers.
+HWY_INLINE Nodes bisect(const Quad* nodes, float Quad::* quantity, Nodes low, const Nodes& high,
+                        Floats value) {
+  const Unpacked values = unpack(value);
+  std::uint32_t left = 0;
+  for (std::size_t lane = 0; lane < width; ++lane) left = std::max(left, high[lane] - low[lane]);
+  for (; left > 0; left /= 2) {
+    unroll<width>([&](std::size_t lane) HWY_ATTR {
+      const std::uint32_t probe = std::min(low[lane] + (left + 1) / 2, high[lane]);
+      low[lane] += (probe - low[lane]) * std::uint32_t{nodes[probe].*quantity <= values[lane]};
+    });
   }
   return low;
 }
 
-/// The same for the first place of a whole row. The index mostly leaves one or two nodes to choose from.
-HWY_INLINE Ints find_in_row(const RowIndex& index, const std::vector<Quad>& nodes, Ints row, Ints first,
-                            Floats value) {
-  Quads scale = quads_at(index.rows, row);
-  const Ints bucket = truncated(min(max((value - scale.a) * scale.b, 0.0F), float{RowIndex::buckets - 1}));
-  const Ints entry = hn::Add(hn::Mul(row, ints(RowIndex::buckets + 1)), bucket);
-  return bisect(&nodes[0].a, first, hn::GatherIndex(IntTag{}, index.starts.data(), entry),
-                hn::GatherIndex(IntTag{}, index.starts.data() + 1, entry), value);
+/// The same for the first place of whole rows. The index mostly leaves one or two nodes to choose from.
+HWY_INLINE Nodes find_in_rows(const RowIndex& index, const std::vector<Quad>& nodes, const Nodes& rows,
+                              Floats value) {
+  Quads scale = gather(index.rows.data(), rows.data());
+  const Nodes buckets = unpacked(
+      truncated(min(sqrt(max(value - scale.a, 0.0F)) * scale.b, static_cast<float>(index.buckets - 1))));
+  Nodes low, high;
+  for (std::size_t lane = 0; lane < width; ++lane) {
+    const std::uint16_t* start = &index.starts[rows[lane] * (index.buckets + 1) + buckets[lane]];
+    low[lane] = rows[lane] * index.length + start[0];
+    high[lane] = rows[lane] * index.length + start[1];
+  }
+  return bisect(nodes.data(), &Quad::a, low, high, value);
+}
+
+HWY_INLINE Nodes shifted(Nodes nodes, std::uint32_t factor, std::uint32_t offset) {
+  for (std::uint32_t& node : nodes) node = node * factor + offset;
+  return nodes;
 }
 
 /// An interval of no width counts as passed.
@@ -165,25 +190,32 @@ HWY_INLINE Floats share_of(Floats value, Floats from, Floats to) {
 
 /// The two nodes at one density between which a value lies.
 struct Edge {
-  Ints column;
+  Nodes nodes;  ///< The cooler ones.
   Quads cooler, hotter;
   Floats share;
 };
 
 /// The rows on either side of a density are searched separately, for an energy or an entropy.
 struct Patch {
-  Interval row;
+  Nodes rows;
+  Floats share;  ///< Of the way to the next row.
   std::array<Edge, 2> edges;
 
+  HWY_INLINE Patch(const SesameTable& table, Floats log_density)
+      : rows(find_in_rows(table.by_density, table.densities, {}, log_density)),
+        share(share_of(log_density, gather(&table.densities[0], rows.data()).a,
+                       gather(&table.densities[1], rows.data()).a)) {}
+
   HWY_INLINE void locate(const SesameTable& table, Floats Quads::* quantity, Floats value) {
-    for (std::int32_t side = 0; side < 2; ++side) {
-      const Ints index = hn::Add(row.index, ints(side)), first = hn::Mul(index, ints(table.temperatures));
+    const std::uint32_t length = table.temperatures;
+    for (std::uint32_t side = 0; side < 2; ++side) {
       Edge& edge = edges[side];
-      edge.column = quantity == &Quads::a
-                        ? find_in_row(table.by_energy, table.nodes, index, first, value)
-                        : bisect(&table.nodes[0].d, first, ints(0), ints(table.temperatures - 2), value);
-      edge.cooler = quads_at(table.nodes, hn::Add(first, edge.column));
-      edge.hotter = quads_at(table.nodes, hn::Add(hn::Add(first, edge.column), ints(1)));
+      edge.nodes = quantity == &Quads::a
+                       ? find_in_rows(table.by_energy, table.nodes, shifted(rows, 1, side), value)
+                       : bisect(table.nodes.data(), &Quad::d, shifted(rows, length, side * length),
+                                shifted(rows, length, side * length + length - 2), value);
+      edge.cooler = gather(&table.nodes[0], edge.nodes.data());
+      edge.hotter = gather(&table.nodes[1], edge.nodes.data());
       edge.share = share_of(value, edge.cooler.*quantity, edge.hotter.*quantity);
     }
   }
@@ -197,19 +229,16 @@ struct Patch {
   [[nodiscard]] HWY_INLINE Floats interpolate(Floats Quads::* quantity) const {
     const Floats a = edges[0].cooler.*quantity, b = edges[0].hotter.*quantity;
     const Floats c = edges[1].cooler.*quantity, d = edges[1].hotter.*quantity;
-    const Mask is_held = both(hn::RebindMask(FloatTag{}, hn::Gt(row.index, ints(0))),
+    const Mask is_held = both(hn::RebindMask(FloatTag{}, hn::Ne(load(rows.data()), hn::Zero(IndexTag{}))),
                               either(is_too_cold(), either(a > b, c > d)));
     return mix(select(is_held, a, mix(a, b, edges[0].share)), select(is_held, c, mix(c, d, edges[1].share)),
-               row.share);
+               share);
   }
 };
 
 void look_up(const SesameTable& table, Lookup& gas) {
   const Floats log_density = log(gas.density);
-  const Ints row = find_in_row(table.by_density, table.densities, ints(0), ints(0), log_density);
-  Patch patch{{row, share_of(log_density, quads_at(table.densities, row).a,
-                             quads_at(table.densities, hn::Add(row, ints(1))).a)},
-              {}};
+  Patch patch(table, log_density);
   if (gas.conversions.fixes_entropy) {
     patch.locate(table, &Quads::d, log(gas.entropy));
     gas.energy = keep(gas.entropy > 0.0F, exp(patch.interpolate(&Quads::a)));
@@ -224,20 +253,24 @@ void look_up(const SesameTable& table, Lookup& gas) {
     silent += select(edge.cooler.c > table.log_least_sound, 0.0F, 1.0F) +
               select(edge.hotter.c > table.log_least_sound, 0.0F, 1.0F);
   const Mask is_silent =
-      either(silent > 2.0F, both(silent > 0.0F, either(patch.row.share < 0.0F, patch.is_too_cold())));
+      either(silent > 2.0F, both(silent > 0.0F, either(patch.share < 0.0F, patch.is_too_cold())));
   gas.sound_speed =
       keep(is_warm, exp(select(is_silent, table.log_least_sound, patch.interpolate(&Quads::c))));
   if (gas.detail != Detail::full) return;
 
   const auto temperature = [&](const Edge& edge) HWY_ATTR {
-    const float* axis = table.log_temperatures.data();
-    return mix(hn::GatherIndex(FloatTag{}, axis, edge.column),
-               hn::GatherIndex(FloatTag{}, axis + 1, edge.column), max(edge.share, 0.0F));
+    const auto at = [&](std::uint32_t offset) HWY_ATTR {
+      return fill_lanes(width, [&](std::size_t lane) {
+        return table.log_temperatures[edge.nodes[lane] % table.temperatures + offset];
+      });
+    };
+    return mix(at(0), at(1), max(edge.share, 0.0F));
   };
   gas.temperature =
-      keep(is_warm, exp(mix(temperature(patch.edges[0]), temperature(patch.edges[1]), patch.row.share)));
-  if (!gas.conversions.fixes_entropy) gas.entropy = keep(is_warm, exp(patch.interpolate(&Quads::d)));
-  gas.outside = keep(either(is_beyond(patch.row.share),
+      keep(is_warm, exp(mix(temperature(patch.edges[0]), temperature(patch.edges[1]), patch.share)));
+  if (!gas.conversions.fixes_entropy)
+    gas.entropy = table.has_entropies ? keep(is_warm, exp(patch.interpolate(&Quads::d))) : 0.0F;
+  gas.outside = keep(either(is_beyond(patch.share),
                             either(is_beyond(patch.edges[0].share), is_beyond(patch.edges[1].share))),
                      1.0F);
 }

@@ -29,19 +29,22 @@ struct UniformTable {
   struct Axis {
     float low, high;
     std::int32_t count;
+
+    [[nodiscard]] float per_unit() const { return static_cast<float>(count - 1) / (high - low); }
   };
 
   Axis densities{}, energies{};
   std::vector<simd::Quad> nodes{};  ///< ln P and ln T, with u varying fastest.
-  float bulk_modulus = 0;           ///< Sets the speed of sound. If it is 0, that is an ideal gas's.
+  float bulk_modulus = 0;           ///< Sets the least speed of sound. If it is 0, that is an ideal gas's.
 };
 
-/// Narrows the search in rows of rising values down to a few of them.
+/// Narrows the search in rows of rising values down to a few of them. A value's bucket goes with the root of
+/// its excess over the row's lowest, because cold matter has many nodes just above that.
 struct RowIndex {
-  static constexpr std::int32_t buckets = 512;
+  std::uint32_t length = 0, buckets = 0;  ///< Of a row.
 
-  std::vector<simd::Quad> rows;      ///< The lowest value, and the buckets for each unit above it.
-  std::vector<std::int32_t> starts;  ///< By row, for each bucket and one more: the last interval before it.
+  std::vector<simd::Quad> rows;       ///< The lowest value, and the buckets for each unit of the root.
+  std::vector<std::uint16_t> starts;  ///< By row, for each bucket and one more: the last interval before it.
 };
 
 /// A table over density and temperature, in the form of SESAME's.
@@ -51,6 +54,7 @@ struct SesameTable {
   std::vector<float> log_temperatures;
   std::vector<simd::Quad> nodes;  ///< ln u, ln P, ln c and ln s, with the temperature varying fastest.
   RowIndex by_density, by_energy;
+  bool has_entropies = false;
   float log_least_sound = 0;  ///< It stands where the table has no speed of sound.
 };
 

@@ -21,14 +21,16 @@ class NumberStream {
     bytes_ = std::filesystem::file_size(path);
   }
 
-  float next() {
+  /// No number beyond single precision is taken, unless it `saturates`.
+  float next(bool saturates = false) {
     if (!advance()) throw fault("ends too early");
     double value = 0;
     const char* start = rest_.data() + (rest_.front() == '+' ? 1 : 0);
     const auto [end, error] = std::from_chars(start, rest_.data() + rest_.size(), value);
+    constexpr double most = std::numeric_limits<float>::max();
+    if (saturates) value = std::clamp(value, -most, most);
     const std::string_view after = rest_.substr(end - rest_.data());
-    if (error != std::errc() || !(after.empty() || is_blank(after.front())) ||
-        !(std::abs(value) <= std::numeric_limits<float>::max()))
+    if (error != std::errc() || !(after.empty() || is_blank(after.front())) || !(std::abs(value) <= most))
       throw fault(fmt::format("has `{}`, which is no number in single precision",
                               excerpt(rest_.substr(0, rest_.find_first_of(" \t")))));
     rest_ = after;
@@ -42,6 +44,7 @@ class NumberStream {
     if (count < 2 || count != std::floor(count) ||
         count * beside > std::min(0.5 * static_cast<double>(bytes_), 1e8))
       throw fault(fmt::format("gives an axis {:g} points, which the file cannot hold", count));
+    if (count > 65535) throw fault("gives an axis over 65,535 points");
     return static_cast<std::int32_t>(count);
   }
 
@@ -96,30 +99,32 @@ std::vector<float> read_log_axis(NumberStream& numbers, std::int32_t count) {
 }
 
 /// Of the first place of the `nodes`, which come in rows of a `length`.
-RowIndex index_rows(std::span<const simd::Quad> nodes, std::int32_t length) {
-  RowIndex index;
+RowIndex index_rows(std::span<const simd::Quad> nodes, std::uint32_t length, std::uint32_t buckets) {
+  RowIndex index{length, buckets, {}, {}};
+  index.starts.reserve(nodes.size() / length * (buckets + 1));
   for (; !nodes.empty(); nodes = nodes.subspan(length)) {
     const float low = nodes[0].a, range = nodes[length - 1].a - low;
-    const float scale = range > 0 ? RowIndex::buckets / range : 0;
+    const float scale = range > 0 ? static_cast<float>(buckets) / std::sqrt(range) : 0;
     index.rows.push_back({low, scale, 0, 0});
-    const auto bucket_of = [&](std::int32_t k) {
-      return static_cast<std::int32_t>(std::min((nodes[k].a - low) * scale, float{RowIndex::buckets - 1}));
+    const auto bucket_of = [&](std::uint32_t k) {
+      return std::min(static_cast<std::uint32_t>(std::sqrt(nodes[k].a - low) * scale), buckets - 1);
     };
-    for (std::int32_t bucket = 0, k = 0; bucket <= RowIndex::buckets; ++bucket) {
+    for (std::uint32_t bucket = 0, k = 0; bucket <= buckets; ++bucket) {
       while (k + 2 < length && bucket_of(k + 1) < bucket) ++k;
-      index.starts.push_back(k);
+      index.starts.push_back(static_cast<std::uint16_t>(k));
     }
   }
   return index;
 }
 
 /// Values that are not positive become 10^-3 of the least that is, outside the coldest column. Returns the
-/// logarithm of that stand-in.
-float take_logarithms(SesameTable& table, float simd::Quad::* quantity) {
-  float least = std::numeric_limits<float>::max();
+/// logarithm of that stand-in, or nothing if no value is positive.
+std::optional<float> take_logarithms(SesameTable& table, float simd::Quad::* quantity) {
+  float least = std::numeric_limits<float>::infinity();
   for (std::size_t k = 0; const simd::Quad& node : table.nodes) {
     if (k++ % table.temperatures > 0 && node.*quantity > 0) least = std::min(least, node.*quantity);
   }
+  if (std::isinf(least)) return std::nullopt;
   const float stand_in = std::log(least) + std::log(1e-3F);
   for (simd::Quad& node : table.nodes)
     node.*quantity = node.*quantity > 0 ? std::log(node.*quantity) : stand_in;
@@ -169,9 +174,10 @@ SesameTable read_sesame_table(const std::filesystem::path& path, int version) {
   for (const float density : read_log_axis(numbers, rows)) table.densities.push_back({density, 0, 0, 0});
   table.log_temperatures = read_log_axis(numbers, columns);
   table.nodes.resize(std::size_t{1} * rows * columns);
+  const auto next = [&] { return numbers.next(/*saturates=*/true); };  // CMS19_H has infinities in a corner.
   for (std::int32_t column = 0; column < columns; ++column) {
     for (std::int32_t row = 0; row < rows; ++row)
-      table.nodes[row * columns + column] = {numbers.next(), numbers.next(), numbers.next(), numbers.next()};
+      table.nodes[row * columns + column] = {next(), next(), next(), next()};
   }
   numbers.expect_end();
 
@@ -179,11 +185,13 @@ SesameTable read_sesame_table(const std::filesystem::path& path, int version) {
   for (std::size_t k = table.nodes.size() - 1; k > 0; --k) {
     if (k % columns > 0) table.nodes[k - 1].a = std::min(table.nodes[k - 1].a, table.nodes[k].a);
   }
-  for (const auto quantity : {&simd::Quad::a, &simd::Quad::b, &simd::Quad::d})
-    take_logarithms(table, quantity);
-  table.log_least_sound = take_logarithms(table, &simd::Quad::c);
-  table.by_density = index_rows(table.densities, rows);
-  table.by_energy = index_rows(table.nodes, columns);
+  const std::optional<float> least_sound = take_logarithms(table, &simd::Quad::c);
+  if (!take_logarithms(table, &simd::Quad::a) || !take_logarithms(table, &simd::Quad::b) || !least_sound)
+    throw InputError("{} lacks positive energies, pressures or speeds of sound.", path.string());
+  table.log_least_sound = *least_sound;
+  table.has_entropies = take_logarithms(table, &simd::Quad::d).has_value();
+  table.by_density = index_rows(table.densities, rows, 32768);
+  table.by_energy = index_rows(table.nodes, columns, 1024);
   return table;
 }
 

@@ -5,7 +5,7 @@
 
 namespace starling::sph {
 
-std::span<const Scheme* const> schemes() {
+std::span<const Scheme* const> schemes() noexcept {
   static const std::array all{
       STARLING_LISTED(Scheme, sphenix),          //
       STARLING_LISTED(Scheme, gadget2),          //
