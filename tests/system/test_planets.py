@@ -91,7 +91,11 @@ def shell_radii(gas):
 
 @pytest.mark.long
 def test_the_example_settles_its_planets_and_draws_their_impact(starling, tmp_path):
-    command = [sys.executable, EXAMPLES / "giant_impact" / "film.py", f"--starling={LAUNCHER} -np 2 {starling.path} -t1"]
+    command = [
+        sys.executable,
+        EXAMPLES / "giant_impact" / "film.py",
+        f"--starling={LAUNCHER} -np 2 {starling.path} -t1",
+    ]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=1800)
     assert (tmp_path / "impact" / "snap.gif").stat().st_size > 1e5
     earth = tmp_path / "earth"

@@ -79,7 +79,10 @@ def _film(paths: list[Path], options: argparse.Namespace) -> None:
         raise UserError("A film shows maps. Give one snapshot for a profile.")
     paths = sorted(paths, key=lambda path: Snapshot(path).time)
     first = Snapshot(paths[0])
-    view, parts = _view([first, Snapshot(paths[-1])], options), maps.having_field(first, options.field or first.usual_field)
+    view, parts = (
+        _view([first, Snapshot(paths[-1])], options),
+        maps.having_field(first, options.field or first.usual_field),
+    )
 
     dates, frames = [], []
     for snapshot in map(Snapshot, paths):  # One snapshot's particles are in memory at a time.

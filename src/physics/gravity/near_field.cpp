@@ -22,6 +22,12 @@ struct Target {
   Vectors gradient;
 };
 
+/// Among the vector of sources that starts at `i`.
+HWY_INLINE Mask is_self(const Target& target, std::size_t i) {
+  return hn::RebindMask(FloatTag{},
+                        hn::Eq(count_from(static_cast<std::uint32_t>(i)), hn::Set(IndexTag{}, target.self)));
+}
+
 /// Sums directly over the sources near one leaf of targets. In a periodic box it gathers lengths in units of
 /// the cut, and masses in units of the heaviest leaf.
 template <bool periodic>
@@ -38,9 +44,9 @@ class NearField {
     std::uint32_t k = leaf.targets.begin;
     if constexpr (may_be_rough) {
       if (const std::optional<float> range =
-              leaf.targets.size() >= 4 ? exact_range(leaf.targets) : std::nullopt) {
-        for (; k + 4 <= leaf.targets.end; k += 4) {
-          if (wanted.overlaps({k, k + 4})) add_fields<4, Root::rough>(k, *range);
+              leaf.targets.size() >= most_together ? exact_range(leaf.targets) : std::nullopt) {
+        for (; k + most_together <= leaf.targets.end; k += most_together) {
+          if (wanted.overlaps({k, k + most_together})) add_fields<most_together, Root::rough>(k, *range);
         }
       }
     }
@@ -51,8 +57,10 @@ class NearField {
   }
 
  private:
-  /// The widest vectors come with the finest estimate, and with registers for four targets.
-  static constexpr bool may_be_rough = !periodic && width == simd::max_width;
+  static constexpr bool may_be_rough = !periodic && HWY_ARCH_X86 && width >= 8;
+
+  /// The widest vectors come with registers for four targets.
+  static constexpr std::uint32_t most_together = width == simd::max_width ? 4 : 2;
 
   /// Beyond it, a rough root costs no pair more than a quarter of the targets' tolerance. There is none if
   /// they have no tolerance, or if it would hold many pairs.
@@ -94,8 +102,8 @@ class NearField {
     if constexpr (periodic) {
       inner_ = count_ / width * width;
       append_leaves<true>(outer, first_slot);
-      simd::make_room(count_ / width, near_.starts);
     }
+    simd::make_room(count_ / width + 1, near_.starts);
     for (auto* field : {&near_.x, &near_.y, &near_.z, &near_.mass, &near_.softening})
       store(0.0F, &(*field)[count_]);
   }
@@ -198,6 +206,8 @@ class NearField {
       const std::span<const std::uint32_t> outer = outer_in_range(targets);
       add_pairs<Span::inner, root>(inner_ / width, in_turn, close, targets);
       add_pairs<Span::whole, root>(outer.size(), [outer](std::size_t n) { return outer[n]; }, close, targets);
+    } else if (softening_ > 0.5F * own_radius_) {
+      for (Target& target : targets) add_often_softened<root>(close, target);
     } else {
       add_pairs<Span::no_mesh, root>((count_ + width - 1) / width, in_turn, close, targets);
     }
@@ -255,9 +265,7 @@ class NearField {
       unroll<together>([&](std::size_t k) HWY_ATTR { nearest = k > 0 ? min(nearest, squared[k]) : nearest; });
       if (any(nearest < close_squared)) [[unlikely]] {
         unroll<together>([&](std::size_t k) HWY_ATTR {
-          const auto is_self =
-              hn::Eq(count_from(static_cast<std::uint32_t>(i)), hn::Set(IndexTag{}, targets[k].self));
-          const Floats others = select(hn::RebindMask(FloatTag{}, is_self), 0.0F, mass);
+          const Floats others = select(is_self(targets[k], i), 0.0F, mass);
           add(k,
               softened(others, squared[k], max(load(&near_.softening[i]), near_.softening[targets[k].self])),
               others);
@@ -266,6 +274,38 @@ class NearField {
         unroll<together>([&](std::size_t k) HWY_ATTR { add(k, newton<root>(mass, squared[k]), mass); });
       }
     }
+  }
+
+  /// Where many pairs are `close`, a branch would be mispredicted. So they are left for a second pass.
+  template <Root root>
+  HWY_NOINLINE void add_often_softened(float close, Target& target) const {
+    const Floats close_squared = close * close, own_softening = near_.softening[target.self];
+    const float *x = near_.x.data(), *y = near_.y.data(), *z = near_.z.data(), *masses = near_.mass.data();
+    Vectors place = target.place, gradient = spread({});
+    Floats potential = 0.0F;
+    const auto add = [&](std::size_t i, const auto& pull_at) HWY_ATTR {
+      Vectors offset = Vectors{load(x + i), load(y + i), load(z + i)} - place;
+      const Floats squared = dot(offset, offset);
+      Pull pull = pull_at(squared, squared < close_squared);
+      potential += pull.potential;
+      gradient += pull.force * offset;
+    };
+    std::uint32_t* end = near_.starts.data();
+    for (std::size_t i = 0, count = count_; i < count; i += width) {
+      add(i, [&](Floats squared, Mask is_close) HWY_ATTR {
+        *end = static_cast<std::uint32_t>(i);
+        end += any(is_close) ? 1 : 0;
+        return pull_of(load(masses + i), hn::IfThenZeroElse(is_close, twice_inverse<root>(squared).raw));
+      });
+    }
+    for (const std::uint32_t i : std::span(near_.starts.data(), end)) {
+      add(i, [&](Floats squared, Mask is_close) HWY_ATTR {
+        return softened(keep(except(is_close, is_self(target, i)), load(masses + i)), squared,
+                        max(load(&near_.softening[i]), own_softening));
+      });
+    }
+    target.potential = potential;
+    target.gradient = gradient;
   }
 
   const fmm::Forest& forest_;

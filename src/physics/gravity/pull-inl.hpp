@@ -25,14 +25,23 @@ struct Pull {
 enum class Root : std::uint8_t { exact, rough };
 
 /// The most by which a rough root can miss a pair's force, relatively.
-constexpr float roughness = 3 * 0x1p-14F;
+constexpr float roughness = 3 * (width == simd::max_width ? 0x1p-14F : 0x1.8p-12F);
+
+template <Root root>
+HWY_INLINE Floats twice_inverse(Floats squared) {
+  return root == Root::exact ? twice_inverse_sqrt(squared)
+                             : rough_inverse_sqrt(squared) + rough_inverse_sqrt(squared);
+}
+
+/// For twice the `inverse` distance.
+HWY_INLINE Pull pull_of(Floats mass, Floats inverse) {
+  const Floats potential = mass * inverse;
+  return {potential, potential * (inverse * inverse)};
+}
 
 template <Root root = Root::exact>
 HWY_INLINE Pull newton(Floats mass, Floats squared) {
-  const Floats inverse = root == Root::exact ? twice_inverse_sqrt(squared)
-                                             : rough_inverse_sqrt(squared) + rough_inverse_sqrt(squared);
-  const Floats potential = mass * inverse;
-  return {potential, potential * (inverse * inverse)};
+  return pull_of(mass, twice_inverse<root>(squared));
 }
 
 /// For a mass spread out as a Wendland C2 kernel of the given support.

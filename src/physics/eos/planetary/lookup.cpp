@@ -10,7 +10,7 @@
 #include <hwy/foreach_target.h>
 
 #include "simd/math-inl.hpp"
-#include "simd/reals-inl.hpp"
+#include "simd/memory-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace starling::eos::HWY_NAMESPACE {
@@ -147,25 +147,29 @@ void look_up(const UniformTable& table, Lookup& gas) {
   gas.outside = keep(is_outside, 1.0F);
 }
 
-/// For each lane, the last node from `low` to `high` whose quantity is at most `value`, or else `low`. Plain
-/// loads are several times faster here than the processor's gathers.
-HWY_INLINE Nodes bisect(const Quad* nodes, float Quad::* quantity, Nodes low, const Nodes& high,
-                        Floats value) {
+/// The first and last nodes that a search may find, for each lane.
+struct Bracket {
+  Nodes low, high;
+};
+
+/// The last node whose quantity is at most `value`, or else the first.
+HWY_INLINE Nodes bisect(const Quad* nodes, float Quad::* quantity, Bracket bracket, Floats value) {
+  auto& [low, high] = bracket;
   const Unpacked values = unpack(value);
   std::uint32_t left = 0;
   for (std::size_t lane = 0; lane < width; ++lane) left = std::max(left, high[lane] - low[lane]);
   for (; left > 0; left /= 2) {
-    unroll<width>([&](std::size_t lane) HWY_ATTR {
+    for (std::size_t lane = 0; lane < width; ++lane) {
       const std::uint32_t probe = std::min(low[lane] + (left + 1) / 2, high[lane]);
       low[lane] += (probe - low[lane]) * std::uint32_t{nodes[probe].*quantity <= values[lane]};
-    });
+    }
   }
   return low;
 }
 
-/// The same for the first place of whole rows. The index mostly leaves one or two nodes to choose from.
-HWY_INLINE Nodes find_in_rows(const RowIndex& index, const std::vector<Quad>& nodes, const Nodes& rows,
-                              Floats value) {
+/// For the first place of whole rows. The index mostly leaves one or two nodes to choose from.
+HWY_INLINE Bracket narrow_down(const RowIndex& index, const std::vector<Quad>& nodes, const Nodes& rows,
+                               Floats value) {
   Quads scale = gather(index.rows.data(), rows.data());
   const Nodes buckets = unpacked(
       truncated(min(sqrt(max(value - scale.a, 0.0F)) * scale.b, static_cast<float>(index.buckets - 1))));
@@ -174,8 +178,10 @@ HWY_INLINE Nodes find_in_rows(const RowIndex& index, const std::vector<Quad>& no
     const std::uint16_t* start = &index.starts[rows[lane] * (index.buckets + 1) + buckets[lane]];
     low[lane] = rows[lane] * index.length + start[0];
     high[lane] = rows[lane] * index.length + start[1];
+    __builtin_prefetch(&nodes[low[lane]]);
+    __builtin_prefetch(&nodes[high[lane] + 1]);
   }
-  return bisect(nodes.data(), &Quad::a, low, high, value);
+  return {low, high};
 }
 
 HWY_INLINE Nodes shifted(Nodes nodes, std::uint32_t factor, std::uint32_t offset) {
@@ -202,18 +208,22 @@ struct Patch {
   std::array<Edge, 2> edges;
 
   HWY_INLINE Patch(const SesameTable& table, Floats log_density)
-      : rows(find_in_rows(table.by_density, table.densities, {}, log_density)),
+      : rows(bisect(table.densities.data(), &Quad::a,
+                    narrow_down(table.by_density, table.densities, {}, log_density), log_density)),
         share(share_of(log_density, gather(&table.densities[0], rows.data()).a,
                        gather(&table.densities[1], rows.data()).a)) {}
 
   HWY_INLINE void locate(const SesameTable& table, Floats Quads::* quantity, Floats value) {
     const std::uint32_t length = table.temperatures;
+    const bool is_energy = quantity == &Quads::a;
+    const auto bracket = [&](std::uint32_t side) HWY_ATTR {
+      if (is_energy) return narrow_down(table.by_energy, table.nodes, shifted(rows, 1, side), value);
+      return Bracket{shifted(rows, length, side * length), shifted(rows, length, side * length + length - 2)};
+    };
+    const std::array brackets{bracket(0), bracket(1)};  // Both at once, so that their cache misses overlap.
     for (std::uint32_t side = 0; side < 2; ++side) {
       Edge& edge = edges[side];
-      edge.nodes = quantity == &Quads::a
-                       ? find_in_rows(table.by_energy, table.nodes, shifted(rows, 1, side), value)
-                       : bisect(table.nodes.data(), &Quad::d, shifted(rows, length, side * length),
-                                shifted(rows, length, side * length + length - 2), value);
+      edge.nodes = bisect(table.nodes.data(), is_energy ? &Quad::a : &Quad::d, brackets[side], value);
       edge.cooler = gather(&table.nodes[0], edge.nodes.data());
       edge.hotter = gather(&table.nodes[1], edge.nodes.data());
       edge.share = share_of(value, edge.cooler.*quantity, edge.hotter.*quantity);
