@@ -16,7 +16,7 @@ include(cmake/layers.cmake)
 
 foreach(layer IN ITEMS src/base src/numa src/tasks partition comm src/simd src/params src/particles src/time src/space
                        src/fmm src/mesh src/physics/eos src/physics/hydro src/physics/gravity src/physics/potentials
-                       src/module src/physics/modules src/about src/io
+                       src/module src/physics/modules src/about src/io src/galaxies
                        src/analysis/groups src/analysis/power src/domain src/exchange src/step src/model src/cli
                        src/solvers/coulomb src/solvers/coulomb_command src/solvers/xs src/solvers/xs_command
                        src/run src/app src/library src/main)

@@ -18,18 +18,12 @@ namespace {
 
 /// SWIFT's flags that would change what a run computes or writes, and what each asks for.
 constexpr auto missing_features = std::to_array<std::pair<const char*, const char*>>({
-    {"-C,--cooling", "cooling"},
-    {"--temperature", "temperatures from a cooling model"},
-    {"-F,--star-formation", "star formation"},
-    {"-b,--feedback", "feedback"},
-    {"-B,--black-holes", "black holes"},
     {"-k,--sinks", "sink particles"},
     {"-R,--radiation", "radiative transfer"},
     {"-x,--velociraptor", "structure finding"},
     {"--lightcone", "light cones"},
     {"--line-of-sight", "lines of sight"},
     {"--csds", "a continuous particle log"},
-    {"--eagle", "a sub-grid model"},
     {"--flamingo", "a sub-grid model"},
     {"--gear", "a sub-grid model"},
     {"--agora", "a sub-grid model"},
@@ -85,6 +79,13 @@ void check_simulation(Options& options) {
     options.faults.add("There is no physics to run. Give --hydro, --self-gravity or --external-gravity.");
   }
   if (options.stars && !has_field) options.faults.add("--stars needs --self-gravity or --external-gravity.");
+  const galaxies::Switches& galaxies = options.galaxies;
+  if (galaxies.any() && !options.hydro)
+    options.faults.add("Cooling, star formation, feedback and black holes need --hydro.");
+  if ((galaxies.star_formation || galaxies.feedback) && !options.stars)
+    options.faults.add("--star-formation and --feedback need --stars.");
+  if (galaxies.black_holes && !has_field)
+    options.faults.add("--black-holes needs --self-gravity or --external-gravity.");
 }
 
 }  // namespace
@@ -108,10 +109,20 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension extensi
                    "Run with self-gravity, and with the dark matter");
   command.add_flag("-g,--external-gravity", options.external_gravity,
                    "Run in the potential that the parameter file gives, and with the dark matter");
-  command.add_flag("-S,--stars", options.stars, "Run the stars, as collisionless particles");
+  command.add_flag("-S,--stars", options.stars, "Run the stars");
+  galaxies::Switches& galaxies = options.galaxies;
+  command.add_flag("-C,--cooling", galaxies.cooling, "Let the gas cool");
+  command.add_flag("--temperature", galaxies.temperature,
+                   "Give the gas the temperatures of a cooling model, without cooling it");
+  command.add_flag("-F,--star-formation", galaxies.star_formation, "Let the gas form stars");
+  command.add_flag("-b,--feedback", galaxies.feedback, "Let the stars enrich and heat the gas");
+  command.add_flag("-B,--black-holes", galaxies.black_holes,
+                   "Run the black holes, which grow and heat the gas");
+  bool is_eagle = false;
+  command.add_flag("--eagle", is_eagle, "Form galaxies: the same as -s -G -S -C -F -b -B -u");
   command.add_flag("-c,--cosmology", options.cosmology, "Run in an expanding universe");
   command.add_flag("--limiter,!--no-limiter", options.limiter,
-                   "WakeUp particles whose neighbours take much shorter steps; on by default");
+                   "Wake particles whose neighbours take much shorter steps; on by default");
   command.add_flag("-u,--fof", options.groups, "Find friends-of-friends groups with each snapshot");
   command.add_flag("--power", options.power, "Measure power spectra");
   command
@@ -152,6 +163,10 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension extensi
   refuse_missing_flags(command, options.faults);
 
   parse_all(command, argc, argv, options);
+  if (is_eagle) {
+    options.hydro = options.self_gravity = options.stars = options.groups = true;
+    galaxies.cooling = galaxies.star_formation = galaxies.feedback = galaxies.black_holes = true;
+  }
   if (extension.field) options.external_gravity = true;
   options.extension = std::move(extension);
   if (steps >= 0) options.last_step = steps + 1;

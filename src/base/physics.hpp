@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <limits>
 
 #include "base/vec3.hpp"
@@ -34,6 +35,22 @@ struct DateRange {
 struct TimeSettings {
   double begin = 0, end = 0;
   double dt_min = 0, dt_max = 0;
+};
+
+/// Sums over the active particles of a step, in a run that forms galaxies.
+template <class Sum>
+struct GalaxyCounts {
+  Sum formed_mass{}, formation_rate{}, expected_mass{};  ///< The last is the rate times each one's step.
+  std::uint64_t stars = 0, black_holes = 0;
+
+  template <class Other>
+  void operator+=(const GalaxyCounts<Other>& other) {
+    formed_mass += other.formed_mass;
+    formation_rate += other.formation_rate;
+    expected_mass += other.expected_mass;
+    stars += other.stars;
+    black_holes += other.black_holes;
+  }
 };
 
 struct AccelerationAndPotential {

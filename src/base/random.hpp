@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 // Counter-based random numbers. They have no state, so they are the same on any layout and after a restart.
@@ -21,6 +22,14 @@ constexpr double uniform_random(Counters... counters) {
   std::uint64_t bits = 0;
   ((bits = mix_bits(bits ^ static_cast<std::uint64_t>(counters))), ...);
   return static_cast<double>(bits >> 11U) * 0x1p-53;
+}
+
+/// One of the two nearest floats, so that the mean over all `bits` is `value`. Many additions that are each
+/// too small for single precision then still add up.
+inline float round_at_random(double value, std::uint64_t bits) {
+  constexpr std::uint64_t spare = (std::uint64_t{1} << 29U) - 1;
+  return static_cast<float>(
+      std::bit_cast<double>((std::bit_cast<std::uint64_t>(value) + (bits & spare)) & ~spare));
 }
 
 }  // namespace starling

@@ -99,6 +99,7 @@ Bounds measure(const Particles& particles, const std::optional<HydroSettings>& h
   Bounds bounds;
   add_species(std::span(particles.gas()), hydro, tables, next, bounds);
   add_species(std::span(particles.collisionless()), hydro, tables, next, bounds);
+  add_species(std::span(particles.stellar()), hydro, tables, next, bounds);
   return bounds;
 }
 

@@ -99,4 +99,11 @@ CellId GlobalTree::cell_numbered(std::uint32_t number) const {
   return top_leaves_[top_leaf].cells.at(number - nodes_[top_leaf].number);
 }
 
+std::vector<CellId> GlobalTree::united(std::span<const CellId> some, std::span<const CellId> others) const {
+  const auto number_of = [this](CellId id) { return number(id); };
+  std::vector<CellId> all;
+  std::ranges::set_union(some, others, std::back_inserter(all), {}, number_of, number_of);
+  return all;
+}
+
 }  // namespace starling::engine

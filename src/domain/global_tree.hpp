@@ -88,6 +88,10 @@ class GlobalTree {
   [[nodiscard]] std::span<const TopLeafId> own_top_leaves() const { return own_top_leaves_; }
   [[nodiscard]] std::span<const CellId> own_cells() const { return own_cells_; }
 
+  /// Of two lists of cells in tree order.
+  [[nodiscard]] std::vector<CellId> united(std::span<const CellId> some,
+                                           std::span<const CellId> others) const;
+
   /// Cuts `cells`, which are in tree order, into those of each top leaf.
   [[nodiscard]] std::vector<std::span<const CellId>> by_top_leaf(std::span<const CellId> cells) const;
 

@@ -36,10 +36,12 @@ struct CellTable {
   static constexpr const char* name = "Cells";
   static std::uint64_t size(const SavedCell& /*cell*/) { return 1; }
   static std::span<SavedCell> rows(SavedCell& cell) { return {&cell, 1}; }
+  bool has_stellar;
 
-  static void list_fields(const auto& visit) {
+  void list_fields(const auto& visit) const {
     const Particles none;
     const auto count = [&]<class Particle>(const Table<Particle>&) {
+      if (Particle::species == Stellar::species && !has_stellar) return;
       visit(std::string(Particle::species_name) + "Counts", std::uint32_t{},
             [](SavedCell& row) -> auto& { return row.counts[Particle::species]; });
     };
@@ -77,8 +79,10 @@ struct SpeciesTable {
     });
     for (const Schema::Entry& field : schema.fields()) {
       if (!field.has_column() || !field.species[Particle::species]) continue;
-      visit("Added" + field.name, float{},
-            [place = field.place[Particle::species]](Row row) -> auto& { return row.columns[place]; });
+      for (std::size_t k = 0; k < field.width(); ++k) {
+        visit("Added" + field.name + (k > 0 ? "_" + std::to_string(k) : ""), float{},
+              [place = field.place[Particle::species] + k](Row row) -> auto& { return row.columns[place]; });
+      }
     }
   }
 };
@@ -106,6 +110,7 @@ void for_each_particle_table(const PhysicsSettings& physics, const auto& visit) 
   const Schema& schema = physics.plan->schema;
   if (physics.hydro) visit(SpeciesTable<GasParticle>{schema});
   if (physics.has_field() || physics.plan->may_edit()) visit(SpeciesTable<Body>{schema});
+  if (schema.has_stellar()) visit(SpeciesTable<Stellar>{schema});
   if (physics.has_mesh()) visit(MeshTable());
   if (physics.gravity) visit(OrderTable());
 }
@@ -214,7 +219,7 @@ void write_cells(const Runtime& runtime, const Domain& domain, const StepContext
   }
   file("Tree/Cells", share_of(runtime.world, runs, CellTable::size).total);
   const auto write = [&](const auto& table) { write_table(table, runtime.world, runs, file); };
-  write(CellTable());
+  write(CellTable{now.physics.plan->schema.has_stellar()});
   for_each_particle_table(now.physics, write);
 }
 
@@ -231,7 +236,7 @@ std::vector<std::unique_ptr<Cell>> read_cells(const Runtime& runtime, const Step
     runs[world.rank()].push_back({cells.emplace_back(std::make_unique<Cell>()).get()});
   }
   const auto read = [&](const auto& table) { read_table(table, world, runs, file); };
-  read(CellTable());
+  read(CellTable{now.physics.plan->schema.has_stellar()});
   for_each_particle_table(now.physics, read);
   if (file.version() == 2 && now.physics.hydro) {
     for (const std::unique_ptr<Cell>& cell : cells) migrate_grad_h(*now.physics.hydro, cell->particles.gas());

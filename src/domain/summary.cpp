@@ -7,7 +7,7 @@
 #include "domain/bounds.hpp"
 #include "domain/domain.hpp"
 #include "domain/runtime.hpp"
-#include "module/step_context.hpp"
+#include "module/step_plan.hpp"
 
 namespace starling::engine {
 namespace {
@@ -39,6 +39,16 @@ Summary summarise(const StepContext& now, Cell& cell, const time::Clock& clock) 
   std::ranges::for_each(cell.particles.gas(), tally);
   summary.lowest_gas = summary.lowest;
   std::ranges::for_each(cell.particles.collisionless(), tally);
+  for (const Body& body : cell.particles.stellar()) {
+    tally(body);
+    summary.lowest_stellar = std::min(summary.lowest_stellar, body.bin);
+  }
+  if (const StepPlan* plan = now.physics.plan.get(); plan != nullptr && plan->star_formation_rate) {
+    const RowsView rows = cell.particles.gas().rows();
+    const std::size_t place = plan->schema[*plan->star_formation_rate].place[GasParticle::species];
+    for (std::size_t i = 0; i < summary.gas_count; ++i)
+      summary.star_formation_rate += std::max(rows[i][place], 0.0F);
+  }
 
   const time::Tick tick = std::clamp(time::step_end(summary.lowest, clock.last), now.tick, time::last_tick);
   const NextStep next{time::highest_active_bin(tick), now.timeline.interval(now.tick, tick).drift};
@@ -62,11 +72,13 @@ Summary merge(const Summary& a, const Summary& b) {
   Summary merged{.box = a.box,
                  .kernels = a.kernels,
                  .mass = a.mass + b.mass,
+                 .star_formation_rate = a.star_formation_rate + b.star_formation_rate,
                  .count = a.count + b.count,
                  .gas_count = a.gas_count + b.gas_count,
                  .support = std::max(a.support, b.support),
                  .lowest = std::min(a.lowest, b.lowest),
                  .lowest_gas = std::min(a.lowest_gas, b.lowest_gas),
+                 .lowest_stellar = std::min(a.lowest_stellar, b.lowest_stellar),
                  .highest = std::max(a.highest, b.highest),
                  .unsettled = a.unsettled || b.unsettled,
                  .due = earlier(a.due, b.due)};

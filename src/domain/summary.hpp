@@ -13,10 +13,10 @@ namespace starling::engine {
 struct Summary {
   space::MovingBox box;
   space::Box kernels{};  ///< Covers the predicted kernels at the epoch, and moves as `box` does.
-  double mass = 0;
+  double mass = 0, star_formation_rate = 0;
   std::uint64_t count = 0, gas_count = 0;
   float support = 0;  ///< No kernel may be larger.
-  Bin lowest = time::no_bin, lowest_gas = time::no_bin, highest = 0;
+  Bin lowest = time::no_bin, lowest_gas = time::no_bin, lowest_stellar = time::no_bin, highest = 0;
   bool unsettled = false;  ///< Before step 0: some smoothing length has yet to be found.
 
   /// The next step in which any of its particles is active, and those particles.
@@ -46,6 +46,7 @@ struct Report {
   Summary summary;
   CellId cell = 0;
   std::uint32_t gas_updates = 0, updates = 0;
+  GalaxyCounts<double> galaxies{};
 };
 
 /// Of all particles. Collective.

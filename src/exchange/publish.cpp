@@ -113,6 +113,7 @@ StepTotals swap_top_leaves(const Runtime& runtime, Domain& domain, const StepCon
 void StepTotals::operator+=(const StepTotals& other) {
   gas_updates += other.gas_updates;
   updates += other.updates;
+  galaxies += other.galaxies;
   load_stats += other.load_stats;
   requests |= other.requests;
   culprit = std::max(culprit, other.culprit);

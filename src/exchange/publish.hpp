@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "base/exact_sum.hpp"
 #include "domain/domain.hpp"
 #include "domain/load_stats.hpp"
 #include "domain/runtime.hpp"
@@ -14,6 +15,7 @@ namespace starling::engine {
 /// What one rank, or all together, have to say of a step.
 struct StepTotals {
   std::uint64_t gas_updates = 0, updates = 0;
+  GalaxyCounts<ExactSum> galaxies{};
   LoadStats load_stats{};
   std::uint32_t requests = 0;  ///< Bits of the caller's.
 

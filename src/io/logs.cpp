@@ -36,14 +36,14 @@ std::vector<Column> statistics_columns(double a, const Totals& t, const Dimensio
       {"DM mass", "Mass of the dark matter", mass, t.masses[dark_type] + t.masses[background_type]},
       {"Sink mass", "Mass of the sinks", mass},
       {"Star mass", "Mass of the stars", mass, t.masses[star_type]},
-      {"BH mass", "Mass of the black holes", mass},
-      {"Gas Z mass", "Metals in the gas", mass},
-      {"Star Z mass", "Metals in the stars", mass},
-      {"BH Z mass", "Metals in the black holes", mass},
+      {"BH mass", "Mass of the black holes", mass, t.masses[black_hole_type]},
+      {"Gas Z mass", "Metals in the gas", mass, t.metals[gas_type]},
+      {"Star Z mass", "Metals in the stars", mass, t.metals[star_type]},
+      {"BH Z mass", "Metals in the black holes", mass, t.metals[black_hole_type]},
       {"Kin. Energy", "Kinetic energy", energy, t.kinetic},
       {"Int. Energy", "Thermal energy", energy, t.thermal},
       {"Pot. energy", "Potential energy", energy, t.potential},
-      {"Rad. energy", "Radiated energy", energy},
+      {"Rad. energy", "Radiated energy", energy, t.radiated},
       {"Gas Entropy", "Sum of m P / rho^gamma", entropy, t.entropy},
       {"CoM x", "Centre of mass, x", length, centre.x},
       {"CoM y", "Centre of mass, y", length, centre.y},
@@ -54,13 +54,13 @@ std::vector<Column> statistics_columns(double a, const Totals& t, const Dimensio
       {"Ang. mom. x", "Angular momentum, x", angular, t.angular_momentum.x},
       {"Ang. mom. y", "Angular momentum, y", angular, t.angular_momentum.y},
       {"Ang. mom. z", "Angular momentum, z", angular, t.angular_momentum.z},
-      {"BH acc. rate", "Black holes' rate of accretion", {1, 0, -1}},
-      {"BH acc. mass", "Black holes' accreted mass", mass},
-      {"BH sub. mass", "Black holes' sub-grid mass", mass},
-      {"Gas H mass", "Hydrogen", mass},
+      {"BH acc. rate", "Black holes' rate of accretion", {1, 0, -1}, t.accretion_rate},
+      {"BH acc. mass", "Black holes' accreted mass", mass, t.accreted_mass},
+      {"BH sub. mass", "Black holes' sub-grid mass", mass, t.subgrid_mass},
+      {"Gas H mass", "Hydrogen", mass, t.hydrogen},
       {"Gas H2 mass", "Molecular hydrogen", mass},
       {"Gas HI mass", "Atomic hydrogen", mass},
-      {"Gas He mass", "Helium", mass},
+      {"Gas He mass", "Helium", mass, t.helium},
       {"Mag. Energy", "Magnetic energy", energy},
       {"DivB err", "Error in div B", {}},
       {"Cr. Helicity", "Cross helicity", {1, 1, -3, -1}},
@@ -138,6 +138,31 @@ std::string statistics_row(std::int64_t step, const SnapshotView& view, const To
   return row + '\n';
 }
 
+std::string star_formation_header(const RunInfo& run) {
+  const std::array<Column, 8> columns{
+      {{"Step", "Step", {}},
+       {"Time", "Time", dimensions::time},
+       {"a", "Scale factor", {}},
+       {"z", "Redshift", {}},
+       {"total M_stars", "Mass of the stars that formed in the step", dimensions::mass},
+       {"SFR (active)", "Star formation rate of the active gas", dimensions::mass_rate},
+       {"SFR*dt (active)", "The same, times each particle's step", dimensions::mass},
+       {"SFR (total)", "Star formation rate of all gas", dimensions::mass_rate}}};
+  std::string legend, names;
+  for (int number = 0; const Column& column : columns) {
+    legend += fmt::format("# ({}) {}\n#      Unit = {}\n", number++, column.meaning,
+                          unit_of(column.dimension, run.units));
+    names += fmt::format("{:>17}", column.name);
+  }
+  return fmt::format("{}{}#{}\n", preamble(run), legend, names);
+}
+
+std::string star_formation_row(const StepRecord& r) {
+  return fmt::format("{:10} {:21.14e} {:16.9e} {:16.9e} {:16.9e} {:16.9e} {:16.9e} {:16.9e}\n", r.step,
+                     r.time, r.scale_factor, 1 / r.scale_factor - 1, r.galaxies.formed_mass,
+                     r.galaxies.formation_rate, r.galaxies.expected_mass, r.star_formation_rate);
+}
+
 // Scripts find these lines by their labels, or skip 14 of them.
 std::string timesteps_header(const RunInfo& run, int ranks, unsigned threads) {
   const about::Toolchain tools = about::toolchain();
@@ -159,10 +184,11 @@ std::string timesteps_row(const StepRecord& r) {
                     (r.wrote_snapshot ? 16 : 0) + (r.found_groups ? 128 : 0) + (r.solved_mesh ? 256 : 0) +
                     (r.wrote_spectra ? 512 : 0) + (r.wrote_checkpoint ? 32 : 0);
   return fmt::format(
-      "{:10} {:21.14e} {:16.9e} {:16.9e} {:16.9e} {:4} {:4} {:12} {:12}         0            0         0 "
+      "{:10} {:21.14e} {:16.9e} {:16.9e} {:16.9e} {:4} {:4} {:12} {:12} {:9}            0 {:9} "
       "{:20.3f} {:5} {:14.3f}\n",
       r.step, r.time, r.scale_factor, 1 / r.scale_factor - 1, r.dt, r.lowest_bin, r.highest_bin,
-      r.gas_updates, r.gravity_updates, 1e3 * r.wall_seconds, flags, 1e3 * r.idle_seconds);
+      r.gas_updates, r.gravity_updates, r.galaxies.stars, r.galaxies.black_holes, 1e3 * r.wall_seconds, flags,
+      1e3 * r.idle_seconds);
 }
 
 }  // namespace starling::io

@@ -21,6 +21,9 @@ TextFile resume_log(const std::filesystem::path& path, std::int64_t step, std::s
 std::string statistics_header(const RunInfo& run);
 std::string statistics_row(std::int64_t step, const SnapshotView& view, const Totals& totals);
 
+std::string star_formation_header(const RunInfo& run);
+std::string star_formation_row(const StepRecord& record);
+
 std::string timesteps_header(const RunInfo& run, int ranks, unsigned threads);
 std::string timesteps_row(const StepRecord& record);
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <vector>
 
+#include "base/physics.hpp"
 #include "base/working_units.hpp"
 #include "particles/particles.hpp"
 
@@ -28,6 +29,7 @@ struct BodyOutput {
   // As the run stores it, for the fields of its schema.
   const GasParticle* gas = nullptr;
   const float* columns = nullptr;
+  double elapsed = 0;  ///< Since the start of its step.
 };
 
 struct GasOutput : BodyOutput {
@@ -61,6 +63,8 @@ struct StepRecord {
   bool rebuilt = false, repartitioned = false, wrote_statistics = false, wrote_snapshot = false;
   bool solved_mesh = false, found_groups = false, wrote_spectra = false, wrote_checkpoint = false;
   double scale_factor = 1;
+  GalaxyCounts<double> galaxies{};
+  double star_formation_rate = 0;
 
   [[nodiscard]] std::uint64_t active() const { return std::max(gas_updates, gravity_updates); }
 };

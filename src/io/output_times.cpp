@@ -23,6 +23,7 @@ KeySection output_time_keys() {
 
 const Section snapshot_times_section("Snapshots", output_time_keys);
 const Section statistics_times_section("Statistics", output_time_keys);
+const Section seeding_times_section("FOF", output_time_keys);
 const Section spectrum_times_section("PowerSpectrum", output_time_keys);
 
 /// The k, whole or not, for which the regular series has this date.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,6 +30,7 @@ struct RunInfo {
   bool external_gravity = false, stars = false;
   bool has_sources = false;  ///< Of energy or momentum.
   Schema schema;
+  std::map<std::string, std::string> models;  ///< Of galaxy formation, such as "Cooling", that the run has.
   ParameterList used, unused;
 };
 

@@ -27,6 +27,11 @@ struct Totals {
     return counts.at(type) > 0 ? masses.at(type) / static_cast<double>(counts.at(type)) : 0;
   }
 
+  // In a run that forms galaxies.
+  ByType<double> metals{};
+  double hydrogen = 0, helium = 0, radiated = 0;                   ///< Of the gas.
+  double subgrid_mass = 0, accretion_rate = 0, accreted_mass = 0;  ///< Of the black holes.
+
   std::uint64_t outside_tables = 0;  ///< Particles beyond the range of their material's table.
 
   Totals& operator+=(const Totals& other);

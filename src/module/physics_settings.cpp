@@ -52,6 +52,10 @@ PhysicsSettings PhysicsSettings::in(const WorkingUnits& working) const {
   if (auto& gas = scaled.hydro) {
     divide(working.length, gas->h_min, gas->h_max);
     gas->min_energy /= working.specific_energy();
+    for (FloorBranch& branch : gas->entropy_floor) {
+      divide(working.density(simulation_box.dimension), branch.density, branch.comoving_density);
+      branch.energy /= working.specific_energy();
+    }
     gas->eos = gas->eos->in(working, simulation_box.dimension);
   }
   if (auto& pull = scaled.gravity) {
@@ -80,7 +84,14 @@ PhysicsSettings PhysicsSettings::at(double a) const {
     now.gravity->gas_softening = std::min(gravity->gas_softening, gravity->max_gas_softening / a);
     now.gravity->dark_softening = std::min(gravity->dark_softening, gravity->max_dark_softening / a);
   }
-  if (hydro) now.hydro->min_energy *= std::pow(a, 3 * hydro->gamma - 3);
+  if (hydro) {
+    const double to_comoving = std::pow(a, 3 * hydro->gamma - 3);
+    now.hydro->min_energy *= to_comoving;
+    for (FloorBranch& branch : now.hydro->entropy_floor) {
+      branch.density *= a * a * a;
+      branch.energy *= to_comoving;
+    }
+  }
   if (hydro && gravity) {
     const double support = hydro->min_support_ratio * gravity::softening_support * now.gravity->gas_softening;
     now.hydro->h_min = std::min(std::max(hydro->h_min, support / hydro->kernel.support_ratio), hydro->h_max);

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "module/gas_ref.hpp"
+#include "module/stellar_loop.hpp"
 
 namespace starling::engine {
 
@@ -29,6 +29,13 @@ class StepPlan {
   struct Source {
     Access access;
     std::function<void(GasRef&)> act;
+    bool acts_at_start = false;
+  };
+
+  struct Event {
+    Access access;
+    std::function<bool(const Moment&)> is_due;
+    std::function<void(GasRef&)> act;
   };
 
   struct Scatter {
@@ -48,11 +55,37 @@ class StepPlan {
     constraints.push_back(std::move(constraint));
   }
 
-  /// In phase 4, once for each gas particle whose step has ended.
-  void for_active(Access access, std::function<void(GasRef&)> act) {
-    access.check_fields(schema);
+  /// Before each step, on one thread. It may change what the module's other functions read.
+  void prepare(std::function<void(const Moment&)> preparation) {
+    preparations.push_back(std::move(preparation));
+  }
+
+  /// In phase 4, once for each gas particle whose step has ended, and perhaps for each at the start of the
+  /// run.
+  void for_active(Access access, std::function<void(GasRef&)> act, bool acts_at_start = false) {
+    access.settle(schema, seed);
     count_owed_time();
-    sources.push_back({std::move(access), std::move(act)});
+    sources.push_back({std::move(access), std::move(act), acts_at_start});
+  }
+
+  /// In phase 4 of the steps for which it `is_due`, on every gas particle.
+  void for_all(Access access, std::function<bool(const Moment&)> is_due, std::function<void(GasRef&)> act) {
+    access.settle(schema, seed);
+    count_owed_time();
+    events.push_back({std::move(access), std::move(is_due), std::move(act)});
+  }
+
+  /// In phase 4, after all work on the gas alone.
+  void around(StellarLoop loop) {
+    loop.access.settle(schema, seed);
+    count_owed_time();
+    stellar_loops.push_back(std::move(loop));
+  }
+
+  /// For the gas particles that Simulation::seed() is given.
+  void seed_with(Access access, std::function<void(GasRef&)> act) {
+    access.settle(schema, seed);
+    seeding = {std::move(access), std::move(act)};
   }
 
   /// In phase 4. An active gas particle that `sends` may write a message to each other one within its kernel.
@@ -73,42 +106,43 @@ class StepPlan {
       std::memcpy(&message, payload.data(), sizeof(Message));
       receive(gas, message);
     };
-    access.check_fields(schema);
+    access.settle(schema, seed);
     count_owed_time();
     scatters.push_back({std::move(access), std::move(sends), pack, unpack});
   }
 
   /// At each rebuild of the tree, a gas particle that `is_due` becomes two.
   void split_if(Access access, std::function<bool(const GasRef&)> is_due) {
-    access.check_fields(schema);
+    access.settle(schema, seed);
     splittings.push_back({std::move(access), std::move(is_due)});
   }
 
   /// Whether particles may be converted, removed or split.
-  [[nodiscard]] bool may_edit() const { return !sources.empty() || !scatters.empty() || !splittings.empty(); }
+  [[nodiscard]] bool may_edit() const { return owed_time || !splittings.empty(); }
   [[nodiscard]] bool conserves_energy() const { return !may_edit() && constraints.empty(); }
 
-  /// Of the schema's fields, for a GasCell.
-  [[nodiscard]] std::vector<double> field_units(const WorkingUnits& working) const {
-    std::vector<double> units;
-    for (const Field& field : schema.fields()) units.push_back(field.unit(working));
-    return units;
-  }
-
+  std::uint64_t seed = 0;  ///< Of all random numbers. It is set before any work is added.
   Schema schema;
+  std::vector<std::function<void(const Moment&)>> preparations;
   std::vector<std::function<void(const Kick&)>> constraints;
   std::vector<Source> sources;
   std::vector<Scatter> scatters;
   std::vector<Splitting> splittings;
+  std::vector<Event> events;
+  std::vector<StellarLoop> stellar_loops;
+  std::optional<Source> seeding;
+
+  std::optional<FieldId> star_formation_rate;  ///< Its positive values are summed in each step.
+  std::optional<FieldId> progenitor;           ///< Both halves of a split particle get its ID there.
 
   /// Waking a particle moves the start of its step forward. This field has the time that no source has seen.
   std::optional<FieldId> owed_time;
 
- private:
-  void count_owed_time() {
+  FieldId count_owed_time() {
     if (!owed_time)
       owed_time =
           schema.add({.name = "OwedTimes", .meaning = "", .dimension = dimensions::time, .output = false});
+    return *owed_time;
   }
 };
 

@@ -20,6 +20,10 @@ inline constexpr Dimension length{0, 1, 0};
 inline constexpr Dimension time{0, 0, 1};
 inline constexpr Dimension velocity{0, 1, -1};
 inline constexpr Dimension specific_energy{0, 2, -2};
+inline constexpr Dimension energy{1, 2, -2};
+inline constexpr Dimension density{1, -3};
+inline constexpr Dimension mass_rate{1, 0, -1};
+inline constexpr Dimension temperature{.temperature = 1};
 inline constexpr Dimension specific_entropy{0, 2, -2, 0, -1};
 
 /// Of P / rho^gamma, in a space of so many dimensions.
@@ -73,17 +77,14 @@ inline constexpr Constant proton_mass{"proton_mass", 1.67262192369e-24, dimensio
 inline constexpr Constant light_speed{"speed_light_c", 2.99792458e10, dimensions::velocity};
 inline constexpr Constant reduced_hubble{"reduced_hubble", 3.2407792894458e-18, {0, 0, -1}};
 
+inline constexpr Constant parsec{"parsec", 3.08567758149e18, dimensions::length};
+inline constexpr Constant solar_mass{"solar_mass", 1.98841e33, dimensions::mass};
+inline constexpr Constant year{"year", 3.15569251e7, dimensions::time};
+inline constexpr Constant cmb_temperature{"T_CMB_0", 2.7255, dimensions::temperature};
+
 inline constexpr std::array all{
-    newton,
-    boltzmann,
-    proton_mass,
-    light_speed,
-    reduced_hubble,
-    Constant{"parsec", 3.08567758149e18, dimensions::length},
-    Constant{"solar_mass", 1.98841e33, dimensions::mass},
-    Constant{"year", 3.15569251e7, dimensions::time},
-    Constant{"T_CMB_0", 2.7255, {.temperature = 1}},
-    Constant{"primordial_He_fraction", 0.248, {}},
+    newton, boltzmann,  proton_mass, light_speed,     reduced_hubble,
+    parsec, solar_mass, year,        cmb_temperature, Constant{"primordial_He_fraction", 0.248, {}},
 };
 }  // namespace constants
 

@@ -14,7 +14,14 @@ namespace starling {
 using Bin = std::uint8_t;
 
 /// The numbers are those of SWIFT's files. A removed particle has no mass, and the next rebuild drops it.
-enum class Type : std::uint8_t { gas = 0, dark_matter = 1, background = 2, star = 4, removed = 255 };
+enum class Type : std::uint8_t {
+  gas = 0,
+  dark_matter = 1,
+  background = 2,
+  star = 4,
+  black_hole = 5,
+  removed = 255
+};
 
 /// A particle as it was at the start of its current step. Any later state is predicted from this one and
 /// never stored, so it cannot depend on when, or on which rank, somebody looked.
@@ -50,6 +57,13 @@ struct Body {
     visit("Potentials", float{}, &Body::potential);
     visit("TimeBins", std::uint8_t{}, &Body::bin);
   }
+};
+
+/// A star or a black hole, in a run whose modules evolve those. They are apart from the dark matter so that
+/// it need not carry their fields.
+struct Stellar : Body {
+  static constexpr std::size_t species = 2;
+  static constexpr const char* species_name = "Stellar";
 };
 
 struct GasParticle : Body {
@@ -109,7 +123,7 @@ struct InitialForm {
 
 /// The list of species. Whatever sorts, moves or saves particles loops over it.
 template <template <class> class Of>
-using SpeciesList = std::tuple<Of<GasParticle>, Of<Body>>;
+using SpeciesList = std::tuple<Of<GasParticle>, Of<Body>, Of<Stellar>>;
 
 inline constexpr std::size_t species_count = std::tuple_size_v<SpeciesList<std::type_identity>>;
 
@@ -120,9 +134,12 @@ struct BySpecies {
   auto& gas() { return std::get<GasParticle::species>(species); }
   [[nodiscard]] const auto& gas() const { return std::get<GasParticle::species>(species); }
 
-  /// Dark matter and stars.
+  /// Dark matter, and stars that no module evolves.
   auto& collisionless() { return std::get<Body::species>(species); }
   [[nodiscard]] const auto& collisionless() const { return std::get<Body::species>(species); }
+
+  auto& stellar() { return std::get<Stellar::species>(species); }
+  [[nodiscard]] const auto& stellar() const { return std::get<Stellar::species>(species); }
 
   [[nodiscard]] std::size_t size() const {
     return std::apply([](const auto&... each) { return (each.size() + ...); }, species);
@@ -134,6 +151,13 @@ template <std::size_t number = 0, class Visit, class... Sets>
 [[gnu::always_inline]] inline void for_each_species(const Visit& visit, Sets&... sets) {
   visit(std::get<number>(sets.species)...);
   if constexpr (number + 1 < species_count) for_each_species<number + 1>(visit, sets...);
+}
+
+/// Calls `visit` with each table but the gas's.
+template <class Set, class Visit>
+[[gnu::always_inline]] inline void for_each_without_pressure(Set& set, const Visit& visit) {
+  visit(set.collisionless());
+  visit(set.stellar());
 }
 
 /// They are numbered through the species in turn.

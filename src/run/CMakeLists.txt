@@ -1,1 +1,1 @@
-starling_layer(run USES starling_cli starling_groups starling_model starling_modules starling_power starling_step)
+starling_layer(run USES starling_cli starling_galaxies starling_groups starling_model starling_modules starling_power starling_step)

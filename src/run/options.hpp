@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "domain/parallel_options.hpp"
+#include "galaxies/galaxies.hpp"
 #include "module/step_plan.hpp"
 #include "params/faults.hpp"
 #include "physics/potentials/potential.hpp"
@@ -29,6 +30,7 @@ struct Options {
   std::string parameter_file;
   std::vector<std::string> overrides;
   bool hydro = false, self_gravity = false, external_gravity = false, cosmology = false, stars = false;
+  galaxies::Switches galaxies{};
   bool limiter = true, groups = false, power = false;
   bool dry_run = false, no_snapshots = false;
   bool restart = false, restart_or_start = false;

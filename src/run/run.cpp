@@ -19,6 +19,7 @@
 #include "run/outputs/outputs.hpp"
 #include "run/outputs/trace.hpp"
 #include "run/restart/checkpoints.hpp"
+#include "run/seeding.hpp"
 #include "run/setup/memory_estimate.hpp"
 #include "run/setup/setup.hpp"
 #include "simd/targets.hpp"
@@ -34,7 +35,7 @@ struct Phases {
 };
 
 std::string describe(const io::TypeCounts& counts) {
-  constexpr io::ByType<std::string_view> names{"gas", "dark matter", "background", "", "star"};
+  constexpr io::ByType<std::string_view> names{"gas", "dark matter", "background", "", "star", "black hole"};
   std::vector<std::string> parts;
   for (const std::size_t type : io::simulated_types) {
     if (counts.at(type) > 0) parts.push_back(fmt::format("{} {}", counts.at(type), names.at(type)));
@@ -172,6 +173,8 @@ std::optional<std::string> run(const Options& options, const comm::World& world)
   Outputs outputs(setup, options, simulation, world, scheduler, console);
   Conservation conservation(setup.run, simulation, world,
                             setup.resumed ? setup.resumed->run.at_start : std::nullopt);
+  std::optional<Seeding> seeding;
+  if (setup.groups && setup.groups->seeding()) seeding.emplace(setup, simulation);
   Trace trace(setup.run.units);
   LoadReport load_stats(world.size(), options.verbosity > 1, console);
   std::optional<model::WorkloadWriter> workload;
@@ -194,6 +197,7 @@ std::optional<std::string> run(const Options& options, const comm::World& world)
       outputs.begin(options);
       if (options.records) world.together([&] { workload.emplace(world.rank()); });
     }
+    if (seeding) record.found_groups = seeding->seed_if_due(simulation, world, scheduler);
     if (!simulation.collapse()) conservation.watch(record);
     if (workload) world.together([&] { workload->append(recorder.step()); });
     outputs.write_due(record);

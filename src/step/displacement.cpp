@@ -44,10 +44,13 @@ struct AllSpeeds {
 AllSpeeds measure(const Domain& domain, const StepContext& now, CellId id) {
   AllSpeeds speeds;
   for (const Body& gas : domain.cell(id).particles.gas()) speeds.baryons.add(gas);
-  for (const Body& body : domain.cell(id).particles.collisionless()) {
-    if (body.type == Type::dark_matter) speeds.dark_matter.add(body);
-    if (body.type == Type::star && !now.physics.cosmology->displacement_of_gas_only) speeds.baryons.add(body);
-  }
+  for_each_without_pressure(domain.cell(id).particles, [&](const auto& table) {
+    for (const Body& body : table) {
+      if (body.type == Type::dark_matter) speeds.dark_matter.add(body);
+      if (body.type == Type::star && !now.physics.cosmology->displacement_of_gas_only)
+        speeds.baryons.add(body);
+    }
+  });
   return speeds;
 }
 

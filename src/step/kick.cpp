@@ -40,6 +40,7 @@ std::uint32_t Integrator::kick_gas(CellId id) {
   Table<GasParticle>& particles = domain_.cell(id).particles.gas();
   const std::vector<sph::Update> updates = std::exchange(hydro.work.updates, {});
   const std::vector<sph::Force> forces = std::exchange(hydro.work.forces, {});
+  const auto means = std::exchange(hydro.work.means, {});
   const bool has_other_forces = now_.physics.has_field() || !now_.physics.plan->constraints.empty();
   for (std::size_t k = 0; const sph::Update& update : updates) {
     const sph::Force& force = forces[k++];
@@ -50,6 +51,8 @@ std::uint32_t Integrator::kick_gas(CellId id) {
       std::memcpy(particles.row(update.index).data(), &extras[sph::extra_records * update.index],
                   sph::extra_records * sizeof(simd::Quad));
     }
+    if (const auto& smoothing = now_.physics.hydro->smoothing)
+      std::ranges::copy(means[k - 1], &particles.row(update.index)[smoothing->means]);
     if (has_other_forces) take_forces(id, update.index, gas, gas.acceleration);
     time::kick(gas, clock);
     gas.last_bin = std::exchange(gas.bin, force.bin);
@@ -57,12 +60,12 @@ std::uint32_t Integrator::kick_gas(CellId id) {
   return static_cast<std::uint32_t>(updates.size());
 }
 
-std::uint32_t Integrator::kick_collisionless(CellId id) {
+template <class Record>
+std::uint32_t Integrator::kick_collisionless(CellId id, Table<Record>& bodies, std::size_t first) {
   const time::Clock& clock = now_.before;
-  Particles& particles = domain_.cell(id).particles;
   std::uint32_t updates = 0;
-  for (std::size_t i = 0; i < particles.collisionless().size(); ++i) {
-    Body& body = particles.collisionless()[i];
+  for (std::size_t i = 0; i < bodies.size(); ++i) {
+    Body& body = bodies[i];
     if (!clock.is_active(body)) continue;
     ++updates;
     if (body.type == Type::removed) {
@@ -71,7 +74,7 @@ std::uint32_t Integrator::kick_collisionless(CellId id) {
     }
     time::drift_to_step_end(body, clock);
     Vec3f no_pressure;
-    take_forces(id, particles.gas().size() + i, body, no_pressure);
+    take_forces(id, first + i, body, no_pressure);
     time::kick(body, clock);
     body.last_bin = std::exchange(body.bin, choose_collisionless_bin(now_, body, data_.kicks[id].fault));
   }
@@ -82,7 +85,10 @@ void Integrator::kick(CellId id) {
   KickCell& state = data_.kicks[id];
   if (state.kicked > 0 || domain_.tree[id].lowest > now_.before.active) return;
   state.kicked_gas = now_.physics.hydro ? kick_gas(id) : 0;
-  state.kicked = state.kicked_gas + kick_collisionless(id);
+  Particles& particles = domain_.cell(id).particles;
+  state.kicked = state.kicked_gas +
+                 kick_collisionless(id, particles.collisionless(), particles.gas().size()) +
+                 kick_collisionless(id, particles.stellar(), particles.size() - particles.stellar().size());
   state.field = std::vector<AccelerationAndPotential>();
   if (now_.solves_mesh()) domain_.cell(id).held_mesh = std::exchange(state.mesh, {});
   domain_.cell(id).headroom = Cell::usual_headroom;
@@ -131,9 +137,11 @@ std::optional<Report> Integrator::undo_step(CellId id) {
   for (GasParticle& gas : cell.particles.gas()) {
     if (clock.is_active(gas)) sph::rewind(*now_.physics.hydro, clock, gas);
   }
-  for (Body& body : cell.particles.collisionless()) {
-    if (clock.is_active(body)) time::rewind(body, clock);
-  }
+  for_each_without_pressure(cell.particles, [&](auto& table) {
+    for (Body& body : table) {
+      if (clock.is_active(body)) time::rewind(body, clock);
+    }
+  });
   state.fault.reset();
   // The kernels keep the size that they have reached, so each attempt goes further.
   if (std::exchange(data_.hydro[id].work.overflowed, false)) cell.headroom = 2 * Cell::usual_headroom;

@@ -35,7 +35,10 @@ class Integrator {
  private:
   void take_forces(CellId id, std::size_t i, Body& body, Vec3f& hydro_acceleration) const;
   std::uint32_t kick_gas(CellId id);
-  std::uint32_t kick_collisionless(CellId id);
+
+  /// The first of them is the cell's particle number `first`.
+  template <class Record>
+  std::uint32_t kick_collisionless(CellId id, Table<Record>& bodies, std::size_t first);
 
   const Domain& domain_;
   const StepContext& now_;

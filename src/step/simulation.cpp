@@ -16,15 +16,17 @@ namespace starling::engine {
 namespace {
 
 ParticleCounts count_all(const Particles& particles, const comm::World& world) {
-  std::array<std::uint64_t, 2> counts{particles.gas().size(), particles.collisionless().size()};
+  std::array<std::uint64_t, 2> counts{particles.gas().size(), particles.size() - particles.gas().size()};
   world.sum(counts);
   return {counts[0], counts[1]};
 }
 
 ParticleCounts count_all(io::CheckpointReader& file, const comm::World& world) {
   ParticleCounts counts;
-  world.together(
-      [&] { counts = {file.rows_if_any("Gas/Masses"), file.rows_if_any("Collisionless/Masses")}; });
+  world.together([&] {
+    counts = {file.rows_if_any("Gas/Masses"),
+              file.rows_if_any("Collisionless/Masses") + file.rows_if_any("Stellar/Masses")};
+  });
   return counts;
 }
 
@@ -59,6 +61,7 @@ struct Simulation::State {
     runtime.memory.tune_allocator();
     observer.begin_run(runtime, domain, now);
     stepper.adopt_cells();
+    stepper.prepare_modules();
   }
 
   void limit_kernels(float limit) {
@@ -120,7 +123,8 @@ struct Simulation::State {
     // The first cells were made before any particle had a step.
     const bool is_second_step = now.tick > 0 && now.before.last == 0;
     const bool rebuilds =
-        decomposition.rebuild_pays() || (is_second_step && decomposition.has_short_step_cell());
+        decomposition.rebuild_pays() ||
+        (is_second_step && (!now.physics.plan->splittings.empty() || decomposition.has_short_step_cell()));
     if (rebuilds || decomposition.rebalance_pays()) remake_cells(rebuilds, record);
     if (!is_full) return;
     for (const CellId id : domain.tree.own_cells()) {
@@ -186,6 +190,11 @@ Simulation::Step Simulation::step(const Requests& requests) {
   state.decomposition.count_loss(totals.load_stats);
   record.gas_updates = totals.gas_updates;
   if (now.physics.has_field()) record.gravity_updates = totals.updates;
+  const WorkingUnits& units = now.given.units;
+  const auto& [formed, rate, expected, stars, holes] = totals.galaxies;
+  record.galaxies = {formed.value() * units.mass, rate.value() * units.mass / units.time,
+                     expected.value() * units.mass, stars, holes};
+  record.star_formation_rate = state.domain.tree.whole().star_formation_rate * units.mass / units.time;
   ++now.step;
   record.wall_seconds = wall_seconds() - started;
   record.idle_seconds = state.waited_seconds() - waited;
@@ -211,6 +220,8 @@ void Simulation::save(io::CheckpointWriter& checkpoint) const {
   saved.write(checkpoint);
   write_cells(state_->runtime, state_->domain, now, checkpoint);
 }
+
+void Simulation::seed(std::span<const std::uint64_t> ids) { state_->stepper.seed(ids); }
 
 void Simulation::make_room() const {
   if (!state_->runtime.memory.is_lean()) return;

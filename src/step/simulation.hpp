@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -60,6 +61,9 @@ class Simulation {
   /// The particle for which the last step fell below dt_min, as a message. The run is still fit to be saved,
   /// and to go on from there with a lower limit.
   [[nodiscard]] const std::optional<std::string>& collapse() const;
+
+  /// Between steps: hands the gas particles with these IDs, which are sorted, to the plan's seeding.
+  void seed(std::span<const std::uint64_t> ids);
 
   /// Collective, after any step. It does not change the run.
   void save(io::CheckpointWriter& checkpoint) const;

@@ -23,17 +23,20 @@ class Predictor {
   void fill(const Particles& particles, io::CellOutput& out) const {
     out.gas.assign(particles.gas().size(), {});
     out.collisionless.clear();
-    out.collisionless.reserve(particles.collisionless().size());
+    out.collisionless.reserve(particles.size() - particles.gas().size());
     if (!out.gas.empty()) predict_gas(particles.gas(), out.gas);
-    for (std::size_t i = 0; const Body& body : particles.collisionless()) {
-      const float* columns = particles.collisionless().row(i++).data();
-      if (body.type == Type::removed) continue;
-      io::BodyOutput& output = out.collisionless.emplace_back();
-      output.columns = columns;
-      predict_body(body, output);
-      output.type = static_cast<std::uint8_t>(body.type);
-      if (physics_.gravity) output.softening = units_.length * gravity::softening_of(*physics_.gravity, body);
-    }
+    for_each_without_pressure(particles, [&](const auto& table) {
+      for (std::size_t i = 0; const Body& body : table) {
+        const float* columns = table.row(i++).data();
+        if (body.type == Type::removed) continue;
+        io::BodyOutput& output = out.collisionless.emplace_back();
+        output.columns = columns;
+        predict_body(body, output);
+        output.type = static_cast<std::uint8_t>(body.type);
+        if (physics_.gravity)
+          output.softening = units_.length * gravity::softening_of(*physics_.gravity, body);
+      }
+    });
   }
 
  private:
@@ -45,6 +48,7 @@ class Predictor {
         time::predict_velocity(particle, clock_) * static_cast<float>(1 / clock_.scale_factor);
     out.position = units_.length * position;
     out.id = particle.id;
+    out.elapsed = units_.time * clock_.elapsed[particle.bin].time;
     out.velocity = units_.velocity() * velocity.as<double>();
     out.mass = units_.mass * particle.mass;
     out.potential = units_.specific_energy() * particle.potential;

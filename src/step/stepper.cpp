@@ -7,6 +7,7 @@ namespace starling::engine {
 
 StepTotals Stepper::step(const std::function<std::uint32_t()>& requests) {
   Scope scope{[&](const Summary& node) { return node.lowest <= now_.before.active; }, hydro_.has_value(), {}};
+  prepare_modules();
   if (gravity_) {
     scope.gravity.emplace(*now_.physics.gravity, true);
     gravity_->recall_sources();
@@ -70,17 +71,46 @@ StepTotals Stepper::undo_step(std::span<const CellId> active) {
 }
 
 Stepper::Outcome Stepper::apply_sources_and_edits(std::span<const CellId> active) {
-  // A step at the start of a timeline has no length.
-  const bool has_modules = modules_ && now_.tick > 0;
   const std::vector<CellId> addressed =
-      has_modules ? modules_->scatter(hydro_->halo(), active) : std::vector<CellId>();
+      modules_ ? modules_->scatter(hydro_->halo(), active) : std::vector<CellId>();
+  const bool has_stellar = stellar_ && domain_.tree.whole().lowest_stellar <= now_.before.active;
   Outcome outcome = finish_cells(active, addressed, [&](CellId id, std::span<const sph::WakeUp> wake_ups) {
     const auto wake = [&] { return integrator_.wake_up(id, wake_ups); };
     integrator_.kick(id);
-    return integrator_.report(id, has_modules ? modules_->act_on(id, wake) : wake());
+    GalaxyCounts<double> counts;
+    std::optional<Report> report =
+        integrator_.report(id, modules_ ? modules_->act_on(id, wake, counts) : wake());
+    if (report) report->galaxies = counts;
+    return report;
   });
-  if (has_modules) modules_->clear();
+  if (modules_) modules_->clear();
+  if (has_stellar) let_stars_act(active, outcome);
   return outcome;
+}
+
+void Stepper::let_stars_act(std::span<const CellId> active, Outcome& outcome) {
+  const std::vector<CellId> touched = stellar_->act(modules_->moment(), active, outcome.totals.galaxies);
+  flow_.begin();
+  const Outcome more =
+      run_last_stage({.kind = "feedback", .cost = 15, .visits_all = true}, touched, [&](CellId id) {
+        stellar_->finish(id);
+        return integrator_.report(id, true);
+      });
+  outcome.totals += more.totals;
+  outcome.changed = domain_.tree.united(outcome.changed, more.changed);
+}
+
+void Stepper::prepare_modules() {
+  if (modules_) modules_->prepare();
+}
+
+void Stepper::seed(std::span<const std::uint64_t> ids) {
+  flow_.begin();
+  Outcome outcome =
+      run_last_stage({.kind = "kick", .cost = 15, .visits_all = true}, domain_.tree.own_cells(),
+                     [&](CellId id) { return integrator_.report(id, modules_->seed(id, ids)); });
+  if (gravity_) gravity_->expand(outcome.changed, now_.after);
+  publish(outcome.changed);
 }
 
 StepTotals Stepper::publish_step(Outcome outcome, std::uint32_t requests) {
@@ -103,11 +133,7 @@ Stepper::Outcome Stepper::finish_cells(std::span<const CellId> active, std::span
 
   Inbox<sph::WakeUp>& inbox = hydro_->wake_ups();
   std::vector<CellId> touched = inbox.deliver(hydro_->halo(), active, now_.before.active);
-  if (addressed.size() > active.size()) {
-    const auto number_of = [&](CellId id) { return domain_.tree.number(id); };
-    std::ranges::set_union(std::exchange(touched, {}), addressed, std::back_inserter(touched), {}, number_of,
-                           number_of);
-  }
+  if (addressed.size() > active.size()) touched = domain_.tree.united(touched, addressed);
   Outcome outcome = run_last_stage(kick, touched, [&](CellId id) { return finish(id, inbox.take(id)); });
   inbox.clear();
   return outcome;
@@ -136,6 +162,7 @@ Stepper::Outcome Stepper::file_reports(std::vector<CellId> cells) {
         }
         domain_.tree.set(report->cell, report->summary);
         StepTotals totals{.gas_updates = report->gas_updates, .updates = report->updates};
+        if (modules_) totals.galaxies += report->galaxies;
         if (const std::optional<Fault>& fault = data_.kicks[report->cell].fault) {
           totals.culprit = {fault->speed, domain_.tree.number(report->cell), report->cell,
                             runtime_.world.rank()};
@@ -164,6 +191,7 @@ Stepper::Stepper(const Runtime& runtime, Domain& domain, const StepContext& now,
       smooth_(runtime, domain, now, flow_, data_.kicks) {
   if (now.physics.hydro) hydro_.emplace(runtime, domain, now, flow_, data_.hydro, integrator_);
   if (hydro_ && now.physics.plan->may_edit()) modules_.emplace(runtime, domain, now, flow_);
+  if (!now.physics.plan->stellar_loops.empty()) stellar_.emplace(runtime, domain, now);
   if (now.physics.gravity) gravity_.emplace(runtime, domain, now, flow_, data_.kicks);
 }
 

@@ -14,6 +14,7 @@
 #include "step/hydro/stages.hpp"
 #include "step/kick.hpp"
 #include "step/modules/stages.hpp"
+#include "step/modules/stellar_stages.hpp"
 
 namespace starling::engine {
 
@@ -32,6 +33,11 @@ class Stepper {
   /// What step 0 needs and no earlier step has left: smoothing lengths, and accelerations to set the
   /// FMM's errors against.
   void prepare();
+
+  /// Lets the modules get ready for the present moment. A step does that itself.
+  void prepare_modules();
+
+  void seed(std::span<const std::uint64_t> ids);
 
   void save(SavedState& saved) const;
   void resume(const SavedState& saved);
@@ -66,6 +72,7 @@ class Stepper {
   bool compute_forces(const Scope& scope, std::span<const CellId> active);
   StepTotals undo_step(std::span<const CellId> active);
   Outcome apply_sources_and_edits(std::span<const CellId> active);
+  void let_stars_act(std::span<const CellId> active, Outcome& outcome);
   StepTotals publish_step(Outcome outcome, std::uint32_t requests);
 
   using Finisher = std::function<std::optional<Report>(CellId, std::span<const sph::WakeUp>)>;
@@ -100,6 +107,7 @@ class Stepper {
   std::optional<HydroStages> hydro_;
   std::optional<GravityStages> gravity_;
   std::optional<ModuleStages> modules_;
+  std::optional<StellarStages> stellar_;
   SmoothFields smooth_;
   std::vector<std::optional<Report>>
       reports_;        ///< Of the last stage's cells, in tree order. It never shrinks.

@@ -99,7 +99,7 @@ std::span<T> batch_of(std::span<T> all, std::size_t batch) {
 /// The supports of this rank's stars among the sources of all ranks. All members are collective.
 class Supports {
  public:
-  Supports(const Tree& stars, const Tree& sources, const SupportSolver& solver, const Metric& metric,
+  Supports(const Tree& stars, const Tree& sources, const sph::PointKernel& solver, const Metric& metric,
            const comm::World& world, tasks::Scheduler& scheduler)
       : stars_(stars),
         sources_(sources),
@@ -164,7 +164,8 @@ class Supports {
         clump_task, batches_of(questions.size()), [&](std::size_t batch, std::vector<Answer>& answers) {
           std::vector<double> distances;
           for (const Question& q : batch_of(questions, batch)) {
-            reply(q, solver_.search(sources_, metric_, q.position, q.limit, distances), distances, answers);
+            reply(q, find_support(solver_, sources_, metric_, q.position, q.limit, distances), distances,
+                  answers);
           }
         });
   }
@@ -226,7 +227,7 @@ class Supports {
   }
 
   const Tree &stars_, &sources_;
-  SupportSolver solver_;
+  sph::PointKernel solver_;
   Metric metric_;
   const comm::World& world_;
   tasks::Scheduler& scheduler_;

@@ -22,7 +22,7 @@ struct Component {
 inline constexpr Component matter{"matter", "Matter", 0b10111};
 inline constexpr Component cdm{"cdm", "CDM", 0b00110};
 inline constexpr Component gas{"gas", "gas", 0b00001};
-inline constexpr Component stars{"starBH", "stars/BHs", 0b10000};
+inline constexpr Component stars{"starBH", "stars/BHs", 0b110000};
 inline constexpr std::array components{matter, cdm, gas, stars};
 
 /// Two fields to correlate.

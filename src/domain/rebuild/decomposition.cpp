@@ -87,8 +87,8 @@ Decomposition::Decomposition(const Runtime& runtime, Domain& domain, StepContext
   for (std::optional<time::Tick> last; std::unique_ptr<Cell> & cell : cells) {
     // A cell's particles have not changed since it was measured.
     if (std::exchange(last, cell->measured.tick) != cell->measured.tick) now.stand_at(cell->measured);
-    cell->work =
-        modelled_work(now.physics, cell->particles.gas().size(), cell->particles.collisionless().size());
+    cell->work = modelled_work(now.physics, cell->particles.gas().size(),
+                               cell->particles.size() - cell->particles.gas().size());
     const Summary summary = summarise(now, *cell, now.after);
     cell_batches[0].add({std::move(cell), summary});
   }

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numbers>
 #include <numeric>
+#include <ranges>
 
 #include "base/random.hpp"
 #include "domain/rebuild/cell_maker.hpp"
@@ -14,8 +15,9 @@ namespace starling::engine {
 namespace {
 
 /// It leaves its hydrodynamic acceleration behind, but is where it was and as fast.
-Travelling<Body> without_pressure(const Travelling<GasParticle>& gas, Type type, const time::Clock& clock) {
-  Travelling<Body> body{gas, gas.held_mesh, gas.work};
+template <class Record>
+Travelling<Record> without_pressure(const Travelling<GasParticle>& gas, Type type, const time::Clock& clock) {
+  Travelling<Record> body{Record{static_cast<const Body&>(gas)}, gas.held_mesh, gas.work};
   const time::Interval& elapsed = clock.elapsed[gas.bin];
   body.type = type;
   body.velocity += gas.acceleration * static_cast<float>(elapsed.hydro);
@@ -23,8 +25,8 @@ Travelling<Body> without_pressure(const Travelling<GasParticle>& gas, Type type,
     body.mass = 0;
     body.velocity = body.gravity = {};
   }
-  body.position =
-      time::predict_position(gas, clock) - time::drift_velocity(body, clock).as<double>() * elapsed.drift;
+  body.position = time::predict_position(gas, clock) -
+                  time::drift_velocity(body, clock).template as<double>() * elapsed.drift;
   return body;
 }
 
@@ -51,7 +53,12 @@ void split(const StepContext& now, Cell& cell, std::uint32_t i, std::uint64_t ne
   Table<GasParticle>& gas = cell.particles.gas();
   gas[i].mass /= 2;
   for (const Schema::Entry& field : now.physics.plan->schema.fields()) {
-    if (field.on_split == OnSplit::half && field.species[GasParticle::species]) field.in(gas, i) /= 2;
+    if (field.on_split == OnSplit::same || !field.species[GasParticle::species]) continue;
+    if (field.on_split == OnSplit::half || field.in(gas, i) > 0) field.in(gas, i) /= 2;
+  }
+  if (const auto progenitor = now.physics.plan->progenitor) {
+    float* pieces = &now.physics.plan->schema[*progenitor].in(gas, i);
+    store_id(stored_id(pieces, gas[i].id), pieces);
   }
   if (!cell.held_mesh.empty())
     cell.held_mesh.insert(cell.held_mesh.begin() + std::ssize(gas),
@@ -67,13 +74,11 @@ void split(const StepContext& now, Cell& cell, std::uint32_t i, std::uint64_t ne
 
 }  // namespace
 
-void convert_gas(const StepContext& now, std::span<const std::optional<Type>> fates, Cell& cell) {
+void convert_gas(const StepContext& now, const std::map<std::uint32_t, Fate>& fates, Cell& cell) {
   const Schema& schema = now.physics.plan->schema;
   const Work work = cell.work;
   std::vector<std::uint32_t> leaving;
-  for (std::uint32_t i = 0; i < fates.size(); ++i) {
-    if (fates[i]) leaving.push_back(i);
-  }
+  std::ranges::copy(fates | std::views::keys, std::back_inserter(leaving));
   std::vector<std::uint32_t> staying(cell.particles.size() - leaving.size());
   std::iota(staying.begin(), staying.end(), 0);
   ParticleBatch converted, all;
@@ -84,12 +89,15 @@ void convert_gas(const StepContext& now, std::span<const std::optional<Type>> fa
   Table<Body> blank;
   schema.grow(blank, 1, now.physics.units);
   for (std::size_t k = 0; k < leaving.size(); ++k) {
-    const Type type = *fates[leaving[leaving.size() - 1 - k]];
-    all.collisionless().append(without_pressure(converted.gas()[k], type, now.after), blank.row(0));
-    for (const Schema::Entry& field : schema.fields()) {
-      if (field.species[GasParticle::species] && field.species[Body::species])
-        field.in(all.collisionless(), all.collisionless().size() - 1) = field.in(converted.gas(), k);
-    }
+    const Fate& fate = fates.at(leaving[leaving.size() - 1 - k]);
+    const auto join = [&]<class Record>(LooseTable<Record>& table, std::span<const float> row) {
+      table.append(without_pressure<Record>(converted.gas()[k], fate.type, now.after), row);
+      for (const Schema::Entry& field : schema.fields()) {
+        if (field.is_stored && field.species[GasParticle::species] && field.species[Record::species])
+          std::copy_n(&field.in(converted.gas(), k), field.width(), &field.in(table, table.size() - 1));
+      }
+    };
+    fate.stellar.empty() ? join(all.collisionless(), blank.row(0)) : join(all.stellar(), fate.stellar.row(0));
   }
   CellMaker(now, 0).refill(cell, std::move(all));
   cell.work = work;
@@ -98,7 +106,8 @@ void convert_gas(const StepContext& now, std::span<const std::optional<Type>> fa
 void drop_and_split(const Runtime& runtime, const Domain& domain, const StepContext& now,
                     std::uint64_t& next_id) {
   const StepPlan& plan = *now.physics.plan;
-  const std::vector<double> units = plan.field_units(now.physics.units);
+  const std::vector<double> units = plan.schema.units(now.physics.units);
+  const Moment moment(now, now.before, units);
   const std::span<const CellId> own = domain.tree.own_cells();
   std::vector<std::vector<std::uint32_t>> due(own.size());
   std::vector highest = runtime.scheduler.tally<std::uint64_t>(
@@ -106,7 +115,7 @@ void drop_and_split(const Runtime& runtime, const Domain& domain, const StepCont
         Cell& cell = domain.cell(own[c]);
         cell.particles.for_each([&](const Body& body) { id = std::max(id, body.id); });
         drop_removed(cell);
-        GasCell gas{now, now.before, units, cell.particles.gas()};
+        GasCell gas{moment, cell.particles.gas()};
         for (std::uint32_t i = 0; i < gas.gas.size(); ++i) {
           const auto is_due = [&](const StepPlan::Splitting& rule) {
             return rule.is_due({gas, i, rule.access});

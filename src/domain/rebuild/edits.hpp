@@ -9,7 +9,7 @@
 namespace starling::engine {
 
 /// At the end of a step: makes the gas that has a fate collisionless, and sorts the cell again.
-void convert_gas(const StepContext& now, std::span<const std::optional<Type>> fates, Cell& cell);
+void convert_gas(const StepContext& now, const std::map<std::uint32_t, Fate>& fates, Cell& cell);
 
 /// Ahead of a rebuild: drops the removed particles, and splits those that are due. The new halves are
 /// numbered along the tree from `next_id`, which it keeps above every ID that there has been. Collective.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <exception>
 #include <type_traits>
 
@@ -271,6 +272,37 @@ void Node::read(Rows rows, Element element, void* elements) const {
   check(
       H5Dread(handle_.id(), native_type(element.scalar), in_memory.id(), in_file.id(), H5P_DEFAULT, elements),
       "read it");
+}
+
+double Node::only_value() const {
+  const Handle space(check(H5Dget_space(handle_.id()), "read it as a dataset"));
+  if (H5Sget_simple_extent_npoints(space.id()) != 1) throw InputError("{} must be one number.", name());
+  double value = 0;
+  check(H5Dread(handle_.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, &value),
+        "read it as a number");
+  return value;
+}
+
+std::vector<std::string> Node::strings() const {
+  constexpr std::string_view action = "read it as text";
+  const Handle type(check(H5Dget_type(handle_.id()), action)),
+      space(check(H5Dget_space(handle_.id()), action));
+  if (H5Tget_class(type.id()) != H5T_STRING) throw InputError("{} must hold text.", name());
+  std::vector<std::string> all(check(H5Sget_simple_extent_npoints(space.id()), action));
+  const std::size_t size = H5Tget_size(type.id());
+  std::vector<char> bytes(size * all.size());
+  check(H5Dread(handle_.id(), type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()), action);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (H5Tis_variable_str(type.id()) > 0) {
+      char* characters = nullptr;
+      std::memcpy(static_cast<void*>(&characters), &bytes[i * size], sizeof characters);
+      all[i] = characters != nullptr ? characters : "";
+      H5free_memory(characters);
+    } else {
+      all[i].assign(&bytes[i * size], strnlen(&bytes[i * size], size));
+    }
+  }
+  return all;
 }
 
 Node Node::add_group(const std::string& name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -52,6 +53,11 @@ constexpr Element element_of(float /*sample*/) { return {Scalar::f32}; }
 constexpr Element element_of(double /*sample*/) { return {Scalar::f64}; }
 constexpr Element element_of(const Vec3f& /*sample*/) { return {Scalar::f32, 3}; }
 constexpr Element element_of(const Vec3d& /*sample*/) { return {Scalar::f64, 3}; }
+
+template <class T, std::size_t columns>
+constexpr Element element_of(const std::array<T, columns>& /*sample*/) {
+  return {element_of(T{}).scalar, columns};
+}
 
 /// Consecutive rows of a dataset.
 struct Rows {
@@ -108,6 +114,12 @@ class Node {
   /// Rows of a dataset of any numeric type. Integers must convert exactly.
   void read(Rows rows, std::vector<double>& values) const;
   void read(Rows rows, std::vector<std::uint64_t>& values) const;
+
+  /// Of a dataset that has just one, in any shape.
+  [[nodiscard]] double only_value() const;
+
+  /// All of a dataset of strings, of fixed or variable length.
+  [[nodiscard]] std::vector<std::string> strings() const;
 
   /// Rows of a dataset that has the shape of such elements.
   void read(Rows rows, Element element, void* elements) const;

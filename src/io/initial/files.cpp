@@ -78,8 +78,8 @@ void check_datasets(const Node& group, std::size_t type, std::uint64_t count, co
         require(group, "ParticleIDs", " Set InitialConditions:remap_ids to 1 to number the particles."),
         count, 1);
   }
-  if (group.has("Masses") || !(survey.mass_table.at(type) > 0)) {
-    check_shape(require(group, "Masses", " Nor does Header/MassTable give a mass."), count, 1);
+  if (group.has(masses_name(group)) || !(survey.mass_table.at(type) > 0)) {
+    check_shape(require(group, masses_name(group), " Nor does Header/MassTable give a mass."), count, 1);
   }
   if (type == gas_type && settings.reads_gas() && !settings.energy)
     check_shape(open_energies(group), count, 1);

@@ -131,7 +131,7 @@ Labels Labels::of(const Node& group) {
   const auto label = [&](const char* name) {
     return group.has(name) ? Label::of(group.open(name)) : Label{};
   };
-  return {label("Coordinates"), label("Velocities"), label("Masses"),
+  return {label("Coordinates"), label("Velocities"), label(masses_name(group)),
           label(group.has("InternalEnergy") ? "InternalEnergy" : "InternalEnergies")};
 }
 

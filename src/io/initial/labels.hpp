@@ -5,6 +5,7 @@
 #include <string>
 
 #include "io/initial/header.hpp"
+#include "io/species.hpp"
 
 // From the numbers in a file to the run's: units, and powers of a and h.
 namespace starling::io {
@@ -42,5 +43,9 @@ struct Labels {
 /// energies.
 Factors factors_of(const Labels& labels, const InitialHeader& header, const InitialSettings& settings,
                    const RunInfo& run, const std::optional<Dimension>& entropy, Faults& faults);
+
+inline const char* masses_name(const hdf5::Node& group) {
+  return !group.has("Masses") && group.has(dynamical_masses_name) ? dynamical_masses_name : "Masses";
+}
 
 }  // namespace starling::io

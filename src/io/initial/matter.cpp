@@ -23,7 +23,8 @@ void generate_gas(Particles& particles, const WorkingUnits& units, const RunInfo
   std::size_t next = particles.gas().size();
   run.schema.grow(particles.gas(),
                   std::ranges::count(particles.collisionless(), Type::dark_matter, &Body::type), units);
-  for (Body& collisionless : particles.collisionless()) {
+  for (std::size_t i = particles.gas().size(); i < particles.size(); ++i) {
+    Body& collisionless = particles[i];
     if (collisionless.id > std::numeric_limits<std::uint64_t>::max() / 2) {
       throw InputError(
           "The ID {} leaves no room in 64 bits for InitialConditions:generate_gas_in_ics. Set "
@@ -68,7 +69,7 @@ void check_omegas(const Particles& particles, const WorkingUnits& units, const R
         name, found, given);
   };
   world.together([&] {
-    const double baryons = omegas[gas_type] + omegas[star_type];
+    const double baryons = omegas[gas_type] + omegas[star_type] + omegas[black_hole_type];
     check("Omega_cdm + Omega_b", baryons + omegas[dark_type] + omegas[background_type],
           cosmology.cdm + cosmology.baryons);
 

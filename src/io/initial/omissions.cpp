@@ -15,7 +15,8 @@ using hdf5::Node;
 std::string map_with(int target, const TypeCounts& counts, const InitialSettings& settings, bool lacking) {
   ByType<int> map = settings.type_map;
   for (std::size_t type = 0; type < map.size(); ++type) {
-    const bool is_lacking = map.at(type) >= 0 && !is_simulated(map.at(type));
+    const bool is_lacking =
+        map.at(type) >= 0 && (!is_simulated(map.at(type)) || map.at(type) == black_hole_type);
     if (counts.at(type) > 0 && !settings.reads(type) && is_lacking == lacking) map.at(type) = target;
   }
   return fmt::format("[{}]", fmt::join(map, ", "));
@@ -30,16 +31,22 @@ void check_types(const std::string& file, const TypeCounts& counts, const Initia
     if (counts.at(type) == 0 || target == InitialSettings::left_out || settings.reads(type)) continue;
     const std::string found =
         fmt::format("{} has {} particles of type {} ({})", file, counts.at(type), type, type_names.at(type));
-    const std::string_view flag = target == gas_type    ? "--hydro"
-                                  : target == star_type ? "--stars"
-                                                        : "--self-gravity or --external-gravity";
-    if (!is_simulated(target)) {
-      faults.add(
-          fmt::format("{}. Starling has only types 0 (Gas), 1 (DM), 2 (DMBackground) and 4 (Stars). To run "
-                      "them as collisionless "
-                      "matter, such as a bulge or a boundary, set InitialConditions:type_map to {}. There, "
-                      "-1 leaves a type out.",
-                      found, map_with(background_type, counts, settings, true)));
+    const std::string_view flag = target == gas_type          ? "--hydro"
+                                  : target == star_type       ? "--stars"
+                                  : target == black_hole_type ? "--black-holes"
+                                                              : "--self-gravity or --external-gravity";
+    if (target == black_hole_type) {
+      faults.add(fmt::format(
+          "{}. Give {} or, to run them as collisionless matter, set InitialConditions:type_map to {}. "
+          "There, -1 leaves a type out.",
+          found, flag, map_with(background_type, counts, settings, true)));
+    } else if (!is_simulated(target)) {
+      faults.add(fmt::format(
+          "{}. Starling has only types 0 (Gas), 1 (DM), 2 (DMBackground), 4 (Stars) and 5 (BH). To run "
+          "them as collisionless "
+          "matter, such as a bulge or a boundary, set InitialConditions:type_map to {}. There, "
+          "-1 leaves a type out.",
+          found, map_with(background_type, counts, settings, true)));
     } else if (settings.self_gravity) {
       faults.add(fmt::format(
           "{}, whose gravity would be missing without {}. Give that flag or, to leave them out, set "

@@ -117,16 +117,17 @@ struct Reader {
     }
 
     const bool needs_mass = is_gas || (settings.generate_gas && settings.type_map.at(type) == dark_type);
-    const Converter<Real> mass{group.name() + "/Masses", to_internal.mass * factor(dimensions::mass),
+    const Converter<Real> mass{group.name() + '/' + masses_name(group),
+                               to_internal.mass * factor(dimensions::mass),
                                needs_mass ? Sign::positive : Sign::non_negative};
-    if (group.has("Masses")) {
-      read_values(group.open("Masses"), 1, first, particles,
+    if (group.has(masses_name(group))) {
+      read_values(group.open(masses_name(group)), 1, first, particles,
                   [&](Particle& p, const double* m) { p.mass = mass(*m, p); });
     } else {
       for (Particle& p : particles) p.mass = mass(files.mass_table.at(type), p);
     }
 
-    if constexpr (!std::is_same_v<Particle, Body>) {
+    if constexpr (requires { &Particle::energy; }) {
       if (is_gas) read_energies(group, first, particles);
     }
   }
@@ -136,7 +137,7 @@ struct Reader {
   void read_fields(const Node& group, const Factors& factors, std::uint64_t size, std::uint64_t first,
                    Table<Particle>& table, std::span<Particle> into) const {
     for (const Schema::Entry& field : run.schema.fields()) {
-      if (field.input == Input::none || !field.species[Particle::species]) continue;
+      if (field.input == Input::none || !field.is_of(Particle::species, into.front().type)) continue;
       const bool is_limited = files.form.limited_viscosity && field.member == &GasParticle::viscosity;
       std::string name = is_limited ? "ViscosityParameters" : field.name;
       if (!field.other_name.empty() && !group.has(name) && group.has(field.other_name))
@@ -148,9 +149,19 @@ struct Reader {
         continue;
       }
       const Node dataset = group.open(name);
+      const std::uint64_t columns = field.form == Form::id ? 1 : field.width();
       if (const auto shape = dataset.shape();
-          shape != std::vector{size} && shape != std::vector<std::uint64_t>{size, 1}) {
-        faults.add(fmt::format("{} must have one value for each of the {} particles.", dataset.name(), size));
+          shape != std::vector{size * columns} && shape != std::vector{size, columns}) {
+        faults.add(fmt::format("{} must have {} for each of the {} particles.", dataset.name(),
+                               columns > 1 ? fmt::format("{} values", columns) : "one value", size));
+        continue;
+      }
+      if (field.form == Form::id) {
+        faults.check([&] {
+          read_each<std::uint64_t>(dataset, 1, first, into, [&](Particle& p, const std::uint64_t* id) {
+            store_id(*id, &field.in(table, &p - table.data()));
+          });
+        });
         continue;
       }
       Dimension powers = field.dimension;
@@ -158,13 +169,17 @@ struct Reader {
       const double to_internal = std::pow(factors.mass, powers.mass) *
                                  std::pow(factors.length, powers.length + powers.time) *
                                  std::pow(factors.velocity, -powers.time);
-      const Converter<float> value{dataset.name(), to_internal * factor(powers),
+      const bool is_internal = field.other_name_has_no_unit && name == field.other_name;
+      const Converter<float> value{dataset.name(), (is_internal ? 1 : to_internal) * factor(powers),
                                    field.may_be_negative ? Sign::any : Sign::non_negative};
-      read_values(dataset, 1, first, into, [&](Particle& p, const double* x) {
-        if (const std::string fault = field.fault_of ? field.fault_of(*x) : ""; !fault.empty())
-          throw InputError("{} has the value {} for the particle with ID {}. {}", dataset.name(), *x, p.id,
-                           fault);
-        field.in(table, &p - table.data()) = value(*x, p);
+      read_values(dataset, columns, first, into, [&](Particle& p, const double* values) {
+        float* stored = &field.in(table, &p - table.data());
+        for (const double x : std::span(values, columns)) {
+          if (const std::string fault = field.fault_of ? field.fault_of(x) : ""; !fault.empty())
+            throw InputError("{} has the value {} for the particle with ID {}. {}", dataset.name(), x, p.id,
+                             fault);
+          *stored++ = value(x, p);
+        }
       });
     }
   }
@@ -317,8 +332,12 @@ InitialParticles read_particles(const InitialSettings& settings, const InitialFi
   Particles particles;
   world.together([&] {
     if (settings.reads_gas()) reader.add_share(gas_type, world, particles.gas());
-    for (std::size_t type = settings.reads_gas() ? 1 : 0; type < type_names.size(); ++type)
-      reader.add_share(type, world, particles.collisionless());
+    for (std::size_t type = settings.reads_gas() ? 1 : 0; type < type_names.size(); ++type) {
+      const bool is_stellar =
+          run.schema.has_stellar() && settings.type_map.at(type) >= static_cast<int>(star_type);
+      is_stellar ? reader.add_share(type, world, particles.stellar())
+                 : reader.add_share(type, world, particles.collisionless());
+    }
   });
   faults = gather(faults, world);
   const bool has_positions = std::ranges::none_of(faults.listed(), [](const std::string& fault) {

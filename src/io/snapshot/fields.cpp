@@ -37,12 +37,18 @@ Field smoothing_lengths() {
           1};
 }
 
-void add_stored(const Schema& schema, std::size_t species, const SnapshotView& view, auto& fields) {
-  for (const Schema::Entry& field : schema.fields()) {
-    if (!field.output || !field.species.at(species)) continue;
-    const StoredValue value{&field, field.unit(view.stored_units)};
-    fields.push_back({value, field});
-    if (field.is_integer) fields.back().source = StoredInteger{value};
+void add_stored(const Schema& schema, std::size_t type, const SnapshotView& view, double gamma,
+                auto& fields) {
+  const auto reader = std::make_shared<const FieldReader>(schema, view, gamma);
+  for (std::uint32_t number = 0; number < schema.fields().size(); ++number) {
+    const FieldId id{number};
+    const Field& field = schema[id];
+    if (!field.output || !reader->has(id, type)) continue;
+    fields.push_back({Stored<double>{reader, id}, field});
+    if (field.is_integer) fields.back().source = Stored<std::int32_t>{reader, id};
+    if (field.form == Form::vector) fields.back().source = Stored<Vec3d>{reader, id};
+    if (field.form == Form::id) fields.back().source = Stored<std::uint64_t>{reader, id};
+    if (field.form == Form::columns) fields.back().source = Stored<Columns>{reader, id};
   }
 }
 
@@ -109,7 +115,7 @@ std::vector<OutputField<GasOutput>> gas_fields(const HydroSettings& hydro, const
     add(&Gas::entropy, {"Entropies", "Pressure over density to the power gamma", dimensions::entropy(gamma)});
   }
   if (hydro.scheme->has_switches) add(&Gas::softening, softenings());
-  add_stored(schema, GasParticle::species, view, fields);
+  add_stored(schema, gas_type, view, gamma, fields);
   return fields;
 }
 
@@ -118,7 +124,10 @@ std::vector<OutputField<BodyOutput>> collisionless_fields(std::size_t type, cons
   std::vector<OutputField<BodyOutput>> fields = body_fields<BodyOutput>(view.has_groups);
   fields.push_back({&BodyOutput::softening, softenings()});
   if (type == star_type) fields.push_back({&BodyOutput::h, smoothing_lengths()});
-  add_stored(schema, Body::species, view, fields);
+  for (OutputField<BodyOutput>& field : fields) {
+    if (type == black_hole_type && field.info.name == "Masses") field.info.name = dynamical_masses_name;
+  }
+  add_stored(schema, type, view, 1, fields);
   return fields;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "io/field_reader.hpp"
 #include "io/files/hdf5.hpp"
 #include "io/output.hpp"
 #include "io/run_info.hpp"
@@ -16,29 +18,31 @@ inline constexpr const char* smoothing_lengths_name = "SmoothingLengths";
 /// Writes the attributes by which readers convert a field's values from `units`.
 void describe(const Field& field, hdf5::Node& dataset, const Units& units, double scale_factor = 1);
 
-/// Finds the value of a field of the schema.
-struct StoredValue {
-  const Schema::Entry* field;
-  double unit;
+/// Finds the value of a field of the schema, as the type that a file has for it.
+template <class Value>
+struct Stored {
+  std::shared_ptr<const FieldReader> reader;
+  FieldId field;
 
-  double operator()(const BodyOutput& p) const {
-    if (p.gas == nullptr) return unit * p.columns[field->place[Body::species]];
-    if (field->has_column()) return unit * p.columns[field->place[GasParticle::species]];
-    return unit * (field->derive != nullptr ? field->derive(*p.gas) : p.gas->*field->member);
+  Value operator()(const auto& p) const {
+    if constexpr (std::is_same_v<Value, Columns>) {
+      return reader->read(field, p);
+    } else if constexpr (std::is_same_v<Value, Vec3d>) {
+      const Columns values = reader->read(field, p);
+      return {values[0], values[1], values[2]};
+    } else if constexpr (std::is_same_v<Value, std::uint64_t>) {
+      return reader->read_id(field, p);
+    } else {
+      return static_cast<Value>(reader->read(field, p)[0]);
+    }
   }
-};
-
-struct StoredInteger {
-  StoredValue value;
-
-  std::int32_t operator()(const BodyOutput& p) const { return static_cast<std::int32_t>(value(p)); }
 };
 
 /// A dataset, and where each particle's value comes from.
 template <class Particle>
 struct OutputField {
   std::variant<Vec3d Particle::*, std::uint64_t Particle::*, std::int64_t Particle::*, double Particle::*,
-               StoredValue, StoredInteger>
+               Stored<double>, Stored<std::int32_t>, Stored<std::uint64_t>, Stored<Vec3d>, Stored<Columns>>
       source;
   Field info;
 };

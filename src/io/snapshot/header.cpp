@@ -104,7 +104,10 @@ void write_policy(Node policy, const RunInfo& run) {
   policy.set("external gravity", run.external_gravity ? 1 : 0);
   policy.set("cosmological integration", run.cosmology ? 1 : 0);
   policy.set("stars", run.stars ? 1 : 0);
-  policy.set("cooling", 0);
+  policy.set("cooling", run.models.contains("Cooling") ? 1 : 0);
+  policy.set("star formation", run.models.contains("Star Formation") ? 1 : 0);
+  policy.set("feedback", run.models.contains("Feedback") ? 1 : 0);
+  policy.set("black holes", run.models.contains("Black Holes") ? 1 : 0);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <type_traits>
@@ -95,11 +96,14 @@ class ParticleColumns {
   static constexpr std::uint64_t batch_bytes = 24;         ///< For each particle.
   static constexpr std::uint64_t small_batch = 8'000'000;  ///< Bytes in all, which any run can spare.
 
+  using SingleColumns = std::array<float, column_count>;
+
   struct Column {
     const OutputField<Particle>* field;
     double factor;
     std::variant<std::vector<Vec3d>, std::vector<std::uint64_t>, std::vector<std::int64_t>,
-                 std::vector<std::int32_t>, std::vector<Vec3f>, std::vector<float>, std::vector<double>>
+                 std::vector<std::int32_t>, std::vector<Vec3f>, std::vector<float>, std::vector<double>,
+                 std::vector<Columns>, std::vector<SingleColumns>>
         values{};
   };
 
@@ -108,13 +112,23 @@ class ParticleColumns {
 
   /// The same type in single precision.
   template <class T>
-  using Single =
-      std::conditional_t<std::integral<T>, T, std::conditional_t<std::floating_point<T>, float, Vec3f>>;
+  using Single = std::conditional_t<
+      std::integral<T>, T,
+      std::conditional_t<std::floating_point<T>, float,
+                         std::conditional_t<std::is_same_v<T, Columns>, SingleColumns, Vec3f>>>;
 
   static double magnitude(std::integral auto /*id*/) { return 0; }
   static double magnitude(double x) { return std::abs(x); }
   static double magnitude(const Vec3d& v) { return std::abs(v.x) + std::abs(v.y) + std::abs(v.z); }
+  static double magnitude(const Columns& values) {
+    return std::transform_reduce(values.begin(), values.end(), 0.0, std::plus(),
+                                 [](double x) { return std::abs(x); });
+  }
 
+  template <class T>
+  static void convert(const Columns& values, double factor, std::array<T, column_count>& out) {
+    std::ranges::transform(values, out.begin(), [=](double x) { return static_cast<T>(x * factor); });
+  }
   template <std::integral T>
   static void convert(T id, double /*factor*/, T& out) {
     out = id;
@@ -130,7 +144,7 @@ class ParticleColumns {
 
   void measure(std::span<const Particle> particles) {
     for (std::size_t f = 0; f < fields_.size(); ++f) {
-      const auto scan = [&](auto source) {
+      const auto scan = [&](const auto& source) {
         double largest = largest_[f];
         for (const Particle& p : particles) {
           const double size = magnitude(std::invoke(source, p));
@@ -154,7 +168,7 @@ class ParticleColumns {
     const bool is_double = fields_[f].info.is_double || largest > 1e38 || (largest > 0 && largest < 1e-20);
     Column column{&fields_[f], factor};
     std::visit(
-        [&]<class Source>(Source) {
+        [&]<class Source>(const Source&) {
           column.values = std::vector<Single<Value<Source>>>();
           if (is_double) column.values = std::vector<Value<Source>>();
         },
@@ -166,7 +180,7 @@ class ParticleColumns {
     std::size_t count = 0;
     for (std::size_t bytes = 0; count < columns.size(); ++count) {
       bytes += std::visit([](const auto& values) { return sizeof(values[0]); }, columns[count].values);
-      if (bytes > batch_bytes && bytes * index_.total() > small_batch) break;
+      if (count > 0 && bytes > batch_bytes && bytes * index_.total() > small_batch) break;
     }
     return columns.first(count);
   }
@@ -200,7 +214,7 @@ class ParticleColumns {
     for (const std::uint32_t cell : cells_) {
       const std::span<const Particle> particles = load(cell);
       for (Column& column : batch) {
-        const auto scatter = [&]<class Source, class T>(Source source, std::vector<T>& values) {
+        const auto scatter = [&]<class Source, class T>(const Source& source, std::vector<T>& values) {
           if constexpr (std::is_same_v<T, Value<Source>> || std::is_same_v<T, Single<Value<Source>>>) {
             for (std::size_t i = 0; i < particles.size(); ++i)
               convert(std::invoke(source, particles[i]), column.factor, values[slots[i]]);

@@ -221,8 +221,13 @@ void write_physics(Node& file, const RunInfo& run, double scale_factor) {
 
   // yt needs these two groups in every run.
   Node subgrid = file.add_group("SubgridScheme");
-  subgrid.add_group("NamedColumns");
-  for (const char* name : {"Cooling Model", "Chemistry Model"}) subgrid.set_text(name, "None");
+  Node named = subgrid.add_group("NamedColumns");
+  for (const Field& field : run.schema.fields()) {
+    if (field.form == Form::columns) named.add_strings(field.name, field.column_names);
+  }
+  std::map models = run.models;
+  for (const char* name : {"Cooling", "Chemistry"}) models.emplace(name, "None");
+  for (const auto& [name, model] : models) subgrid.set_text(name + " Model", model);
   Node hydro = file.add_group("HydroScheme");
   if (run.hydro) write_hydro(hydro, run, *run.hydro);
 }

@@ -43,7 +43,8 @@ float softening_of(const GravitySettings& gravity, const GasParticle& /*gas*/) {
 }  // namespace
 
 float softening_of(const GravitySettings& gravity, const Body& collisionless) {
-  if (collisionless.type == Type::star) return static_cast<float>(gravity.gas_softening);
+  if (collisionless.type == Type::star || collisionless.type == Type::black_hole)
+    return static_cast<float>(gravity.gas_softening);
   if (collisionless.type == Type::background && gravity.background_softening > 0 && collisionless.mass > 0) {
     return static_cast<float>(gravity.background_softening) * std::cbrt(collisionless.mass);
   }

@@ -81,7 +81,7 @@ float mass_contrast(const HydroSettings& hydro, const GasParticle& gas) {
 }
 
 float energy_floor(const HydroSettings& hydro, const GasParticle& gas) {
-  return evolved_energy(hydro, static_cast<float>(hydro.min_energy), gas.density);
+  return evolved_energy(hydro, least_energy(hydro, gas.density), gas.density);
 }
 
 void apply(const HydroSettings& hydro, const time::Clock& clock, const PredictedGas& predicted,

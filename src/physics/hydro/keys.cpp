@@ -7,7 +7,9 @@ namespace starling::sph {
 namespace {
 
 KeySection describe_sph() {
-  return KeySection{.note = "With `-s`.", .unread = {"max_ghost_iterations", "particle_splitting_*"}};
+  return KeySection{
+      .note = "With `-s`.",
+      .unread = {"max_ghost_iterations", "particle_splitting_log_extra_splits", "generate_random_ids"}};
 }
 const Section sph_section("SPH", describe_sph);
 const Key courant_key("SPH:CFL_condition", required, "The Courant factor; typically 0.1", positive,

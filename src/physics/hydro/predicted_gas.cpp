@@ -76,6 +76,16 @@ void drift(std::span<const GasParticle> gas, const HydroSettings& hydro, const t
   predicted.growth = 1;
   HWY_DYNAMIC_DISPATCH(fill_prediction)(gas, hydro, clock, max_support, predicted);
   predicted.points.measure();
+  if (hydro.smoothing) {
+    predicted.carried.resize(gas.size());
+    for (std::size_t i = 0; i < gas.size(); ++i) {
+      const float *values = rows[i] + hydro.smoothing->values, mass = gas[i].mass;
+      Carried carried{};
+      for (std::size_t k = 0; k < HydroSettings::smoothed_count; ++k) carried[k] = mass * values[k];
+      carried[HydroSettings::smoothed_count] = mass;
+      predicted.carried[i] = carried;
+    }
+  }
   if (hydro.scheme->has_gradient_loop) {
     predicted.extras.resize(extra_records * gas.size());
     for (std::size_t i = 0; i < gas.size(); ++i)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <utility>
 
@@ -35,6 +36,9 @@ struct alignas(16) Switches {
 /// its row.
 inline constexpr std::size_t extra_records = 9;
 
+/// A particle's values that are to be smoothed, times its mass, and then that mass.
+using Carried = std::array<float, 12>;
+
 /// A cell's gas at the time of a step, as its neighbours see it. Each of the parts is complete after
 /// a different phase, does not change, and is sent to other ranks then.
 struct PredictedGas {
@@ -42,6 +46,7 @@ struct PredictedGas {
   space::Points points;
   simd::Buffer<Motion> motion;
   simd::Buffer<GradientRecord> gradient;  ///< In a scheme that reads it.
+  simd::Buffer<Carried> carried;          ///< In a run that smooths any values.
 
   // After the density.
   simd::Buffer<Thermal> thermal;
@@ -57,11 +62,12 @@ struct PredictedGas {
     points = std::move(other.points);
     motion = std::move(other.motion);
     gradient = std::move(other.gradient);
+    carried = std::move(other.carried);
   }
 
   void drift_part(auto& archive) {
     archive(points.count, points.position.x, points.position.y, points.position.z, points.reach, points.whole,
-            points.chunks, motion, gradient);
+            points.chunks, motion, gradient, carried);
   }
   void density_part(auto& archive) { archive(thermal, switches, support, outgrown, growth); }
   void gradient_part(auto& archive) { archive(extras); }

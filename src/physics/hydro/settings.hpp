@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "base/physics.hpp"
 #include "physics/eos/eos.hpp"
@@ -9,6 +12,16 @@
 #include "physics/hydro/scheme.hpp"
 
 namespace starling {
+
+/// At or above both densities, the energy per mass is at least `energy` (rho / `density`)^`slope`.
+struct FloorBranch {
+  double density = 0;
+  double comoving_density = 0;
+  double energy = 0;  ///< 0 for no floor.
+  float slope = 0;
+
+  [[nodiscard]] double threshold() const { return std::max(density, comoving_density); }
+};
 
 struct HydroSettings {
   Kernel kernel = make_kernel(KernelName::cubic, 3);
@@ -26,6 +39,14 @@ struct HydroSettings {
   double h_max = std::numeric_limits<double>::infinity();
   float max_volume_change = 1.4F, max_log_volume_change = std::log(max_volume_change);
   double min_energy = 0;  ///< Floor on the physical thermal energy per mass.
+  std::array<FloorBranch, 2> entropy_floor{};
+
+  /// The places in a gas particle's row of `smoothed_count` values, and of their means over its kernel.
+  struct Smoothing {
+    std::size_t values, means;
+  };
+  static constexpr std::size_t smoothed_count = 10;
+  std::optional<Smoothing> smoothing{};
 
   /// Beside much heavier particles the correction f for a varying h grows with the ratio of the masses, so it
   /// is held below this. Among like masses a large f is right: it marks a clump. Then there is no bound.

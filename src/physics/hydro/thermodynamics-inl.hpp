@@ -7,6 +7,7 @@
 #endif
 
 #include "physics/hydro/thermodynamics.hpp"
+#include "simd/math-inl.hpp"
 #include "simd/memory-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -18,6 +19,12 @@ using namespace simd::HWY_NAMESPACE;
 HWY_INLINE Floats thermal_energy(const HydroSettings& hydro, Floats evolved, Floats density) {
   if (hydro.scheme->evolves_entropy)
     evolved *= each_lane(density, [&](float lane) { return energy_per_entropy(hydro, lane); });
+  for (const FloorBranch& branch : hydro.entropy_floor) {
+    if (branch.energy == 0) continue;
+    Floats floor = static_cast<float>(branch.energy);
+    if (branch.slope != 0) floor *= exp(branch.slope * log(density * static_cast<float>(1 / branch.density)));
+    evolved = at_least(evolved, select(density < static_cast<float>(branch.threshold()), 0.0F, floor));
+  }
   return at_least(evolved, static_cast<float>(hydro.min_energy));
 }
 

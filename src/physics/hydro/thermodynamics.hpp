@@ -15,10 +15,26 @@ inline float energy_per_entropy(const HydroSettings& hydro, float density) {
   return std::pow(density, hydro.gamma - 1) / (hydro.gamma - 1);
 }
 
+/// The least u that the entropy floor allows at a density.
+inline float entropy_floor(const HydroSettings& hydro, float density) {
+  float floor = 0;
+  for (const FloorBranch& branch : hydro.entropy_floor) {
+    if (branch.energy == 0 || density < branch.threshold()) continue;
+    const float rise =
+        branch.slope != 0 ? std::pow(static_cast<float>(density / branch.density), branch.slope) : 1;
+    floor = std::max(floor, static_cast<float>(branch.energy) * rise);
+  }
+  return floor;
+}
+
+inline float least_energy(const HydroSettings& hydro, float density) {
+  return std::max(static_cast<float>(hydro.min_energy), entropy_floor(hydro, density));
+}
+
 /// u, from the variable that the scheme evolves.
 inline float thermal_energy(const HydroSettings& hydro, float evolved, float density) {
   return std::max(hydro.scheme->evolves_entropy ? evolved * energy_per_entropy(hydro, density) : evolved,
-                  static_cast<float>(hydro.min_energy));
+                  least_energy(hydro, density));
 }
 
 /// The evolved variable for a given u, or its rate for a given rate of heating.

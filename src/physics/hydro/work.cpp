@@ -9,6 +9,7 @@ namespace starling::sph {
 void compute_density(const HydroSettings& hydro, const time::Clock& clock, HydroWork& work,
                      Scratch& scratch) {
   make_batches(clock, work);
+  if (hydro.smoothing) work.means.resize(work.updates.size());
   hydro.scheme->run({Loop::density, hydro, clock, work, scratch});
   if (hydro.eos->is_ideal || hydro.scheme->evolves_density) return;
   const auto thermal_of = [&](std::size_t k) -> Thermal& {

@@ -73,6 +73,8 @@ struct HydroWork {
 
   std::vector<Update> updates;
   std::vector<Force> forces;  ///< One for each update.
+  std::vector<std::array<float, HydroSettings::smoothed_count>>
+      means;  ///< Likewise, in a run that smooths values.
   std::vector<Batch> batches;
   std::vector<WakeUp> wakes;
 
@@ -88,6 +90,7 @@ struct Records {
   simd::Buffer<simd::Quad> place;
   simd::Buffer<simd::Quad> motion, gradient, thermal, switches;  ///< As in the prediction.
   simd::Buffer<simd::Quad> extras;                               ///< Likewise, several for each particle.
+  simd::Buffer<simd::Quad> carried;                              ///< Likewise.
 };
 
 /// One worker's memory.
@@ -127,5 +130,8 @@ struct LoopTask {
   Scratch& scratch;
   const ChooseBin* choose_bin = nullptr;  ///< Only the force loop has it.
 };
+
+/// For the density loop, once a batch's supports are solved and while its lists are in the scratch.
+void smooth_values(const LoopTask& task, const Batch& batch);
 
 }  // namespace starling::sph

@@ -205,7 +205,7 @@ std::string set_earlier_outputs_aside(const Setup& setup, const Options& options
     std::ranges::copy(output.paths,
                       std::back_inserter(!setup.resumed && is_input(output, inputs) ? own_input : moved));
   }
-  for (const fs::path log : {setup.statistics_file, setup.timesteps_file}) {
+  for (const fs::path log : setup.logs()) {
     if (!fs::is_regular_file(log)) continue;
     if (!setup.resumed) moved.push_back(log);
     if (setup.resumed && io::size_up_to(log, setup.resumed->run.step) < fs::file_size(log))

@@ -13,10 +13,10 @@ namespace starling::app {
 namespace {
 
 KeySection describe_fof() {
-  return KeySection{.note = "With `--fof`: see [groups](groups.md).",
-                    .unread = {"time_first", "scale_factor_first", "delta_time", "output_list*",
-                               "black_hole_*", "dump_catalogue_when_seeding"},
-                    .restart = Restart::may_change};
+  return KeySection{
+      .note = "With `--fof`: see [groups](groups.md). The times are those at which black holes are seeded.",
+      .unread = {"dump_catalogue_when_seeding"},
+      .restart = Restart::may_change};
 }
 const Section fof_section("FOF", describe_fof);
 const Key catalogue_name_key("FOF:basename", required,
@@ -39,11 +39,14 @@ const Key linking_ratio_key("FOF:linking_length_ratio", required,
                             positive);
 const Key first_group_key("FOF:group_id_offset", "1", "The first group's ID");
 const Key no_group_key("FOF:group_id_default", "2147483647", "The ID of particles in no group");
-const Key seeding_key("FOF:seed_black_holes_enabled", "0", "Must be 0");
+const Key seeding_key("FOF:seed_black_holes_enabled", "0",
+                      "With `-B`: groups get [black holes](galaxies.md#black-holes)");
+const Key seed_halo_key("FOF:black_hole_seed_halo_mass_Msun", required,
+                        "With that: the least mass of such a group", positive);
 
-const Key invoke_fof_key(
-    "Snapshots:invoke_fof", "0",
-    "Find groups with each snapshot. It is 1 with `--fof`, and must agree with that flag");
+const Key invoke_fof_key("Snapshots:invoke_fof", "0",
+                         "Find groups with each snapshot. It is 1 with `--fof`, and must agree with that "
+                         "flag unless the groups seed black holes");
 
 groups::Types read_types(Parameters& parameters, std::string_view key) {
   constexpr std::string_view form =
@@ -58,9 +61,6 @@ groups::Types read_types(Parameters& parameters, std::string_view key) {
 }
 
 groups::Settings read_settings(Parameters& parameters) {
-  if (parameters.flag(seeding_key)) {
-    parameters.refuse(seeding_key, "That asks for black holes, which Starling does not have.");
-  }
   groups::Settings settings;
   settings.min_size = parameters.integer(min_group_size_key);
   settings.first_id = parameters.integer(first_group_key);
@@ -81,16 +81,21 @@ groups::Settings read_settings(Parameters& parameters) {
 
 }  // namespace
 
-std::optional<GroupOutput> GroupOutput::read(Parameters& parameters, bool requested, bool with_gas,
-                                             const std::optional<CosmologySettings>& cosmology,
-                                             Warnings& warnings) {
+std::optional<GroupOutput> GroupOutput::read(Parameters& parameters, bool requested, bool with_black_holes,
+                                             const io::RunInfo& run, Warnings& warnings) {
   const std::string& key = invoke_fof_key.name();
+  const std::optional<CosmologySettings>& cosmology = run.cosmology;
+  const bool seeds = requested && parameters.flag(seeding_key);
+  if (seeds && !with_black_holes) parameters.refuse(seeding_key, "That needs --black-holes.");
+  if (!requested && with_black_holes && cosmology && parameters.has(seeding_key) &&
+      parameters.flag(seeding_key))
+    parameters.refuse(seeding_key, "That needs --fof. Give the flag, or set it to 0.");
   if (requested && !parameters.has(key)) {
     parameters.set({key, "1", "--fof"});
-    if (parameters.has("FOF:delta_time"))
+    if (!seeds && parameters.has("FOF:delta_time"))
       warnings.emplace_back("Groups are found with each snapshot. FOF:delta_time has no effect.");
   }
-  if (parameters.flag(key) != requested)
+  if (parameters.flag(key) != requested && !seeds)
     parameters.refuse(key, requested ? "Then --fof finds no groups. Set it to 1, or leave out the flag."
                                      : "That needs --fof.");
   if (!requested) {
@@ -104,11 +109,21 @@ std::optional<GroupOutput> GroupOutput::read(Parameters& parameters, bool reques
     parameters.refuse(catalogue_name_key, "It must differ from Snapshots:basename.");
   }
   output.settings_ = read_settings(parameters);
+  output.has_catalogues_ = parameters.flag(key);
+  if (seeds) {
+    const groups::Types members = output.settings_.linking | output.settings_.attaching;
+    if (!members[io::gas_type] || !members[io::black_hole_type])
+      parameters.refuse(attaching_types_key,
+                        "For seeding, gas and black holes (types 0 and 5) must link or attach.");
+    output.seeding_ = {io::OutputTimes::read(parameters, "FOF", run, warnings),
+                       constants::solar_mass.in(run.units) * parameters.real(seed_halo_key)};
+  }
   if (output.settings_.length > 0) return output;
 
   if (!cosmology) parameters.refuse(linking_length_key, "It is required without --cosmology.");
   output.length_ratio_ = parameters.real(linking_ratio_key);
-  output.mean_density_ = (cosmology->cdm + (with_gas ? 0 : cosmology->baryons)) * cosmology->critical_density;
+  output.mean_density_ =
+      (cosmology->cdm + (run.hydro ? 0 : cosmology->baryons)) * cosmology->critical_density;
   if (output.mean_density_ <= 0) parameters.refuse(linking_length_key, "It is required without dark matter.");
   return output;
 }
@@ -123,9 +138,8 @@ void GroupOutput::prepare(const comm::World& world) const {
   });
 }
 
-io::SnapshotView GroupOutput::write(const io::SnapshotView& view, const std::string& label,
-                                    const io::RunInfo& run, const Units& units, const comm::World& world,
-                                    tasks::Scheduler& scheduler) const {
+groups::Found GroupOutput::find(const io::SnapshotView& view, const io::RunInfo& run,
+                                const comm::World& world, tasks::Scheduler& scheduler) const {
   groups::Settings settings = settings_;
   if (settings.length == 0) {
     const double mass = io::add_up(view, run, world).mean_mass(io::dark_type);
@@ -136,7 +150,13 @@ io::SnapshotView GroupOutput::write(const io::SnapshotView& view, const std::str
           "FOF:linking_length_ratio needs particles of type 1. Set FOF:absolute_linking_length.");
     });
   }
-  const groups::Found found = groups::find_groups(view, settings, run.simulation_box, world, scheduler);
+  return groups::find_groups(view, settings, run.simulation_box, world, scheduler);
+}
+
+io::SnapshotView GroupOutput::write(const io::SnapshotView& view, const std::string& label,
+                                    const io::RunInfo& run, const Units& units, const comm::World& world,
+                                    tasks::Scheduler& scheduler) const {
+  const groups::Found found = find(view, run, world, scheduler);
   groups::write_catalogue(path(label), found.catalogue, view, run, units, world);
   return found.view;
 }

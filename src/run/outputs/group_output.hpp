@@ -8,6 +8,7 @@
 #include "base/physics.hpp"
 #include "comm/world.hpp"
 #include "io/output.hpp"
+#include "io/output_times.hpp"
 #include "io/run_info.hpp"
 #include "params/parameters.hpp"
 #include "tasks/scheduler.hpp"
@@ -17,10 +18,22 @@ namespace starling::app {
 /// The friends-of-friends catalogue that goes with each snapshot.
 class GroupOutput {
  public:
-  /// Empty without --fof (`requested`), with which Snapshots:invoke_fof must agree. `with_gas` is --hydro.
-  static std::optional<GroupOutput> read(Parameters& parameters, bool requested, bool with_gas,
-                                         const std::optional<CosmologySettings>& cosmology,
-                                         Warnings& warnings);
+  /// Empty without --fof (`requested`), with which Snapshots:invoke_fof must agree unless the groups seed
+  /// black holes.
+  static std::optional<GroupOutput> read(Parameters& parameters, bool requested, bool with_black_holes,
+                                         const io::RunInfo& run, Warnings& warnings);
+
+  /// When groups get black holes, and from what mass on.
+  struct SeedRule {
+    io::OutputTimes times;
+    double least_mass;
+  };
+  [[nodiscard]] const std::optional<SeedRule>& seeding() const { return seeding_; }
+  [[nodiscard]] bool has_catalogues() const { return has_catalogues_; }
+
+  /// Collective.
+  [[nodiscard]] groups::Found find(const io::SnapshotView& view, const io::RunInfo& run,
+                                   const comm::World& world, tasks::Scheduler& scheduler) const;
 
   /// Makes the folder and checks that it can be written to. Collective.
   void prepare(const comm::World& world) const;
@@ -35,6 +48,8 @@ class GroupOutput {
 
  private:
   std::string stem_;
+  bool has_catalogues_ = true;
+  std::optional<SeedRule> seeding_;
   groups::Settings settings_;
 
   /// If `settings_` has no length, it is this share of the separation that dark matter has at this density.

@@ -25,12 +25,12 @@ Outputs::Outputs(const Setup& setup, const Options& options, const engine::Simul
   world.together([&] {
     if (world.rank() != 0) return;
     first = first_snapshot_number(setup, options);
-    for (const std::string& log : {setup.statistics_file, setup.timesteps_file}) io::check_can_create(log);
+    for (const std::string& log : setup.logs()) io::check_can_create(log);
   });
   if (!options.no_snapshots) {
     snapshots_.emplace(setup.snapshots, setup.run, setup.initial.metadata_group, setup.origin.metadata,
                        world);
-    if (setup.groups) setup.groups->prepare(world);
+    if (has_catalogues()) setup.groups->prepare(world);
   }
   world.together([&] {
     if (world.rank() == 0 && !options.no_snapshots) lock_series();
@@ -69,17 +69,20 @@ void Outputs::begin(const Options& options) {
 }
 
 void Outputs::open_logs(unsigned threads) {
-  const std::string statistics_header = io::statistics_header(setup_.run);
-  const std::string timesteps_header = io::timesteps_header(setup_.run, world_.size(), threads);
-  if (!setup_.resumed) {
-    statistics_.emplace(setup_.statistics_file).append(statistics_header);
-    timesteps_.emplace(setup_.timesteps_file).append(timesteps_header);
-    return;
-  }
-  const std::int64_t step = setup_.resumed->run.step;
-  statistics_ = io::resume_log(setup_.statistics_file, step, statistics_header);
-  timesteps_ = io::resume_log(setup_.timesteps_file, step, timesteps_header);
-  timesteps_->append(fmt::format("# Restarted. Ranks: {}, threads on each: {}\n", world_.size(), threads));
+  const auto open = [&](std::optional<io::TextFile>& log, const std::string& path,
+                        const std::string& header) {
+    if (setup_.resumed) {
+      log = io::resume_log(path, setup_.resumed->run.step, header);
+    } else {
+      log.emplace(path).append(header);
+    }
+  };
+  open(statistics_, setup_.statistics_file, io::statistics_header(setup_.run));
+  open(timesteps_, setup_.timesteps_file, io::timesteps_header(setup_.run, world_.size(), threads));
+  if (setup_.star_formation_file)
+    open(star_formation_, *setup_.star_formation_file, io::star_formation_header(setup_.run));
+  if (setup_.resumed)
+    timesteps_->append(fmt::format("# Restarted. Ranks: {}, threads on each: {}\n", world_.size(), threads));
 }
 
 void Outputs::write_due(io::StepRecord& record) {
@@ -106,14 +109,16 @@ void Outputs::write_due(io::StepRecord& record) {
     write_snapshot(simulation_.snapshot_view(snapshot_times_.date()));
     simulation_.make_room();  // Or else the writer's buffers stay beside the next step's.
     record.wrote_snapshot = true;
-    record.found_groups = setup_.groups.has_value();
+    record.found_groups = record.found_groups || has_catalogues();
   }
 }
 
 void Outputs::log(const io::StepRecord& record) {
   if (!timesteps_) return;
   timesteps_->append(io::timesteps_row(record));
+  if (star_formation_) star_formation_->append(io::star_formation_row(record));
   if (!record.wrote_checkpoint) return;
+  if (star_formation_) star_formation_->flush_to_disk();
   timesteps_->flush_to_disk();
   statistics_->flush_to_disk();
 }
@@ -133,9 +138,10 @@ void Outputs::count_held_kernels() {
 void Outputs::write_snapshot(const io::SnapshotView& view) {
   const io::Selection& selection = setup_.snapshots.selections.at(snapshot_times_.selection());
   const std::string label = snapshot_times_.label();
-  io::SnapshotView complete = setup_.groups ? setup_.groups->write(view, label, setup_.run,
-                                                                   setup_.snapshots.units, world_, scheduler_)
-                                            : view;
+  io::SnapshotView complete =
+      has_catalogues()
+          ? setup_.groups->write(view, label, setup_.run, setup_.snapshots.units, world_, scheduler_)
+          : view;
   if (setup_.run.stars && selection.has(io::star_type, io::smoothing_lengths_name)) {
     complete = groups::with_star_lengths(std::move(complete), io::StarKernel::of(setup_.run),
                                          setup_.run.simulation_box, world_, scheduler_);

@@ -15,7 +15,7 @@
 
 namespace starling::app {
 
-/// The snapshots, the analysis and the two logs of a run.
+/// The snapshots, the analysis and the logs of a run.
 class Outputs {
  public:
   /// Makes the folders, so that one that cannot be written stops the run before its first step. Collective.
@@ -37,6 +37,7 @@ class Outputs {
   [[nodiscard]] const std::filesystem::path& last_snapshot() const { return last_snapshot_; }
 
  private:
+  [[nodiscard]] bool has_catalogues() const { return setup_.groups && setup_.groups->has_catalogues(); }
   void lock_series();
   void open_logs(unsigned threads);
   void write_snapshot(const io::SnapshotView& view);
@@ -50,8 +51,8 @@ class Outputs {
   io::OutputTimes snapshot_times_, statistics_times_;
   std::optional<PowerOutput> power_;
   std::optional<io::SnapshotWriter> snapshots_;
-  std::optional<io::TextFile> statistics_, timesteps_;  ///< On rank 0.
-  std::list<io::FileLock> locks_;                       ///< Likewise.
+  std::optional<io::TextFile> statistics_, timesteps_, star_formation_;  ///< On rank 0.
+  std::list<io::FileLock> locks_;                                        ///< Likewise.
   std::int64_t snapshots_written_ = 0;
   std::filesystem::path last_snapshot_;
   std::uint64_t held_kernels_ = 0;    ///< As last reported.

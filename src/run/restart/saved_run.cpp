@@ -140,10 +140,14 @@ std::vector<std::string> SavedRun::check_edits(Parameters& parameters, Faults& f
 
 std::string physics_flags(const Options& options) {
   const auto flag = [](bool on, std::string_view name) { return on ? name : ""; };
-  return fmt::format("{}{}{}{}{}", flag(options.hydro, " --hydro"),
+  return fmt::format("{}{}{}{}{}{}{}{}{}{}", flag(options.hydro, " --hydro"),
                      flag(options.self_gravity, " --self-gravity"),
                      flag(options.external_gravity, " --external-gravity"), flag(options.stars, " --stars"),
-                     flag(options.cosmology, " --cosmology"))
+                     flag(options.cosmology, " --cosmology"), flag(options.galaxies.cooling, " --cooling"),
+                     flag(options.galaxies.temperature && !options.galaxies.cooling, " --temperature"),
+                     flag(options.galaxies.star_formation, " --star-formation"),
+                     flag(options.galaxies.feedback, " --feedback"),
+                     flag(options.galaxies.black_holes, " --black-holes"))
       .erase(0, 1);
 }
 

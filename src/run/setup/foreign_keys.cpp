@@ -20,9 +20,7 @@ const Key run_without_key("Physics:run_without", optional,
 
 const Key invoke_stf_key("Snapshots:invoke_stf", optional, "Must be 0");
 
-const Key entropy_floor_key("SPH:entropy_floor", optional, "Must be `none`", {}, Restart::may_change);
 const Key pressure_floor_key("SPH:pressure_floor", optional, "Must be `none`", {}, Restart::may_change);
-const Key particle_splitting_key("SPH:particle_splitting", optional, "Must be 0");
 
 using Switch = std::pair<std::string_view, std::string_view>;  ///< A key, and what it asks for when it is 1.
 
@@ -66,27 +64,10 @@ void refuse_modules(Parameters& parameters, const Options& options, const std::s
   }
 }
 
-/// Plain examples carry these sections, which SWIFT's default build passes over too.
-void check_floors(Parameters& parameters, Faults& faults, Warnings& warnings) {
-  const auto check = [&](std::string_view key, std::string_view feature,
-                         std::initializer_list<const char*> sections) {
-    if (parameters.has(key)) {
-      faults.check([&] {
-        if (const std::string value = parameters.text(key); lower(value) != "none" && value != "0")
-          parameters.refuse(key, fmt::format("That asks for {}, which Starling does not have.", feature));
-      });
-      return;
-    }
-    for (const char* section : sections) {
-      if (!parameters.has_section(section)) continue;
-      warnings.push_back(
-          fmt::format("The floor of the section {} does not act, as in SWIFT's default build. "
-                      "If it is not needed, set {} to none.",
-                      section, key));
-    }
-  };
-  check(entropy_floor_key, "an entropy floor", {"EAGLEEntropyFloor", "QLAEntropyFloor"});
-  check(pressure_floor_key, "a pressure floor", {"GEARPressureFloor"});
+void refuse_pressure_floor(Parameters& parameters) {
+  if (!parameters.has(pressure_floor_key)) return;
+  if (const std::string value = parameters.text(pressure_floor_key); lower(value) != "none" && value != "0")
+    parameters.refuse(pressure_floor_key, "That asks for a pressure floor, which Starling does not have.");
 }
 
 }  // namespace
@@ -98,8 +79,21 @@ void withdraw_unset_keys(Parameters& parameters) {
   }
 }
 
+// Plain examples carry these sections, which SWIFT's default build passes over too.
+void warn_of_idle_floors(Parameters& parameters, bool has_entropy_floor, Warnings& warnings) {
+  for (const auto& [section, key] : {std::pair{"EAGLEEntropyFloor", "SPH:entropy_floor"},
+                                     {"QLAEntropyFloor", "SPH:entropy_floor"},
+                                     {"GEARPressureFloor", "SPH:pressure_floor"}}) {
+    if (has_entropy_floor || parameters.has(key) || !parameters.has_section(section)) continue;
+    warnings.push_back(
+        fmt::format("The floor of the section {} does not act, as in SWIFT's default build. If it is not "
+                    "needed, set {} to none.",
+                    section, key));
+  }
+}
+
 std::set<std::string> refuse_missing_features(Parameters& parameters, const Options& options, bool resumes,
-                                              Faults& faults, Warnings& warnings) {
+                                              Faults& faults) {
   std::set<std::string> waived;
   if (parameters.has(run_without_key)) {
     const std::string names = parameters.text(run_without_key);
@@ -109,8 +103,7 @@ std::set<std::string> refuse_missing_features(Parameters& parameters, const Opti
   if (!resumes) refuse_modules(parameters, options, waived, faults);
   if (!options.hydro) return waived;
 
-  refuse_if_on(parameters, {particle_splitting_key, "particle splitting"}, faults);
-  check_floors(parameters, faults, warnings);
+  faults.check([&] { refuse_pressure_floor(parameters); });
   constexpr const char* eos_key = "SPH:equation_of_state";
   if (waived.contains("eos") && !parameters.has(eos_key))
     parameters.set({eos_key, "ideal-gas", run_without_key.name()});

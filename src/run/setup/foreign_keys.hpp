@@ -16,6 +16,8 @@ void withdraw_unset_keys(Parameters& parameters);
 /// run which `resumes` has done without so far. Returns the names of what the user will do without, in lower
 /// case.
 std::set<std::string> refuse_missing_features(Parameters& parameters, const Options& options, bool resumes,
-                                              Faults& faults, Warnings& warnings);
+                                              Faults& faults);
+
+void warn_of_idle_floors(Parameters& parameters, bool has_entropy_floor, Warnings& warnings);
 
 }  // namespace starling::app

@@ -1,4 +1,5 @@
 #include "run/setup/memory_estimate.hpp"
+#include "physics/hydro/predicted_gas.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -34,12 +35,18 @@ MemoryEstimate bytes_per_rank(const Setup& setup, const Options& options, int ra
   constexpr double more_per_clustered_list = 200;
   constexpr double per_mesh_cell = 16;
 
-  const double added = sizeof(float) * static_cast<double>(run.schema.width(GasParticle::species));
+  const auto row = [&](std::size_t species) {
+    return static_cast<double>(sizeof(float) * run.schema.width(species));
+  };
+  const double added =
+      row(GasParticle::species) + (run.hydro && run.hydro->smoothing ? sizeof(sph::Carried) : 0);
   const double per_gas = per_gas_particle + added + (run.gravity ? per_gas_particle_for_gravity : 0);
   double shared = run.gravity ? per_mesh_cell * std::pow(run.gravity->mesh_side, 3) : 0;
   for (const std::size_t type : io::simulated_types) {
-    shared +=
-        static_cast<double>(counts.at(type)) * (type == io::gas_type ? per_gas : per_collisionless_particle);
+    shared += static_cast<double>(counts.at(type)) *
+              (type == io::gas_type ? per_gas
+                                    : per_collisionless_particle +
+                                          row(type >= io::star_type ? Stellar::species : Body::species));
   }
   const double lists = std::min(static_cast<double>(counts.at(io::gas_type)) / ranks, unswept);
   const double usual = program + shared / ranks + per_list * lists + bytes_for_outputs(setup, options, ranks);

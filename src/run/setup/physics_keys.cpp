@@ -122,7 +122,7 @@ GravitySettings read_gravity(Parameters& parameters, const io::RunInfo& run, con
   if (!gravity.geometric) gravity.tolerance = parameters.single(tolerance_key);
 
   const bool expands = run.cosmology.has_value();
-  if (counts[io::gas_type] + counts[io::star_type] > 0) {
+  if (counts[io::gas_type] + counts[io::star_type] + counts[io::black_hole_type] > 0) {
     read_softening(parameters, baryon_softening_key, expands ? &comoving_baryon_softening_key : nullptr,
                    gravity.gas_softening, gravity.max_gas_softening);
   }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/sort_unique.hpp"
 #include "io/initial/paths.hpp"
 #include "io/snapshot/fields.hpp"
 #include "params/keys.hpp"
@@ -26,6 +27,9 @@ KeySection describe_constants() { return KeySection{.unread = {"mu_0"}}; }
 const Section constants_section("PhysicalConstants", describe_constants);
 const Key newton_key("PhysicalConstants:G", optional, "Newton's constant, in place of 6.6743e-8 in CGS",
                      positive);
+
+const Key seed_key("Physics:random_seed", "0",
+                   "Selects the random numbers of star formation, feedback and other modules", non_negative);
 
 const Key run_name_key("MetaData:run_name", "Untitled simulation", "Written into snapshots and logs", {},
                        Restart::may_change);
@@ -68,8 +72,7 @@ class SetupReader {
     parameters_.expect_declared_keys();
     withdraw_unset_keys(parameters_);
     read_restarts();
-    waived_ =
-        refuse_missing_features(parameters_, options_, setup_.resumed.has_value(), faults_, setup_.warnings);
+    waived_ = refuse_missing_features(parameters_, options_, setup_.resumed.has_value(), faults_);
     read_background();
     read_particle_sources();
     read_fields();
@@ -142,7 +145,8 @@ class SetupReader {
     faults_.check([&] { initial = io::InitialSettings::read(parameters_, run_, keys.initial_energy); },
                   has_hydro && has_time_);
     const bool has_field = options_.self_gravity || options_.external_gravity;
-    initial.wanted = {options_.hydro, has_field, has_field, false, options_.stars};
+    initial.wanted = {options_.hydro, has_field,      has_field,
+                      false,          options_.stars, options_.galaxies.black_holes};
     initial.self_gravity = options_.self_gravity;
     initial.waived = waived_;
     if (run_.hydro && (!has_hydro || run_.hydro->eos->has_materials)) initial.waived.insert("materialids");
@@ -179,7 +183,14 @@ class SetupReader {
 
   void read_modules() {
     engine::StepPlan& plan = *setup_.plan;
-    if (run_.hydro) sph::declare_fields(*run_.hydro, plan.schema);
+    if (parameters_.has(seed_key)) plan.seed = parameters_.integer(seed_key);
+    if (run_.hydro) {
+      sph::declare_fields(*run_.hydro, plan.schema);
+      faults_.check(
+          [&] { galaxies::add_physics(options_.galaxies, parameters_, run_, plan, setup_.warnings); },
+          has_units_ && has_time_);
+      warn_of_idle_floors(parameters_, run_.models.contains("Entropy floor"), setup_.warnings);
+    }
     for (const std::span list : {modules::built_in(), std::span(options_.extension.modules)}) {
       for (const engine::Module* module : list) {
         if (wants(*module)) {
@@ -192,7 +203,8 @@ class SetupReader {
     faults_.check([&] { io::check_field_names(run_.hydro, plan.schema); });
     run_.schema = plan.schema;
     run_.has_sources = options_.external_gravity || !plan.conserves_energy() ||
-                       (run_.hydro && (run_.hydro->min_energy > 0 || run_.hydro->eos->holds_energy));
+                       (run_.hydro && (run_.hydro->min_energy > 0 || run_.models.contains("Entropy floor") ||
+                                       run_.hydro->eos->holds_energy));
   }
 
   void survey() {
@@ -252,15 +264,19 @@ class SetupReader {
     faults_.check([&] {
       setup_.statistics_file = parameters_.text(statistics_file_key) + ".txt";
       setup_.timesteps_file = parameters_.text(timesteps_file_key) + ".txt";
-      if (setup_.statistics_file != setup_.timesteps_file) return;
-      parameters_.refuse(statistics_file_key, "It must differ from Statistics:timestep_file_name.");
+      if (options_.galaxies.star_formation) setup_.star_formation_file = "SFR.txt";
+      std::vector logs = setup_.logs();
+      sort_unique(logs);
+      if (logs.size() == setup_.logs().size()) return;
+      parameters_.refuse(statistics_file_key,
+                         "It must differ from Statistics:timestep_file_name, and both from the other logs.");
     });
   }
 
   void read_analysis() {
     faults_.check(
         [&] {
-          setup_.groups = GroupOutput::read(parameters_, options_.groups, options_.hydro, run_.cosmology,
+          setup_.groups = GroupOutput::read(parameters_, options_.groups, options_.galaxies.black_holes, run_,
                                             setup_.warnings);
         },
         has_time_);
@@ -295,6 +311,12 @@ engine::PhysicsSettings Setup::physics() const {
           .cosmology = run.cosmology,
           .potential = potential,
           .plan = plan};
+}
+
+std::vector<std::string> Setup::logs() const {
+  std::vector files{statistics_file, timesteps_file};
+  if (star_formation_file) files.push_back(*star_formation_file);
+  return files;
 }
 
 Setup read_setup(const Options& options) { return SetupReader(options).read(); }

@@ -28,7 +28,7 @@ struct Setup {
   io::SnapshotSettings snapshots;
   io::OutputTimes snapshot_times, statistics_times;
   std::string statistics_file, timesteps_file;
-  std::optional<std::string> dump_command;
+  std::optional<std::string> star_formation_file, dump_command;
   std::optional<GroupOutput> groups;
   std::optional<PowerOutput> power;
   RestartSettings restarts;
@@ -38,6 +38,7 @@ struct Setup {
   /// Only in a dry run that has faults and can still check the particles. Then the rest may be incomplete.
   Faults faults;
 
+  [[nodiscard]] std::vector<std::string> logs() const;
   [[nodiscard]] engine::PhysicsSettings physics() const;
 };
 

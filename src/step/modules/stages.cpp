@@ -16,7 +16,7 @@ ModuleStages::ModuleStages(const Runtime& runtime, const Domain& domain, const S
       now_(now),
       plan_(*now.physics.plan),
       flow_(flow),
-      units_(plan_.field_units(now.physics.units)),
+      units_(plan_.schema.units(now.physics.units)),
       readable_data_(flow.add_data()),
       inbox_(runtime, domain, flow) {
   for (const StepPlan::Scatter& loop : plan_.scatters)
@@ -25,6 +25,11 @@ ModuleStages::ModuleStages(const Runtime& runtime, const Domain& domain, const S
   flow.share(readable_data_, [this](CellId id, auto& archive) {
     archive(readable_[id].records, readable_[id].values, readable_[id].chunks);
   });
+}
+
+void ModuleStages::prepare() {
+  moment_.emplace(now_, now_.after, units_);
+  for (const auto& preparation : plan_.preparations) preparation(*moment_);
 }
 
 std::vector<ModuleStages::Image> ModuleStages::images_near(CellId id) const {
@@ -68,7 +73,7 @@ void ModuleStages::visit_neighbours(const GasCell& cell, const GasRef& sender, s
       const std::span values =
           std::span(others.values).subspan(j * shared_fields_.size(), shared_fields_.size());
       const GasNeighbour neighbour{
-          id, units.mass * mass, units.length * offset, cell, rule.access, shared_fields_, values};
+          id, units.mass * mass, units.length * offset, cell.moment, rule.access, shared_fields_, values};
       Message message{domain_.tree.number(image.cell), j, loop, {}};
       if (rule.write(sender, neighbour, message.payload)) messages.push_back(message);
     }
@@ -76,7 +81,7 @@ void ModuleStages::visit_neighbours(const GasCell& cell, const GasRef& sender, s
 }
 
 void ModuleStages::write_messages(CellId id) {
-  GasCell cell{now_, now_.after, units_, domain_.cell(id).particles.gas()};
+  GasCell cell{*moment_, domain_.cell(id).particles.gas()};
   std::vector<Message> messages;
   for (std::size_t i = 0; i < cell.gas.size(); ++i) {
     const GasParticle& gas = cell.gas[i];
@@ -93,7 +98,10 @@ void ModuleStages::write_messages(CellId id) {
 }
 
 std::vector<CellId> ModuleStages::scatter(const Halo& halo, std::span<const CellId> active) {
-  if (plan_.scatters.empty()) return {active.begin(), active.end()};
+  const auto is_due = [&](const StepPlan::Event& event) { return event.is_due(*moment_); };
+  const std::span<const CellId> visited =
+      std::ranges::any_of(plan_.events, is_due) ? domain_.tree.own_cells() : active;
+  if (!scatters()) return {visited.begin(), visited.end()};
   const GlobalTree& tree = domain_.tree;
   const std::span<const CellId> senders = halo.readers();
   readable_.fit(tree);
@@ -116,34 +124,54 @@ std::vector<CellId> ModuleStages::scatter(const Halo& halo, std::span<const Cell
   flow_.run(now_.tier);
   flow_.begin();
   for (const CellId id : std::exchange(read_, {})) readable_[id] = {};
-  return inbox_.deliver(halo, active, now_.before.active);
+  return tree.united(inbox_.deliver(halo, active, now_.before.active), visited);
 }
 
-bool ModuleStages::act_on(CellId id, const std::function<bool()>& wake) {
-  GasCell cell{now_, now_.after, units_, domain_.cell(id).particles.gas()};
-  for (const auto& [access, act] : plan_.sources) {
-    for (std::size_t i = 0; i < cell.gas.size(); ++i) {
-      if (!now_.before.is_active(cell.gas[i]) || cell.is_leaving(i)) continue;
-      GasRef gas(cell, i, access);
-      act(gas);
+bool ModuleStages::act_on(CellId id, const std::function<bool()>& wake, GalaxyCounts<double>& counts) {
+  GasCell cell{*moment_, domain_.cell(id).particles.gas()};
+  const auto act_on_each = [&](const auto& piece, Bin highest) {
+    for (std::uint32_t i = 0; i < cell.gas.size(); ++i) {
+      if (cell.gas[i].bin > highest || cell.fates.contains(i)) continue;
+      GasRef gas(cell, i, piece.access);
+      piece.act(gas);
     }
+  };
+  for (const StepPlan::Source& source : plan_.sources) {
+    if (now_.tick > 0 || source.acts_at_start) act_on_each(source, now_.before.active);
   }
   for (std::size_t i = 0; plan_.owed_time && i < cell.gas.size(); ++i) {
     if (now_.before.is_active(cell.gas[i])) plan_.schema[*plan_.owed_time].in(cell.gas, i) = 0;
   }
-  const std::vector<Message> messages = plan_.scatters.empty() ? std::vector<Message>() : inbox_.take(id);
+  const std::vector<Message> messages = scatters() ? inbox_.take(id) : std::vector<Message>();
   for (const Message& message : messages) {
     const StepPlan::Scatter& rule = plan_.scatters[message.loop];
     GasRef gas(cell, message.index, rule.access);
     rule.receive(gas, message.payload);
   }
-  const bool woke = wake();
+  bool has_changed = wake() || !messages.empty();
+  for (const StepPlan::Event& event : plan_.events) {
+    if (!event.is_due(*moment_)) continue;
+    act_on_each(event, time::top_bin);
+    has_changed = true;
+  }
   if (!cell.fates.empty()) convert_gas(now_, cell.fates, domain_.cell(id));
-  return woke || !messages.empty();
+  counts = cell.counts;
+  return has_changed;
+}
+
+bool ModuleStages::seed(CellId id, std::span<const std::uint64_t> ids) {
+  GasCell cell{*moment_, domain_.cell(id).particles.gas()};
+  for (std::size_t i = 0; i < cell.gas.size(); ++i) {
+    if (!std::ranges::binary_search(ids, cell.gas[i].id)) continue;
+    GasRef gas(cell, i, plan_.seeding->access);
+    plan_.seeding->act(gas);
+  }
+  if (!cell.fates.empty()) convert_gas(now_, cell.fates, domain_.cell(id));
+  return !cell.fates.empty();
 }
 
 void ModuleStages::clear() {
-  if (!plan_.scatters.empty()) inbox_.clear();
+  if (scatters()) inbox_.clear();
 }
 
 }  // namespace starling::engine

@@ -13,13 +13,20 @@ class ModuleStages {
  public:
   ModuleStages(const Runtime& runtime, const Domain& domain, const StepContext& now, Dataflow& flow);
 
+  /// Ahead of a step.
+  void prepare();
+  [[nodiscard]] const Moment& moment() const { return *moment_; }
+
   /// Runs the loops over neighbours, for the cells of the gas's `halo`, in graphs of their own. Returns, in
-  /// tree order, the `active` cells and the others that have messages.
+  /// tree order, the `active` cells and the others that have messages, or all if an event is due.
   std::vector<CellId> scatter(const Halo& halo, std::span<const CellId> active);
 
   /// From the cell's last task, after its kick: sources, messages, the limiter's `wake`, and conversions.
   /// Returns whether any of them may have changed an inactive particle.
-  bool act_on(CellId id, const std::function<bool()>& wake);
+  bool act_on(CellId id, const std::function<bool()>& wake, GalaxyCounts<double>& counts);
+
+  /// Between steps. Returns whether the cell had any of these particles.
+  bool seed(CellId id, std::span<const std::uint64_t> ids);
 
   /// Once all cells have had their turn.
   void clear();
@@ -49,6 +56,8 @@ class ModuleStages {
     Vec3d shift;
   };
 
+  /// A step at the start of a timeline has no length.
+  [[nodiscard]] bool scatters() const { return !plan_.scatters.empty() && now_.tick > 0; }
   [[nodiscard]] std::vector<Image> images_near(CellId id) const;
   void make_readable(CellId id);
   void write_messages(CellId id);
@@ -61,6 +70,7 @@ class ModuleStages {
   const StepPlan& plan_;
   Dataflow& flow_;
   std::vector<double> units_;
+  std::optional<Moment> moment_;
   std::vector<FieldId> shared_fields_;
   DataId readable_data_;
   CellArray<Readable> readable_;

@@ -116,6 +116,7 @@ class DensityLoop {
       load_records(Loop::density, *hydro_.scheme, work_, batch.tile, scratch_.records);
       std::erase_if(unsolved, [&](std::uint32_t number) { return solve(batch, number); });
     }
+    if (hydro_.smoothing) smooth_values(task_, batch);
     keep_lists(work_, scratch_, batch);
     if (!batch.keeps_tile()) batch.tile = {};
   }

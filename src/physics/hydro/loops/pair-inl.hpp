@@ -58,6 +58,11 @@ class Pairs {
     return gather_by<extra_records>(records.extras.data() + number, &list_[k]);
   }
 
+  /// One of the three records of the values that the neighbours carry.
+  [[nodiscard]] HWY_INLINE Quads carried(const Records& records, std::size_t number, std::size_t k) const {
+    return gather_by<3>(records.carried.data() + number, &list_[k]);
+  }
+
   HWY_INLINE Separation operator[](std::size_t k) const {
     const float* at = memory_ + floats_per_entry * k;
     return {{load(at), load(at + row), load(at + 2 * row)},

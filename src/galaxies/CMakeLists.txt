@@ -1,0 +1,1 @@
+starling_layer(galaxies USES starling_io starling_module)
