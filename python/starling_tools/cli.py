@@ -11,6 +11,7 @@ from starling_tools.errors import UserError
 # Only the chosen command is imported: the libraries of some take seconds to load.
 COMMANDS = {
     "ics": ("starling_tools.ics", "write a directory that is ready to run"),
+    "tables": ("starling_tools.tables.command", "write cooling and yield tables for galaxy formation"),
     "plot": ("starling_tools.plot.command", "draw a snapshot, a film, or the history of a run"),
     "timeline": ("starling_tools.timeline.command", "draw the tasks of a step and the partition of the box"),
     "campaign": ("starling_tools.campaign.command", "run a scaling study, here or under Slurm"),

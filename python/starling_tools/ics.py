@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from starling_tools.arguments import between, whole
-from starling_tools.cases import CASES, box, check_size, size_for
-from starling_tools.common import parameters
+from starling_tools.cases import CASES, box, check_size, disc, size_for
+from starling_tools.common import eagle, parameters
 from starling_tools.common.power_table import PowerTable
 from starling_tools.common.setup import FILES, Setup
 from starling_tools.errors import UserError
@@ -33,6 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         command = cases.add_parser(name, parents=[shared], help=summary, description=summary)
         if case is box:
             _add_box_arguments(command)
+        if case is disc:
+            command.add_argument("--live-halo", action="store_true", help="of particles, and not a fixed potential")
 
 
 def _add_box_arguments(parser: argparse.ArgumentParser) -> None:
@@ -76,12 +78,15 @@ def _build(options: argparse.Namespace) -> Setup:
         # The count of a box includes its gas.
         size = size_for(case, options.particles * (2 if case is box and options.no_gas else 1))
     check_size(options.case, size)
+    if case is disc:
+        return disc.build(size, rng, options.live_halo)
     return box.build(size, rng, _box_model(options)) if case is box else case.build(size, rng)
 
 
 def run(options: argparse.Namespace) -> None:
     directory: Path = options.directory or Path(options.case)
-    for path in (directory / name for name in FILES):
+    tables = (eagle.COOLING_FOLDER, eagle.YIELD_FOLDER) if CASES[options.case] is disc else ()
+    for path in (directory / name for name in (*FILES, *tables)):
         if path.exists() and not options.force:
             raise UserError(f"{path} exists. Name another directory, or pass --force.")
     setup = _build(options)

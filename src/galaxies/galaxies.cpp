@@ -19,6 +19,26 @@ void refuse_other_model(const Context& context, bool is_asked_for, std::string_v
   throw InputError("{} needs the section {} in the parameter file.", flag, ours);
 }
 
+/// Scripts read these whichever parts a run has.
+void add_idle_tracers(const Context& context) {
+  const auto add = [&](const char* name, Dimension dimension, bool is_count) {
+    std::ignore =
+        context.add({.name = name,
+                     .meaning = "Zero, in a run without this process",
+                     .dimension = dimension,
+                     .is_integer = is_count,
+                     .species = context.baryons(),
+                     .stellar_type = Type::star,
+                     .compute = [](const Sighting& /*particle*/, Columns& values) { values[0] = 0; },
+                     .is_stored = false});
+  };
+  if (!context.switches.black_holes) add("HeatedByAGNFeedback", {}, true);
+  if (context.switches.feedback) return;
+  add("HeatedBySNIIFeedback", {}, true);
+  for (const char* name : {"MassesFromSNII", "MassesFromSNIa", "MassesFromAGB"})
+    add(name, dimensions::mass, false);
+}
+
 }  // namespace
 
 Scales::Scales(Parameters& parameters, const io::RunInfo& run)
@@ -75,6 +95,7 @@ void add_physics(const Switches& switches, Parameters& parameters, io::RunInfo& 
   if (switches.star_formation) add_star_formation(context, *chemistry, thermometer, stars);
   if (run.stars) add_stars(context, *chemistry, stars);
   if (switches.black_holes) add_black_holes(context, *chemistry, stars.smoothing_length);
+  add_idle_tracers(context);
 }
 
 }  // namespace starling::galaxies

@@ -16,6 +16,7 @@ namespace {
 
 using namespace simd::HWY_NAMESPACE;
 using Candidates = SearchScratch::Candidates;
+using Chunks = SearchScratch::Chunks;
 
 Points::Bounds bounds_of(std::span<const Target> targets) {
   Points::Bounds bounds;
@@ -66,127 +67,188 @@ class Cursor {
   std::uint32_t* index_;
 };
 
-/// Appends the chunks that may hold neighbours of the batch at `end`, and returns the new end.
-std::uint32_t* add_near_chunks(const Source& source, const Points::Bounds& batch, std::uint32_t* end) {
+/// The targets of a group, in the tile's frame and with their squared reaches.
+using Own = std::array<simd::Quad, chunk_size>;
+
+Own own_of(std::span<const Target> targets, const Vec3d& origin) {
+  Own own;
+  std::ranges::transform(targets, own.begin(), [&](const Target& target) {
+    const Vec3f place = (target.position - origin).as<float>();
+    return simd::Quad{place.x, place.y, place.z, target.reach * target.reach};
+  });
+  return own;
+}
+
+/// Of a squared reach, against rounding in the tests of boxes.
+constexpr float allowance = 1.00002F;
+
+/// Appends the chunks that may hold neighbours of the batch.
+void add_near_chunks(const Source& source, const Points::Bounds& batch, Chunks& out) {
   const Points& points = *source.points;
   const Box box = batch.box.shifted(Vec3d{} - source.shift);
   const double furthest = std::max(batch.reach, points.whole.reach * source.growth);
-  if (squared_distance(points.whole.box, box) >= furthest * furthest) return end;
+  if (squared_distance(points.whole.box, box) >= furthest * furthest) return;
 
   const Vec3d apart = box.centre() - points.whole.box.centre();
-  const Vec3d rounding = 1e-6 * (max(apart, Vec3d{} - apart) + box.sides() + points.whole.box.sides());
+  Vectors rounding =
+      spread((1e-6 * (max(apart, Vec3d{} - apart) + box.sides() + points.whole.box.sides())).as<float>());
   Vectors centre = spread(apart.as<float>());
-  Vectors half = spread((0.5 * box.sides() + rounding).as<float>());
+  Vectors half = spread((0.5 * box.sides()).as<float>());
 
   const std::uint32_t count = points.chunk_count();
+  out.make_room(out.centres.count + count);
+  Cursor cursor(out.centres);
   for (std::uint32_t i = 0; i < count; i += width) {
     const auto field = [&](int n) { return &points.chunks[n * count + i]; };
     Vectors offset = Vectors{load(field(0)), load(field(1)), load(field(2))} - centre;
-    Vectors halves = Vectors{load(field(3)), load(field(4)), load(field(5))} + half;
-    const Floats range = 1.00001F * max(load(field(6)) * source.growth, batch.reach);
-    end = append(both(squared_distance_to_box(offset, halves) < range * range, first(count - i)),
-                 count_from(i), end);
+    Vectors halves = Vectors{load(field(3)), load(field(4)), load(field(5))} + rounding;
+    const Floats reach = load(field(6)) * source.growth,
+                 range = allowance * max(reach * reach, batch.reach * batch.reach);
+    const Mask near = both(squared_distance_to_box(offset, halves + half) < range, first(count - i));
+    if (!any(near)) continue;
+    const std::uint32_t end = out.centres.count;
+    Picker picker(near);
+    picker.write(halves.x, &out.half_x[end]);
+    picker.write(halves.y, &out.half_y[end]);
+    picker.write(halves.z, &out.half_z[end]);
+    out.centres.count = cursor.append(end, near, offset, reach * reach, i);
   }
-  return end;
 }
 
-/// Lists the near chunks of all sources before any is read, so that their memory can be fetched together.
-void pick_chunks(std::span<const Source> sources, const Points::Bounds& batch, SearchScratch& scratch) {
-  scratch.segments.clear();
-  std::uint32_t count = 0;
-  for (std::uint32_t s = 0; s < sources.size(); ++s) {
-    simd::make_room(count + sources[s].points->chunk_count(), scratch.picked);
-    std::uint32_t* const begin = &scratch.picked[count];
-    const std::span chunks(begin, add_near_chunks(sources[s], batch, begin));
-    if (chunks.empty()) continue;
-    const auto& [x, y, z] = sources[s].points->position;
-    for (const std::uint32_t chunk : chunks) {
-      const std::size_t i = std::size_t{chunk} * chunk_size;
-      for (const double* axis : {&x[i], &y[i], &z[i]}) {
-        __builtin_prefetch(axis);
-        __builtin_prefetch(axis + chunk_size / 2);
-      }
-      __builtin_prefetch(sources[s].reach + i);
+/// Lists the chunks that one of a group's targets may meet. Where the reaches differ, the longest of them
+/// around the group's box would take in many times as much.
+void pick_chunks(std::span<const Target> targets, const Vec3d& origin, Chunks& chunks) {
+  const Points::Bounds group = bounds_of(targets);
+  const Own own = own_of(targets, origin);
+  Vectors centre = spread((group.box.centre() - origin).as<float>());
+  Vectors half = spread((0.5 * group.box.sides()).as<float>());
+  const std::uint32_t start = chunks.picked_starts.back(), count = chunks.centres.count;
+  simd::make_room(start + count, chunks.picked);
+  std::uint32_t *const begin = &chunks.picked[start], *end = begin;
+  Cursor from(chunks.centres);
+  for (std::uint32_t i = 0; i < count; i += width) {
+    Vectors position = from.position(i);
+    Vectors halves{load(&chunks.half_x[i]), load(&chunks.half_y[i]), load(&chunks.half_z[i])};
+    const Floats reach = from.squared_reach(i);
+    const Floats range = allowance * max(reach, group.reach * group.reach);
+    if (!any(squared_distance_to_box(position - centre, halves + half) < range)) continue;
+    Floats least = std::numeric_limits<float>::infinity();
+    for (const simd::Quad& target : std::span(own).first(targets.size())) {
+      const Floats squared =
+          squared_distance_to_box(position - Vectors{target.a, target.b, target.c}, halves);
+      least = min(least, squared - allowance * max(reach, target.d));
     }
-    count += static_cast<std::uint32_t>(chunks.size());
-    scratch.segments.push_back({s, count});
+    end = append(both(least < 0.0F, first(count - i)), count_from(i), end);
   }
+  for (const std::uint32_t chunk : std::span(begin, end)) chunks.starts[chunk] = 1;
+  chunks.picked_starts.push_back(start + static_cast<std::uint32_t>(end - begin));
 }
 
-void collect_source(const Source& source, std::span<const std::uint32_t> chunks, const Points::Bounds& batch,
-                    const Vec3d& tile_origin, Candidates& out) {
+/// Of the chunks from `begin` to `stop`, it reads those that are marked.
+void collect_source(const Source& source, std::uint32_t begin, std::uint32_t stop,
+                    const Points::Bounds& batch, SearchScratch& scratch) {
   const Points& points = *source.points;
+  Candidates& out = scratch.batch;
   out.make_room(out.count + points.count);
   Cursor cursor(out);
-  const Vec3d origin = tile_origin - source.shift;
+  const Vec3d origin = batch.box.centre() - source.shift;
   Vectors half = spread((0.5 * batch.box.sides()).as<float>());
   const Floats batch_reach = batch.reach * batch.reach;
   std::uint32_t end = out.count;
   const double *x = points.position.x.data(), *y = points.position.y.data(), *z = points.position.z.data();
   const float* reaches = source.reach;
-  for (const std::uint32_t chunk : chunks) {
-    const std::uint32_t stop = std::min((chunk + 1) * chunk_size, points.count);
-    for (std::uint32_t i = chunk * chunk_size; i < stop; i += width) {
+  for (std::uint32_t k = begin; k < stop; ++k) {
+    if (std::exchange(scratch.chunks.starts[k], end) == 0) continue;
+    const std::uint32_t start = scratch.chunks.centres.index[k] * chunk_size,
+                        last = std::min(start + chunk_size, points.count);
+    for (std::uint32_t i = start; i < last; i += width) {
       Vectors offset{load_relative(x + i, origin.x), load_relative(y + i, origin.y),
                      load_relative(z + i, origin.z)};
       const Floats reach = load(reaches + i) * load(reaches + i);
       const Mask near = squared_distance_to_box(offset, half) < max(reach, batch_reach);
-      end = cursor.append(end, both(near, first(stop - i)), offset, reach, i);
+      end = cursor.append(end, both(near, first(last - i)), offset, reach, i);
     }
   }
   out.count = end;
 }
 
+/// The memory of all the marked chunks is fetched together, before any is read.
+void prefetch_chunks(std::span<const Source> sources, const SearchScratch& scratch) {
+  for (std::uint32_t k = 0; const auto [source, end] : scratch.segments) {
+    const auto& [x, y, z] = sources[source].points->position;
+    for (; k < end; ++k) {
+      if (scratch.chunks.starts[k] == 0) continue;
+      const std::size_t i = std::size_t{scratch.chunks.centres.index[k]} * chunk_size;
+      for (const double* axis : {&x[i], &y[i], &z[i]}) {
+        __builtin_prefetch(axis);
+        __builtin_prefetch(axis + chunk_size / 2);
+      }
+      __builtin_prefetch(sources[source].reach + i);
+    }
+  }
+}
+
+std::span<const Target> group_of(std::span<const Target> targets, std::size_t start) {
+  return targets.subspan(start, std::min<std::size_t>(chunk_size, targets.size() - start));
+}
+
 void collect_batch(std::span<const Source> sources, std::span<const Target> targets, SearchScratch& scratch,
                    Tile& tile) {
-  Candidates& out = scratch.batch;
   const Points::Bounds batch = bounds_of(targets);
   tile.origin = batch.box.centre();
   tile.radius = static_cast<float>(0.5 * norm(batch.box.sides())) + batch.reach;
-  pick_chunks(sources, batch, scratch);
+  Chunks& chunks = scratch.chunks;
+  chunks.centres.count = 0;
+  chunks.make_room(0);
+  scratch.segments.clear();
+  for (std::uint32_t s = 0; s < sources.size(); ++s) {
+    const std::uint32_t before = chunks.centres.count;
+    add_near_chunks(sources[s], batch, chunks);
+    if (chunks.centres.count > before) scratch.segments.push_back({s, chunks.centres.count});
+  }
+  std::fill_n(chunks.starts.begin(), chunks.centres.count, 0);
+  chunks.picked_starts.assign(1, 0);
+  for (std::size_t start = 0; start < targets.size(); start += chunk_size)
+    pick_chunks(group_of(targets, start), tile.origin, chunks);
+  prefetch_chunks(sources, scratch);
+
+  Candidates& out = scratch.batch;
   out.count = 0;
   out.make_room(0);
   for (std::uint32_t begin = 0; auto& [source, end] : scratch.segments) {
-    const auto chunks = std::span(scratch.picked).subspan(begin, end - begin);
-    collect_source(sources[source], chunks, batch, tile.origin, out);
+    collect_source(sources[source], begin, end, batch, scratch);
     begin = std::exchange(end, out.count);
   }
-  Cursor(out).close(out.count);
+  chunks.starts[chunks.centres.count] = out.count;
 }
 
-/// Most vectors of the batch's candidates hold none of the group's, so it first finds those that do.
-void collect_group(std::span<const Target> targets, const Vec3d& origin, SearchScratch& scratch) {
+void collect_group(std::span<const Target> targets, std::size_t number, const Vec3d& origin,
+                   SearchScratch& scratch) {
   const Points::Bounds group = bounds_of(targets);
   Vectors centre = spread((group.box.centre() - origin).as<float>());
   Vectors half = spread((0.5 * group.box.sides()).as<float>());
   const Floats group_reach = group.reach * group.reach;
-  Cursor from(scratch.batch);
-  const auto near = [&](std::uint32_t i) HWY_ATTR {
-    return squared_distance_to_box(from.position(i) - centre, half) < max(from.squared_reach(i), group_reach);
-  };
-
-  std::uint32_t* const picked = scratch.picked.data();
-  std::uint32_t* stop = picked;
-  for (std::uint32_t i = 0, count = scratch.batch.count; i < count; i += width) {
-    *stop = i;
-    stop += any(near(i)) ? 1 : 0;
-  }
-  Cursor to(scratch.group);
+  Cursor from(scratch.batch), to(scratch.group);
+  const Chunks& chunks = scratch.chunks;
+  const std::uint32_t* starts = chunks.starts.data();
   std::uint32_t end = 0;
-  for (const std::uint32_t i : std::span(picked, stop))
-    end = to.append(end, near(i), from.position(i), from.squared_reach(i), i);
+  for (const std::uint32_t chunk : std::span(&chunks.picked[chunks.picked_starts[number]],
+                                             &chunks.picked[chunks.picked_starts[number + 1]])) {
+    const std::uint32_t start = starts[chunk], count = starts[chunk + 1] - start;
+    for (std::uint32_t k = 0; k < chunk_size; k += width) {
+      Vectors position = from.position(start + k);
+      const Floats reach = from.squared_reach(start + k);
+      const Mask near = squared_distance_to_box(position - centre, half) < max(reach, group_reach);
+      end = to.append(end, both(near, first(count - std::min(k, count))), position, reach, start + k);
+    }
+  }
   to.close(end);
   scratch.group.count = end;
 }
 
 /// Tests every target against the group's candidates, and marks the places of those that any has.
 void test_pairs(std::span<const Target> targets, const Vec3d& origin, SearchScratch& scratch) {
-  std::array<simd::Quad, chunk_size> own;
-  std::ranges::transform(targets, own.begin(), [&](const Target& target) {
-    const Vec3f place = (target.position - origin).as<float>();
-    return simd::Quad{place.x, place.y, place.z, target.reach * target.reach};
-  });
-
+  const Own own = own_of(targets, origin);
   Matches<std::uint32_t>& matches = scratch.matches;
   const std::uint32_t start = matches.starts.back(),
                       count = (scratch.group.count + width - 1) / width * width;
@@ -246,8 +308,8 @@ void search(std::span<const Source> sources, std::span<const Target> targets, Se
   scratch.matches.targets = static_cast<std::uint32_t>(targets.size());
   scratch.matches.starts.assign(1, 0);
   for (std::size_t start = 0; start < targets.size(); start += chunk_size) {
-    const auto group = targets.subspan(start, std::min<std::size_t>(chunk_size, targets.size() - start));
-    collect_group(group, tile.origin, scratch);
+    const auto group = group_of(targets, start);
+    collect_group(group, start / chunk_size, tile.origin, scratch);
     test_pairs(group, tile.origin, scratch);
   }
   make_tile(scratch, tile);

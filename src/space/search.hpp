@@ -7,9 +7,9 @@
 #include "space/lists.hpp"
 #include "space/points.hpp"
 
-// Neighbour search for a batch of nearby particles, the targets. It narrows in three stages: from the cells
-// around the batch to its candidates, from those to the candidates of a group of 16 targets, and then to each
-// list.
+// Neighbour search for a batch of nearby particles, the targets. It narrows in stages: from the cells
+// around the batch to the chunks that each group of 16 targets meets, from those to the group's candidates,
+// and then to each list.
 namespace starling::space {
 
 /// One periodic image of a cell.
@@ -48,6 +48,25 @@ struct SearchScratch {
 
     void make_room(std::size_t size) { simd::make_room(size, x, y, z, squared_reach, index); }
   };
+
+  /// The sources' chunks that are near the batch.
+  struct Chunks {
+    Candidates centres;
+    simd::Buffer<float> half_x, half_y, half_z;
+
+    /// At first, whether a group has picked the chunk. Then, where its points start among the batch's
+    /// candidates.
+    simd::Buffer<std::uint32_t> starts;
+    simd::Buffer<std::uint32_t> picked;  ///< Group by group.
+    std::vector<std::uint32_t> picked_starts;
+
+    void make_room(std::size_t size) {
+      centres.make_room(size);
+      simd::make_room(size, half_x, half_y, half_z, starts);
+    }
+  };
+
+  Chunks chunks;
   Candidates batch, group;
   std::vector<Tile::Segment> segments;  ///< Of the batch's chunks, and then of its candidates.
   simd::Buffer<std::uint32_t> picked;

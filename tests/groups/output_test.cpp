@@ -17,6 +17,12 @@ using testing::IsEmpty;
 /// Dark matter of mass 2 is a length 2 apart, and 1 if the baryons are in it too.
 constexpr CosmologySettings universe{.cdm = 0.125, .baryons = 0.875, .critical_density = 2};
 
+io::RunInfo expanding_run() {
+  io::RunInfo run;
+  run.cosmology = universe;
+  return run;
+}
+
 Parameters keys(const std::string& more = "") {
   return {
       "Snapshots:\n invoke_fof: 1\nFOF:\n basename: catalogues_" + std::to_string(comm::World().size()) +
@@ -50,10 +56,11 @@ std::vector<double> written(Parameters parameters, bool with_gas, const std::str
   const comm::World world;
   tasks::Scheduler scheduler;
   Warnings warnings;
-  io::RunInfo run;
+  io::RunInfo run = expanding_run();
   run.name = "test";
+  if (with_gas) run.hydro.emplace();
   run.simulation_box = {Vec3d::all(8), true};
-  const GroupOutput output = GroupOutput::read(parameters, true, with_gas, universe, warnings).value();
+  const GroupOutput output = GroupOutput::read(parameters, true, false, run, warnings).value();
   output.prepare(world);
   EXPECT_TRUE(output.write(five_particles(), "0003", run, {.mass = 4}, world, scheduler).has_groups);
 
@@ -86,7 +93,7 @@ TEST(GroupOutput, TheFlagAloneAsksForTheKeysOfTheSearch) {
   const auto reading = [] {
     Parameters parameters("", "test.yml");
     Warnings warnings;
-    GroupOutput::read(parameters, true, false, universe, warnings);
+    GroupOutput::read(parameters, true, false, expanding_run(), warnings);
   };
   EXPECT_THAT(reading, is_refused_with("FOF:"));
 }
@@ -96,7 +103,7 @@ TEST(GroupOutput, RefusalsNameTheCause) {
     return [=] {
       Parameters parameters = keys(more);
       Warnings warnings;
-      GroupOutput::read(parameters, requested, false, std::nullopt, warnings);
+      GroupOutput::read(parameters, requested, false, {}, warnings);
     };
   };
   EXPECT_THAT(reading(no_attaching, false), is_refused_with("needs --fof"));

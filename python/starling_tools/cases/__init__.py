@@ -10,6 +10,7 @@ from starling_tools.cases import (
     box,
     clustered,
     cosmo,
+    disc,
     evrard,
     gresho,
     kelvin_helmholtz,
@@ -23,7 +24,7 @@ from starling_tools.cases import (
 from starling_tools.common.setup import Setup
 from starling_tools.errors import UserError
 
-__all__ = ["CASES", "box", "check_size", "size_for"]
+__all__ = ["CASES", "box", "check_size", "disc", "size_for"]
 
 _BYTES_PER_PARTICLE = 150  # while they are made
 
@@ -48,6 +49,7 @@ CASES: dict[str, Case] = {
     "kelvin-helmholtz": kelvin_helmholtz,
     "evrard": evrard,
     "plummer": plummer,
+    "disc": disc,
     "zeldovich": zeldovich,
     "box": box,
     "cosmo": cosmo,

@@ -75,6 +75,12 @@ def gravity(softening: float, mesh: int | None = None) -> Parameters:
     return {"Gravity": section}
 
 
+def hernquist_potential(mass: float, scale: float, softening: float) -> Parameters:
+    """A fixed halo at the centre of the box."""
+    shape = {"mass": mass, "scalelength": scale, "epsilon": softening}
+    return {"HernquistPotential": {"useabspos": 0, "position": "[0, 0, 0]", **shape, "timestep_mult": 0.01}}
+
+
 def unit_newton_constant() -> Parameters:
     """G = 1."""
     return {"PhysicalConstants": {"G": 1.0}}

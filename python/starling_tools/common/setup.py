@@ -1,6 +1,7 @@
 """A complete simulation input, and how it is written to disk."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import h5py
@@ -17,13 +18,14 @@ _PARTICLE_TYPES = 6
 
 @dataclass
 class Particles:
-    """One species. Scalars apply to every particle; only gas has `energy` and `h`."""
+    """One species. Scalars apply to every particle; only gas has `energy`, and dark matter has no `h`."""
 
     position: Floats
     velocity: Floats | float
     mass: Floats | float
     energy: Floats | float | None = None
     h: Floats | float | None = None
+    more: dict[str, Floats | float] = field(default_factory=dict)  # By the name of the dataset.
 
 
 @dataclass
@@ -39,10 +41,20 @@ class Setup:
     units: Units = CGS
     dimension: int = 3
     case: str | None = None  # Its name, by which `plot` finds the exact solution.
+    stars: Particles | None = None
+    black_holes: Particles | None = None
+    first_id: int = 1
+    write_tables: Callable[[Path], None] | None = None
+
+    @property
+    def species(self) -> dict[int, Particles]:
+        """By the number of the type."""
+        every = {0: self.gas, 1: self.dark_matter, 4: self.stars, 5: self.black_holes}
+        return {kind: particles for kind, particles in every.items() if particles is not None}
 
     @property
     def count(self) -> int:
-        return sum(len(particles.position) for particles in (self.gas, self.dark_matter) if particles is not None)
+        return sum(len(particles.position) for particles in self.species.values())
 
     def write(self, directory: Path) -> None:
         """Create ics.hdf5, params.yml and flags in `directory`."""
@@ -51,6 +63,8 @@ class Setup:
         self._write_particles(particles)
         self._write_parameters(parameters)
         flags.write_text(self.flags + "\n")
+        if self.write_tables:
+            self.write_tables(directory)
 
     def _write_parameters(self, path: Path) -> None:
         shared: Parameters = {
@@ -69,10 +83,9 @@ class Setup:
     def _write_particles(self, path: Path) -> None:
         counts = np.zeros(_PARTICLE_TYPES, dtype=np.int64)
         with h5py.File(path, "w") as file:
-            for kind, particles in enumerate((self.gas, self.dark_matter)):
-                if particles is not None:
-                    _write_species(file.create_group(f"PartType{kind}"), particles, int(counts.sum()) + 1)
-                    counts[kind] = len(particles.position)
+            for kind, particles in self.species.items():
+                _write_species(file.create_group(f"PartType{kind}"), particles, int(counts.sum()) + self.first_id)
+                counts[kind] = len(particles.position)
             file.create_group("Header").attrs.update(
                 BoxSize=np.array(self.box, dtype=float),
                 Dimension=self.dimension,
@@ -105,7 +118,7 @@ def _write_species(group: h5py.Group, particles: Particles, first_id: int) -> No
         "ParticleIDs": np.arange(first_id, first_id + count, dtype=np.uint64),
     }
     scalars = {"Masses": particles.mass, "InternalEnergy": particles.energy, "SmoothingLength": particles.h}
-    for name, value in scalars.items():
+    for name, value in (scalars | particles.more).items():
         if value is not None:
             fields[name] = np.full(count, value, dtype=np.float32)
     for name, values in fields.items():

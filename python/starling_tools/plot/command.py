@@ -15,7 +15,7 @@ from matplotlib.animation import FuncAnimation, writers
 from starling_tools import figures
 from starling_tools.arguments import between, whole
 from starling_tools.errors import UserError
-from starling_tools.plot import history, maps, profiles
+from starling_tools.plot import galaxy, history, maps, profiles
 from starling_tools.plot.snapshot import Snapshot
 
 _FILM_WRITERS = {".gif": "pillow", ".webp": "pillow", ".mp4": "ffmpeg"}
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", type=Path, nargs="+", metavar="INPUT", help="a snapshot, several, or the directory of a run")
     figures.add_output_argument(parser, "png, pdf, svg or jpg; for a film, gif, webp or mp4")
-    add("--kind", choices=("projection", "slice", "profile"), help="(default: what suits the snapshot)")
+    add("--kind", choices=("projection", "slice", "profile", "galaxy"), help="(default: what suits the snapshot)")
     add("--field", choices=maps.FIELDS, help="of a map (default: density, speed for a vortex, material for planets)")
     add("--axis", choices=tuple("xyz"), default="z", help="the line of sight (default: %(default)s)")
     add("--centre", type=between(-math.inf), nargs=3, metavar=("X", "Y", "Z"), help="in the snapshot's units")
@@ -53,6 +53,10 @@ def _view(snapshots: list[Snapshot], options: argparse.Namespace) -> maps.View:
 
 def _picture(snapshot: Snapshot, options: argparse.Namespace) -> None:
     output = figures.check_output(options.output or snapshot.path.with_suffix(".png"))
+    is_plain = not (options.kind or options.field or options.axis != "z")
+    if options.kind == "galaxy" or (is_plain and snapshot.forms_stars and not snapshot.periodic):
+        centre = np.array(options.centre) if options.centre else None
+        return figures.save(galaxy.draw(snapshot, centre, options.width, options.pixels), output)
     kind = options.kind or ("profile" if snapshot.dimension == 1 else None)
     parts = [] if kind == "profile" else maps.having_field(snapshot, options.field or snapshot.usual_field)
     has_profile = kind == "profile" or (kind is None and snapshot.case in profiles.PROBLEMS)
@@ -75,8 +79,8 @@ def _film(paths: list[Path], options: argparse.Namespace) -> None:
     writer = _FILM_WRITERS[output.suffix.lower()]
     if not writers.is_available(writer):
         raise UserError(f"{output} needs {writer}. Install it, or name a .gif.")
-    if options.kind == "profile":
-        raise UserError("A film shows maps. Give one snapshot for a profile.")
+    if options.kind in ("profile", "galaxy"):
+        raise UserError(f"A film shows maps. Give one snapshot for a {options.kind}.")
     paths = sorted(paths, key=lambda path: Snapshot(path).time)
     first = Snapshot(paths[0])
     view, parts = (

@@ -15,12 +15,13 @@ from starling_tools.errors import UserError
 from starling_tools.figures import UnitNames
 
 _COLLISIONLESS_TYPES = (1, 2, 4)
+STARS = ("PartType4",)
 _NEIGHBOURS, _SUPPORT_OVER_H = 32, 1.9
 
 
-@dataclass(frozen=True)
+@dataclass
 class Matter:
-    """The gas, or all the collisionless particles. Fields are read when they are first asked for."""
+    """The gas, the stars, or all the collisionless particles. Fields are read when they are first asked for."""
 
     path: Path
     groups: tuple[str, ...]
@@ -32,7 +33,7 @@ class Matter:
 
     @property
     def name(self) -> str:
-        return "Gas" if self.is_gas else "Collisionless matter"
+        return "Gas" if self.is_gas else "Stars" if self.groups == STARS else "Collisionless matter"
 
     def __getitem__(self, field: str) -> Floats:
         with h5py.File(self.path) as file:
@@ -81,6 +82,9 @@ class Snapshot:
         said = file["PartType0/MaterialIDs"].attrs["Description"].decode() if "PartType0/MaterialIDs" in file else ""
         self.materials = {int(number): name for number, name in re.findall(r"(\d+) is (\w+)", said)}
         self.usual_field = "material" if self.materials else "density"
+        self.forms_stars = "PartType0/StarFormationRates" in file
+        self.has_stars = len(file.get("PartType4/Coordinates", ())) > 0
+        self._universe = dict(file["Cosmology"].attrs) if self.expands else {}
         self.matter = []
         for types in ((0,), _COLLISIONLESS_TYPES):
             groups = tuple(f"PartType{kind}" for kind in types if len(file.get(f"PartType{kind}/Coordinates", ())))
@@ -93,6 +97,11 @@ class Snapshot:
             return f"Redshift {max(1 / self.scale_factor - 1, 0):.2f}"
         factor, unit = self.units.clock()
         return f"t = {factor * self.time:.4g} {unit}"
+
+    def expansion_rate(self, a: Floats) -> Floats:
+        """da/dt, in the snapshot's units. Radiation is left out, and dark energy is constant."""
+        matter, vacuum, today = (self._universe[key][0] for key in ("Omega_m", "Omega_lambda", "H0 [internal units]"))
+        return today * np.sqrt(matter / a + 1 - matter - vacuum + vacuum * a**2)
 
     @property
     def length_unit(self) -> str:

@@ -315,6 +315,7 @@ constexpr auto types = std::to_array<Type>({
     {"disc-patch", "DiscPatchPotential", disc_patch},
     {"constant", "ConstantPotential", constant},
     {"sine-wave", "SineWavePotential", sine_wave},
+    {"none", "", [](const PotentialKeys& /*keys*/) -> Shared { return std::make_shared<Uniform>(Vec3d{}); }},
 });
 
 KeySection describe_potential() {
@@ -326,13 +327,14 @@ const Section potential_section("Potential", describe_potential);
 const Key type_key("Potential:type", optional,
                    "Chooses among several sections, or between the variants of one");
 
-std::string_view implied_type(const Parameters& parameters) {
+std::string_view implied_type(const Parameters& parameters, bool may_be_none) {
   std::vector<std::string_view> sections, present;
   for (const Type& type : types) {
-    if (!sections.empty() && sections.back() == type.section) continue;
+    if (type.section.empty() || (!sections.empty() && sections.back() == type.section)) continue;
     sections.push_back(type.section);
     if (parameters.has_section(type.section)) present.push_back(type.name);
   }
+  if (present.empty() && may_be_none) return "none";
   if (present.empty()) {
     parameters.refuse(
         type_key, fmt::format("--external-gravity needs one of the sections {}.", fmt::join(sections, ", ")));
@@ -344,9 +346,10 @@ std::string_view implied_type(const Parameters& parameters) {
   return present.front();
 }
 
-const Type& choose_type(Parameters& parameters) {
-  const std::string name = parameters.has(type_key) ? parameters.text(type_key)
-                                                    : parameters.text(type_key, implied_type(parameters));
+const Type& choose_type(Parameters& parameters, bool may_be_none) {
+  const std::string name = parameters.has(type_key)
+                               ? parameters.text(type_key)
+                               : parameters.text(type_key, implied_type(parameters, may_be_none));
   std::vector<std::string_view> names;
   for (const Type& type : types) {
     if (lower(type.name) == lower(name)) return type;
@@ -358,10 +361,10 @@ const Type& choose_type(Parameters& parameters) {
 }  // namespace
 
 Shared read_potential(Parameters& parameters, const Units& units, double newton,
-                      const SimulationBox& simulation_box) {
-  const Type& type = choose_type(parameters);
+                      const SimulationBox& simulation_box, bool may_be_none) {
+  const Type& type = choose_type(parameters, may_be_none);
   for (const Type& other : types) {
-    if (other.section != type.section) parameters.ignore(other.section);
+    if (other.section != type.section && !other.section.empty()) parameters.ignore(other.section);
   }
   return type.read({parameters, type.section, units, newton, simulation_box});
 }

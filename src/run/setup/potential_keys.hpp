@@ -13,6 +13,7 @@ namespace starling::app {
 /// `newton` is G in `units`. In one and two dimensions, the field has no part along the other axes.
 std::shared_ptr<const potentials::Potential> read_potential(Parameters& parameters, const Units& units,
                                                             double newton,
-                                                            const SimulationBox& simulation_box);
+                                                            const SimulationBox& simulation_box,
+                                                            bool may_be_none = false);
 
 }  // namespace starling::app

@@ -234,7 +234,11 @@ class SetupReader {
     if (!options_.external_gravity || options_.extension.field) return;
     SimulationBox domain = run_.simulation_box;
     if (setup_.initial.box == std::vector{0.0}) domain.size = {};  // Without a box, its middle is the origin.
-    faults_.check([&] { setup_.potential = read_potential(parameters_, run_.units, run_.newton, domain); });
+    // Stars and black holes need one of the flags of gravity, even in a test that has no field.
+    const bool may_be_none = options_.galaxies.has_stellar() && !options_.self_gravity;
+    faults_.check([&] {
+      setup_.potential = read_potential(parameters_, run_.units, run_.newton, domain, may_be_none);
+    });
   }
 
   /// Then that snapshot is there already, under its label.

@@ -1,0 +1,1 @@
+"""Cooling rates and stellar yields in the formats of EAGLE."""
