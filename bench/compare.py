@@ -29,6 +29,7 @@ DEFAULT_CASES = ["uniform", "sedov", "evrard", "plummer"]
 DEFAULT_SEED = 1
 SWIFT_SCHEMES = {"sphenix": "SPHENIX", "gadget2": "Gadget-2"}  # As its log names them.
 INPUTS = ("ics.hdf5", "params.yml", "flags")
+TABLES = ("coolingtables", "yieldtables", "photometry", "ps2020.hdf5")
 
 
 class Failure(Exception):
@@ -75,7 +76,7 @@ def measure(case: Path, name: str, command: list[str]) -> Cost:
     directory = case / name
     shutil.rmtree(directory, ignore_errors=True)
     directory.mkdir()
-    for file in INPUTS:
+    for file in (*INPUTS, *(table for table in TABLES if (case / table).exists())):
         (directory / file).symlink_to(Path("..") / file)
     costs = json.loads(output_of("measure.py", directory, "--", *command))
     print(f"{case.name}, {name}: {costs['wall_seconds']} s", file=sys.stderr)

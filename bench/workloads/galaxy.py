@@ -26,6 +26,7 @@ from starling_tools.cases import box
 from starling_tools.common import eagle, parameters, units
 from starling_tools.common.arrays import Floats
 from starling_tools.common.setup import Particles, Setup
+from starling_tools.exact.linear_theory import Cosmology
 
 FORMS = ("disc", "quiet", "ps2020", "box")
 BOX, HALO_MASS, HALO_SCALE, SOFTENING = 2000.0, 100.0, 25.0, 0.35
@@ -107,9 +108,9 @@ def disc(count: int, seed: int, form: str) -> Setup:
 
 
 def volume(count: int, seed: int) -> Setup:
-    """Half of the particles are gas. The seeds of black holes go into the heaviest few haloes."""
+    """Half of the particles are gas. The fluctuations are doubled, so that so small a box forms enough stars."""
     size = round(np.cbrt(count / 2))
-    setup = box.matter(size, np.random.default_rng(seed), box.Model(side=VOLUME_SIDE, fixed=True))
+    setup = box.matter(size, np.random.default_rng(seed), box.Model(Cosmology(sigma_8=1.6), VOLUME_SIDE, fixed=True))
     assert setup.gas is not None
     mass, keys = float(np.mean(setup.gas.mass)), setup.parameters
     setup.flags = "--cosmology --eagle"
@@ -149,7 +150,9 @@ def score(form: str, directory: Path) -> dict[str, float]:
     with h5py.File(directory / "ics.hdf5") as first, h5py.File(max(directory.glob("snap_*.hdf5"))) as last:
         at_start, (gas, stars, holes) = _particles(first, 0)["Masses"].sum(), (_particles(last, k) for k in (0, 4, 5))
         date = last["Header"].attrs["Scale-factor" if form == "box" else "Time"][0]
-    if not np.isclose(date, LAST_SCALE_FACTOR if form == "box" else DURATION, rtol=1e-3) or "Masses" not in stars:
+    if not np.isclose(date, LAST_SCALE_FACTOR if form == "box" else DURATION, rtol=1e-3) or not len(
+        stars.get("Masses", ())
+    ):
         sys.exit(f"{directory}: the run did not reach its end, or formed no stars")
     born, history = stars["InitialMasses"], np.loadtxt(directory / "SFR.txt")
     in_holes = sum(np.sum(holes.get(name, 0)) for name in ("DynamicalMasses", "RadiatedMasses"))

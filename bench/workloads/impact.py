@@ -25,7 +25,8 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-Floats, Members = NDArray[np.float64], NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Members = NDArray[np.bool_]
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "giant_impact"
 G, EARTH_MASS = 6.6743e-5, 5.9724  # In the example's units.

@@ -41,7 +41,9 @@ def write_yields(folder: Path) -> None:
     """Ejecta and net yields are proportional to the star's mass, so that their integrals are exact."""
 
     def channel(masses: Floats, ejected: float, from_helium_on: list[float]) -> yields.Channel:
-        return yields.Channel(masses, ejected * masses, np.outer([-sum(from_helium_on), *from_helium_on], masses))
+        return yields.Channel(
+            masses, ejected * masses, np.array([-sum(from_helium_on), *from_helium_on])[:, None] * masses
+        )
 
     stars = yields.Stars(
         channel(np.geomspace(6, 120, 11), 0.85, [0.1, 0.01, 1e-3, 0.06, 0.01, 3e-3, 5e-3, 2e-3, 3e-4, 4e-3]),

@@ -73,7 +73,9 @@ void add_physics(const Switches& switches, Parameters& parameters, io::RunInfo& 
                      {"GEARFeedback", "AGORAFeedback"});
   refuse_other_model(context, switches.black_holes, "--black-holes", "EAGLEAGN", {"SPINJETAGN"});
   if (switches.any() && !run.hydro->eos->is_ideal)
-    throw InputError("Cooling and galaxy formation need an ideal gas, but the section EoS asks for another.");
+    parameters.refuse("SPH:equation_of_state",
+                      "Cooling and galaxy formation need an ideal gas, but the section EoS asks for another. "
+                      "Set it to ideal-gas.");
 
   const CoolingKind kind = choose_cooling(context);
   const bool has_chemistry = switches.has_stellar() || kind >= CoolingKind::wiersma;

@@ -57,7 +57,9 @@ std::vector<std::uint64_t> choose_seeds(const groups::Found& found, double least
 
 Seeding::Seeding(const Setup& setup, const engine::Simulation& simulation)
     : setup_(setup), times_(setup.groups->seeding()->times) {
-  times_.resume([&](double date) { return setup.resumed && simulation.is_due(date); }, 0);
+  times_.resume(
+      [&](double date) { return date <= setup.run.time.begin || (setup.resumed && simulation.is_due(date)); },
+      0);
 }
 
 bool Seeding::seed_if_due(engine::Simulation& simulation, const comm::World& world,

@@ -47,7 +47,11 @@ def species(case: Path, number: int = -1) -> list[dict[str, np.ndarray]]:
     """The gas, the stars and the black holes of a snapshot."""
     fields = load_snapshot(snapshots(case)[number])
     return [
-        {name.split("/")[1]: values.astype(float) for name, values in fields.items() if name.startswith(f"PartType{kind}")}
+        {
+            name.split("/")[1]: values.astype(float)
+            for name, values in fields.items()
+            if name.startswith(f"PartType{kind}")
+        }
         for kind in (0, 4, 5)
     ]
 

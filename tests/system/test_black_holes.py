@@ -99,7 +99,7 @@ def test_each_heavy_group_gets_one_seed_in_its_densest_gas(starling, tables, tmp
     keys["Cosmology"]["a_end"], keys["Snapshots"]["scale_factor_first"] = 0.020001, 0.020001
     keys["Statistics"]["scale_factor_first"], keys["TimeIntegration"]["dt_max"] = 0.020001, 1e-5
     keys["FOF"] |= {
-        "scale_factor_first": 0.0200003,
+        "scale_factor_first": 0.0200006,
         "delta_time": 1.00001,
         "black_hole_seed_halo_mass_Msun": 1e10 * least,
     }

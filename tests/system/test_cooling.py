@@ -51,7 +51,9 @@ def wiersma(tables, atoms):
 
     def at(u):
         log_t = interpn((helium, np.log(energies), densities), np.log(kelvin), (own, np.log(u), np.log(atoms)))[0]
-        net = interpn((helium, grid, densities), primordial + metals * electrons, (own, log_t, np.log(atoms)), bounds_error=False)[0]
+        net = interpn(
+            (helium, grid, densities), primordial + metals * electrons, (own, log_t, np.log(atoms)), bounds_error=False
+        )[0]
         return np.exp(log_t), net
 
     return at

@@ -6,9 +6,11 @@ They are meant for a sanitized build, named by STARLING: any report fails them.
 import numpy as np
 import pytest
 
+from galaxy_case import MASS, species, uniform, write
 from harness import load_snapshot, snapshots
 from restart_case import ON_EXIT, blast, universe
 from small_case import initial_conditions, settings, small_case
+from starling_tools.common.setup import Particles
 
 pytestmark = pytest.mark.sanitizer
 
@@ -57,10 +59,31 @@ RUNS = {
 }
 
 
+def test_galaxy_formation_is_clean(starling, tables, tmp_path):
+    """Heavy black holes heat, nibble and merge, while gas forms stars that explode, and splits."""
+    sections = {
+        "EAGLEStarFormation": {"KS_normalisation": 1, "KS_high_density_exponent": 1.4},
+        "EAGLEAGN": {"AGN_delta_T_K": 1e7},
+    }
+    sections |= {"EAGLEFeedback": {"SNII_sampled_delay": 0, "SNII_wind_delay_Gyr": 1e-5, "SNII_delta_T_K": 1e6}}
+    sections |= {"SPH": {"particle_splitting": 1, "particle_splitting_mass_threshold": 0.9 * MASS}}
+    flags = "--self-gravity --stars --cooling --star-formation --feedback --black-holes"
+    setup = uniform(flags, 0.1, 4, atoms=1, side=6, **sections)
+    places = setup.box[0] * np.array([[0.01, 0.5, 0.5], [0.99, 0.5, 0.5]])
+    setup.black_holes = Particles(places, 0, 2 * MASS, more={"SubgridMasses": 2 * MASS})
+    run_through_a_restart(starling, write(setup, tmp_path, tables), [])
+    _, stars, holes = species(tmp_path)
+    assert stars["NumberOfFeedbackEvents"].any()
+    assert list(holes["NumberOfMergers"]) == [1]
+
+
 @pytest.mark.parametrize("name", RUNS)
 def test_a_short_run_is_clean(starling, tmp_path, name):
     make, flags = RUNS[name]
-    case = make(tmp_path)
+    run_through_a_restart(starling, make(tmp_path), flags)
+
+
+def run_through_a_restart(starling, case, flags):
     for more in (["--steps=0", *ON_EXIT], ["--restart"]):
         outcome = starling.simulate(case, *flags, *more, ranks=2, threads=2, timeout=600)
         assert "Sanitizer" not in outcome.output

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 import synthetic_tables
 from galaxy_case import ERG, IONISED, MASS, MYR, QUIET, masses, spacing_at, species, total, uniform, write
 from restart_case import steps
-from small_case import assert_refused, settings
+from small_case import assert_refused, initial_conditions, rewrite, settings
 from starling_tools.common import units
 from starling_tools.common.setup import Particles
 
@@ -23,7 +23,9 @@ def with_stars(setup, count=1, mass=MASS, velocity=0.0):
 def test_one_star_returns_the_integrals_of_its_yields(starling, tables, tmp_path):
     setup = with_stars(uniform(FEEDBACK, 1000, 256, atoms=1e-3, energy=10, EAGLEFeedback=QUIET), mass=MASS / 10)
     setup.parameters["EAGLEFeedback"]["stellar_evolution_sampling_rate"] = 1
-    starling.simulate(write(setup, tmp_path, tables))
+    with initial_conditions(write(setup, tmp_path, tables)) as file:
+        rewrite(file, "PartType4/Masses", lambda values: values[0])  # A scalar, as in SWIFT's example.
+    starling.simulate(tmp_path, ranks=2)
     (before, _, _), (gas, star, _) = species(tmp_path, 0), species(tmp_path)
     returned = MASS / 10 - masses(star)[0]
     assert returned == pytest.approx(0.3247 * MASS / 10, rel=0.005)
@@ -145,7 +147,6 @@ def test_smoothed_abundances_are_the_means_over_the_kernel(starling, tables, tmp
 @pytest.mark.parametrize(
     ("more", "words"),
     [
-        (settings("EAGLEFeedback", SNII_delta_v_km_p_s=500), "kinetic feedback"),
         (settings("EAGLEFeedback", SNII_feedback_model="Nearest"), "MinimumDistance"),
         (settings("EAGLEChemistry", init_abundance_Helium=0.5), "add up to 1"),
         (["--star-formation", *settings("EAGLEStarFormation", SF_threshold="Subgrid")], "PS2020Cooling"),
@@ -154,3 +155,9 @@ def test_smoothed_abundances_are_the_means_over_the_kernel(starling, tables, tmp
 )
 def test_what_the_model_lacks_is_refused_by_name(starling, tables, tmp_path, more, words):
     assert_refused(starling, write(uniform(FEEDBACK, 1, 1), tmp_path, tables), words, *more)
+
+
+def test_kinetic_feedback_is_refused(starling, tables, tmp_path):
+    setup = uniform(FEEDBACK, 1, 1, EAGLEFeedback={"SNII_delta_v_km_p_s": 500})
+    del setup.parameters["EAGLEFeedback"]["SNII_delta_T_K"]
+    assert_refused(starling, write(setup, tmp_path, tables), "kinetic feedback")

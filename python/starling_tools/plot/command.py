@@ -98,15 +98,16 @@ def _film(paths: list[Path], options: argparse.Namespace) -> None:
 
     figure = figures.new_figure(6.5 * len(parts), 5.6)
     panels = figure.subplots(1, len(parts), squeeze=False)[0]
+    scales = [maps.colour_scale(images) for images in zip(*frames, strict=True)]
     shown = [
-        maps.draw(axes, first, matter, view, images[0], maps.colour_scale(images))
-        for axes, matter, images in zip(panels, parts, zip(*frames, strict=True), strict=True)
+        maps.draw(axes, first, matter, view, image, scale)
+        for axes, matter, image, scale in zip(panels, parts, frames[0], scales, strict=True)
     ]
 
     def show(frame: int) -> tuple[()]:
         figure.suptitle(dates[frame])
-        for artist, image in zip(shown, frames[frame], strict=True):
-            artist.set_data(maps.pixels_of(image, artist.norm))
+        for artist, image, scale in zip(shown, frames[frame], scales, strict=True):
+            artist.set_data(maps.pixels_of(image, scale))
         return ()
 
     show(0)

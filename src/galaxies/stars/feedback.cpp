@@ -262,10 +262,15 @@ class Feedback {
 void add_feedback(const Context& context, const Chemistry& chemistry, const StarFields& stars,
                   engine::StellarLoop& loop) {
   const SectionKeys keys = context.section("EAGLEFeedback");
-  if (keys.has("SNII_delta_v_km_p_s"))
+  const bool has_kick = keys.real_or("SNII_delta_v_km_p_s", 0) != 0;
+  if (has_kick && !keys.has("SNII_delta_T_K"))
     keys.refuse("SNII_delta_v_km_p_s",
                 "That asks for kinetic feedback, which Starling does not have. For thermal feedback, remove "
                 "it and give SNII_delta_T_K.");
+  // SWIFT's template for thermal feedback has both keys.
+  if (has_kick)
+    context.warnings.emplace_back(
+        "Feedback is thermal, as in EAGLE. EAGLEFeedback:SNII_delta_v_km_p_s has no effect.");
   const auto feedback = std::make_shared<const Feedback>(context, keys, chemistry, stars);
   loop.access.writes = joined(loop.access.writes, feedback->fields());
   loop.is_due = [=, is_alive = loop.is_due](StellarRef& star) {

@@ -14,7 +14,7 @@ KeySection describe_supernovae() {
                    {"SNII_delta_T_K", required, "The rise in temperature of one event", positive},
                    {"SNII_delta_v_km_p_s", optional, "Kinetic feedback, which Starling does not have"},
                    {"SNII_energy_erg", required, "The energy of one supernova", non_negative},
-                   {"SNII_energy_fraction_function", required,
+                   {"SNII_energy_fraction_function", "EAGLE",
                     "The [form of the share](galaxies.md#stars) f that heats the gas: `EAGLE`, `Separable` "
                     "or `Independent`"},
                    {"SNII_energy_fraction_min", required, "The least f", non_negative},

@@ -75,6 +75,10 @@ Handle select(const Handle& space, std::span<const Rows> selection) {
   const int rank = H5Sget_simple_extent_dims(space.id(), count.data(), nullptr);
   hsize_t total = 0;
   H5Sselect_none(space.id());
+  if (rank == 0) {  // A scalar is one row.
+    if (selection.front().count > 0) H5Sselect_all(space.id());
+    return Handle(H5Screate(selection.front().count > 0 ? H5S_SCALAR : H5S_NULL));
+  }
   for (const Rows& rows : selection) {
     start[0] = rows.first;
     count[0] = rows.count;

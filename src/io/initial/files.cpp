@@ -43,9 +43,10 @@ std::uint64_t claimed_total(const Node& header, std::size_t type) {
   return static_cast<std::uint64_t>(total);
 }
 
-/// N values may be stored as (N) or (N, 1), and N vectors as (N, 3) or (3 N).
+/// N values may be stored as (N) or (N, 1), and N vectors as (N, 3) or (3 N). One value may be a scalar.
 bool holds(const Shape& shape, std::uint64_t count, std::uint64_t columns) {
-  return shape == Shape{count, columns} || shape == Shape{count * columns};
+  return shape == Shape{count, columns} || shape == Shape{count * columns} ||
+         (shape.empty() && count * columns == 1);
 }
 
 void check_shape(const Node& dataset, std::uint64_t count, std::uint64_t columns) {
