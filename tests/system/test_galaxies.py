@@ -1,5 +1,9 @@
 """Whole galaxies: their books, their bits, their files and the tools around them."""
 
+import os
+import subprocess
+import sys
+
 import h5py
 import numpy as np
 import pytest
@@ -8,7 +12,7 @@ from matplotlib.image import imread
 
 import galaxy
 from galaxy_case import DENSITY_IN_CGS, MYR, NEUTRAL, PRIMORDIAL_HYDROGEN, masses, species, total, uniform, write
-from harness import load_snapshot, snapshots
+from harness import EXAMPLES, load_snapshot, snapshots
 from restart_case import EVERY_STEP, after_snapshot, assert_same_results, attempt, results, wrapped
 from small_case import settings
 from starling_tools.cli import main
@@ -156,12 +160,12 @@ def test_the_tools_galaxy_is_in_equilibrium(starling, tmp_path, halo):
 
 
 def test_the_tools_galaxy_forms_stars_and_is_drawn(starling, finished, tmp_path):
-    assert main(["ics", "disc", str(tmp_path), "--size=8"]) == 0
-    starling.simulate(tmp_path, *settings("TimeIntegration", time_end=80 * MYR))
+    tools = {"STARLING": f"{starling.path} --threads=1", "PYTHON": sys.executable}
+    subprocess.run([EXAMPLES / "galaxy" / "evolve.sh", "--size=8"], cwd=tmp_path, env=os.environ | tools, check=True)
     assert 2 < 1e4 * MYR * np.loadtxt(tmp_path / "SFR.txt")[-1, 7] < 10
-    for snapshot, more in (snapshots(tmp_path)[-1], []), (snapshots(finished("box"))[-1], ["--kind=galaxy"]):
-        assert main(["plot", str(snapshot), "-o", str(tmp_path / "galaxy.png"), *more]) == 0
-        red, _, blue = imread(tmp_path / "galaxy.png")[:450, -700:, :3].T
+    assert main(["plot", str(snapshots(finished("box"))[-1]), "-o", str(tmp_path / "box.png"), "--kind=galaxy"]) == 0
+    for picture in "snap_0010.png", "box.png":
+        red, _, blue = imread(tmp_path / picture)[:450, -700:, :3].T
         assert np.mean(blue > red + 0.4) > 0.03  # The bars of the history.
 
 
