@@ -38,7 +38,13 @@ Chemistry add_chemistry(const Context& context) {
     return fraction >= 0 && fraction <= 1 ? "" : "A mass fraction lies between 0 and 1.";
   };
   const auto species = context.baryons();
-  const Chemistry chemistry{context.add({.name = "ElementMassFractions",
+  // A snapshot keeps its own fractions, unless the run starts afresh.
+  const auto add_own = [&, is_read = !is_given || !context.parameters.flag("InitialConditions:fresh_start")](Field field) {
+    field.physical = true;
+    field.input = is_read ? Input::if_present : Input::none;
+    return context.plan.schema.add(std::move(field));
+  };
+  const Chemistry chemistry{add_own({.name = "ElementMassFractions",
                                          .meaning = "Mass fractions of the elements",
                                          .species = species,
                                          .other_name = is_given ? "" : "ElementAbundance",
@@ -46,7 +52,7 @@ Chemistry add_chemistry(const Context& context) {
                                          .form = Form::columns,
                                          .column_names = element_names,
                                          .initial_columns = initial}),
-                            context.add({.name = "MetalMassFractions",
+                            add_own({.name = "MetalMassFractions",
                                          .meaning = "Mass fractions of all elements beyond helium",
                                          .species = species,
                                          .other_name = is_given ? "" : "Metallicity",

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "module/step_plan.hpp"
+#include "space/periodic.hpp"
 
 namespace starling::engine {
 
@@ -25,5 +26,12 @@ Moment::Moment(const StepContext& context, const time::Clock& present, std::span
           context.physics.units.specific_energy() *
           std::pow(scale_factor, 3 - 3.0 * (context.physics.hydro ? context.physics.hydro->gamma : 1))),
       velocity_unit(context.physics.units.velocity() / scale_factor) {}
+
+double Moment::potential_of(const Body& particle, const Vec3d& position) const {
+  const PhysicsSettings& physics = now.physics;
+  const double external =
+      physics.potential ? physics.potential->at(space::wrap(physics.simulation_box, position), now.time).potential : 0;
+  return physics.units.specific_energy() * (particle.potential + external);
+}
 
 }  // namespace starling::engine

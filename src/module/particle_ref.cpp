@@ -42,7 +42,7 @@ Vec3d ParticleRef<Record>::velocity() const {
 
 template <class Record>
 double ParticleRef<Record>::potential() const {
-  return moment_.now.physics.units.specific_energy() * record_.potential;
+  return moment_.potential_of(record_, time::predict_position(record_, moment_.clock));
 }
 
 template <class Record>

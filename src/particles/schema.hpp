@@ -76,6 +76,9 @@ struct Field {
     return Units().times(working).to(Units(), dimension);
   }
 
+  /// A field that starts at -1 has that for "none" in any units.
+  [[nodiscard]] bool is_none(double value) const { return initial == -1 && value == -1; }
+
   [[nodiscard]] bool has_column() const { return is_stored && member == nullptr && derive == nullptr; }
 
   /// In floats.

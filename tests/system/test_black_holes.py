@@ -79,10 +79,16 @@ def test_slow_holes_merge_across_the_walls_and_fast_ones_pass(starling, tables, 
     np.testing.assert_allclose(total([holes], "Velocities"), mass @ velocity, rtol=1e-6)
 
 
-def test_a_hole_moves_to_the_least_potential(starling, tables, tmp_path):
+@pytest.mark.parametrize("is_external", [False, True])
+def test_a_hole_moves_to_the_least_potential(starling, tables, tmp_path, is_external):
     setup = with_holes(0.01, 4, [0.5] * 3, 1e-7, mass=MASS / 100, flags="--self-gravity", max_reposition_mass=1e20)
     well = setup.box[0] / 2 + spacing_at(0.1) * np.array([[0.5, -0.5, 0.5]])
-    setup.dark_matter = Particles(well, 0, 30 * MASS)
+    if is_external:
+        setup.flags += " --external-gravity"
+        setup.parameters["PointMassPotential"] = {"mass": 30 * MASS, "softening": 0.3, "useabspos": 1}
+        setup.parameters["PointMassPotential"]["position"] = str(well[0].tolist())
+    else:
+        setup.dark_matter = Particles(well, 0, 30 * MASS)
     starling.simulate(write(setup, tmp_path, tables), ranks=2)
     assert np.linalg.norm(species(tmp_path)[2]["Coordinates"] - well) < 0.01 * spacing_at(0.1)
 

@@ -24,7 +24,7 @@ def test_a_case_has_its_count_and_runs_without_a_warning(starling, tmp_path, nam
     assert ics(name, tmp_path, "--size", size) == 0
     assert "warning" not in starling.simulate(tmp_path, "--steps=0").stderr
     fields = load_snapshot(tmp_path / "snap_0000.hdf5")
-    count = sum(len(values) for key, values in fields.items() if key.endswith("ParticleIDs"))
+    count = sum(len(values) for key, values in fields.items() if key.endswith("/ParticleIDs"))
     assert count == pytest.approx(CASES[name].count(size), rel=0.1)
     assert all(np.isfinite(values).all() for values in fields.values())
 

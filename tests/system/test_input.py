@@ -41,7 +41,7 @@ def clean(starling, tmp_path_factory) -> Path:
         ("--cooling", "--cooling", 1),
         ("-P SPH:CFL_condition:nan", "SPH:CFL_condition is nan", 3),
         ("-P SPH:kernel:gaussian", "SPH:kernel", 1),
-        ("-P SPH:particle_splitting:1", "particle splitting", 1),
+        ("-P SPH:particle_splitting:1", "particle_splitting_mass_threshold is required", 1),
         ("-P EoS:barotropic_core_density:1", "Starling does not have", 1),
         ("-P InitialConditions:periodic:1", "Gravity:mesh_side_length is required", 1),
         ("-P Restarts:resubmit_on_exit:1", "Restarts:resubmit_command is required", 1),

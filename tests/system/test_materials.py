@@ -16,7 +16,11 @@ POINTS = 300
 IN_WOMA = [material for material in NAMES if material != 104]
 FIXED_ENTROPY = settings("EoS", planetary_fixed_entropy=1)
 SESAME_IRON = settings("EoS", planetary_use_SESAME_iron=1, planetary_SESAME_iron_table_file=table_of(300))
-CUSTOM_IRON = "#\n" * 5 + "7800 0.5 1.5 1.28e11 1.05e11\n9.5e6 2.4e6 8.67e6 5 5\n0 0 0.01 449\n100 1e5 100 1e5\n"
+CUSTOM_IRON = (
+    "2007 Melosh\n"
+    + "#\n" * 4
+    + "7800 0.5 1.5 1.28e11 1.05e11\n9.5e6 2.4e6 8.67e6 5 5\n0 0 0.01 449\n100 1e5 100 1e5\n"
+)
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +71,7 @@ def test_a_speed_of_sound_that_no_table_gives_is_the_slope_of_the_adiabat(starli
     """WoMa has none to compare with. Compressed and vaporised states are moved by du = P / rho d ln rho."""
     density, energy = np.array([9e3, 1.2e4, 2e4, 700, 300, 100]), np.array([3e7, 3e6, 5e7, 4e8, 9e8, 2e9])
     if material in HM80:
-        density, energy = np.array([4.1e3, 5.2e3, 5.9e3]), np.array([3e7, 5e7, 4e7])
+        density, energy = np.array([4.1e3, 5.2e3, 5.9e3, 6.1e3]), np.array([3e7, 5e7, 4e7, 4e7])
     starling.simulate(specks(tmp_path / "at", material, density, energy))
     at = gas_of(tmp_path / "at", 0)
     step = np.repeat([-0.003, 0.003], len(density))
@@ -84,6 +88,20 @@ def test_hubbard_and_macfarlanes_speeds_of_sound_are_a_gass_or_at_least_that_of_
         ratio = (gas["Densities"] * gas["SoundSpeeds"] ** 2 / modulus)[gas["MaterialIDs"] == material]
         assert ratio.min() == pytest.approx(1, rel=1e-4)
         assert (ratio.max() > 1.001) == (material != 200)
+
+
+def test_temperatures_beside_the_cold_curve_lie_between_the_tables(starling, tmp_path):
+    """The nodes around are at 229, 384, 0 and 97 K, and at 5,833, 8,717, 0 and 2,164 K."""
+    starling.simulate(specks(tmp_path, np.array([201, 202]), np.array([1537.0, 9445]), np.array([3.68e6, 2.6e7])))
+    np.testing.assert_allclose(gas_of(tmp_path, 0)["Temperatures"], [180, 4200], rtol=0.5)
+
+
+def test_a_named_equation_of_state_still_has_its_keys_checked_and_refuses_a_gass_entropies(starling, tmp_path):
+    named = settings("SPH", equation_of_state="planetary") + settings("EoS", planetary_fixed_entropie=1)
+    assert_refused(starling, few(tmp_path, 100), "planetary_fixed_entrop", *named)
+    with initial_conditions(tmp_path) as file:
+        file["Header"].attrs["Flag_Entropy_ICs"] = 1
+    assert_refused(starling, tmp_path, "Flag_Entropy_ICs")
 
 
 def few(directory, material, **datasets):

@@ -197,7 +197,7 @@ def test_a_dataset_of_missing_physics_is_refused_by_name(starling, case, dataset
 @pytest.mark.parametrize(("section", "key"), [("EAGLEEntropyFloor", "entropy"), ("GEARPressureFloor", "pressure")])
 def test_a_floor_does_not_act_and_the_log_says_so(starling, case, clean, section, key):
     append(case, f"{section}:\n  jeans_factor: 10\n")
-    assert_refused(starling, case, f"{key} floor, which Starling does not have", f"-PSPH:{key}_floor:EAGLE")
+    assert_refused(starling, case, f"SPH:{key}_floor is GEAR", f"-PSPH:{key}_floor:GEAR")
     assert f"{section} does not act" in starling.simulate(case).output
     assert_same_particles(case / LAST, clean)
 

@@ -6,9 +6,10 @@ from scipy.spatial import KDTree
 
 import synthetic_tables
 from galaxy_case import ERG, IONISED, MASS, MYR, QUIET, masses, spacing_at, species, total, uniform, write
+from harness import snapshots
 from restart_case import steps
 from small_case import assert_refused, initial_conditions, rewrite, settings
-from starling_tools.common import units
+from starling_tools.common import parameters, units
 from starling_tools.common.setup import Particles
 
 FEEDBACK = "--stars --feedback --limiter --sync"
@@ -34,7 +35,7 @@ def test_one_star_returns_the_integrals_of_its_yields(starling, tables, tmp_path
     metals = total([gas], "MetalMassFractions") - total([before], "MetalMassFractions")
     assert metals == pytest.approx(0.02646 * MASS / 10, rel=0.005)
 
-    to_magnitudes = 1e10 * MASS / 10 / (4 * np.pi * 3.08567758e17**2 * 3631e-26)
+    to_magnitudes = 3.828e26 * 1e10 * MASS / 10 / (4 * np.pi * 3.08567758e17**2 * 3631e-26)
     expected = [to_magnitudes * synthetic_tables.luminosity(band, 0.0129, 1) for band in range(9)]
     np.testing.assert_allclose(star["Luminosities"][0], expected, rtol=2e-3)
 
@@ -161,3 +162,45 @@ def test_kinetic_feedback_is_refused(starling, tables, tmp_path):
     setup = uniform(FEEDBACK, 1, 1, EAGLEFeedback={"SNII_delta_v_km_p_s": 500})
     del setup.parameters["EAGLEFeedback"]["SNII_delta_T_K"]
     assert_refused(starling, write(setup, tmp_path, tables), "kinetic feedback")
+
+
+def carried_on(starling, setup, first, directory, tables, myr):
+    setup.parameters |= parameters.timeline(myr * MYR, 1, setup.parameters["TimeIntegration"]["dt_max"])
+    del setup.parameters["TimeIntegration"]["time_begin"]
+    setup.parameters["InitialConditions"] = {"file_name": snapshots(first)[-1], "periodic": 1}
+    starling.simulate(write(setup, directory, tables))
+    return species(directory)
+
+
+def test_a_run_from_a_snapshot_draws_new_random_numbers(starling, tables, tmp_path):
+    law = {"SF_model": "SchmidtLaw", "star_formation_efficiency": 0.1}
+    setup = uniform("--stars --star-formation", 200, 4, energy=0.2, EAGLEStarFormation=law)
+    starling.simulate(write(setup, tmp_path / "first", tables))
+    carried_on(starling, setup, tmp_path / "first", tmp_path / "second", tables, 400)
+    formed, expected = np.loadtxt(tmp_path / "second" / "SFR.txt")[:, [4, 6]].sum(axis=0) / MASS
+    assert expected > 30
+    assert abs(formed - expected) < 4 * np.sqrt(expected)
+
+
+def test_feedback_that_starts_from_a_snapshot_owes_nothing_and_leaves_inert_stars(starling, tables, tmp_path):
+    """The snapshot has another unit of time."""
+    setup = with_stars(uniform("--stars --star-formation", 300, 8, atoms=1e-3, energy=1), 2)
+    setup.stars.more["StellarFormationTime"] = np.array([0.0, -1])
+    setup.parameters["Snapshots"] |= {"UnitLength_in_cgs": 3.08567758e24}
+    starling.simulate(write(setup, tmp_path / "first", tables))
+    assert list(species(tmp_path / "first")[1]["BirthTimes"]) == [0, -1]
+    setup.flags += " --feedback"
+    setup.parameters["EAGLEFeedback"]["stellar_evolution_sampling_rate"] = 1
+    stars = carried_on(starling, setup, tmp_path / "first", tmp_path / "second", tables, 310)[1]
+    assert 0 < 1 - stars["Masses"][0] / MASS < 0.01
+    assert stars["Masses"][1] == pytest.approx(MASS, rel=1e-6)
+
+
+def test_a_snapshot_without_the_stars_births_is_refused(starling, tables, tmp_path):
+    first = write(with_stars(uniform(FEEDBACK, 1, 1)), tmp_path / "first", tables)
+    (first / "select.yml").write_text("Default:\n  BirthTimes_Stars: off\n")
+    starling.simulate(first, *settings("Snapshots", select_output_on=1, select_output="select.yml"))
+    source = settings("InitialConditions", file_name=snapshots(first)[-1])
+    assert_refused(
+        starling, write(uniform(FEEDBACK, 2, 1), tmp_path / "second", tables), "PartType4/BirthTimes", *source
+    )

@@ -41,7 +41,7 @@ def is_regular(material, density, energy):
         column = np.searchsorted(nodes[k, :, 0], energy) - 1
         pair = nodes[k, column : column + 2]
         mended = getattr(woma.eos.sesame, f"A2_P_{names[material]}")[k, column : column + 2]
-        if column < 0 or len(pair) < 2 or (pair[:, :3] <= 0).any() or (mended != pair[:, 1]).any():
+        if column < 0 or len(pair) < 2 or (pair[:, :3] <= 0).any() or not np.allclose(mended, pair[:, 1]):
             return False
         cooler, hotter = nodes[k, : column + 1].max(axis=0), nodes[k, column + 1 :].min(axis=0)
         if ((cooler > pair[0]) | (hotter < pair[1]))[[0, 3]].any():

@@ -59,7 +59,7 @@ def _draw_phases(axes: Axes, snapshot: Snapshot, gas: Matter) -> None:
 
 def draw(snapshot: Snapshot, centre: Floats | None, width: float | None, pixels: int) -> Figure:
     if not snapshot.forms_stars:
-        raise UserError(f"{snapshot.path} is not of a run with --star-formation. Try --kind=projection.")
+        raise UserError(f"{snapshot.path} has no gas of a run with --star-formation. Try --kind=projection.")
     gas = snapshot.matter[0]
     stars = Matter(snapshot.path, STARS, gas.periods) if snapshot.has_stars else None
     parts = [gas] if stars is None else [gas, stars]

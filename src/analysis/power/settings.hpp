@@ -19,7 +19,7 @@ struct Component {
   friend bool operator==(const Component&, const Component&) = default;
 };
 
-inline constexpr Component matter{"matter", "Matter", 0b10111};
+inline constexpr Component matter{"matter", "Matter", 0b110111};
 inline constexpr Component cdm{"cdm", "CDM", 0b00110};
 inline constexpr Component gas{"gas", "gas", 0b00001};
 inline constexpr Component stars{"starBH", "stars/BHs", 0b110000};

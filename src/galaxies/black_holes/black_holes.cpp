@@ -157,7 +157,7 @@ class BlackHoles {
 
   /// Only a black hole from a snapshot or an earlier timeline has seen gas.
   void complete(StellarRef& hole) const {
-    if (hole.last_step() == 0 && !reads_subgrid_mass_ && hole.get(density_) == 0)
+    if (hole.last_step() == 0 && !reads_subgrid_mass_ && hole.get(density_) == 0 && hole.get(birth_) < 0)
       hole.set(sums_[subgrid_mass], hole.mass());
   }
 

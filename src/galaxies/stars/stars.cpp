@@ -50,7 +50,7 @@ class FirstStars {
                   star.values_to_write(chemistry_.smoothed_elements));
 
     const double date = star.get(stars_.birth_date);
-    if (cosmology_ ? date <= 0 : std::abs(date + 1) < 1e-6) return;
+    if (cosmology_ ? date <= 0 : std::abs(date + 1) < 1e-6) return star.set(stars_.evolved_age, -1);
     if (cosmology_ && star.get(stars_.birth_time) == 0) {
       double time = moment.time;
       time::integrate(*cosmology_, std::log(date), std::log(moment.scale_factor / date),
@@ -125,6 +125,7 @@ void add_stars(const Context& context, const Chemistry& chemistry, const StarFie
     if (star.get(stars.evolved_age) < 0) return false;
     const double age = star.moment().time - star.get(stars.birth_time);
     if (limited_until > 0 && age <= limited_until) star.limit_step(age > old ? old_step : young_step);
+    if (!gives) star.set(stars.evolved_age, std::max(age, 0.0));  // Or a later run would owe the gas all its past.
     return gives && star.last_step() > 0;
   };
   if (context.switches.feedback) add_feedback(context, chemistry, stars, loop);

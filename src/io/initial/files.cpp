@@ -181,6 +181,12 @@ InitialFiles InitialFiles::survey(const InitialSettings& settings, const RunInfo
 
   survey.form.entropy =
       settings.reads_gas() && !settings.energy && entry(group, "Flag_Entropy_ICs", 0, 0) != 0;
+  if (survey.form.entropy && run.hydro && run.hydro->eos->has_materials) {
+    throw InputError(
+        "{}: Flag_Entropy_ICs is for an ideal gas. Set it to 0. To hold the entropies of materials, use "
+        "EoS:planetary_fixed_entropy.",
+        first.name());
+  }
   for (const auto& path : is_subset ? std::vector{settings.file} : pieces_of(settings.file, group))
     survey.files.push_back({path});
   const ByType<Labels> labels = survey_pieces(settings, run, survey, warnings);

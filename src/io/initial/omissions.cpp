@@ -98,6 +98,15 @@ void check_whole(const Node& file, const TypeCounts& counts, const InitialSettin
     if (masses[type] > 0 && counts.at(type) == 0 && (settings.reads(type) || settings.self_gravity))
       refuse(fmt::format("without its run's particles of type {} ({})", type, type_names.at(type)));
   }
+  if (text_in(file, "SubgridScheme", "Chemistry Model") == "EAGLE") {
+    const char* births = run.cosmology ? "BirthScaleFactors" : "BirthTimes";
+    for (const auto& [type, name] : {std::pair{gas_type, "ElementMassFractions"}, {gas_type, "MetalMassFractions"},
+                                     {star_type, "ElementMassFractions"}, {star_type, "MetalMassFractions"}, {star_type, births}, {star_type, "InitialMasses"},
+                                     {black_hole_type, "EnergyReservoirs"}}) {
+      if (counts.at(type) > 0 && settings.reads(type) && !file.open(group_of(type)).has(name))
+        refuse(fmt::format("without {}/{}", group_of(type), name));
+    }
+  }
   const bool has_switches = text_in(file, "HydroScheme", "Scheme").value_or("").starts_with("SPHENIX");
   if (!has_switches || !settings.reads_gas() || !run.hydro->scheme->has_switches ||
       !file.has(group_of(gas_type)))

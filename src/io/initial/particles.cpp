@@ -151,7 +151,7 @@ struct Reader {
       const Node dataset = group.open(name);
       const std::uint64_t columns = field.form == Form::id ? 1 : field.width();
       if (const auto shape = dataset.shape();
-          shape != std::vector{size * columns} && shape != std::vector{size, columns}) {
+          shape != std::vector{size * columns} && shape != std::vector{size, columns} && !(shape.empty() && size * columns == 1)) {
         faults.add(fmt::format("{} must have {} for each of the {} particles.", dataset.name(),
                                columns > 1 ? fmt::format("{} values", columns) : "one value", size));
         continue;
@@ -178,7 +178,7 @@ struct Reader {
           if (const std::string fault = field.fault_of ? field.fault_of(x) : ""; !fault.empty())
             throw InputError("{} has the value {} for the particle with ID {}. {}", dataset.name(), x, p.id,
                              fault);
-          *stored++ = value(x, p);
+          *stored++ = field.is_none(x) ? static_cast<float>(-factor(powers)) : value(x, p);
         }
       });
     }

@@ -136,8 +136,8 @@ std::vector<Field> possible_fields(std::size_t type, const Schema& schema) {
   Schema both = schema;
   usual.scheme->declare_fields(usual, both);
   std::vector<Field> fields = all_fields(type, usual, both);
-  if (type == gas_type)
-    fields.insert(fields.end(), {{"Temperatures", ""}, {"SoundSpeeds", ""}, {"MaterialIDs", ""}});
+  if (type == gas_type && std::ranges::count(fields, "MaterialIDs", &Field::name) > 0)
+    fields.insert(fields.end(), {{"Temperatures", ""}, {"SoundSpeeds", ""}});
   std::set<std::string> names;
   std::erase_if(fields, [&](const Field& field) { return !names.insert(field.name).second; });
   return fields;

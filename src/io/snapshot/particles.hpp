@@ -126,6 +126,12 @@ class ParticleColumns {
   }
 
   template <class T>
+  static bool is_none(const Field& field, const T& value) {
+    if constexpr (std::floating_point<T>) return field.is_none(value);
+    return false;
+  }
+
+  template <class T>
   static void convert(const Columns& values, double factor, std::array<T, column_count>& out) {
     std::ranges::transform(values, out.begin(), [=](double x) { return static_cast<T>(x * factor); });
   }
@@ -216,8 +222,10 @@ class ParticleColumns {
       for (Column& column : batch) {
         const auto scatter = [&]<class Source, class T>(const Source& source, std::vector<T>& values) {
           if constexpr (std::is_same_v<T, Value<Source>> || std::is_same_v<T, Single<Value<Source>>>) {
-            for (std::size_t i = 0; i < particles.size(); ++i)
-              convert(std::invoke(source, particles[i]), column.factor, values[slots[i]]);
+            for (std::size_t i = 0; i < particles.size(); ++i) {
+              const auto& value = std::invoke(source, particles[i]);
+              convert(value, is_none(column.field->info, value) ? 1 : column.factor, values[slots[i]]);
+            }
           }
         };
         std::visit(scatter, column.field->source, column.values);

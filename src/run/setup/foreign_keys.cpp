@@ -107,7 +107,7 @@ std::set<std::string> refuse_missing_features(Parameters& parameters, const Opti
   constexpr const char* eos_key = "SPH:equation_of_state";
   if (waived.contains("eos") && !parameters.has(eos_key))
     parameters.set({eos_key, "ideal-gas", run_without_key.name()});
-  if (parameters.has(eos_key)) {
+  if (parameters.has(eos_key) && lower(unquote(parameters.given(eos_key)->value)) != "planetary") {
     parameters.ignore("EoS");
     waived.insert("materialids");
   } else {

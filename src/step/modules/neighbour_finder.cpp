@@ -35,7 +35,7 @@ Neighbour sight(const Moment& moment, const StellarLoop& loop, const Table<Recor
     }
   }
   if (!loop.meets_peers()) return neighbour;
-  neighbour.potential = units.specific_energy() * particle.potential;
+  neighbour.potential = moment.potential_of(particle, time::predict_position(particle, moment.clock));
   neighbour.velocity =
       moment.velocity_unit * time::predict_velocity(particle, moment.clock).template as<double>();
   return neighbour;

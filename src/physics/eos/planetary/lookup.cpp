@@ -133,16 +133,22 @@ void look_up(const UniformTable& table, Lookup& gas) {
                         select(is_warm, gas.pressure_over_density, least_pressure_for_sound / gas.density);
 
   // A fixed modulus is far too low for compressed matter, whose steps would then be unstable.
-  const Floats by_density = mix(nodes[2].a - nodes[0].a, nodes[3].a - nodes[1].a, column.share);
-  const Floats by_energy = mix(nodes[1].a - nodes[0].a, nodes[3].a - nodes[2].a, row.share);
-  const Floats adiabatic = gas.pressure_over_density *
-                           (by_density * table.densities.per_unit() +
-                            by_energy * table.energies.per_unit() * gas.pressure_over_density / gas.energy);
-  gas.sound_speed = sqrt(table.bulk_modulus > 0 ? max(table.bulk_modulus / gas.density,
-                                                      keep(except(is_warm, is_outside), adiabatic))
-                                                : of_gas);
+  const auto within = [](Floats share) HWY_ATTR { return min(max(share, 0.0F), 1.0F); };
+  const Floats by_density = mix(nodes[2].a - nodes[0].a, nodes[3].a - nodes[1].a, within(column.share));
+  const Floats by_energy = mix(nodes[1].a - nodes[0].a, nodes[3].a - nodes[2].a, within(row.share));
+  const Floats adiabatic =
+      gas.pressure_over_density * (by_density * table.densities.per_unit() +
+                                   by_energy * table.energies.per_unit() * gas.pressure_over_density /
+                                       max(gas.energy, std::exp(table.energies.low)));
+  gas.sound_speed =
+      sqrt(table.bulk_modulus > 0 ? max(table.bulk_modulus / gas.density, keep(is_warm, adiabatic)) : of_gas);
   if (gas.detail != Detail::full) return;
-  gas.temperature = keep(is_warm, exp(bilinear(&Quads::b)));
+
+  // Beside the cold curve, some nodes are at 0 K, which would swamp a mean of logarithms.
+  const Mask is_near_zero = min(min(nodes[0].b, nodes[1].b), min(nodes[2].b, nodes[3].b)) < -50.0F;
+  for (Quads& corner : nodes) corner.c = exp(corner.b);
+  gas.temperature =
+      keep(is_warm, select(is_near_zero, max(bilinear(&Quads::c), 0.0F), exp(bilinear(&Quads::b))));
   gas.entropy = 0.0F;
   gas.outside = keep(is_outside, 1.0F);
 }

@@ -3,7 +3,9 @@
 #include <charconv>
 #include <cmath>
 #include <fstream>
+#include <iterator>
 #include <limits>
+#include <sstream>
 #include <string>
 
 #include "base/error.hpp"
@@ -65,6 +67,12 @@ class NumberStream {
  private:
   static bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 
+  static bool has_only_numbers(std::string_view line) {
+    std::istringstream words{std::string(line.substr(0, line.find('#')))};
+    return std::all_of(std::istream_iterator<std::string>(words), {},
+                       [](const std::string& word) { return to_number(word).has_value(); });
+  }
+
   bool advance() {
     for (;;) {
       while (!rest_.empty() && is_blank(rest_.front())) rest_.remove_prefix(1);
@@ -72,9 +80,7 @@ class NumberStream {
       if (!std::getline(file_, line_)) return false;
       rest_ = line_;
       if (++line_number_ == 1 && rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
-      const std::string_view words = trim(rest_);
-      if (line_number_ <= header_lines_ && !to_number(words.substr(0, words.find_first_of(" \t\r"))))
-        rest_ = {};
+      if (line_number_ <= header_lines_ && !has_only_numbers(rest_)) rest_ = {};
     }
   }
 
