@@ -185,6 +185,7 @@ def test_a_run_from_a_snapshot_draws_new_random_numbers(starling, tables, tmp_pa
 def test_feedback_that_starts_from_a_snapshot_owes_nothing_and_leaves_inert_stars(starling, tables, tmp_path):
     """The snapshot has another unit of time."""
     setup = with_stars(uniform("--stars --star-formation", 300, 8, atoms=1e-3, energy=1), 2)
+    setup.parameters["EAGLEStarFormation"]["KS_high_density_exponent"] = 1.4
     setup.stars.more["StellarFormationTime"] = np.array([0.0, -1])
     setup.parameters["Snapshots"] |= {"UnitLength_in_cgs": 3.08567758e24}
     starling.simulate(write(setup, tmp_path / "first", tables))

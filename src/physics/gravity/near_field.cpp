@@ -298,11 +298,23 @@ class NearField {
         return pull_of(load(masses + i), hn::IfThenZeroElse(is_close, twice_inverse<root>(squared).raw));
       });
     }
-    for (const std::uint32_t i : std::span(near_.starts.data(), end)) {
-      add(i, [&](Floats squared, Mask is_close) HWY_ATTR {
-        return softened(keep(except(is_close, is_self(target, i)), load(masses + i)), squared,
-                        max(load(&near_.softening[i]), own_softening));
-      });
+    const std::span close_starts(near_.starts.data(), end);
+    if (close == near_.softening[target.self]) {  // Then every close pair has the target's softening.
+      const float inverse = 2 / close, per_squared = 1 / (close * close);
+      for (const std::uint32_t i : close_starts) {
+        add(i, [&](Floats squared, Mask is_close) HWY_ATTR {
+          const Floats unit = keep(except(is_close, is_self(target, i)), inverse * load(masses + i));
+          Pull pull = within_kernel(min(per_squared * squared, 1.0F));
+          return Pull{unit * pull.potential, (inverse * inverse) * unit * pull.force};
+        });
+      }
+    } else {
+      for (const std::uint32_t i : close_starts) {
+        add(i, [&](Floats squared, Mask is_close) HWY_ATTR {
+          return softened(keep(except(is_close, is_self(target, i)), load(masses + i)), squared,
+                          max(load(&near_.softening[i]), own_softening));
+        });
+      }
     }
     target.potential = potential;
     target.gradient = gradient;

@@ -44,13 +44,18 @@ HWY_INLINE Pull newton(Floats mass, Floats squared) {
   return pull_of(mass, twice_inverse<root>(squared));
 }
 
-/// For a mass spread out as a Wendland C2 kernel of the given support.
+/// Within a Wendland C2 kernel of unit mass and support, at the square `q2` of the distance.
+HWY_INLINE Pull within_kernel(Floats q2) {
+  const Floats q = sqrt(q2);
+  return {3.0F - q2 * (7.0F + q2 * (-21.0F + q * (28.0F + q * (-15.0F + 3.0F * q)))),
+          14.0F + q2 * (-84.0F + q * (140.0F + q * (-90.0F + 21.0F * q)))};
+}
+
+/// For a mass spread out as such a kernel of the given support.
 HWY_INLINE Pull softened(Floats mass, Floats squared, Floats support) {
   const Floats inverse = 2.0F / support;
   const Floats q2 = (0.25F * squared) * inverse * inverse;
-  const Floats q = sqrt(q2);
-  const Floats potential = 3.0F - q2 * (7.0F + q2 * (-21.0F + q * (28.0F + q * (-15.0F + 3.0F * q))));
-  const Floats force = 14.0F + q2 * (-84.0F + q * (140.0F + q * (-90.0F + 21.0F * q)));
+  auto [potential, force] = within_kernel(q2);
   Pull outside = newton(mass, squared);
   const Floats unit = mass * inverse;
   return {select(q2 < 1.0F, unit * potential, outside.potential),
