@@ -39,25 +39,26 @@ Chemistry add_chemistry(const Context& context) {
   };
   const auto species = context.baryons();
   // A snapshot keeps its own fractions, unless the run starts afresh.
-  const auto add_own = [&, is_read = !is_given || !context.parameters.flag("InitialConditions:fresh_start")](Field field) {
+  const auto add_own = [&, is_read = !is_given ||
+                                     !context.parameters.flag("InitialConditions:fresh_start")](Field field) {
     field.physical = true;
     field.input = is_read ? Input::if_present : Input::none;
     return context.plan.schema.add(std::move(field));
   };
   const Chemistry chemistry{add_own({.name = "ElementMassFractions",
-                                         .meaning = "Mass fractions of the elements",
-                                         .species = species,
-                                         .other_name = is_given ? "" : "ElementAbundance",
-                                         .fault_of = fault_of,
-                                         .form = Form::columns,
-                                         .column_names = element_names,
-                                         .initial_columns = initial}),
+                                     .meaning = "Mass fractions of the elements",
+                                     .species = species,
+                                     .other_name = is_given ? "" : "ElementAbundance",
+                                     .fault_of = fault_of,
+                                     .form = Form::columns,
+                                     .column_names = element_names,
+                                     .initial_columns = initial}),
                             add_own({.name = "MetalMassFractions",
-                                         .meaning = "Mass fractions of all elements beyond helium",
-                                         .species = species,
-                                         .other_name = is_given ? "" : "Metallicity",
-                                         .fault_of = fault_of,
-                                         .initial = is_given ? static_cast<float>(metallicity) : 0}),
+                                     .meaning = "Mass fractions of all elements beyond helium",
+                                     .species = species,
+                                     .other_name = is_given ? "" : "Metallicity",
+                                     .fault_of = fault_of,
+                                     .initial = is_given ? static_cast<float>(metallicity) : 0}),
                             context.add({.name = "SmoothedElementMassFractions",
                                          .meaning = "Their means over the kernel; of a star, at its birth",
                                          .species = species,

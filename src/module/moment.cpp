@@ -30,7 +30,9 @@ Moment::Moment(const StepContext& context, const time::Clock& present, std::span
 double Moment::potential_of(const Body& particle, const Vec3d& position) const {
   const PhysicsSettings& physics = now.physics;
   const double external =
-      physics.potential ? physics.potential->at(space::wrap(physics.simulation_box, position), now.time).potential : 0;
+      physics.potential
+          ? physics.potential->at(space::wrap(physics.simulation_box, position), now.time).potential
+          : 0;
   return physics.units.specific_energy() * (particle.potential + external);
 }
 

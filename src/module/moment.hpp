@@ -20,7 +20,8 @@ struct Moment {
   [[nodiscard]] double redshift() const { return 1 / scale_factor - 1; }
 
   // For the engine.
-  [[nodiscard]] double potential_of(const Body& particle, const Vec3d& position) const;  ///< With the external one.
+  [[nodiscard]] double potential_of(const Body& particle,
+                                    const Vec3d& position) const;  ///< With the external one.
   const StepContext& now;
   const time::Clock& clock;
   const Schema& schema;

@@ -43,8 +43,8 @@ def is_regular(material, density, energy):
         mended = getattr(woma.eos.sesame, f"A2_P_{names[material]}")[k, column : column + 2]
         if column < 0 or len(pair) < 2 or (pair[:, :3] <= 0).any() or not np.allclose(mended, pair[:, 1]):
             return False
-        # The second column of CMS19_He has a spike in the entropy.
-        cooler, hotter = nodes[k, min(column, 2) : column + 1].max(axis=0), nodes[k, column + 1 :].min(axis=0)
+        first = min(column, 2) if material == 306 else 0  # CMS19_He's entropy has a spike in its second column.
+        cooler, hotter = nodes[k, first : column + 1].max(axis=0), nodes[k, column + 1 :].min(axis=0)
         if ((cooler > pair[0]) | (hotter < pair[1]))[[0, 3]].any():
             return False
     return True

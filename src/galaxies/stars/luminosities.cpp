@@ -74,10 +74,12 @@ void add_luminosities(const Context& context, const Chemistry& chemistry, const 
     context.parameters.refuse(photometry_key, error.what());
   }
 
-  // The tables give solar luminosities per hertz, for each solar mass. The result is the flux at 10 pc over that of AB magnitude 0.
-  constexpr double distance = 0.1 * constants::parsec.in_cgs, zero_point = 3631e-26, solar_luminosity = 3.828e26;
-  const double unit =
-                   solar_luminosity / (4 * std::numbers::pi * distance * distance * zero_point * context.scales.solar_mass),
+  // The tables give solar luminosities per hertz, for each solar mass. The result is the flux at 10 pc over
+  // that of AB magnitude 0.
+  constexpr double distance = 0.1 * constants::parsec.in_cgs, zero_point = 3631e-26,
+                   solar_luminosity = 3.828e26;
+  const double unit = solar_luminosity /
+                      (4 * std::numbers::pi * distance * distance * zero_point * context.scales.solar_mass),
                gyr = 1e9 * context.scales.year;
   const auto compute = [=](const Sighting& star, Columns& values) {
     const double metallicity = finite_log(star.get(chemistry.smoothed_metals));

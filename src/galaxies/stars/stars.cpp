@@ -125,7 +125,8 @@ void add_stars(const Context& context, const Chemistry& chemistry, const StarFie
     if (star.get(stars.evolved_age) < 0) return false;
     const double age = star.moment().time - star.get(stars.birth_time);
     if (limited_until > 0 && age <= limited_until) star.limit_step(age > old ? old_step : young_step);
-    if (!gives) star.set(stars.evolved_age, std::max(age, 0.0));  // Or a later run would owe the gas all its past.
+    if (!gives)
+      star.set(stars.evolved_age, std::max(age, 0.0));  // Or a later run would owe the gas all its past.
     return gives && star.last_step() > 0;
   };
   if (context.switches.feedback) add_feedback(context, chemistry, stars, loop);

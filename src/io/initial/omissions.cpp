@@ -100,8 +100,12 @@ void check_whole(const Node& file, const TypeCounts& counts, const InitialSettin
   }
   if (text_in(file, "SubgridScheme", "Chemistry Model") == "EAGLE") {
     const char* births = run.cosmology ? "BirthScaleFactors" : "BirthTimes";
-    for (const auto& [type, name] : {std::pair{gas_type, "ElementMassFractions"}, {gas_type, "MetalMassFractions"},
-                                     {star_type, "ElementMassFractions"}, {star_type, "MetalMassFractions"}, {star_type, births}, {star_type, "InitialMasses"},
+    for (const auto& [type, name] : {std::pair{gas_type, "ElementMassFractions"},
+                                     {gas_type, "MetalMassFractions"},
+                                     {star_type, "ElementMassFractions"},
+                                     {star_type, "MetalMassFractions"},
+                                     {star_type, births},
+                                     {star_type, "InitialMasses"},
                                      {black_hole_type, "EnergyReservoirs"}}) {
       if (counts.at(type) > 0 && settings.reads(type) && !file.open(group_of(type)).has(name))
         refuse(fmt::format("without {}/{}", group_of(type), name));
