@@ -23,6 +23,7 @@ void Stepper::settle_smoothing_lengths() {
     return !cell.particles.gas().empty();
   });
 
+  hydro_->begin_settling();
   for (const Scope scope{&Summary::unsettled, true, {}}; domain_.tree.whole().unsettled;) {
     plan(scope);
     predict(scope);
@@ -31,7 +32,7 @@ void Stepper::settle_smoothing_lengths() {
     revise({.kind = "start", .cost = 10, .reads = {{DataId::densities}}}, hydro_->active(),
            [&](CellId id) { return std::exchange(data_.hydro[id].work.overflowed, false); });
   }
-  hydro_->forget_scratch();
+  hydro_->end_settling();
 
   flow_.begin();
   revise({.kind = "start", .cost = 30}, domain_.tree.own_cells(), [&](CellId id) {

@@ -110,7 +110,7 @@ TEST(GroupOutput, RefusalsNameTheCause) {
   EXPECT_THAT(reading(no_attaching), is_refused_with("without --cosmology"));
   EXPECT_THAT(reading(""), is_refused_with("seven switches"));
   EXPECT_THAT(reading(" attaching_types: [0, 1, 0, 0, 0, 0, 0]"), is_refused_with("both link and attach"));
-  EXPECT_THAT(reading(" seed_black_holes_enabled: 1"), is_refused_with("black holes"));
+  EXPECT_THAT(reading(" seed_black_holes_enabled: 1"), is_refused_with("--black-holes"));
 }
 
 }  // namespace

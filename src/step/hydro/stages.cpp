@@ -140,8 +140,8 @@ std::vector<CellId> HydroStages::take_read() {
 }
 
 void HydroStages::predict(CellId id, sph::PredictedGas& predicted) const {
-  sph::drift(domain_.cell(id).particles.gas(), *now_.physics.hydro, now_.before, domain_.tree[id].support,
-             predicted, domain_.cell(id).particles.gas().rows());
+  sph::drift(domain_.cell(id).particles.gas(), settings(), now_.before, domain_.tree[id].support, predicted,
+             domain_.cell(id).particles.gas().rows());
 }
 
 void HydroStages::with_sources(Wavefront::Task task, const std::function<void()>& loop) {
@@ -180,7 +180,7 @@ std::vector<tasks::TaskId> HydroStages::add_density_and(std::size_t loops, std::
                      with_sources({id, 0}, [&] {
                        sph::HydroWork& hydro_work = cells_[id].work;
                        hydro_work.waits_long = wavefront_ && wavefront_->waits_long(id);
-                       sph::compute_density(*now_.physics.hydro, now_.before, hydro_work, scratch_[worker]);
+                       sph::compute_density(settings(), now_.before, hydro_work, scratch_[worker]);
                        then(id);
                      });
                    });

@@ -30,8 +30,15 @@ class HydroStages {
 
   [[nodiscard]] bool has_wavefront() const { return has_wavefront_; }
 
-  /// Ahead of step 0: the density loop alone, whose results go to the particles.
+  /// Ahead of step 0: the density loop alone, whose results go to the particles. It smooths no other values.
+  void begin_settling() { settling_.emplace(*now_.physics.hydro).smoothing.reset(); }
   void add_settling();
+
+  /// Frees the workers' memory, which the first guesses of h may have blown up.
+  void end_settling() {
+    settling_.reset();
+    scratch_ = std::vector<sph::Scratch>(scratch_.size());
+  }
 
   std::vector<tasks::TaskId> add_density();
 
@@ -41,9 +48,6 @@ class HydroStages {
 
   /// This rank's cells with active gas.
   [[nodiscard]] std::span<const CellId> active() const { return halo_.readers(); }
-
-  /// Frees the workers' memory, which the first guesses of h may have blown up.
-  void forget_scratch() { scratch_ = std::vector<sph::Scratch>(scratch_.size()); }
 
   /// Whether a kernel has outgrown the plan on this rank.
   [[nodiscard]] bool has_overflowed() const;
@@ -55,6 +59,7 @@ class HydroStages {
  private:
   [[nodiscard]] bool is_active(CellId id) const { return domain_.tree[id].lowest_gas <= now_.before.active; }
 
+  [[nodiscard]] const HydroSettings& settings() const { return settling_ ? *settling_ : *now_.physics.hydro; }
   [[nodiscard]] bool has_gradient_loop() const { return now_.physics.hydro->scheme->has_gradient_loop; }
 
   void add_gradients();
@@ -84,6 +89,7 @@ class HydroStages {
   std::vector<std::uint8_t> is_read_;  ///< By cell and by top leaf of this rank, during the plan.
   bool has_wavefront_ = false;
   std::optional<Wavefront> wavefront_;  ///< Once the plan is made.
+  std::optional<HydroSettings> settling_;
   std::vector<sph::Scratch> scratch_;
 };
 
