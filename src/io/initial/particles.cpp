@@ -152,7 +152,7 @@ struct Reader {
       const std::uint64_t columns = field.form == Form::id ? 1 : field.width();
       if (const auto shape = dataset.shape(); shape != std::vector{size * columns} &&
                                               shape != std::vector{size, columns} &&
-                                              !(shape.empty() && size * columns == 1)) {
+                                              (!shape.empty() || size * columns != 1)) {
         faults.add(fmt::format("{} must have {} for each of the {} particles.", dataset.name(),
                                columns > 1 ? fmt::format("{} values", columns) : "one value", size));
         continue;

@@ -99,7 +99,7 @@ std::vector<OutputField<GasOutput>> gas_fields(const HydroSettings& hydro, const
   const double gamma = hydro.gamma;
   std::vector<OutputField<Gas>> fields = body_fields<Gas>(view.has_groups);
   const auto add = [&](decltype(OutputField<Gas>::source) source, Field info) {
-    fields.push_back({source, std::move(info)});
+    fields.push_back({std::move(source), std::move(info)});
   };
   add(&Gas::h, smoothing_lengths());
   add(&Gas::density, {"Densities", "Mass densities", {1, -3, 0}, -3});
