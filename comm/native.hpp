@@ -10,8 +10,22 @@
 // The one header that shows MPI: for this layer, and for libraries that communicate by themselves.
 namespace starling::comm {
 
-/// Needs a Session, even on one rank.
-inline MPI_Comm native(const World& /*world*/) { return MPI_COMM_WORLD; }
+/// What all copies of a World share.
+struct Communicator {
+  explicit Communicator(MPI_Comm its_handle) : handle(its_handle) {}
+  ~Communicator();
+
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+
+  MPI_Comm handle;
+  int round = 0;  ///< Of World::transpose(). A rank may send for the next call while another is in this one.
+};
+
+/// MPI must have started, even on one rank.
+inline MPI_Comm native(const World& world) {
+  return world.communicator() != nullptr ? world.communicator()->handle : MPI_COMM_SELF;
+}
 
 /// The tags from this one up to 32767, the largest that every MPI allows, are for World::transpose().
 inline constexpr int first_transpose_tag = 32766;

@@ -28,6 +28,13 @@ bool has_launcher() {
   return std::ranges::any_of(size_variables, is_set) || std::ranges::any_of(rank_variables, is_set);
 }
 
+/// In a shell under `srun --pty`, MPI would look for a launcher's services that are not there.
+bool is_alone_in_a_slurm_step() {
+  const char* const tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+  return tasks != nullptr && std::string_view(tasks) == "1" && !is_set("OMPI_COMM_WORLD_SIZE") &&
+         !is_set("PMI_SIZE");
+}
+
 /// Spares a lone process Open MPI's daemon and its search for networks and devices, which take half a second.
 void ask_for_quick_start() {
   constexpr int overwrite = 0;
@@ -77,7 +84,7 @@ void check_launcher() {
     if (std::strtol(value, nullptr, 10) <= 1) return;
     throw InputError(
         "The launcher started {} processes, but they are not connected: it belongs to another MPI. "
-        "Use the mpirun of the MPI that Starling was built with, or srun --mpi=pmix. "
+        "Use the mpirun of the MPI that Starling was built with, or give srun its --mpi. "
         "If separate runs are meant, unset {}.",
         value, variable);
   }
@@ -85,7 +92,16 @@ void check_launcher() {
 
 }  // namespace
 
-Session::Session() {
+bool is_first_launched() {
+  for (const char* variable :
+       {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "ALPS_APP_PE", "SLURM_PROCID"}) {
+    if (const char* rank = std::getenv(variable)) return std::string_view(rank) == "0";
+  }
+  return true;
+}
+
+Session::Session() : has_started_mpi_(!is_alone_in_a_slurm_step()) {
+  if (!has_started_mpi_) return;
   const int provided = has_launcher() ? start_mpi() : start_alone();
   try {
     if (provided < MPI_THREAD_SERIALIZED) {
@@ -99,7 +115,7 @@ Session::Session() {
 }
 
 Session::~Session() {
-  if (std::uncaught_exceptions() == 0 || World().size() == 1) MPI_Finalize();
+  if (has_started_mpi_ && (std::uncaught_exceptions() == 0 || World().size() == 1)) MPI_Finalize();
 }
 
 }  // namespace starling::comm

@@ -2,6 +2,9 @@
 
 namespace starling::comm {
 
+/// Whether the launcher, if there is one, calls this process rank 0. It needs no Session.
+bool is_first_launched();
+
 /// Starts MPI and ends it. A process has at most one, made before any other thread or any World.
 ///
 /// Keep it alive while errors are reported: one that an exception unwinds does not wait for the other
@@ -14,6 +17,9 @@ class Session {
 
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
+
+ private:
+  bool has_started_mpi_ = false;
 };
 
 }  // namespace starling::comm

@@ -22,6 +22,11 @@ bool has_session() {
   return started != 0 && ended == 0;
 }
 
+std::shared_ptr<Communicator> all_ranks() {
+  static const auto all = std::make_shared<Communicator>(MPI_COMM_WORLD);
+  return all;
+}
+
 template <class T>
 void reduce(const World& world, std::span<T> values, MPI_Datatype type, MPI_Op operation) {
   if (world.size() == 1) return;
@@ -96,10 +101,42 @@ std::optional<SharedError> attempt(const World& world, const std::function<void(
 
 }  // namespace
 
-World::World() {
-  if (!has_session()) return;
+Communicator::~Communicator() {
+  if (handle != MPI_COMM_WORLD && has_session()) MPI_Comm_free(&handle);
+}
+
+World::World(std::shared_ptr<Communicator> communicator) : communicator_(std::move(communicator)) {
+  if (!communicator_) return;
   MPI_Comm_rank(native(*this), &rank_);
   MPI_Comm_size(native(*this), &size_);
+}
+
+World::World() : World(has_session() ? all_ranks() : nullptr) {}
+
+World World::borrow(int fortran_handle) {
+  if (!has_session())
+    throw InputError("MPI has not started, or is another library than Starling was built with.");
+  int support = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&support);
+  if (support < MPI_THREAD_SERIALIZED) throw InputError("Start MPI with at least MPI_THREAD_SERIALIZED.");
+  MPI_Comm copy = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_Comm_f2c(fortran_handle), &copy);
+  MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL);
+  return World(std::make_shared<Communicator>(copy));
+}
+
+World World::split(int part) const {
+  if (size_ == 1) return *this;
+  MPI_Comm some = MPI_COMM_NULL;
+  MPI_Comm_split(native(*this), part, rank_, &some);
+  return World(std::make_shared<Communicator>(some));
+}
+
+World World::on_this_host() const {
+  if (size_ == 1) return *this;
+  MPI_Comm some = MPI_COMM_NULL;
+  MPI_Comm_split_type(native(*this), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &some);
+  return World(std::make_shared<Communicator>(some));
 }
 
 void World::sum(std::span<std::uint64_t> values) const { reduce(*this, values, MPI_UINT64_T, MPI_SUM); }
@@ -135,10 +172,11 @@ void World::abort(int status) const {
 std::vector<std::uint64_t> World::transpose(std::span<const std::uint64_t> outgoing) const {
   if (size_ == 1) return {outgoing.begin(), outgoing.end()};
   const Waiting waiting("an exchange among all ranks");
-  static int round = 0;  // A rank may send for the next call while another is still in this one.
-  round = 1 - round;
-  const int tag = first_transpose_tag + round;
+  communicator_->round = 1 - communicator_->round;
+  const int tag = first_transpose_tag + communicator_->round;
 
+  // Some networks end the job when a rank has too many messages under way.
+  constexpr std::size_t most_under_way = 12;
   std::vector<std::uint64_t> incoming(size_);
   std::vector<MPI_Request> requests;
   const auto take_until_complete = [&] {
@@ -146,10 +184,13 @@ std::vector<std::uint64_t> World::transpose(std::span<const std::uint64_t> outgo
       take_numbers(*this, tag, incoming);
       MPI_Testall(static_cast<int>(requests.size()), requests.data(), &complete, MPI_STATUSES_IGNORE);
     }
+    requests.clear();
   };
-  for (int peer = 0; peer < size_; ++peer) {
+  for (int shift = 0; shift < size_; ++shift) {
+    const int peer = (rank_ + shift) % size_;
     if (outgoing[peer] != 0)
       MPI_Issend(&outgoing[peer], 1, MPI_UINT64_T, peer, tag, native(*this), &requests.emplace_back());
+    if (requests.size() == most_under_way) take_until_complete();
   }
   take_until_complete();
   MPI_Ibarrier(native(*this), &requests.emplace_back());

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -28,6 +29,8 @@ class SharedError : public Error {
   int status_;
 };
 
+struct Communicator;
+
 /// All ranks. Members are collective, but for rank(), size() and the last two. T is trivially copyable.
 /// Collectives belong between the runs of task graphs; inside one, use a Mailbox.
 class World {
@@ -36,7 +39,17 @@ class World {
   World();
 
   /// This rank by itself, with or without a Session.
-  static World alone() { return World(0, 1); }
+  static World alone() { return World(nullptr); }
+
+  /// The ranks of a communicator of the caller's, given as its Fortran handle. Its messages stay apart.
+  static World borrow(int fortran_handle);
+
+  /// The ranks that name the same `part`, or that are on the same host, in their present order.
+  [[nodiscard]] World split(int part) const;
+  [[nodiscard]] World on_this_host() const;
+
+  /// For native.hpp.
+  [[nodiscard]] Communicator* communicator() const { return communicator_.get(); }
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
@@ -80,7 +93,7 @@ class World {
   [[noreturn]] void abort(int status) const;
 
  private:
-  World(int rank, int size) : rank_(rank), size_(size) {}
+  explicit World(std::shared_ptr<Communicator> communicator);
 
   template <class T>
   static std::span<std::byte> resized(std::vector<T>& items, std::uint64_t bytes) {
@@ -92,6 +105,7 @@ class World {
   void swap_bytes(int to, std::span<const std::byte> outgoing, int from, std::span<std::byte> incoming) const;
   void broadcast_bytes(std::span<std::byte> bytes, int root) const;
 
+  std::shared_ptr<Communicator> communicator_;
   int rank_ = 0, size_ = 1;
 };
 

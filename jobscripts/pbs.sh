@@ -13,7 +13,7 @@
 #PBS -l place=scatter:excl
 #PBS -j oe
 set -euo pipefail
-readonly threads=16 hours=3.75
+readonly threads=16 hours=3.9
 
 # Load here the modules that Starling was built with.
 

@@ -5,12 +5,12 @@
 #
 # The counts suit nodes with 8 NUMA nodes of 16 cores. `lscpu` on a compute node gives yours.
 #
-# Ahead of its time limit the job writes a checkpoint and requeues itself, until the run is done. The 900 s of
-# --signal must cover the longest step, its outputs and a checkpoint.
+# Ahead of its time limit the job writes a checkpoint and requeues itself, until the run is done. The run times its
+# own steps and checkpoints, and stops early enough for them. The signal is only a last warning.
 #
 #SBATCH --job-name=starling
 #SBATCH --time=04:00:00
-#SBATCH --signal=B:USR1@900
+#SBATCH --signal=B:USR1@120
 #SBATCH --requeue
 #SBATCH --open-mode=append
 #SBATCH --nodes=2
@@ -26,12 +26,29 @@ set -euo pipefail
 # Slurm also requeues a job whose node fails, perhaps before its first checkpoint.
 if ((${SLURM_RESTART_COUNT:-0} > 0)); then set -- --restart-or-start "$@"; fi
 
+starling=${STARLING:-starling}
+unfinished=.starling-unfinished-$SLURM_JOB_ID
+
+# The time left is [[DAYS-]HOURS:]MINUTES:SECONDS, or a word. 3% of it is kept for starting and ending.
+hours=$(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%L |
+  awk -F '[-:]' 'NF > 1 { print 0.97 * ($NF / 3600 + $(NF - 1) / 60 + (NF > 2 ? $(NF - 2) : 0) + (NF > 3 ? 24 * $1 : 0)) }')
+if [[ $hours ]]; then
+  set -- -P "Restarts:max_run_time:$hours" -P Restarts:resubmit_on_exit:1 \
+    -P "Restarts:resubmit_command:touch $unfinished" "$@"
+fi
+
+# Each MPI has its own way to meet under srun. Set SLURM_MPI_TYPE to choose another from `srun --mpi=list`.
+case $("$starling" --version) in
+  *"Open MPI"*) plugin=pmix ;;
+  *CRAY*) plugin=cray_shasta ;;
+  *) plugin=pmi2 ;;
+esac
+
 # - Since Slurm 22.05, srun does not inherit --cpus-per-task.
 # - block:block gives each rank consecutive cores, and so a single NUMA node. Starling pins its threads within
 #   those cores, and the log shows the masks.
-# - Open MPI needs --mpi=pmix. `srun --mpi=list` shows the choices for another MPI.
-srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" --distribution=block:block --cpu-bind=verbose,cores \
-  --kill-on-bad-exit "${STARLING:-starling}" --threads="$SLURM_CPUS_PER_TASK" --pinning=compact "$@" &
+srun --mpi="${SLURM_MPI_TYPE:-$plugin}" --cpus-per-task="$SLURM_CPUS_PER_TASK" --distribution=block:block \
+  --cpu-bind=verbose,cores --kill-on-bad-exit "$starling" --threads="$SLURM_CPUS_PER_TASK" --pinning=compact "$@" &
 run=$!
 
 # srun passes the signal on to the ranks. It also cuts `wait` short.
@@ -42,5 +59,7 @@ while ((waiting)); do
   wait "$run" || status=$?
 done
 
+if [[ -e $unfinished ]]; then warned=1; fi
+rm -f "$unfinished"
 if ((warned && status == 0)); then scontrol requeue "$SLURM_JOB_ID"; fi
 exit "$status"

@@ -1,2 +1,2 @@
 starling_layer(partition USES starling_base
-  PRIVATE metis::metis)
+  PRIVATE METIS::METIS)

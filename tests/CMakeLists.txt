@@ -11,6 +11,13 @@ function(starling_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
+if(STARLING_KERNELS_ONLY)
+  foreach(suite IN ITEMS simd space fmm hydro gravity)
+    add_subdirectory(${suite})
+  endforeach()
+  return()
+endif()
+
 add_library(mpi_test_main STATIC mpi_main.cpp)
 target_link_libraries(mpi_test_main PUBLIC starling_comm GTest::gmock)
 

@@ -1,6 +1,8 @@
-add_library(delay MODULE delay.cpp)
-target_link_libraries(delay PRIVATE MPI::MPI_CXX)
-set_target_properties(delay PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(name IN ITEMS delay in_flight)
+  add_library(${name} MODULE ${name}.cpp)
+  target_link_libraries(${name} PRIVATE MPI::MPI_CXX)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()
 
 find_library(simgrid_LIBRARY simgrid)
 if(simgrid_LIBRARY)

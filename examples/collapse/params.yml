@@ -1,4 +1,4 @@
-# Evrard's (1988) collapse: a cold gas sphere falls in on itself, bounces at t = 0.8 and sends a shock outwards.
+# Evrard's (1988) collapse: a cold gas sphere falls in on itself, bounces, and by t = 0.8 has sent a shock outwards.
 # Its mass, its radius and G are all 1.
 #
 #   examples/run collapse
@@ -19,7 +19,7 @@ InitialConditions:
 
 TimeIntegration:
   time_begin: 0
-  time_end: 1.2
+  time_end: 0.8
   dt_min: 1.0e-9
   dt_max: 0.02
 
@@ -37,11 +37,11 @@ Restarts:
 
 SPH:
   resolution_eta: 1.2348  # About 48 neighbours.
-  CFL_condition: 0.1
+  CFL_condition: 0.2
 
 Gravity:
   eta: 0.025
   MAC: adaptive
   epsilon_fmm: 0.001
   theta_cr: 0.7
-  max_physical_baryon_softening: 0.02
+  max_physical_baryon_softening: 0.005

@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+import h5py
 from matplotlib.figure import Figure
 
 from starling_tools.errors import UserError
@@ -39,6 +40,14 @@ class UnitNames:
     mass: float
     length: float
     time: float
+
+    @classmethod
+    def of(cls, file: h5py.File, group: str = "Units") -> "UnitNames":
+        names = ("mass in cgs (U_M)", "length in cgs (U_L)", "time in cgs (U_t)")
+        return cls(*(float(file[group].attrs[f"Unit {name}"][0]) for name in names))
+
+    def of_mass(self) -> str:
+        return _name(self.mass, _MASSES)
 
     def of_length(self) -> str:
         return _name(self.length, _LENGTHS)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from starling_tools import glass
 from starling_tools.arguments import between, whole
-from starling_tools.cases import CASES, box, check_size, disc, size_for
+from starling_tools.cases import CASES, box, check_size, disc, size_for, zoom
 from starling_tools.common import eagle, parameters
 from starling_tools.common.power_table import PowerTable
 from starling_tools.common.setup import FILES, Setup
@@ -33,12 +34,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         command = cases.add_parser(name, parents=[shared], help=summary, description=summary)
         if case is box:
             _add_box_arguments(command)
+        if case is zoom:
+            _add_zoom_arguments(command)
         if case is disc:
             command.add_argument("--live-halo", action="store_true", help="of particles, and not a fixed potential")
+    glass.add_arguments(cases.add_parser("glass", help=glass.__doc__, description=glass.__doc__))
 
 
-def _add_box_arguments(parser: argparse.ArgumentParser) -> None:
-    usual, add = box.Model(), parser.add_argument_group("the box and its universe, which is flat").add_argument
+def _add_universe_arguments(parser: argparse.ArgumentParser, usual: box.Model) -> None:
+    add = parser.add_argument_group("the box and its universe, which is flat").add_argument
 
     def number(flag: str, low: float, high: float, default: float, meaning: str) -> None:
         add(flag, type=between(low, high), default=default, metavar="X", help=f"{meaning} (default: {default:g})")
@@ -51,6 +55,19 @@ def _add_box_arguments(parser: argparse.ArgumentParser) -> None:
     number("--ns", -3, 3, usual.universe.spectral_index, "the spectral index, without --power")
     add("--sigma8", type=between(0, 10), metavar="X", help=f"(default: {usual.universe.sigma_8}, or that of --power)")
     add("--power", type=Path, metavar="FILE", help="k in h/Mpc and linear P(k) in (Mpc/h)^3 at z = 0, as from CAMB")
+
+
+def _add_zoom_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_universe_arguments(parser, zoom.MODEL)
+    usual, add = zoom.Region(), parser.add_argument
+    add("--levels", type=whole(1, 10), default=usual.levels, help="halvings of the box to the region (default: 3)")
+    add("--peak", type=between(-10, 10), default=usual.peak, help="its linear density contrast today (default: 2.5)")
+    parser.set_defaults(order=1, fixed=False, no_gas=True)
+
+
+def _add_box_arguments(parser: argparse.ArgumentParser) -> None:
+    usual, add = box.Model(), parser.add_argument
+    _add_universe_arguments(parser, usual)
     add("--order", type=int, choices=(1, 2), default=usual.order, help="of the displacements (default: %(default)s)")
     add("--fixed", action="store_true", help="give each mode its mean amplitude, and only a random phase")
     add("--no-gas", action="store_true", help="make all matter collisionless")
@@ -80,10 +97,14 @@ def _build(options: argparse.Namespace) -> Setup:
     check_size(options.case, size)
     if case is disc:
         return disc.build(size, rng, options.live_halo)
+    if case is zoom:
+        return zoom.build(size, rng, _box_model(options), zoom.Region(options.levels, options.peak))
     return box.build(size, rng, _box_model(options)) if case is box else case.build(size, rng)
 
 
 def run(options: argparse.Namespace) -> None:
+    if options.case == "glass":
+        return glass.run(options)
     directory: Path = options.directory or Path(options.case)
     tables = (eagle.COOLING_FOLDER, eagle.YIELD_FOLDER) if CASES[options.case] is disc else ()
     for path in (directory / name for name in (*FILES, *tables)):

@@ -94,6 +94,8 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension extensi
   CLI::App command("Hydrodynamics and self-gravity with particles, from SWIFT's input files.", "starling");
   command.footer(
       "Other commands, each with its own --help:\n"
+      "  starling groups     Find the groups and haloes in a snapshot\n"
+      "  starling power      Measure the power spectra of a snapshot\n"
       "  starling topology   Show where threads would run\n"
       "  starling model      Predict the time of a recorded run on other numbers of cores\n"
       "  starling coulomb    Compute the electrostatic field of point charges\n"
@@ -144,7 +146,9 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension extensi
                   "Fail if a rank is silent for so many seconds; 0 for never")
       ->check(CLI::Range(0.0, 1e9).description(""))
       ->capture_default_str();
-  command.add_option("-v,--verbose", options.verbosity, "1 prints every step, and 2 its balance too")
+  command
+      .add_option("-v,--verbose", options.verbosity,
+                  "1 prints every step and the use of the hardware, and 2 the balance too")
       ->check(CLI::Range(0, 2));
   cli::add_placement_options(command, options.scheduler);
   add_cut_option(command, options.parallel.cut);

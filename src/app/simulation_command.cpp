@@ -2,24 +2,22 @@
 
 #include <csignal>
 #include <cstdio>
-#include <exception>
 #include <filesystem>
-#include <new>
 #include <optional>
 
+#include "app/exit_status.hpp"
 #include "app/flags.hpp"
 #include "app/glibc_allocator.hpp"
 #include "app/signals.hpp"
-#include "cli/failure.hpp"
 #include "comm/session.hpp"
 #include "comm/watchdog.hpp"
 #include "comm/world.hpp"
 #include "io/files/file_lock.hpp"
 #include "io/files/text_file.hpp"
 #include "io/snapshot/selection.hpp"
+#include "run/batch.hpp"
 #include "run/console.hpp"
 #include "run/cpu_share.hpp"
-#include "run/run.hpp"
 #include "run/shell.hpp"
 
 namespace starling::app {
@@ -33,9 +31,22 @@ void write_selection_template(const std::string& path) {
   io::TextFile(path).append(io::selection_template());
 }
 
+/// The help, the version or the keys. They need no MPI, which may not start in a shell under srun.
+std::optional<std::string> answer_to(int argc, char** argv) {
+  try {
+    return parse_options(argc, argv, 1, {}).answer;
+  } catch (const InputError&) {
+    return std::nullopt;  // The fault is reported once, when the ranks have met.
+  }
+}
+
 }  // namespace
 
 int simulation_command(int argc, char** argv, const Extension& extension) {
+  if (const auto answer = answer_to(argc, argv)) {
+    if (comm::is_first_launched()) std::fputs(answer->c_str(), stdout);
+    return 0;
+  }
   catch_warning_signal();
   std::signal(SIGXFSZ, [](int) {});  // A file past `ulimit -f` is then a failed write, with its message.
   const comm::Session session;
@@ -44,28 +55,19 @@ int simulation_command(int argc, char** argv, const Extension& extension) {
   std::optional<io::FileLock> lock;
   std::optional<comm::Watchdog> watchdog;
 
-  // The other ranks know nothing of this fault, and would wait for ever.
-  const auto abort = [&](const std::exception& error) {
-    if (watchdog) watchdog->await_turn_to_report();
-    cli::report(error);
-    world.abort(cli::status_of(error));
-  };
-
-  try {
+  const auto work = [&] {
     const unsigned threads = CpuShare::measure(world).threads();
     Options options;
     world.together([&] { options = parse_options(argc, argv, threads, extension); });
     options.parallel.allocator = &allocator;
     options.catch_interruptions = catch_interruptions;
     options.caught_signal = caught_signal;
-    if (options.answer) {
-      if (world.rank() == 0) std::fputs(options.answer->c_str(), stdout);
-    } else if (!options.selection_template.empty()) {
+    if (!options.selection_template.empty()) {
       world.together([&] {
         if (world.rank() == 0) write_selection_template(options.selection_template);
       });
     } else if (options.dry_run) {
-      run(options, world);
+      run_batch(options, world);
     } else {
       Console console(world.rank() == 0, false);
       world.together([&] {
@@ -74,7 +76,7 @@ int simulation_command(int argc, char** argv, const Extension& extension) {
       });
       if (watchdog.emplace(world, comm::Watchdog::Seconds(options.watchdog_seconds)).is_blind())
         console.warn("The watchdog is off: the ranks share no working directory that they can write to.");
-      const std::optional<std::string> resubmission = run(options, world);
+      const std::optional<std::string> resubmission = run_batch(options, world);
       world.together([] {});
 
       // The next job may start at once, and needs the folder.
@@ -84,15 +86,10 @@ int simulation_command(int argc, char** argv, const Extension& extension) {
         if (const auto warning = run_in_shell(*resubmission)) console.warn(*warning);
       }
     }
-  } catch (const comm::SharedError& error) {
-    if (world.rank() == 0) cli::report(error);
-    return error.status();
-  } catch (const std::bad_alloc&) {
-    abort(world.out_of_memory());
-  } catch (const std::exception& error) {
-    abort(error);
-  }
-  return 0;
+  };
+  return status_after(world, work, [&] {
+    if (watchdog) watchdog->await_turn_to_report();
+  });
 }
 
 }  // namespace starling::app

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -24,6 +25,12 @@ struct CosmologySettings {
   double critical_density = 0;     ///< Today's.
   double max_displacement = 0.25;  ///< In one step, at the r.m.s. speed, over the particles' separation.
   bool displacement_of_gas_only = false;  ///< Leave stars out of the baryons' speed.
+  double massless_neutrinos = 0;          ///< Species. They are part of the radiation.
+
+  /// Their density over that of the photons.
+  [[nodiscard]] double neutrinos_per_photon() const {
+    return massless_neutrinos * 7 / 8 * std::pow(4.0 / 11, 4.0 / 3);
+  }
 };
 
 /// From one time to another or, with cosmology, from one scale factor to another.

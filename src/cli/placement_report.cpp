@@ -29,14 +29,14 @@ std::string steals_line(const tasks::Steals& steals) {
 }
 
 std::string energy_line(const numa::Energy& energy) {
-  if (energy.domains.empty()) return fmt::format("Energy: unavailable ({})", energy.why_none);
+  if (energy.domains.empty()) return fmt::format("Electricity used: not measured ({})", energy.why_none);
   double total = 0;
   std::string parts;
   for (const auto& [name, joules] : energy.domains) {
     total += joules;
     parts += fmt::format("{}{} {:.3f} J", parts.empty() ? "" : ", ", name, joules);
   }
-  return fmt::format("Energy: {:.3f} J ({})", total, parts);
+  return fmt::format("Electricity used: {:.3f} J ({})", total, parts);
 }
 
 }  // namespace starling::cli

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 #include <functional>
 #include <numeric>
 #include <ranges>
@@ -6,6 +7,7 @@
 #include <string>
 
 #include "domain/saved_state.hpp"
+#include "io/files/row_router.hpp"
 #include "module/step_plan.hpp"
 
 // The cells of a checkpoint and their particles: tables of named columns, whose rows follow the tree. The
@@ -13,8 +15,8 @@
 namespace starling::engine {
 namespace {
 
-/// So many rows stay in the cache while one column after another is taken from them.
-constexpr std::uint64_t rows_at_once = 8192;
+/// The rows that a rank reads at once, and that it writes at once: a megabyte of a column of floats.
+constexpr std::uint64_t rows_at_once = 1 << 16, rows_in_a_write = 1 << 18;
 
 /// A cell on its way to the file or from it.
 struct SavedCell {
@@ -156,21 +158,89 @@ std::string column_name(const std::string& field) {
   return std::string(Saved::name) + '/' + field;
 }
 
+/// Those of this rank's rows that are written in one round.
+struct Round {
+  struct Part {
+    SavedCell* cell;
+    std::uint64_t skipped, count;
+  };
+
+  std::vector<std::uint64_t> firsts;  ///< The row at which each rank's write starts, and then the total.
+  std::vector<Part> parts;
+  std::vector<io::hdf5::Rows> rows;
+  std::uint64_t count = 0;
+
+  /// Each rank has written `done` rows of its stretch between the `cuts`.
+  Round(const Share& share, const std::vector<std::uint64_t>& cuts, std::uint64_t done,
+        std::uint64_t (*size)(const SavedCell&))
+      : firsts(cuts) {
+    for (std::size_t rank = 0; rank + 1 < cuts.size(); ++rank)
+      firsts[rank] = std::min(cuts[rank] + done, cuts[rank + 1]);
+    for (const Stretch& stretch : share.stretches) {
+      for (std::uint64_t begin = stretch.rows.first; SavedCell & cell : stretch.cells) {
+        const std::uint64_t end = begin + size(cell);
+        for (auto rank = std::ranges::upper_bound(cuts, begin) - cuts.begin() - 1; cuts[rank] < end; ++rank) {
+          const std::uint64_t from = std::max(begin, firsts[rank]);
+          const std::uint64_t to = std::min({end, firsts[rank] + rows_in_a_write, cuts[rank + 1]});
+          if (from < to) add({&cell, from - begin, to - from}, from);
+        }
+        begin = end;
+      }
+    }
+  }
+
+  void add(const Part& part, std::uint64_t first) {
+    parts.push_back(part);
+    if (rows.empty() || rows.back().first + rows.back().count != first) rows.push_back({first, 0});
+    rows.back().count += part.count;
+    count += part.count;
+  }
+};
+
+struct ColumnBuffer {
+  std::string name;
+  std::size_t row_bytes;
+  Untouched<std::byte> values{};
+};
+
+/// A cell stays in the cache while one column after another is taken from it.
+template <class Saved>
+void fill_columns(const Saved& table, const Round& round, std::vector<ColumnBuffer>& columns) {
+  for (ColumnBuffer& column : columns) column.values.resize(round.count * column.row_bytes);
+  for (std::uint64_t place = 0; const Round::Part& part : round.parts) {
+    auto rows = table.rows(*part.cell);
+    auto column = columns.begin();
+    table.list_fields([&]<class Stored>(const auto& /*name*/, Stored, auto field) {
+      std::byte* const values = &(column++)->values[place * sizeof(Stored)];
+      for (std::uint64_t i = 0; i < part.count; ++i) {
+        const auto value = Stored(std::invoke(field, rows[part.skipped + i]));
+        std::memcpy(values + i * sizeof value, &value, sizeof value);
+      }
+    });
+    place += part.count;
+  }
+}
+
 template <class Saved>
 void write_table(const Saved& table, const comm::World& world, Runs& runs, io::CheckpointWriter& file) {
   const Share share = share_of(world, runs, Saved::size);
-  table.list_fields([&]<class Stored>(const std::string& name, Stored, auto) {
-    file.add<Stored>(column_name<Saved>(name), share.total);
+  const std::vector<std::uint64_t> cuts = io::cuts_among(world.size(), {0, share.total});
+  std::vector<ColumnBuffer> columns;
+  table.list_fields([&]<class Stored>(const std::string& name, Stored sample, auto) {
+    columns.push_back({column_name<Saved>(name), sizeof sample});
+    file.add(columns.back().name, io::hdf5::element_of(sample), cuts);
   });
-  for (const Stretch& stretch : share.stretches) {
-    table.list_fields([&]<class Stored>(const std::string& name, Stored, auto field) {
-      std::vector<Stored> values(stretch.rows.count);
-      auto value = values.begin();
-      for (SavedCell& cell : stretch.cells) {
-        for (auto&& row : table.rows(cell)) *value++ = Stored(std::invoke(field, row));
-      }
-      file.write(column_name<Saved>(name), stretch.rows.first, values);
-    });
+  std::uint64_t longest = 0;
+  for (int rank = 0; rank < world.size(); ++rank) longest = std::max(longest, cuts[rank + 1] - cuts[rank]);
+  for (std::uint64_t done = 0; done < longest; done += rows_in_a_write) {
+    const Round round(share, cuts, done, Saved::size);
+    const io::RowRouter router(round.rows, round.firsts, world);
+    fill_columns(table, round, columns);
+    for (const ColumnBuffer& column : columns) {
+      router.route(column.values, column.row_bytes,
+                   [&](const void* values) { file.write(column.name, router.stretch(), values); });
+    }
+    file.start_flushing();
   }
 }
 

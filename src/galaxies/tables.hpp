@@ -79,6 +79,7 @@ class TableFile {
  private:
   [[nodiscard]] io::hdf5::Node open(const std::string& name) const;
 
+  std::unique_lock<std::recursive_mutex> lock_ = io::hdf5::lock_library();
   io::hdf5::Node file_;
 };
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <tuple>
 #include <vector>
 
 #include "base/physics.hpp"
@@ -41,6 +42,12 @@ struct GasOutput : BodyOutput {
 struct CellOutput {
   std::vector<GasOutput> gas;
   std::vector<BodyOutput> collisionless;  ///< All types but gas.
+  bool wants_entropies = true;            ///< They take as long as all the rest.
+
+  template <class Particle>
+  std::vector<Particle>& all() {
+    return std::get<std::vector<Particle>&>(std::tie(gas, collisionless));
+  }
 };
 
 /// This rank's particles at one time, made on demand in cells of some hundreds.
@@ -51,6 +58,7 @@ struct SnapshotView {
   double scale_factor = 1;
   bool has_groups = false;
   WorkingUnits stored_units{};
+  std::function<std::size_t(std::uint32_t cell, std::size_t type)> count{};  ///< Only a run's views have it.
 };
 
 /// One row of timesteps.txt.

@@ -26,15 +26,23 @@ class UsersPotential final : public potentials::Potential {
   const ExternalField& field_;
 };
 
-}  // namespace
-
-int simulate(int argc, char** argv, const ExternalField& field) {
+int simulate_with(int argc, char** argv, const app::Extension& extension) {
   try {
-    return app::simulation_command(argc, argv, {.field = std::make_shared<UsersPotential>(field)});
+    return app::simulation_command(argc, argv, extension);
   } catch (const std::exception& error) {
     cli::report(error);
     return cli::status_of(error);
   }
+}
+
+}  // namespace
+
+int simulate(int argc, char** argv, const ExternalField& field) {
+  return simulate_with(argc, argv, {.field = std::make_shared<UsersPotential>(field)});
+}
+
+int simulate(int argc, char** argv, const std::vector<SourceTerm>& terms) {
+  return simulate_with(argc, argv, {.source_terms = terms});
 }
 
 }  // namespace starling

@@ -1,6 +1,7 @@
 #include <exception>
 #include <string_view>
 
+#include "app/analysis_commands.hpp"
 #include "app/model_command.hpp"
 #include "app/simulation_command.hpp"
 #include "cli/failure.hpp"
@@ -13,6 +14,8 @@ int main(int argc, char** argv) {
   const std::string_view command = argc > 1 ? argv[1] : "";
   try {
     if (command == "topology") return cli::topology_command(argc - 1, argv + 1);
+    if (command == "groups") return app::groups_command(argc - 1, argv + 1);
+    if (command == "power") return app::power_command(argc - 1, argv + 1);
     if (command == "model") return app::model_command(argc - 1, argv + 1);
     if (command == "coulomb") return coulomb::command(argc - 1, argv + 1);
     if (command == "xs") return xs::command(argc - 1, argv + 1);

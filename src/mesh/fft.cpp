@@ -3,6 +3,7 @@
 #include <fftw3.h>
 
 #include <algorithm>
+#include <mutex>
 #include <type_traits>
 #include <utility>
 
@@ -13,9 +14,20 @@ namespace {
 
 using Plan = std::shared_ptr<std::remove_pointer_t<fftwf_plan>>;
 
+/// FFTW's planner serves one thread at a time, and a process may hold several simulations.
+std::unique_lock<std::recursive_mutex> lock_planner() {
+  static std::recursive_mutex planner;
+  return std::unique_lock(planner);
+}
+
+void destroy(fftwf_plan plan) {
+  const auto lock = lock_planner();
+  fftwf_destroy_plan(plan);
+}
+
 Plan checked(fftwf_plan plan) {
   if (plan == nullptr) throw RunError("FFTW cannot plan the transforms of the mesh.");
-  return {plan, fftwf_destroy_plan};
+  return {plan, destroy};
 }
 
 /// FFTW does not change the input of a complex transform that is out of place.
@@ -36,6 +48,7 @@ struct Fft::Plans {
 
 Fft::Fft(int side, int modes)
     : side_(side), line_(padded(modes)), wide_line_(padded(side / 2 + 1)), plans_(std::make_unique<Plans>()) {
+  const auto lock = lock_planner();
   const Aligned<float> plane = new_plane();
   const Aligned<Mode> from = new_wide_sheet(), to = new_wide_sheet();
   const int line = static_cast<int>(line_), wide = static_cast<int>(wide_line_);

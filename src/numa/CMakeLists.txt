@@ -1,2 +1,2 @@
 starling_layer(numa USES starling_base Threads::Threads
-  PRIVATE hwloc::hwloc)
+  PRIVATE HWLOC::HWLOC)

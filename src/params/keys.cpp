@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 
 #include "params/text.hpp"
@@ -66,7 +67,11 @@ Section::Section(std::string_view name, KeySection (*describe)()) noexcept {
 const std::map<std::string, KeySection, std::less<>>& key_sections() { return registry(); }
 
 const KeyInfo* find_key(std::string_view key) {
-  const std::string wanted = lower(key);
+  std::string wanted = lower(key);
+  if (const std::size_t end = wanted.find(':');
+      end >= 2 && end != std::string::npos && wanted[end - 2] == '_' &&
+      std::isdigit(static_cast<unsigned char>(wanted[end - 1])) != 0)
+    wanted.erase(end - 2, 2);
   for (const auto& [name, section] : registry()) {
     if (lower(name) != section_name(wanted)) continue;
     for (const KeyInfo& known : section.keys) {

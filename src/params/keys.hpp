@@ -73,7 +73,8 @@ struct Section {
 /// By name, with all the keys that have been declared in each.
 const std::map<std::string, KeySection, std::less<>>& key_sections();
 
-/// `key` is Section:name, in any letter case. Null if it is not declared.
+/// `key` is Section:name, in any letter case. Null if it is not declared. A section with a number, such as
+/// Section_2, has the same keys.
 const KeyInfo* find_key(std::string_view key);
 std::optional<std::string_view> default_of(std::string_view key);
 Restart restart_rule_of(std::string_view key);

@@ -80,6 +80,7 @@ inline constexpr Constant reduced_hubble{"reduced_hubble", 3.2407792894458e-18, 
 inline constexpr Constant parsec{"parsec", 3.08567758149e18, dimensions::length};
 inline constexpr Constant solar_mass{"solar_mass", 1.98841e33, dimensions::mass};
 inline constexpr Constant year{"year", 3.15569251e7, dimensions::time};
+inline constexpr Constant stefan_boltzmann{"stefan_boltzmann", 5.670374419e-5, {1, 0, -3, 0, -4}};
 inline constexpr Constant cmb_temperature{"T_CMB_0", 2.7255, dimensions::temperature};
 
 inline constexpr std::array all{

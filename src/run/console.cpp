@@ -61,9 +61,11 @@ void Console::progress(const io::StepRecord& step, const io::RunInfo& run,
   const bool is_time = since_shown_.seconds() >= (in_place_ ? 0.1 : std::clamp(elapsed / 30, 1.0, 60.0));
   if (!is_time && !last && !every_step_ && step.step > 0) return;
   since_shown_.lap();
-  std::string line = fmt::format("{:3}%  step {:<6} {} {:<9.4g} dt {:<8.2g} active {:<7} {}",
-                                 static_cast<int>(100 * share + 1e-9), step.step, run.cosmology ? 'a' : 't',
-                                 date, step.dt, step.active(), on_the_clock(elapsed));
+  const std::string when = run.cosmology ? fmt::format("a {:<7.4g} z {:<7.3f}", date, 1 / date - 1)
+                                         : fmt::format("t {:<9.4g}", date);
+  std::string line =
+      fmt::format("{:3}%  step {:<6} {} dt {:<8.2g} active {:<7} {}", static_cast<int>(100 * share + 1e-9),
+                  step.step, when, step.dt, step.active(), on_the_clock(elapsed));
   if (!last && left < 1e9) line += fmt::format(", {} left", on_the_clock(left));
   put(stdout, in_place_ ? fmt::format("\r\033[K{}", line) : line + '\n');
   line_open_ = in_place_;

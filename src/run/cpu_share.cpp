@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -12,7 +11,6 @@ namespace starling::app {
 namespace {
 
 struct Seat {
-  std::array<char, 128> host{};
   std::array<cpu_set_t, 4> mask{};  ///< One set of 4096 CPUs.
 
   [[nodiscard]] bool has(int cpu) const { return CPU_ISSET_S(cpu, sizeof mask, mask.data()); }
@@ -22,10 +20,8 @@ struct Seat {
 
 CpuShare CpuShare::measure(const comm::World& world) {
   Seat mine;
-  gethostname(mine.host.data(), mine.host.size() - 1);
   sched_getaffinity(0, sizeof mine.mask, mine.mask.data());
-  std::vector<Seat> seats = world.all_gather(std::vector{mine});
-  std::erase_if(seats, [&](const Seat& seat) { return seat.host != mine.host; });
+  const std::vector<Seat> seats = world.on_this_host().all_gather(std::vector{mine});
 
   CpuShare share{.cpus = 0};
   for (int cpu = 0; cpu < CPU_SETSIZE * std::ssize(mine.mask); ++cpu) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -9,9 +10,11 @@
 
 #include "domain/parallel_options.hpp"
 #include "galaxies/galaxies.hpp"
+#include "io/files/hdf5.hpp"
 #include "module/step_plan.hpp"
 #include "params/faults.hpp"
 #include "physics/potentials/potential.hpp"
+#include "starling/simulation.hpp"
 #include "tasks/scheduler.hpp"
 
 namespace starling::app {
@@ -20,6 +23,14 @@ namespace starling::app {
 struct Extension {
   std::shared_ptr<const potentials::Potential> field{};  ///< It stands for --external-gravity and its keys.
   std::vector<const engine::Module*> modules{};          ///< They act after the built-in ones.
+  std::vector<SourceTerm> source_terms{};
+};
+
+/// What a caller that steers the run gives in place of files. Such a run writes only what it is told to.
+struct Given {
+  std::optional<std::string> parameters;            ///< The text of a parameter file.
+  std::shared_ptr<const io::hdf5::Node> particles;  ///< Initial conditions, as a file in memory.
+  std::optional<std::filesystem::path> checkpoint;  ///< To go on from.
 };
 
 /// Why a run stops before its end.
@@ -42,6 +53,7 @@ struct Options {
   engine::ParallelOptions parallel;
   bool records = false;
   Extension extension;
+  std::optional<Given> steered;
 
   // What only the program may do to its process.
   std::function<void()> catch_interruptions = [] {};  ///< Called once there is a step to be saved.

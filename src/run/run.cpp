@@ -1,241 +1,92 @@
 #include "run/run.hpp"
 
-#include <fmt/ranges.h>
-
-#include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "cli/placement_report.hpp"
-#include "comm/watchdog.hpp"
 #include "io/initial/particles.hpp"
-#include "model/recorder.hpp"
-#include "model/workload_file.hpp"
-#include "run/console.hpp"
-#include "run/cpu_share.hpp"
-#include "run/outputs/conservation.hpp"
-#include "run/outputs/earlier_outputs.hpp"
-#include "run/outputs/load_report.hpp"
-#include "run/outputs/outputs.hpp"
-#include "run/outputs/trace.hpp"
-#include "run/restart/checkpoints.hpp"
-#include "run/seeding.hpp"
-#include "run/setup/memory_estimate.hpp"
-#include "run/setup/setup.hpp"
-#include "simd/targets.hpp"
-#include "step/simulation.hpp"
 
 namespace starling::app {
-namespace {
 
-/// Wall-clock seconds on this rank.
-struct Phases {
-  double input = 0, steps = 0, output = 0;
-  double in_collectives = 0;  ///< Of the steps.
-};
-
-std::string describe(const io::TypeCounts& counts) {
-  constexpr io::ByType<std::string_view> names{"gas", "dark matter", "background", "", "star", "black hole"};
-  std::vector<std::string> parts;
-  for (const std::size_t type : io::simulated_types) {
-    if (counts.at(type) > 0) parts.push_back(fmt::format("{} {}", counts.at(type), names.at(type)));
-  }
-  return fmt::format("{} particles", fmt::join(parts, " + "));
+Run::Run(const Options& options, Setup setup, const comm::World& world, bool shares_cores,
+         engine::Observer* observer)
+    : setup_(std::move(setup)),
+      world_(world),
+      flags_(physics_flags(options)),
+      parallel_(options.parallel),
+      observer_(observer),
+      scheduler_(cli::for_rank(options.scheduler, world.rank())),
+      source_terms_(setup_.run, setup_.snapshots.units) {
+  parallel_.shares_cores = shares_cores;
+  for (const SourceTerm& term : options.extension.source_terms) add(term);
 }
 
-io::InitialParticles read_initial(const Setup& setup, const comm::World& world) {
-  return io::read_particles(setup.initial, setup.initial_files, setup.run, world);
+engine::Start Run::read_start() {
+  auto [particles, units] = io::read_particles(setup_.initial, setup_.initial_files, setup_.run, world_);
+  setup_.initial.memory.reset();
+  return {std::move(particles), units, setup_.initial_files.form, setup_.run.time.begin};
 }
 
-void raise_with_particles_faults(const Setup& setup, const comm::World& world) {
-  Faults faults = setup.faults;
-  try {
-    read_initial(setup, world);
-  } catch (const comm::SharedError& error) {
-    if (error.status() == 2) faults.add(error.what());
-  }
-  world.together([&] { faults.raise(); });
+void Run::begin(engine::Start start) {
+  const double first_date = start.date;
+  simulation_.emplace(setup_.physics(), std::move(start), host());
+  conservation_.emplace(setup_.run, *simulation_, world_, std::nullopt);
+  if (setup_.groups && setup_.groups->seeding())
+    seeding_.emplace(setup_, [&](double date) { return date <= first_date; });
 }
 
-Setup prepare(const Options& options, const std::optional<std::string>& crowding, const comm::World& world,
-              Console& console) {
-  Setup setup;
-  world.together([&] { setup = read_setup(options); });
-  if (!setup.faults.empty()) raise_with_particles_faults(setup, world);
-
-  console.say(fmt::format("Starling {}: {} in {}D, on {} rank(s) x {} thread(s) with {}", version,
-                          describe(setup.origin.counts), setup.run.simulation_box.dimension, world.size(),
-                          options.scheduler.threads, simd::target_name()));
-  for (const std::string& warning : setup.warnings) console.warn(warning);
-  if (crowding) console.warn(*crowding);
-  if (const auto& resumed = setup.resumed) {
-    console.say(fmt::format("Restarting after step {}, from {}", resumed->run.step, resumed->file.string()));
-    for (const std::string& edit : resumed->edits) console.say(edit);
-  }
-  return setup;
-}
-
-engine::Simulation start(const Setup& setup, const engine::Host& host) {
-  if (!setup.resumed) {
-    auto [particles, units] = read_initial(setup, host.world);
-    return {setup.physics(), std::move(particles), units, host};
-  }
+void Run::resume() {
+  const SavedRun& saved = setup_.resumed->run;
   std::optional<io::CheckpointReader> file;
-  host.world.together([&] { file.emplace(setup.resumed->file); });
-  return {setup.physics(), setup.resumed->run.timeline, *file, host};
+  world_.together([&] { file.emplace(setup_.resumed->file); });
+  simulation_.emplace(setup_.physics(), saved.timeline, *file, host());
+  conservation_.emplace(setup_.run, *simulation_, world_, saved.at_start);
+  if (setup_.groups && setup_.groups->seeding())
+    seeding_.emplace(setup_, [&](double date) { return simulation_->is_due(date); });
+  last_step_ = saved.step;
 }
 
-void dry_run(const Options& options, const Setup& setup, const comm::World& world, Console& console) {
-  world.together([&] {
-    if (world.rank() != 0) return;
-    first_snapshot_number(setup, options);
-    write_parameter_lists(setup, options);
-  });
-  const auto [usual, clustered] = bytes_per_rank(setup, options, world.size());
-  console.say(fmt::format("The run needs about {:.0f} MB on each of {} rank(s).", usual / 1e6, world.size()));
-  if (clustered > usual)
-    console.say(fmt::format("If its gas gathers in dense haloes, allow {:.0f} MB.", clustered / 1e6));
-  if (setup.resumed) {
-    tasks::Scheduler scheduler;
-    start(setup, {world, scheduler});
-  } else {
-    read_initial(setup, world);
-  }
-  console.say("The parameters and the particles are in order.");
+void Run::add(SourceTerm term) {
+  world_.together([&] { source_terms_.add(std::move(term)); });
+  setup_.run.has_sources = true;
 }
 
-void report_times(const Phases& phases, const tasks::Scheduler& scheduler, Console& console) {
-  const double total = phases.input + phases.steps + phases.output;
-  const auto row = [&](std::string_view name, double seconds) {
-    console.say(fmt::format("  {:<28}{:10.2f} s {:5.1f}%", name, seconds, 100 * seconds / total));
-  };
-  console.say("Time on rank 0:");
-  row("input", phases.input);
-  row("steps", phases.steps);
-
-  std::vector<tasks::KindTime> kinds = scheduler.times();
-  std::ranges::sort(kinds, std::greater{}, &tasks::KindTime::seconds);
-  double between = phases.steps - scheduler.idle_seconds() - phases.in_collectives, minor = 0;
-  for (const tasks::KindTime& kind : kinds) {
-    const double seconds = kind.seconds / scheduler.workers();
-    between -= seconds;
-    if (seconds < 0.01 * phases.steps) {
-      minor += seconds;
-    } else {
-      row(fmt::format("  {}", kind.kind), seconds);
-    }
+void Run::refuse_to_drop_source_terms() const {
+  if (!setup_.resumed || setup_.initial.waived.contains("sourceterms")) return;
+  if (const std::uint64_t had = setup_.resumed->run.source_terms; source_terms_.size() < had) {
+    throw comm::SharedError(
+        fmt::format(
+            "The run that wrote {} had {} function(s) for heating or acceleration, and this one has {}. Add "
+            "them again, or add SourceTerms to Physics:run_without.",
+            setup_.resumed->file.string(), had, source_terms_.size()),
+        2);
   }
-  row("  other tasks", minor);
-  row("  waiting for tasks", scheduler.idle_seconds());
-  if (phases.in_collectives > 0) row("  waiting for all ranks", phases.in_collectives);
-  row("  between task graphs", std::max(between, 0.0));
-  row("output", phases.output);
 }
 
-void report_snapshots(const Outputs& outputs, Console& console) {
-  if (outputs.snapshots_written() == 0) return;
-  const std::filesystem::path last = std::filesystem::absolute(outputs.last_snapshot());
-  console.say(fmt::format("{} snapshot(s) in {}; the last is {}", outputs.snapshots_written(),
-                          last.parent_path().string(), last.filename().string()));
+engine::Simulation::Step Run::step(const engine::Simulation::Requests& requests) {
+  refuse_to_drop_source_terms();
+  engine::Simulation::Step step = simulation_->step(requests);
+  last_step_ = step.record.step;
+  return step;
 }
 
-}  // namespace
+void Run::follow_up(io::StepRecord& record) {
+  if (seeding_) record.found_groups = seeding_->seed_if_due(*simulation_, world_, scheduler_);
+  if (!simulation_->collapse()) conservation_->watch(record);
+}
 
-std::optional<std::string> run(const Options& options, const comm::World& world) {
-  Stopwatch stopwatch;
-  Console console(world.rank() == 0, options.verbosity > 0);
-  const std::optional<std::string> crowding = CpuShare::measure(world).crowding(options.scheduler);
-  const Setup setup = prepare(options, crowding, world, console);
-  if (options.dry_run) {
-    dry_run(options, setup, world, console);
-    return std::nullopt;
-  }
-
-  numa::EnergyMeter meter;
-  tasks::Scheduler scheduler(cli::for_rank(options.scheduler, world.rank()));
-  scheduler.set_counting(false);  // The closing table divides up the steps alone.
-  Checkpoints checkpoints(setup, options, world, stopwatch, console);
-  engine::ParallelOptions parallel = options.parallel;
-  parallel.shares_cores = crowding.has_value();
-  model::Recorder recorder(*parallel.allocator);
-  engine::Simulation simulation =
-      start(setup, {world, scheduler, parallel, options.records ? &recorder : nullptr});
-  const auto ends_with = [&](std::int64_t step) {
-    return simulation.finished() || (options.last_step && step >= *options.last_step);
-  };
-  if (setup.resumed && ends_with(setup.resumed->run.step)) {
-    console.say(simulation.finished()
-                    ? fmt::format("The run is done: it is already at its end. To extend it, give a later {}.",
-                                  options.cosmology ? "Cosmology:a_end" : "TimeIntegration:time_end")
-                    : "The run has already taken the steps that --steps allows.");
-    return std::nullopt;
-  }
-  Outputs outputs(setup, options, simulation, world, scheduler, console);
-  Conservation conservation(setup.run, simulation, world,
-                            setup.resumed ? setup.resumed->run.at_start : std::nullopt);
-  std::optional<Seeding> seeding;
-  if (setup.groups && setup.groups->seeding()) seeding.emplace(setup, simulation);
-  Trace trace(setup.run.units);
-  LoadReport load_stats(world.size(), options.verbosity > 1, console);
-  std::optional<model::WorkloadWriter> workload;
-  Phases phases{.input = stopwatch.lap()};
-  std::optional<std::string> resubmission;
-
-  for (bool first = true, last = false; !last; first = false) {
-    const double waited = comm::Waiting::seconds();
-    scheduler.set_counting(true);
-    engine::Simulation::Step step =
-        simulation.step([&](std::int64_t number) { return checkpoints.requests(number); });
-    scheduler.set_counting(false);
-    io::StepRecord& record = step.record;
-    if (options.scheduler.trace) trace.mark(simulation, record);
-    phases.steps += stopwatch.lap();
-    phases.in_collectives += comm::Waiting::seconds() - waited;
-    load_stats.add(step);
-    if (first) {
-      options.catch_interruptions();  // Before this, there is nothing to lose.
-      outputs.begin(options);
-      if (options.records) world.together([&] { workload.emplace(world.rank()); });
-    }
-    if (seeding) record.found_groups = seeding->seed_if_due(simulation, world, scheduler);
-    if (!simulation.collapse()) conservation.watch(record);
-    if (workload) world.together([&] { workload->append(recorder.step()); });
-    outputs.write_due(record);
-    if (record.wrote_snapshot || record.wrote_spectra) step.requests |= checkpoints.poll(record.step);
-    const auto [save, stop, awaits_restart] =
-        checkpoints.judge(simulation, step.requests, ends_with(record.step));
-    last = ends_with(record.step) || stop != Stop::no;
-    record.wrote_checkpoint = save;
-    outputs.log(record);
-    console.progress(record, setup.run, options.last_step, last);
-    if (save) {
-      checkpoints.save(simulation, {.step = record.step,
-                                    .collapsed = simulation.collapse().has_value(),
-                                    .awaits_restart = awaits_restart,
-                                    .timeline = simulation.timeline(),
-                                    .at_start = conservation.at_start(),
-                                    .flags = physics_flags(options),
-                                    .used = setup.run.used,
-                                    .unused = setup.run.unused,
-                                    .origin = setup.origin,
-                                    .progress = outputs.progress()});
-    }
-    if (simulation.collapse()) throw comm::SharedError(*simulation.collapse(), 1);
-    resubmission = checkpoints.stop(stop);
-    phases.output += stopwatch.lap();
-  }
-
-  if (options.scheduler.trace) trace.write(scheduler, world);
-  report_times(phases, scheduler, console);
-  load_stats.conclude();
-  if (world.rank() == 0) {
-    console.say(cli::pages_line("particles", simulation.pages()));
-    console.say(cli::steals_line(scheduler.steals()));
-    console.say(cli::energy_line(meter.read()));
-  }
-  report_snapshots(outputs, console);
-  if (const auto drift = conservation.conclude()) console.say(*drift);
-  return resubmission;
+SavedRun Run::saved(const Progress& progress, bool awaits_restart) const {
+  refuse_to_drop_source_terms();
+  return {.step = last_step_,
+          .collapsed = simulation_->collapse().has_value(),
+          .awaits_restart = awaits_restart,
+          .timeline = simulation_->timeline(),
+          .at_start = conservation_->at_start(),
+          .flags = flags_,
+          .used = setup_.run.used,
+          .unused = setup_.run.unused,
+          .origin = setup_.origin,
+          .progress = progress,
+          .source_terms = source_terms_.size()};
 }
 
 }  // namespace starling::app

@@ -55,11 +55,9 @@ std::vector<std::uint64_t> choose_seeds(const groups::Found& found, double least
 
 }  // namespace
 
-Seeding::Seeding(const Setup& setup, const engine::Simulation& simulation)
+Seeding::Seeding(const Setup& setup, const std::function<bool(double)>& is_past)
     : setup_(setup), times_(setup.groups->seeding()->times) {
-  times_.resume(
-      [&](double date) { return date <= setup.run.time.begin || (setup.resumed && simulation.is_due(date)); },
-      0);
+  times_.resume(is_past, 0);
 }
 
 bool Seeding::seed_if_due(engine::Simulation& simulation, const comm::World& world,

@@ -8,7 +8,7 @@ namespace starling::app {
 class Seeding {
  public:
   /// The set-up must have a rule for it.
-  Seeding(const Setup& setup, const engine::Simulation& simulation);
+  Seeding(const Setup& setup, const std::function<bool(double date)>& is_past);
 
   /// After a step. Returns whether it has looked for groups. Collective.
   bool seed_if_due(engine::Simulation& simulation, const comm::World& world, tasks::Scheduler& scheduler);

@@ -16,7 +16,13 @@ Bin Integrator::choose_bin(CellId id, const sph::Comoving& comoving, const sph::
   KickCell& cell = data_.kicks[id];
   const Body& gas = domain_.cell(id).particles.gas()[update.index];
   const Vec3f gravity = cell.field.empty() ? Vec3f{} : cell.field[update.index].acceleration;
-  return choose_gas_bin(now_, comoving, gas, data_.hydro[id].predicted, update, force, gravity, cell.fault);
+  const GivenRates* given = cell.given.empty() ? nullptr : &cell.given[update.index];
+  if (given != nullptr) {
+    force.acceleration += given->acceleration;
+    force.heating += given->heating;
+  }
+  return choose_gas_bin(now_, comoving, gas, data_.hydro[id].predicted, update, force, gravity, given,
+                        cell.fault);
 }
 
 // Before the closing kick.
@@ -73,10 +79,13 @@ std::uint32_t Integrator::kick_collisionless(CellId id, Table<Record>& bodies, s
       continue;
     }
     time::drift_to_step_end(body, clock);
+    KickCell& cell = data_.kicks[id];
+    const GivenRates* given = cell.given.empty() ? nullptr : &cell.given[first + i];
+    if (given != nullptr) cell.field[first + i].acceleration += given->acceleration;
     Vec3f no_pressure;
     take_forces(id, first + i, body, no_pressure);
     time::kick(body, clock);
-    body.last_bin = std::exchange(body.bin, choose_collisionless_bin(now_, body, data_.kicks[id].fault));
+    body.last_bin = std::exchange(body.bin, choose_collisionless_bin(now_, body, given, cell.fault));
   }
   return updates;
 }
@@ -113,6 +122,7 @@ std::optional<Report> Integrator::report(CellId id, bool changed) {
                 .gas_updates = std::exchange(state.kicked_gas, 0),
                 .updates = std::exchange(state.kicked, 0)};
   if (!changed && report.updates == 0) return std::nullopt;
+  state.given = std::vector<GivenRates>();
 
   if (now_.physics.hydro)
     look_for_unfit_gas(now_, cell.particles.gas(), data_.hydro[id].work.crowded, state.fault);

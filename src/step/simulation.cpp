@@ -34,7 +34,8 @@ ParticleCounts count_all(io::CheckpointReader& file, const comm::World& world) {
 
 struct Simulation::State {
   State(const PhysicsSettings& physics, Particles particles, const Host& host)
-      : observer(host.observer != nullptr ? *host.observer : nobody),
+      : source_terms(host.source_terms),
+        observer(host.observer != nullptr ? *host.observer : nobody),
         runtime(make_runtime(host.world, host.scheduler, host.parallel, observer,
                              count_all(particles, host.world))),
         now(first_context(physics, particles, host.world)),
@@ -46,7 +47,8 @@ struct Simulation::State {
 
   State(const PhysicsSettings& physics, const DateRange& timeline, const SavedState& saved,
         io::CheckpointReader& file, const Host& host)
-      : observer(host.observer != nullptr ? *host.observer : nobody),
+      : source_terms(host.source_terms),
+        observer(host.observer != nullptr ? *host.observer : nobody),
         runtime(
             make_runtime(host.world, host.scheduler, host.parallel, observer, count_all(file, host.world))),
         now(resumed_context(physics, timeline, saved)),
@@ -77,7 +79,7 @@ struct Simulation::State {
 
   /// Sets the clocks for the next step, and notes its time in the record.
   void advance_clocks(io::StepRecord& record) {
-    if (now.step == 0) {
+    if (std::exchange(is_unprepared, false)) {
       stepper.prepare();
     } else if (now.tick == time::last_tick) {
       start_next_timeline(record);
@@ -153,6 +155,7 @@ struct Simulation::State {
     throw comm::SharedError(message, is_bad_input ? 2 : 1);
   }
 
+  const SourceTerms* source_terms;
   Observer nobody;
   Observer& observer;
   Runtime runtime;
@@ -160,14 +163,18 @@ struct Simulation::State {
   StepContext now;  ///< Between steps, `now.step` is the number of the next.
   Decomposition decomposition;
   Stepper stepper;
-  bool has_foreseen = false;
+  bool is_unprepared = false, has_foreseen = false;
   float h_limit = 0;
   std::optional<std::string> collapse;
 };
 
-Simulation::Simulation(const PhysicsSettings& physics, Particles particles, const WorkingUnits& units,
-                       const Host& host)
-    : state_(std::make_unique<State>(physics.in(units), std::move(particles), host)) {}
+Simulation::Simulation(PhysicsSettings physics, Start start, const Host& host) {
+  physics.time.begin = start.date;
+  physics.initial_form = start.form;
+  state_ = std::make_unique<State>(physics.in(start.units), std::move(start.particles), host);
+  state_->now.step = start.step;
+  state_->is_unprepared = true;
+}
 
 Simulation::Simulation(const PhysicsSettings& physics, const DateRange& timeline,
                        io::CheckpointReader& checkpoint, const Host& host)
@@ -181,9 +188,11 @@ Simulation::Step Simulation::step(const Requests& requests) {
   StepContext& now = state.now;
   const double started = wall_seconds(), waited = state.waited_seconds();
   state.observer.begin_step();
-  io::StepRecord record{.step = now.step, .rebuilt = now.step == 0};
+  io::StepRecord record{.step = now.step, .rebuilt = state.is_unprepared};
   state.advance_clocks(record);
   state.keep_cells_fit(record);
+  if (state.source_terms != nullptr && state.source_terms->size() > 0)
+    state.stepper.take_rates(*state.source_terms);
 
   const StepTotals totals = state.stepper.step([&] { return requests(now.step); });
   state.collapse = state.share_fault(totals);
@@ -231,17 +240,25 @@ void Simulation::make_room() const {
 
 numa::Census Simulation::pages() const { return state_->decomposition.pages(); }
 
-std::uint64_t Simulation::kernels_at_a_limit() const {
+HeldKernels Simulation::held_kernels() const {
   const std::optional<HydroSettings>& hydro = state_->now.physics.hydro;
-  std::uint64_t count = 0;
-  if (!hydro) return count;
+  if (!hydro) return {};
   constexpr double slack = 1.001;
+  std::array<std::uint64_t, 2> counts{};
   for (const CellId id : state_->domain.tree.own_cells()) {
-    for (const GasParticle& gas : state_->domain.cell(id).particles.gas())
-      count += gas.h <= hydro->h_min * slack || gas.h >= hydro->h_max / slack ? 1 : 0;
+    for (const GasParticle& gas : state_->domain.cell(id).particles.gas()) {
+      counts[0] += gas.h <= hydro->h_min * slack ? 1 : 0;
+      counts[1] += gas.h >= hydro->h_max / slack ? 1 : 0;
+    }
   }
-  state_->runtime.world.sum({&count, 1});
-  return count;
+  state_->runtime.world.sum(counts);
+  const double unit = state_->now.given.units.length;
+  return {counts[0], counts[1], unit * hydro->h_min, unit * hydro->h_max, hydro->h_max == state_->h_limit};
+}
+
+Start Simulation::start_at(double date) const {
+  const StepContext& now = state_->now;
+  return {particles_at(state_->domain, now, date), now.given.units, {}, date, now.step};
 }
 
 std::vector<space::Box> Simulation::own_cells() const {

@@ -20,6 +20,7 @@
 namespace starling::engine {
 
 class Observer;
+class SourceTerms;
 
 /// What a simulation borrows from its caller.
 struct Host {
@@ -27,17 +28,32 @@ struct Host {
   tasks::Scheduler& scheduler;
   ParallelOptions parallel{};
   Observer* observer = nullptr;
+  const SourceTerms* source_terms = nullptr;
+};
+
+/// What a simulation starts from.
+struct Start {
+  /// Any share of the whole, with position, velocity, mass, id, type, energy, viscosity and conduction set.
+  /// As in SWIFT's initial conditions, velocities are peculiar and energies physical.
+  Particles particles;
+  WorkingUnits units;
+  InitialForm form;
+  double date = 0;
+  std::int64_t step = 0;  ///< The number of the first.
+};
+
+/// The gas particles whose smoothing length is at one of its limits.
+struct HeldKernels {
+  std::uint64_t at_least = 0, at_most = 0;
+  double least = 0, most = 0;
+  bool box_sets_most = false;  ///< And not SPH:h_max.
 };
 
 /// The particles of all ranks, advanced step by step. Every member that is not const is collective.
 /// All that goes in or out is in the user's internal units, but for the first particles.
 class Simulation {
  public:
-  /// `particles` is any share of the whole, in `units`, with position, velocity, mass, id, type, energy,
-  /// viscosity and conduction set. As in SWIFT's initial conditions, velocities are peculiar and energies
-  /// physical.
-  Simulation(const PhysicsSettings& physics, Particles particles, const WorkingUnits& units,
-             const Host& host);
+  Simulation(PhysicsSettings physics, Start start, const Host& host);
 
   /// Goes on from a checkpoint, with the bits of the run that wrote it, on any number of ranks.
   /// `timeline` is as it was then. If the run now ends later, another timeline follows it.
@@ -55,7 +71,7 @@ class Simulation {
     std::size_t tier = 0;
   };
 
-  /// The first call is step 0, which computes the initial forces and moves nothing.
+  /// The first call computes the initial forces and moves nothing.
   Step step(const Requests& requests);
 
   /// The particle for which the last step fell below dt_min, as a message. The run is still fit to be saved,
@@ -68,8 +84,11 @@ class Simulation {
   /// Collective, after any step. It does not change the run.
   void save(io::CheckpointWriter& checkpoint) const;
 
-  /// Collective: the gas particles whose smoothing length is held at its least or its most.
-  [[nodiscard]] std::uint64_t kernels_at_a_limit() const;
+  /// Collective.
+  [[nodiscard]] HeldKernels held_kernels() const;
+
+  /// This rank's particles at a date that is due and not before date(), for another simulation to go on from.
+  [[nodiscard]] Start start_at(double date) const;
 
   /// The dates that the present steps divide.
   [[nodiscard]] DateRange timeline() const;

@@ -4,10 +4,12 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "base/error.hpp"
 #include "module/step_plan.hpp"
 #include "physics/gravity/gravity.hpp"
+#include "physics/hydro/thermodynamics.hpp"
 #include "space/periodic.hpp"
 
 namespace starling::engine {
@@ -106,6 +108,41 @@ Particles to_comoving(const StepContext& now, Particles particles) {
     const float factor = std::pow(a, 3 * now.physics.hydro->gamma - 3);
     for (GasParticle& gas : particles.gas()) gas.energy *= factor;
   }
+  return particles;
+}
+
+Particles particles_at(const Domain& domain, const StepContext& now, double date) {
+  const time::Clock clock = now.timeline.clock(now.tick, now.tick_at(date));
+  const PhysicsSettings physics = now.given.at(clock.scale_factor);
+  const StepPlan& plan = *physics.plan;
+  const auto a = static_cast<float>(clock.scale_factor);
+  const auto add = [&]<class Record>(Table<Record>& all, const Table<Record>& table) {
+    for (std::size_t i = 0; i < table.size(); ++i) {
+      const Record& old = table[i];
+      if (Record::species != GasParticle::species && old.type == Type::removed) continue;
+      all.append(old, table.row(i));
+      Record& fresh = all.back();
+      fresh.position = space::wrap(physics.simulation_box, time::predict_position(old, clock));
+      fresh.velocity = time::predict_velocity(old, clock) * (1 / a);
+      fresh.gravity = {};
+      fresh.bin = fresh.last_bin = 0;
+      if constexpr (Record::species == GasParticle::species) {
+        const HydroSettings& hydro = *physics.hydro;
+        const time::GasPrediction state = sph::predict(hydro, old, clock);
+        fresh.energy =
+            sph::thermal_energy(hydro, state.energy, state.density) * std::pow(a, 3 - 3 * hydro.gamma);
+        fresh.density = state.density;
+        fresh.acceleration = {};
+        fresh.h_rate = fresh.energy_rate = fresh.divergence_rate = 0;
+        if (plan.owed_time)
+          plan.schema[*plan.owed_time].in(all, all.size() - 1) +=
+              static_cast<float>(clock.elapsed[old.bin].time);
+      }
+    }
+  };
+  Particles particles;
+  for (const CellId id : domain.tree.own_cells())
+    for_each_species(add, particles, std::as_const(domain.cell(id).particles));
   return particles;
 }
 

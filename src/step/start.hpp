@@ -31,4 +31,7 @@ Particles to_comoving(const StepContext& now, Particles particles);
 /// The smoothing length beyond which no kernel gains by growing. It may be infinite.
 float largest_useful_h(const StepContext& now, const Summary& whole);
 
+/// This rank's particles at a date before the next step, in the form of initial conditions.
+Particles particles_at(const Domain& domain, const StepContext& now, double date);
+
 }  // namespace starling::engine

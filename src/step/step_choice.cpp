@@ -68,7 +68,7 @@ class Choice {
 
 Bin choose_gas_bin(const StepContext& now, const sph::Comoving& comoving, const Body& gas,
                    const sph::PredictedGas& predicted, const sph::Update& update, const sph::Force& force,
-                   const Vec3f& gravity, std::optional<Fault>& fault) {
+                   const Vec3f& gravity, const GivenRates* given, std::optional<Fault>& fault) {
   const PhysicsSettings& physics = now.physics;
   const std::uint32_t i = update.index;
   Choice choice(now, fault, gas, predicted.thermal[i].sound_speed);
@@ -81,15 +81,18 @@ Bin choose_gas_bin(const StepContext& now, const sph::Comoving& comoving, const 
   }
   if (physics.potential)
     choice.limit_by_potential(predicted.points.position[i], predicted.motion[i].velocity, gravity);
+  if (given != nullptr) choice.limit(given->longest_step, "its heating or acceleration function");
   return choice.bin();
 }
 
-Bin choose_collisionless_bin(const StepContext& now, const Body& body, std::optional<Fault>& fault) {
+Bin choose_collisionless_bin(const StepContext& now, const Body& body, const GivenRates* given,
+                             std::optional<Fault>& fault) {
   const PhysicsSettings& physics = now.physics;
   Choice choice(now, fault, body, 0);
   if (physics.gravity)
     choice.limit_by_self_gravity(gravity::softening_of(*physics.gravity, body), body.gravity, {});
   if (physics.potential) choice.limit_by_potential(body.position, body.velocity, body.gravity);
+  if (given != nullptr) choice.limit(given->longest_step, "its heating or acceleration function");
   return choice.bin();
 }
 

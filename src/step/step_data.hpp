@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,10 +24,18 @@ struct HydroCell {
   sph::HydroWork work;
 };
 
+/// What the source terms give a particle, as the kicks take it.
+struct GivenRates {
+  Vec3f acceleration;
+  float heating = 0;
+  float longest_step = std::numeric_limits<float>::infinity();
+};
+
 /// What the kick of one of this rank's cells takes in and leaves.
 struct KickCell {
   std::vector<AccelerationAndPotential> field;  ///< By particle: all gravity, once its stages have run.
   std::vector<AccelerationAndPotential> mesh;   ///< The mesh's part of it, in a step that solves the mesh.
+  std::vector<GivenRates> given;                ///< By particle, if source terms act on any.
   std::optional<Fault> fault;
   std::uint32_t kicked_gas = 0, kicked = 0;  ///< Particles. 0 until the kick.
 };

@@ -15,6 +15,7 @@
 #include "step/kick.hpp"
 #include "step/modules/stages.hpp"
 #include "step/modules/stellar_stages.hpp"
+#include "step/source_terms.hpp"
 
 namespace starling::engine {
 
@@ -36,6 +37,9 @@ class Stepper {
 
   /// Lets the modules get ready for the present moment. A step does that itself.
   void prepare_modules();
+
+  /// Ahead of a step.
+  void take_rates(const SourceTerms& terms) { terms.evaluate(runtime_, domain_, now_, data_.kicks); }
 
   void seed(std::span<const std::uint64_t> ids);
 

@@ -90,7 +90,7 @@ def results(case: Path) -> dict[str, object]:
     """All outputs that are not set aside, less the wall clock and the flags for repartitions and checkpoints."""
     found: dict[str, object] = {}
     for path in case.rglob("*_[0-9][0-9][0-9][0-9].hdf5"):
-        if path.relative_to(case).parts[0].startswith("earlier_run_"):
+        if path.relative_to(case).parts[0].startswith("earlier_run_") or path.parent.name == path.stem:
             continue
         found |= {f"{path.relative_to(case)}/{name}": data for name, data in all_datasets(path).items()}
     for path in [case / "statistics.txt", *case.glob("power_spectra/**/*.txt")]:

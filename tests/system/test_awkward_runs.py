@@ -118,7 +118,10 @@ def test_a_clump_a_million_times_denser_and_a_far_particle_get_their_h(starling,
 
 def test_a_particle_held_at_h_max_is_counted_and_kept(starling, tmp_path):
     write(tmp_path, gas_at(np.vstack([jittered(6), [[300, 0.5, 0.5]]])))
-    assert "1 gas particle(s) are held" in starling.simulate(tmp_path, "-P", "SPH:h_max:1").stdout
+    assert (
+        "1 gas particle(s) are held at the smoothing length 1, the most that SPH:h_max allows"
+        in starling.simulate(tmp_path, "-P", "SPH:h_max:1").stdout
+    )
     found = load_snapshot(snapshots(tmp_path)[-1])
     assert found["PartType0/SmoothingLengths"][-1] == pytest.approx(1)
     np.testing.assert_array_equal(found["PartType0/Coordinates"][-1], [300, 0.5, 0.5])

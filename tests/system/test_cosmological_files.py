@@ -7,7 +7,8 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import load_snapshot, snapshots
+from harness import load_snapshot, make_case, snapshots
+from restart_case import attempt, the_error
 from small_case import assert_refused, header, initial_conditions, settings, small_case
 
 FIRST, LAST = "snap_0000.hdf5", "snap_0002.hdf5"
@@ -140,7 +141,7 @@ def test_background_particles_and_stars_have_their_own_groups_and_softenings(sta
         ("Cosmology:Omega_lambda:300", "does not expand through a = 0.", 1),
         ("Cosmology:Omega_m:1", "Give Omega_cdm and Omega_b", 1),
         ("Cosmology:N_nu:1", "neutrinos", 1),
-        ("Cosmology:N_ur:3.046", "neutrinos", 1),
+        ("Cosmology:N_ur:-1", "N_ur", 1),
         ("Snapshots:delta_time:0.5", "a ratio of scale factors", 1),
         ("SPH:initial_temperature:0", "needs SPH:initial_temperature", 1),
         ("Gravity:mesh_side_length:10", "at least 2 a_smooth r_cut_max = 11.25", 1),
@@ -193,3 +194,17 @@ def test_pynbody_reads_it(snapshot):
     data = pytest.importorskip("pynbody").load(str(snapshot))
     gas, context = data.gas, data.conversion_context()
     assert_physical_cgs(snapshot, gas["pos"].in_units("cm", **context), gas["rho"].in_units("g cm^-3", **context))
+
+
+def test_massless_neutrinos_and_photons_give_the_published_density_of_radiation(starling, tmp_path):
+    """Omega_r h^2 is 4.18e-5 for 3.046 species, of which the photons have 2.473e-5."""
+    make_case("zeldovich", tmp_path)
+    starling.simulate(tmp_path, "--steps=0", *settings("Cosmology", N_ur=3.046))
+    universe = {name: values[0] for name, values in header(tmp_path / FIRST, "Cosmology").items()}
+    assert universe["Omega_r"] * universe["h"] ** 2 == pytest.approx(4.184e-5, rel=1e-3)
+    assert universe["Omega_g"] * universe["h"] ** 2 == pytest.approx(2.473e-5, rel=1e-3)
+    assert universe["T_CMB_0 [K]"] == pytest.approx(2.7255)
+    a = universe["Scale-factor"]
+    squared = universe["Omega_r"] / a**4 + universe["Omega_m"] / a**3 + universe["Omega_k"] / a**2
+    assert universe["H [internal units]"] / universe["H0 [internal units]"] == pytest.approx(np.sqrt(squared))
+    assert the_error(attempt(starling, tmp_path, *settings("Cosmology", N_ur=3, Omega_r=1e-4)), 2).count("Omega_r") == 1

@@ -72,6 +72,25 @@ def test_the_wheel_takes_a_user_through_the_first_run(programs, tmp_path):
         assert (tmp_path / "blast" / name).stat().st_size > 10_000
 
 
+def test_the_python_example_runs_from_the_wheel_alone_and_on_two_ranks(programs, tmp_path):
+    shutil.copy(REPOSITORY / "examples/python/cooling_blast.py", tmp_path)
+    run(programs / "pip", "install", "mpi4py", cwd=tmp_path)
+    alone = run(programs / "python", "cooling_blast.py", cwd=tmp_path)
+    first, *_, last = map(float, re.findall(r"to (\S+)$", alone, re.M))
+    assert first == pytest.approx(1.01, rel=0.01)
+    assert last < 0.6
+    (tmp_path / "cooling_blast.png").unlink()
+    assert run(LAUNCHER, "-np", 2, programs / "python", "cooling_blast.py", "--mpi", cwd=tmp_path) == alone
+    assert (tmp_path / "cooling_blast.png").stat().st_size > 10_000
+
+
+def test_the_manuals_python_runs(programs, tmp_path):
+    run(programs / "starling-tools", "ics", "sedov", ".", "--size=12", cwd=tmp_path)
+    blocks = re.findall(r"^```python\n(.*?)^```", (REPOSITORY / "docs/python.md").read_text(), re.DOTALL | re.M)
+    run(programs / "python", "-c", "".join(blocks), cwd=tmp_path)
+    assert (tmp_path / "saved.hdf5").exists()
+
+
 def test_the_readme_draws_its_picture(programs, tmp_path):
     follow("README.md", tmp_path, programs)
     assert (tmp_path / "box/snap_0010.png").stat().st_size > 100_000
@@ -100,6 +119,10 @@ def test_cmake_installs_a_package_on_which_the_examples_build(programs, tmp_path
     offset, velocity, phase = first["PartType1/Coordinates"] - 32, first["PartType1/Velocities"], 0.5 * 10
     expected = offset * np.cos(phase) + velocity / 0.5 * np.sin(phase)
     np.testing.assert_allclose(last["PartType1/Coordinates"] - 32, expected, atol=2e-3)
+
+    first, last = (load_snapshot(snapshots(tmp_path / "vortex")[index]) for index in (0, -1))
+    before, after = (np.cross(gas["PartType0/Coordinates"] - 0.5, gas["PartType0/Velocities"]) for gas in (first, last))
+    assert after[:, 2].sum() / before[:, 2].sum() == pytest.approx(np.exp(-0.2 / 0.5), rel=0.02)
 
 
 C_PROJECT = """cmake_minimum_required(VERSION 3.22)

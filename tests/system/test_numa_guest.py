@@ -21,7 +21,7 @@ PLACEMENTS = [f"--memory={policy} {pages}" for policy, pages in product(POLICIES
 # 16.8 MB of tables, which four nodes can share evenly in huge pages.
 LOOKUP = "starling xs -s small -g 4385 -h 61600 -p 50 -l 4 -t 8"
 POINT_MASS = " ".join(settings("PointMassPotential", mass=1e-6, position="[5,5,5]", timestep_mult=1))
-SIMULATION = f"starling --external-gravity {POINT_MASS} --no-io -n 0 -t 8 params.yml"
+SIMULATION = f"starling --external-gravity {POINT_MASS} --no-io -v 1 -n 0 -t 8 params.yml"
 
 
 @pytest.fixture(scope="module")

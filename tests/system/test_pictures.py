@@ -92,7 +92,7 @@ def test_the_trace_has_the_steps_of_the_log_and_cells_around_the_particles(tube)
 
 def test_the_trace_marks_as_many_steals_as_the_run_counts(starling, tmp_path):
     assert tools("ics", "sedov", tmp_path, "--size=16") == 0
-    report = starling.simulate(tmp_path, "--trace", "--steps=1", threads=3).stdout
+    report = starling.simulate(tmp_path, "--trace", "--steps=1", "--verbose=1", threads=3).stdout
     stolen = [task for task in trace.read(tmp_path)[0].tasks if task.stolen]
     assert f" {len(stolen)} " in next(line for line in report.splitlines() if "teal" in line or "tolen" in line)
 

@@ -86,8 +86,8 @@ def test_outputs_from_after_the_checkpoint_are_set_aside_and_written_again(starl
         log.write("   1")
     starling.simulate(saved, "--restart", *settings("Snapshots", distributed=1), ranks=2)
     assert_same_results(saved, unbroken)
-    assert len(list((saved / "snap_0004").iterdir())) == 2
-    assert len(list((saved / "earlier_run_1/snap_0004").iterdir())) == 3
+    assert len(list((saved / "snap_0004").glob("*.?.hdf5"))) == 2
+    assert len(list((saved / "earlier_run_1/snap_0004").glob("*.?.hdf5"))) == 3
     assert (saved / "earlier_run_1/timesteps.txt").read_text().endswith("\n   1")
     assert (saved / f"used_parameters.yml.{SAVED_STEP}").exists()
 

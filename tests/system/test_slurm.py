@@ -35,13 +35,13 @@ def test_a_warned_job_requeues_itself_until_the_run_is_done(slurm, starling, tmp
     if warning == "by hand":
         options, flags = [], after_snapshot(case, 1, 'scancel --batch --signal=USR1 "$SLURM_JOB_ID"; sleep 2')
     else:
-        # Five snapshots, each of 20 s, do not fit in a minute. Slurm looks at its limits every 30 s.
-        options, flags = ["--time=1", "--signal=B:USR1@30"], settings("Snapshots", run_on_dump=1, dump_command="sh nap")
+        # Five snapshots, each of 20 s, do not fit in a minute. The run must see that for itself.
+        options, flags = ["--time=1", "--signal=B:USR1@1"], settings("Snapshots", run_on_dump=1, dump_command="sh nap")
         (case / "nap").write_text("sleep 20\n")
     job = run_job(slurm, starling, case, options, flags)
     log = (case / "job.log").read_text()
     assert (job["JobState"], job["ExitCode"]) == ("COMPLETED", "0:0"), log
-    assert int(job["Restarts"]) == log.count("Stopped by SIGUSR1") == log.count("Restarting after step") > 0
+    assert int(job["Restarts"]) == log.count("Stopped by") == log.count("Restarting after step") > 0
     assert_same_results(case, results(whole))
 
 

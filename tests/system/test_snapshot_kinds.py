@@ -31,7 +31,7 @@ def distributed(starling, tmp_path_factory) -> Path:
 
 
 def pieces(directory: Path) -> list[Path]:
-    return sorted((directory / "snap_0001").iterdir())
+    return sorted((directory / "snap_0001").glob("*.?.hdf5"))
 
 
 def test_the_virtual_file_reads_as_the_single_one(single, distributed):

@@ -90,7 +90,7 @@ def _start(job: Job, runner: Runner, options: argparse.Namespace) -> None:
     program = Path(shutil.which(options.starling) or options.starling).absolute()
     launcher = [
         word.replace("{ranks}", str(job.ranks)).replace("{threads}", str(job.threads))
-        for word in (runner.launcher(job) if options.launcher is None else options.launcher)
+        for word in (runner.launcher(job, str(program)) if options.launcher is None else options.launcher)
     ]
     case = _case_of(job, options)
     flags = _flags_of(case) + ([] if options.steps is None else [f"--steps={options.steps}"])

@@ -1,6 +1,7 @@
 """Where jobs run: on this machine in turn, or under Slurm."""
 
 import getpass
+import os
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ RIVALS_OF_DEFAULTS = {
 
 
 class Runner(Protocol):
-    def launcher(self, job: Job) -> list[str]:
+    def launcher(self, job: Job, program: str) -> list[str]:
         """The usual words before the program's name."""
 
     def start(self, job: Job) -> None: ...
@@ -27,7 +28,7 @@ class Runner(Protocol):
 
 
 class Local:
-    def launcher(self, job: Job) -> list[str]:
+    def launcher(self, job: Job, program: str) -> list[str]:
         return ["mpirun", "-np", str(job.ranks), "--map-by", f"slot:PE={job.threads}"]
 
     def start(self, job: Job) -> None:
@@ -41,10 +42,10 @@ class Local:
 class Slurm:
     options: Sequence[str]
 
-    def launcher(self, job: Job) -> list[str]:
+    def launcher(self, job: Job, program: str) -> list[str]:
         """As in jobscripts/slurm.sh, which gives the reasons."""
         binding = [f"--cpus-per-task={job.threads}", "--distribution=block:block", "--cpu-bind=cores"]
-        return ["srun", "--mpi=pmix", *binding, "--kill-on-bad-exit"]
+        return ["srun", f"--mpi={_plugin_for(program)}", *binding, "--kill-on-bad-exit"]
 
     def start(self, job: Job) -> None:
         size = [f"--ntasks={job.ranks}", f"--cpus-per-task={job.threads}", "--exclusive"]
@@ -68,6 +69,12 @@ class Slurm:
             for default, rivals in RIVALS_OF_DEFAULTS.items()
             if not any(one.startswith(rivals) for one in given)
         ]
+
+
+def _plugin_for(program: str) -> str:
+    libraries = subprocess.run([program, "--version"], capture_output=True, text=True, check=False).stdout
+    usual = "pmix" if "Open MPI" in libraries else "cray_shasta" if "CRAY" in libraries else "pmi2"
+    return os.environ.get("SLURM_MPI_TYPE", usual)
 
 
 def _ask(job: Job, *command: str) -> str:

@@ -20,11 +20,12 @@ from starling_tools.cases import (
     sod,
     uniform,
     zeldovich,
+    zoom,
 )
 from starling_tools.common.setup import Setup
 from starling_tools.errors import UserError
 
-__all__ = ["CASES", "box", "check_size", "disc", "size_for"]
+__all__ = ["CASES", "box", "check_size", "disc", "size_for", "zoom"]
 
 _BYTES_PER_PARTICLE = 150  # while they are made
 
@@ -52,6 +53,7 @@ CASES: dict[str, Case] = {
     "disc": disc,
     "zeldovich": zeldovich,
     "box": box,
+    "zoom": zoom,
     "cosmo": cosmo,
     "uniform": uniform,
     "clustered": clustered,

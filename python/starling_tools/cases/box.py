@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from starling_tools.common import lattice, parameters, units
+from starling_tools.common.arrays import Floats
 from starling_tools.common.kernels import h_for_density
+from starling_tools.common.power_table import PowerTable
 from starling_tools.common.random_field import DisplacementField, Power
 from starling_tools.common.setup import Particles, Setup
 from starling_tools.exact.linear_theory import Cosmology
@@ -42,7 +44,29 @@ def _modes(size: int, rng: np.random.Generator, model: Model) -> list[tuple[Disp
     return modes
 
 
-def _analysis(size: int, gas: bool) -> parameters.Parameters:
+def expansion(model: Model) -> parameters.Parameters:
+    """The universe, and the steps and outputs up to today."""
+    universe = model.universe
+    keys = {
+        "h": universe.h,
+        "Omega_cdm": universe.omega_m - universe.omega_b,
+        "Omega_b": universe.omega_b,
+        "Omega_lambda": 1.0 - universe.omega_m,
+        "a_begin": model.a_begin,
+        "a_end": 1.0,
+    }
+    return parameters.cosmology(keys) | parameters.expanding_timeline(max(0.125, model.a_begin), 0.02)
+
+
+def _linear_power(model: Model) -> Floats:
+    """Rows of k and P(k) today, for `plot`."""
+    if isinstance(model.power, PowerTable):
+        return model.power.rows
+    k = np.geomspace(1e-4, 1e3, 400)
+    return np.column_stack([k, (model.power or model.universe.power)(k)])
+
+
+def analysis(size: int, gas: bool) -> parameters.Parameters:
     grid = 2 * (5 * size // 4)  # On a multiple of the lattice, aliases add 10% to the early power.
     return {
         "FOF": {
@@ -71,21 +95,11 @@ def matter(size: int, rng: np.random.Generator, model: Model) -> Setup:
         return Particles(lattice.wrap(position, model.side), velocity, mass)
 
     omega_cdm = universe.omega_m - universe.omega_b
-    expansion = {
-        "h": universe.h,
-        "Omega_cdm": omega_cdm,
-        "Omega_b": universe.omega_b,
-        "Omega_lambda": 1.0 - universe.omega_m,
-        "a_begin": model.a_begin,
-        "a_end": 1.0,
-    }
     setup = Setup(
         box=(model.side,) * 3,
         periodic=True,
         flags="--cosmology --self-gravity",
-        parameters=parameters.cosmology(expansion)
-        | parameters.expanding_timeline(max(0.125, model.a_begin), 0.02)
-        | parameters.gravity(SOFTENING * spacing, mesh=2 * size),
+        parameters=expansion(model) | parameters.gravity(SOFTENING * spacing, mesh=2 * size),
         dark_matter=species(omega_cdm if model.gas else universe.omega_m, DARK_OFFSET),
         units=units.ASTRO,
     )
@@ -100,7 +114,8 @@ def matter(size: int, rng: np.random.Generator, model: Model) -> Setup:
 def build(size: int, rng: np.random.Generator, model: Model | None = None) -> Setup:
     """The same, with groups and a power spectrum beside each snapshot."""
     setup = matter(size, rng, model or Model())
+    setup.linear_power = _linear_power(model or Model())
     setup.flags += " --fof --power"
-    setup.parameters |= _analysis(size, setup.gas is not None)
+    setup.parameters |= analysis(size, setup.gas is not None)
     setup.parameters["Snapshots"] |= {"invoke_fof": 1, "invoke_ps": 1}
     return setup

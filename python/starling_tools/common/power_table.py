@@ -46,6 +46,10 @@ class PowerTable:
             grid = np.geomspace(self._k[0], self._k[-1], 4000)
             self._power *= sigma_8**2 / variance_in_spheres(8 / h, grid, self._between_rows(grid))
 
+    @property
+    def rows(self) -> Floats:
+        return np.column_stack([self._k, self._power])
+
     def __call__(self, k: Floats) -> Floats:
         self._require(k.min(), k.max(), "this box")
         return self._between_rows(k)

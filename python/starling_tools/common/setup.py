@@ -45,11 +45,13 @@ class Setup:
     black_holes: Particles | None = None
     first_id: int = 1
     write_tables: Callable[[Path], None] | None = None
+    background: Particles | None = None
+    linear_power: Floats | None = None  # Rows of k and P(k) today, in the run's units.
 
     @property
     def species(self) -> dict[int, Particles]:
         """By the number of the type."""
-        every = {0: self.gas, 1: self.dark_matter, 4: self.stars, 5: self.black_holes}
+        every = {0: self.gas, 1: self.dark_matter, 2: self.background, 4: self.stars, 5: self.black_holes}
         return {kind: particles for kind, particles in every.items() if particles is not None}
 
     @property
@@ -99,6 +101,8 @@ class Setup:
             )
             if self.case is not None:
                 file.create_group(CASE_GROUP).attrs["Starling case"] = np.bytes_(self.case)
+            if self.linear_power is not None:
+                file.require_group(CASE_GROUP).create_dataset("LinearPower", data=self.linear_power, track_times=False)
             file.create_group("Units").attrs.update(
                 {
                     "Unit mass in cgs (U_M)": self.units.mass,

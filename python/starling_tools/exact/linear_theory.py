@@ -1,9 +1,9 @@
-"""Linear growth and power spectrum of a flat LCDM universe without radiation. Lengths in Mpc."""
+"""Linear growth, the power spectrum and the haloes that follow, without radiation. Lengths in Mpc."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.integrate import quad, trapezoid
+from scipy.integrate import cumulative_trapezoid, quad, solve_ivp, trapezoid
 from scipy.special import spherical_jn
 
 from starling_tools.common.arrays import Floats
@@ -15,9 +15,36 @@ def variance_in_spheres(radius: float, k: Floats, power: Floats) -> float:
     return float(trapezoid(k**2 * power * window**2, k) / (2 * np.pi**2))
 
 
+def growth_in(a: float, omega_m: float, omega_lambda: float, w_0: float, w_a: float) -> float:
+    """The growing mode with any curvature and dark energy, equal to 1 today."""
+
+    def rates(log_a: float, state: Floats) -> list[float]:
+        x = np.exp(log_a)
+        dark = omega_lambda * x ** (-3 * (1 + w_0 + w_a)) * np.exp(3 * w_a * (x - 1))
+        matter, curvature = omega_m / x**3, (1 - omega_m - omega_lambda) / x**2
+        total = matter + curvature + dark
+        slope = -(3 * matter + 2 * curvature + 3 * (1 + w_0 + w_a * (1 - x)) * dark) / (2 * total)
+        return [state[1], 1.5 * matter / total * state[0] - (2 + slope) * state[1]]
+
+    path = solve_ivp(rates, (np.log(min(a, 1e-4)), np.log(max(a, 1))), [1, 1], rtol=1e-8, dense_output=True).sol
+    return float(path(np.log(a))[0] / path(0)[0])
+
+
+def haloes_above(masses: Floats, density: float, k: Floats, power: Floats) -> Floats:
+    """Their number density, by Sheth & Tormen (1999), for the mean density of matter and a linear spectrum."""
+    fine = np.geomspace(k[0], k[-1], 4000)
+    spectrum = np.exp(np.interp(np.log(fine), np.log(k), np.log(power)))
+    grid = np.geomspace(1e3 * masses.max(), masses.min(), 300)
+    radii = np.cbrt(grid / (4 / 3 * np.pi * density))
+    height = 0.707 * 1.686**2 / np.array([variance_in_spheres(radius, fine, spectrum) for radius in radii])
+    share = 0.3222 * (1 + height**-0.3) * np.sqrt(height / (2 * np.pi)) * np.exp(-height / 2)
+    above = cumulative_trapezoid(density / grid * share, -np.log(height), initial=0)
+    return np.interp(masses, grid[::-1], above[::-1])
+
+
 @dataclass(frozen=True)
 class Cosmology:
-    """The defaults are the Planck 2013 values that EAGLE used."""
+    """Flat LCDM. The defaults are the Planck 2013 values that EAGLE used."""
 
     h: float = 0.6777
     omega_m: float = 0.307

@@ -1,8 +1,10 @@
-"""Draw a snapshot, a film, or the history of a run.
+"""Draw a snapshot, a film, the history of a run, its power spectra or its groups.
 
 starling-tools plot snap_0010.hdf5     writes snap_0010.png
 starling-tools plot snap_*.hdf5        writes the film snap.gif
 starling-tools plot .                  writes history.png, from the logs in that directory
+starling-tools plot power_spectra      writes power_spectra.png
+starling-tools plot groups_*.hdf5      writes mass_function.png
 """
 
 import argparse
@@ -15,17 +17,28 @@ from matplotlib.animation import FuncAnimation, writers
 from starling_tools import figures
 from starling_tools.arguments import between, whole
 from starling_tools.errors import UserError
-from starling_tools.plot import galaxy, history, maps, profiles
-from starling_tools.plot.snapshot import Snapshot
+from starling_tools.plot import galaxy, history, maps, profiles, statistics
+from starling_tools.plot.snapshot import TYPES, Snapshot
 
 _FILM_WRITERS = {".gif": "pillow", ".webp": "pillow", ".mp4": "ffmpeg"}
 
 
+def _types(text: str) -> list[str]:
+    """By name, or by the number that a snapshot has for it."""
+    known = {name: name for name in TYPES} | {str(number): name for name, number in TYPES.items()}
+    known |= {"dm": "dark", "dark_matter": "dark"}
+    words = text.lower().replace(",", " ").split()
+    if not words or not set(words) <= set(known):
+        raise argparse.ArgumentTypeError(f"{text} is not a list of some of {', '.join(TYPES)}")
+    return [known[word] for word in words]
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", type=Path, nargs="+", metavar="INPUT", help="a snapshot, several, or the directory of a run")
+    add("inputs", type=Path, nargs="+", metavar="INPUT", help="snapshots, catalogues, spectra or a folder")
     figures.add_output_argument(parser, "png, pdf, svg or jpg; for a film, gif, webp or mp4")
     add("--kind", choices=("projection", "slice", "profile", "galaxy"), help="(default: what suits the snapshot)")
+    add("--types", type=_types, default=(), metavar="LIST", help=f"a panel for each, of {','.join(TYPES)}")
     add("--field", choices=maps.FIELDS, help="of a map (default: density, speed for a vortex, material for planets)")
     add("--axis", choices=tuple("xyz"), default="z", help="the line of sight (default: %(default)s)")
     add("--centre", type=between(-math.inf), nargs=3, metavar=("X", "Y", "Z"), help="in the snapshot's units")
@@ -53,10 +66,10 @@ def _view(snapshots: list[Snapshot], options: argparse.Namespace) -> maps.View:
 
 def _picture(snapshot: Snapshot, options: argparse.Namespace) -> None:
     output = figures.check_output(options.output or snapshot.path.with_suffix(".png"))
-    is_plain = not (options.kind or options.field or options.axis != "z")
+    is_plain = not (options.kind or options.field or options.types or options.axis != "z")
     if options.kind == "galaxy" or (is_plain and snapshot.forms_stars and not snapshot.periodic):
         centre = np.array(options.centre) if options.centre else None
-        return figures.save(galaxy.draw(snapshot, centre, options.width, options.pixels), output)
+        return figures.save(galaxy.draw(Snapshot(snapshot.path), centre, options.width, options.pixels), output)
     kind = options.kind or ("profile" if snapshot.dimension == 1 else None)
     parts = [] if kind == "profile" else maps.having_field(snapshot, options.field or snapshot.usual_field)
     has_profile = kind == "profile" or (kind is None and snapshot.case in profiles.PROBLEMS)
@@ -82,16 +95,17 @@ def _film(paths: list[Path], options: argparse.Namespace) -> None:
     if options.kind in ("profile", "galaxy"):
         raise UserError(f"A film shows maps. Give one snapshot for a {options.kind}.")
     paths = sorted(paths, key=lambda path: Snapshot(path).time)
-    first = Snapshot(paths[0])
+    first = Snapshot(paths[0], options.types)
     view, parts = (
-        _view([first, Snapshot(paths[-1])], options),
+        _view([first, Snapshot(paths[-1], options.types)], options),
         maps.having_field(first, options.field or first.usual_field),
     )
 
     dates, frames = [], []
-    for snapshot in map(Snapshot, paths):  # One snapshot's particles are in memory at a time.
+    for path in paths:  # One snapshot's particles are in memory at a time.
+        snapshot = Snapshot(path, first.types)
         present = maps.having_field(snapshot, view.field)
-        if len(present) != len(parts) or (snapshot.box != first.box).any():
+        if (snapshot.box != first.box).any():
             raise UserError(f"{snapshot.path} and {first.path} are not of the same run.")
         dates.append(snapshot.date)
         frames.append([maps.render(snapshot, matter, view) for matter in present])
@@ -119,10 +133,18 @@ def _film(paths: list[Path], options: argparse.Namespace) -> None:
 
 def run(options: argparse.Namespace) -> None:
     first = options.inputs[0]
-    if len(options.inputs) > 1:
+    for path in options.inputs:
+        path.stat()
+    if spectra := statistics.spectra_in(options.inputs):
+        output = figures.check_output(options.output or spectra[0].absolute().parent.with_suffix(".png"))
+        figures.save(statistics.draw_spectra(spectra), output)
+    elif all(map(statistics.is_catalogue, options.inputs)):
+        output = figures.check_output(options.output or first.with_name("mass_function.png"))
+        figures.save(statistics.draw_mass_function(options.inputs), output)
+    elif len(options.inputs) > 1:
         _film(options.inputs, options)
     elif first.is_dir():
         output = figures.check_output(options.output or first / "history.png")
         figures.save(history.draw(first), output)
     else:
-        _picture(Snapshot(first), options)
+        _picture(Snapshot(first, options.types), options)

@@ -16,9 +16,7 @@ _HISTORY_BINS, _PHASE_BINS = 20, 80
 
 def _turn_face_on(snapshot: Snapshot, parts: list[Matter], centre: Floats) -> None:
     """About the spin of the inner half of the gas."""
-    offsets = [part.position - centre for part in parts]
-    if snapshot.periodic:
-        offsets = [offset - snapshot.box * np.round(offset / snapshot.box) for offset in offsets]
+    offsets = [snapshot.offsets(part.position, centre) for part in parts]
     distance = np.linalg.norm(offsets[0], axis=1)
     inner = distance <= np.median(distance)
     velocity = parts[0]["Velocities"][inner]

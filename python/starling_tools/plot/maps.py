@@ -34,10 +34,11 @@ class View:
 
 
 def usual_sides(snapshot: Snapshot, centre: Floats) -> Floats:
-    """A periodic box, or a cube around most of the particles of an open one."""
-    if snapshot.periodic:
+    """A periodic box, or a cube around most of the particles of an open one or of a zoom's fine region."""
+    if snapshot.periodic and not snapshot.is_zoomed:
         return snapshot.box
-    reach = max(np.percentile(np.linalg.norm(part.position - centre, axis=1), 85) for part in snapshot.matter)
+    distances = (np.linalg.norm(snapshot.offsets(part.position, centre), axis=1) for part in snapshot.matter)
+    reach = max(np.percentile(distance, 85) for distance in distances)
     reach *= 1.3 if snapshot.materials else 1  # Planets end sharply, and should be seen whole.
     return np.full(3, 2.4 * reach) if reach > 0 else snapshot.box
 
@@ -52,9 +53,7 @@ def render(snapshot: Snapshot, matter: Matter, view: View) -> Floats:
     from swiftsimio.visualisation.slice_backends.sph import slice_scatter
 
     side, order = view.sides[view.plane].max(), [*view.plane, view.axis]
-    offset = matter.position - view.centre
-    if snapshot.periodic:
-        offset -= snapshot.box * np.round(offset / snapshot.box)
+    offset = snapshot.offsets(matter.position, view.centre)
     x, y, z = ((offset + view.sides / 2) / side).T[order]
     periods = snapshot.box[order] / side * snapshot.periodic
     h, mass = (matter.smoothing_length / side).astype(np.float32), matter["Masses"]
@@ -117,7 +116,7 @@ def _label(snapshot: Snapshot, view: View) -> str:
 
 def draw(axes: Axes, snapshot: Snapshot, matter: Matter, view: View, image: Floats, scale: Normalize) -> AxesImage:
     (left, bottom), (right, top) = ((view.centre + sign * view.sides / 2)[view.plane] for sign in (-1, 1))
-    colours = colormaps["inferno" if matter.is_gas else "viridis"]
+    colours = colormaps[{"Gas": "inferno", "Stars": "bone"}.get(matter.name, "viridis")]
     colours = colours.with_extremes(bad=colours(0.0))
     shown = axes.imshow(pixels_of(image, scale), colours, scale, origin="lower", extent=(left, right, bottom, top))
     across, up = (f"{'xyz'[axis]} [{snapshot.length_unit}]" for axis in view.plane)

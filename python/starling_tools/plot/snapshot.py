@@ -1,6 +1,7 @@
 """What the pictures need of a snapshot."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,19 +10,21 @@ import h5py
 import numpy as np
 from scipy.spatial import KDTree
 
+from starling_tools.common import lattice
 from starling_tools.common.arrays import GAMMA, Floats
 from starling_tools.common.setup import CASE_GROUP
 from starling_tools.errors import UserError
 from starling_tools.figures import UnitNames
 
-_COLLISIONLESS_TYPES = (1, 2, 4)
+TYPES = {"gas": 0, "dark": 1, "background": 2, "stars": 4}
+_TITLES = {"PartType0": "Gas", "PartType1": "Dark matter", "PartType2": "Background", "PartType4": "Stars"}
 STARS = ("PartType4",)
 _NEIGHBOURS, _SUPPORT_OVER_H = 32, 1.9
 
 
 @dataclass
 class Matter:
-    """The gas, the stars, or all the collisionless particles. Fields are read when they are first asked for."""
+    """The particles of one panel. Fields are read when they are first asked for."""
 
     path: Path
     groups: tuple[str, ...]
@@ -33,7 +36,7 @@ class Matter:
 
     @property
     def name(self) -> str:
-        return "Gas" if self.is_gas else "Stars" if self.groups == STARS else "Collisionless matter"
+        return _TITLES[self.groups[0]]
 
     def __getitem__(self, field: str) -> Floats:
         with h5py.File(self.path) as file:
@@ -51,17 +54,22 @@ class Matter:
         if self.is_gas:
             return self["SmoothingLengths"]
         points = self.position if self.periods is None else self.position % self.periods
-        distance, _ = KDTree(points, boxsize=self.periods).query(points, [min(_NEIGHBOURS, len(points))])
+        distance, _ = KDTree(points, boxsize=self.periods, balanced_tree=False).query(
+            points, [min(_NEIGHBOURS, len(points))], workers=-1
+        )
         return distance[:, 0] / _SUPPORT_OVER_H
 
 
 class Snapshot:
-    def __init__(self, path: Path) -> None:
+    """With a panel for each of the `types`. By default they are all that it has, but for a zoom's background."""
+
+    def __init__(self, path: Path, types: Sequence[str] = ()) -> None:
         self.path = path
         path.stat()
         try:
             with h5py.File(path) as file:
                 self._read(file)
+                self._choose_matter(file, types)
         except OSError:
             raise UserError(f"{path} is not a whole HDF5 file. Give a snapshot, or the directory of a run.") from None
         except (KeyError, IndexError):
@@ -70,14 +78,13 @@ class Snapshot:
             raise UserError(f"{path} has no particles. Give a snapshot.")
 
     def _read(self, file: h5py.File) -> None:
-        header, units, keys = (file[name].attrs for name in ("Header", "Units", "Parameters"))
+        header, keys = file["Header"].attrs, file["Parameters"].attrs
         self.box: Floats = header["BoxSize"] * np.ones(3)
         self.dimension = int(header["Dimension"][0])
         self.time, self.scale_factor = float(header["Time"][0]), float(header["Scale-factor"][0])
         self.expands = bool(file["Policy"].attrs["cosmological integration"][0])
         self.periodic = keys["InitialConditions:periodic"] == b"1"
-        names = ("mass in cgs (U_M)", "length in cgs (U_L)", "time in cgs (U_t)")
-        self.units = UnitNames(*(float(units[f"Unit {name}"][0]) for name in names))
+        self.units = UnitNames.of(file)
         self.case = _unchanged_case(file)
         said = file["PartType0/MaterialIDs"].attrs["Description"].decode() if "PartType0/MaterialIDs" in file else ""
         self.materials = {int(number): name for number, name in re.findall(r"(\d+) is (\w+)", said)}
@@ -85,11 +92,17 @@ class Snapshot:
         self.forms_stars = "PartType0/StarFormationRates" in file
         self.has_stars = len(file.get("PartType4/Coordinates", ())) > 0
         self._universe = dict(file["Cosmology"].attrs) if self.expands else {}
-        self.matter = []
-        for types in ((0,), _COLLISIONLESS_TYPES):
-            groups = tuple(f"PartType{kind}" for kind in types if len(file.get(f"PartType{kind}/Coordinates", ())))
-            if groups:
-                self.matter.append(Matter(self.path, groups, self.box if self.periodic else None))
+
+    def _choose_matter(self, file: h5py.File, types: Sequence[str]) -> None:
+        present = [name for name, kind in TYPES.items() if len(file.get(f"PartType{kind}/Coordinates", ()))]
+        if missing := [name for name in types if name not in present]:
+            raise UserError(f"{self.path} has no particles of the type {missing[0]}. It has {', '.join(present)}.")
+        is_zoom = self.expands and "background" in present and len(present) > 1
+        chosen = types or [name for name in present if name != "background" or not is_zoom]
+        self.is_zoomed = is_zoom and self.periodic and "background" not in chosen
+        self.types = list(dict.fromkeys(chosen))
+        periods = self.box if self.periodic else None
+        self.matter = [Matter(self.path, (f"PartType{TYPES[name]}",), periods) for name in self.types]
 
     @property
     def date(self) -> str:
@@ -107,10 +120,17 @@ class Snapshot:
     def length_unit(self) -> str:
         return "comoving " * self.expands + self.units.of_length()
 
-    @property
+    def offsets(self, position: Floats, centre: Floats) -> Floats:
+        return lattice.nearest_image(position - centre, self.box) if self.periodic else position - centre
+
+    @cached_property
     def centre(self) -> Floats:
-        """Of a periodic box, or of the particles in an open one."""
-        return self.box / 2 if self.periodic else np.median(np.vstack([part.position for part in self.matter]), axis=0)
+        """Of a periodic box, or of the particles in an open one or in a zoom's fine region."""
+        if self.periodic and not self.is_zoomed:
+            return self.box / 2
+        positions = np.vstack([part.position for part in self.matter])
+        near = positions[0] * self.periodic
+        return near + np.median(self.offsets(positions, near), axis=0)
 
 
 def _unchanged_case(file: h5py.File) -> str | None:

@@ -7,26 +7,12 @@
 #include <limits>
 #include <unordered_map>
 
+#include "analysis/groups/fixed_point.hpp"
 #include "analysis/groups/routing.hpp"
 #include "io/species.hpp"
 
 namespace starling::groups {
 namespace {
-
-/// Sums are of integers, so their order does not matter.
-using Fixed = __int128;
-
-/// Turns values up to a bound into integers of 80 bits, which leaves room to add 2^46 of them.
-class Scale {
- public:
-  explicit Scale(double bound) : factor_(bound > 0 ? std::ldexp(1.0, 80 - std::ilogb(bound)) : 1) {}
-
-  [[nodiscard]] Fixed fix(double value) const { return static_cast<Fixed>(value * factor_); }
-  [[nodiscard]] double real(Fixed sum) const { return static_cast<double>(sum) / factor_; }
-
- private:
-  double factor_;
-};
 
 struct Scales {
   Scale mass, moment;
@@ -187,7 +173,7 @@ Catalogue measure(std::span<const Numbered> members, const SimulationBox& simula
   const Extremes extremes = find_extremes(batches, world);
   const Scales& scales = extremes.scales;
 
-  const std::uint64_t share = extremes.groups / world.size() + 1;
+  const std::uint64_t share = groups_per_rank(extremes.groups, world.size());
   const auto keeper_of = [&](const auto& item) { return item.row / share; };
   const Row first = std::min(extremes.groups, share * world.rank());
   std::vector<Group> groups(std::min(share, extremes.groups - first));

@@ -30,6 +30,13 @@ class Metric {
     return dot(nearest, nearest);
   }
 
+  /// No point of the box is farther from `point`.
+  [[nodiscard]] double reach(const space::Box& box, const Vec3d& point) const {
+    const Vec3d least = max(max(box.low - point, point - box.high), Vec3d{});
+    const Vec3d farthest = min(max(box.high - point, point - box.low), period_ - least);
+    return dot(farthest, farthest);
+  }
+
   /// No two points of the box are farther apart.
   [[nodiscard]] static double span(const space::Box& box) { return dot(box.sides(), box.sides()); }
 

@@ -12,7 +12,7 @@
 namespace starling::power {
 namespace {
 
-constexpr std::string_view folder = "power_spectra", foldings_folder = "power_spectra/foldings";
+constexpr std::string_view foldings = "foldings";
 constexpr double parsec_in_cm = 3.08567758149e18;
 
 /// Readers take the two numbers and the table by their line numbers.
@@ -42,7 +42,7 @@ std::string combined_header(const Request& request, const Units& units) {
   text += "# (0)  Redshift\n#      Unit = dimensionless\n";
   text += "# (1)  Comoving wave number k\n" + unit_lines(units, -1);
   text += "# (2)  Power, less the shot noise\n" + unit_lines(units, 3);
-  text += "# (3)  Shot noise\n" + unit_lines(units, 3) + "#\n";
+  text += "# (3)  Shot noise that was subtracted\n" + unit_lines(units, 3) + "#\n";
   text += fmt::format("# {:>13} {:>15} {:>15} {:>15}\n", "(0)", "(1)", "(2)", "(3)");
   text += fmt::format("# {:>13} {:>15} {:>15} {:>15}\n", "z", "k", "P(k)", "P_noise");
   return text;
@@ -54,7 +54,8 @@ std::vector<std::filesystem::path> files_from(std::int64_t number) {
   const std::regex pattern(R"(power_[-a-zA-Z0-9]+_(\d{4,18})(_\d+)?\.txt)");
   std::vector<std::filesystem::path> files;
   std::error_code absent;
-  for (const std::string_view place : {folder, foldings_folder}) {
+  const std::filesystem::path folder = run_folder;
+  for (const std::filesystem::path& place : {folder, folder / foldings}) {
     for (const std::filesystem::path& file : std::filesystem::directory_iterator(place, absent)) {
       const std::string name = file.filename();
       if (std::smatch parts; std::regex_match(name, parts, pattern) && std::stoll(parts[1]) >= number)
@@ -64,27 +65,30 @@ std::vector<std::filesystem::path> files_from(std::int64_t number) {
   return files;
 }
 
-void make_folders() {
+void make_folders(const std::filesystem::path& folder) {
   std::error_code error;
-  std::filesystem::create_directories(foldings_folder, error);
-  if (error) throw InputError("Cannot make the folder {}: {}.", foldings_folder, error.message());
+  std::filesystem::create_directories(folder / foldings, error);
+  if (error)
+    throw InputError("Cannot make the folder {}: {}.", (folder / foldings).string(), error.message());
 }
 
 void write_files(const Spectrum& spectrum, const Settings& settings, const Units& units, double redshift,
-                 std::string_view label) {
+                 std::string_view label, const std::filesystem::path& folder) {
   const std::string stem = fmt::format("power_{}_{}", spectrum.request.name(), label);
   for (std::size_t number = 0; number < spectrum.foldings.size(); ++number) {
-    io::publish_text(fmt::format("{}/{}_{}.txt", foldings_folder, stem, number),
+    io::publish_text(folder / foldings / fmt::format("{}_{}.txt", stem, number),
                      folding_text(spectrum, number, redshift));
   }
 
   std::string text = combined_header(spectrum.request, units);
-  for (const Shell& shell : combine(spectrum, settings)) {
+  const std::vector<Shell> shells = combine(spectrum, settings);
+  const double noisy_from = start_of_shot_noise(spectrum, shells);
+  for (const Shell& shell : shells) {
+    const double noise = shell.mean_k >= noisy_from ? spectrum.shot_noise : 0;
     text += fmt::format("{:15.8f} {:15.8e} {:15.8e} {:15.8e}\n", redshift,
-                        settings.shift_centres ? shell.mean_k : shell.middle_k,
-                        shell.power - spectrum.shot_noise, spectrum.shot_noise);
+                        settings.shift_centres ? shell.mean_k : shell.middle_k, shell.power - noise, noise);
   }
-  io::publish_text(fmt::format("{}/{}.txt", folder, stem), text);
+  io::publish_text(folder / (stem + ".txt"), text);
 }
 
 }  // namespace starling::power

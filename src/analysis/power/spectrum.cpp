@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <limits>
 #include <numbers>
 
 #include "analysis/power/census.hpp"
@@ -107,7 +109,12 @@ std::vector<Spectrum> measure(const Settings& settings, const Volume& volume, co
   std::vector<Spectrum> spectra;
   spectra.reserve(settings.requests.size());
   for (const Request& request : settings.requests) {
-    spectra.push_back({request, per_squared_mass * census.shared_squares(request)});
+    const double squares = census.shared_squares(request);
+    spectra.push_back({request, per_squared_mass * squares});
+    if (!volume.mean_density || squares == 0) continue;
+    const double shared_mass = std::min(census.mass(request.first), census.mass(request.second));
+    spectra.back().nyquist_k =
+        std::numbers::pi * std::cbrt(shared_mass * shared_mass / squares) / volume.side;
   }
 
   const mesh::Fft fft(settings.side, settings.side / 2 + 1);
@@ -123,6 +130,15 @@ std::vector<Spectrum> measure(const Settings& settings, const Volume& volume, co
     }
   }
   return spectra;
+}
+
+double start_of_shot_noise(const Spectrum& spectrum, const std::vector<Shell>& combined) {
+  const auto is_quiet = [&](const Shell& shell) {
+    return shell.mean_k >= spectrum.nyquist_k && shell.mean_k < 2 * spectrum.nyquist_k &&
+           shell.power < spectrum.shot_noise;
+  };
+  return std::ranges::any_of(combined, is_quiet) ? std::numeric_limits<double>::infinity()
+                                                 : spectrum.nyquist_k;
 }
 
 double bytes_per_rank(const Settings& settings, const io::TypeCounts& counts, int ranks, unsigned threads) {

@@ -24,6 +24,7 @@ struct Spectrum {
   Request request;
   double shot_noise = 0;
   std::vector<Folding> foldings{};
+  double nyquist_k = 0;  ///< Of the particles' lattice, or 0 if they did not start from one.
 };
 
 /// A periodic cube.
@@ -40,6 +41,10 @@ std::vector<Spectrum> measure(const Settings& settings, const Volume& volume, co
 
 /// The shells of each folding that neither aliasing nor a lack of modes has spoilt, in order of k.
 std::vector<Shell> combine(const Spectrum& spectrum, const Settings& settings);
+
+/// The least k at which the particles have shot noise. Those of a cosmological run start from a lattice or a
+/// glass, which has none below its Nyquist frequency, and gains it above only as it clusters.
+double start_of_shot_noise(const Spectrum& spectrum, const std::vector<Shell>& combined);
 
 /// The most memory that measure() takes on a rank with an even share of the particles.
 double bytes_per_rank(const Settings& settings, const io::TypeCounts& counts, int ranks, unsigned threads);

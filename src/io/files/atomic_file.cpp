@@ -43,18 +43,19 @@ void AtomicFile::publish() {
   fs::rename(path_, final_, fault);
   if (fault) throw RunError("Cannot rename {} to {}: {}.", path_.string(), final_.string(), fault.message());
   release();
-
-  // The disk works while the run goes on, so that the next checkpoint has less to wait for. It is only a
-  // hint.
-  if (const int file = open(final_.c_str(), O_RDONLY | O_CLOEXEC); file >= 0) {
-    sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
-    close(file);
-  }
+  start_flushing(final_);
 }
 
 void AtomicFile::release() {
   released_ = true;
   unflushed().insert({final_, final_.parent_path() / "."});
+}
+
+void start_flushing(const fs::path& path) {
+  if (const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC); file >= 0) {
+    sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close(file);
+  }
 }
 
 void flush_to_disk(const fs::path& path) {

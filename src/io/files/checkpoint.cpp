@@ -1,7 +1,9 @@
 #include "io/files/checkpoint.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <random>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/random.hpp"
@@ -56,50 +58,115 @@ std::string remedy(const fs::path& path) {
   return "There is no earlier one. Start a new run from a snapshot.";
 }
 
+fs::path piece_in(const fs::path& folder, std::size_t number) {
+  return folder / fmt::format("{}.hdf5", number);
+}
+
+hdf5::Node add_column(hdf5::Node& file, const std::string& name, hdf5::Element element, std::uint64_t rows) {
+  if (const std::string group = name.substr(0, name.find('/')); !file.has(group)) file.add_group(group);
+  return file.add_dataset(name, element, rows);
+}
+
+/// Those of checkpoints that have been replaced, or were never finished. A user's copy keeps its pieces.
+void remove_unused_pieces(const fs::path& path) {
+  const fs::path place = path.parent_path() / ".";
+  const std::string start = path.stem().string() + ".pieces-";
+  std::set<fs::path> unused;
+  for (const fs::path& entry : fs::directory_iterator(place)) {
+    if (entry.filename().string().starts_with(start)) unused.insert(entry);
+  }
+  if (unused.empty()) return;
+  for (const fs::path& entry : fs::directory_iterator(place))
+    unused.erase(folder_of_pieces(entry).value_or(""));
+  for (const fs::path& folder : unused) fs::remove_all(folder);
+}
+
 }  // namespace
 
-CheckpointWriter::CheckpointWriter(const fs::path& path, const comm::World& world)
+std::optional<fs::path> folder_of_pieces(const fs::path& path) {
+  try {
+    const auto name = fs::is_regular_file(path) ? hdf5::Node::read_file(path).text("Pieces") : std::nullopt;
+    return name ? std::optional(path.parent_path() / fs::path(*name).filename()) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+CheckpointWriter::CheckpointWriter(const fs::path& path, const comm::World& world, CheckpointLayout layout)
     : path_(path), world_(world), atomic_file_(path), salt_(draw_salt(world)) {
-  world.together([&] { atomic_file_.check_folder(); });
-  world.together(
-      [&] { file_ = hdf5::Node::create_file(atomic_file_.path(), world, hdf5::Layout::checksummed); });
+  constexpr hdf5::Layout checksummed = hdf5::Layout::checksummed;
+  if (layout.in_pieces) folder_ = fs::path(path).replace_extension(fmt::format("pieces-{:016x}", salt_));
+  world.together([&] {
+    atomic_file_.check_folder();
+    if (!folder_ || world.rank() != 0) return;
+    remove_unused_pieces(path);
+    fs::create_directory(*folder_);
+  });
+  world.together([&] {
+    if (folder_) piece_ = hdf5::Node::create_file(own_path(), checksummed);
+    if (!has_main_file()) return;
+    file_ = hdf5::Node::create_file(atomic_file_.path(), folder_ ? comm::World::alone() : world, checksummed,
+                                    layout.stripes);
+  });
+  if (!has_main_file()) return;
   file_.set_text("Format", "Starling checkpoint");
   file_.set("FormatVersion", checkpoint_version);
   file_.set_text("CodeVersion", version);
   file_.set("Salt", salt_);
+  if (folder_) file_.set_text("Pieces", folder_->filename().string());
 }
 
-void CheckpointWriter::add_column(const std::string& name, hdf5::Element element, std::uint64_t rows) {
-  if (const std::string group = name.substr(0, name.find('/')); !file_.has(group)) file_.add_group(group);
-  columns_[name].dataset = file_.add_dataset(name, element, rows);
+fs::path CheckpointWriter::own_path() const {
+  return folder_ ? piece_in(*folder_, world_.rank()) : atomic_file_.path();
 }
 
-void CheckpointWriter::write_rows(const std::string& name, hdf5::Rows rows, hdf5::Element element,
-                                  const void* values) {
+void CheckpointWriter::add_whole(const std::string& name, hdf5::Element element, std::uint64_t rows) {
+  columns_[name] = {element, has_main_file() ? add_column(file_, name, element, rows) : hdf5::Node()};
+}
+
+void CheckpointWriter::add(const std::string& name, hdf5::Element element,
+                           const std::vector<std::uint64_t>& cuts) {
+  if (!folder_) return add_whole(name, element, cuts.back());
+  const std::uint64_t first = cuts[world_.rank()];
+  columns_[name] = {element, add_column(piece_, name, element, cuts[world_.rank() + 1] - first), first};
+  if (!has_main_file()) return;
+  hdf5::Node entry = add_column(file_, name, {hdf5::Scalar::u64}, cuts.size());
+  entry.write({0, cuts.size()}, cuts.data());
+  entry.set("InPieces", 1);
+}
+
+void CheckpointWriter::write(const std::string& name, hdf5::Rows rows, const void* values) {
   if (rows.count == 0) return;
   Column& column = columns_.at(name);
-  column.checksum += checksum_of(salt_, rows, element, values);
-  column.dataset.write_alone(rows, values);
+  column.checksum += checksum_of(salt_, rows, column.element, values);
+  column.dataset.write_alone({rows.first - column.first, rows.count}, values);
 }
+
+void CheckpointWriter::start_flushing() const { io::start_flushing(own_path()); }
 
 void CheckpointWriter::publish(bool keep_previous) {
   std::vector<std::uint64_t> checksums;
   checksums.reserve(columns_.size());
   for (const auto& [name, column] : columns_) checksums.push_back(column.checksum);
   world_.sum(checksums);
-  for (std::size_t i = 0; auto& [name, column] : columns_) column.dataset.set("Checksum", checksums[i++]);
+  for (std::size_t i = 0; const auto& [name, column] : columns_) {
+    if (has_main_file()) file_.open(name).set("Checksum", checksums[i++]);
+  }
   columns_.clear();
-  file_.close();
+  if (has_main_file()) file_.close();
+  if (folder_) piece_.close();
 
   world_.together([&] {
     flush_published();
-    flush_to_disk(atomic_file_.path());
+    flush_to_disk(own_path());
   });
   world_.together([&] {
     if (world_.rank() != 0) return;
+    if (folder_) std::ranges::for_each(std::array{*folder_, atomic_file_.path()}, flush_to_disk);
     if (keep_previous && fs::exists(path_)) fs::rename(path_, previous_checkpoint(path_));
     atomic_file_.publish();
     flush_to_disk(path_.parent_path() / ".");
+    remove_unused_pieces(path_);
   });
   atomic_file_.release();
 }
@@ -131,13 +198,41 @@ const hdf5::Node& CheckpointReader::column(const std::string& name) {
   return columns_.at(name);
 }
 
+const std::vector<std::uint64_t>& CheckpointReader::cuts_of(const std::string& name) {
+  const auto [entry, is_new] = cuts_.try_emplace(name);
+  std::vector<std::uint64_t>& cuts = entry->second;
+  if (!is_new || !column(name).has_attribute("InPieces")) return cuts;
+  column(name).read({0, column(name).shape().at(0)}, cuts);
+  if (cuts.empty() || cuts.front() != 0 || !std::ranges::is_sorted(cuts))
+    throw InputError("{} does not list its pieces in order.", column(name).name());
+  return cuts;
+}
+
+void CheckpointReader::read_from_pieces(const std::string& name, hdf5::Rows rows, hdf5::Element element,
+                                        std::byte* values) {
+  const std::vector<std::uint64_t>& cuts = cuts_of(name);
+  if (rows.first + rows.count > cuts.back()) throw InputError("{} is too short.", column(name).name());
+  while (rows.count > 0) {
+    const std::size_t number = std::ranges::upper_bound(cuts, rows.first) - cuts.begin() - 1;
+    if (!piece_ || piece_->first != number)
+      piece_.emplace(number, hdf5::Node::read_file(piece_in(folder_of_pieces(path_).value_or(""), number)));
+    const std::uint64_t count = std::min(rows.count, cuts[number + 1] - rows.first);
+    piece_->second.open(name).read({rows.first - cuts[number], count}, element, values);
+    values += count * element.bytes();
+    rows = {rows.first + count, rows.count - count};
+  }
+}
+
 std::uint64_t CheckpointReader::rows_in(const std::string& name) {
-  return guarded([&] { return column(name).shape().at(0); });
+  return guarded([&] { return cuts_of(name).empty() ? column(name).shape().at(0) : cuts_of(name).back(); });
 }
 
 std::uint64_t CheckpointReader::read_rows(const std::string& name, hdf5::Rows rows, hdf5::Element element,
                                           void* values) {
-  if (rows.count > 0) guarded([&] { column(name).read(rows, element, values); });
+  guarded([&] {
+    if (!cuts_of(name).empty()) return read_from_pieces(name, rows, element, static_cast<std::byte*>(values));
+    if (rows.count > 0) column(name).read(rows, element, values);
+  });
   return checksum_of(salt_, rows, element, values);
 }
 

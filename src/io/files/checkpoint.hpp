@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,8 +12,9 @@
 #include "io/files/atomic_file.hpp"
 #include "io/files/hdf5.hpp"
 
-// A checkpoint is one HDF5 file of named columns, each with a checksum. Writer and reader take the same
-// calls, so one function can list what is saved for both.
+// A checkpoint is one HDF5 file of named columns, each with a checksum. A large one has its long columns in
+// pieces, one for each rank. Writer and reader take the same calls, so one function can list what is saved
+// for both.
 namespace starling::io {
 
 /// Rises when a column is removed or changes its meaning. Every released version must still be read.
@@ -23,16 +25,24 @@ inline std::filesystem::path previous_checkpoint(const std::filesystem::path& pa
   return path.string() + ".prev";
 }
 
+/// The folder of a checkpoint's pieces, if it has one.
+std::optional<std::filesystem::path> folder_of_pieces(const std::filesystem::path& path);
+
+struct CheckpointLayout {
+  bool in_pieces = false;
+  int stripes = 0;  ///< Of a single file.
+};
+
 /// All members but write() are collective. As for a snapshot, a failure is not a SharedError.
 class CheckpointWriter {
  public:
-  CheckpointWriter(const std::filesystem::path& path, const comm::World& world);
+  CheckpointWriter(const std::filesystem::path& path, const comm::World& world, CheckpointLayout layout = {});
 
   /// A whole column, which has the same length on all ranks. Rank 0's values count.
   template <class T>
   void operator()(const std::string& name, const std::vector<T>& values) {
-    add<T>(name, values.size());
-    if (world_.rank() == 0) write(name, 0, values);
+    add_whole(name, hdf5::element_of(T{}), values.size());
+    if (world_.rank() == 0) write(name, {0, values.size()}, values.data());
   }
   template <class T>
   void operator()(const std::string& name, const T& value) {
@@ -42,15 +52,10 @@ class CheckpointWriter {
     (*this)(name, std::vector<std::uint8_t>(text.begin(), text.end()));
   }
 
-  /// A column of which each row is then written once, by any rank.
-  template <class T>
-  void add(const std::string& name, std::uint64_t rows) {
-    add_column(name, hdf5::element_of(T{}), rows);
-  }
-  template <class T>
-  void write(const std::string& name, std::uint64_t first, const std::vector<T>& values) {
-    write_rows(name, {first, values.size()}, hdf5::element_of(T{}), values.data());
-  }
+  /// A column of which rank r then writes the rows from cuts[r] up to cuts[r + 1], each once.
+  void add(const std::string& name, hdf5::Element element, const std::vector<std::uint64_t>& cuts);
+  void write(const std::string& name, hdf5::Rows rows, const void* values);
+  void start_flushing() const;
 
   /// Gives the file its name, once every rank's share and all earlier outputs are on the disk. Until then,
   /// the one that it replaces stays as it is.
@@ -61,18 +66,24 @@ class CheckpointWriter {
 
  private:
   struct Column {
-    hdf5::Node dataset;
+    hdf5::Element element{};
+    hdf5::Node dataset;          ///< To which this rank writes.
+    std::uint64_t first = 0;     ///< The row with which that starts.
     std::uint64_t checksum = 0;  ///< Of this rank's rows.
   };
 
-  void add_column(const std::string& name, hdf5::Element element, std::uint64_t rows);
-  void write_rows(const std::string& name, hdf5::Rows rows, hdf5::Element element, const void* values);
+  void add_whole(const std::string& name, hdf5::Element element, std::uint64_t rows);
+  [[nodiscard]] bool has_main_file() const { return !folder_ || world_.rank() == 0; }
+
+  /// The file that has this rank's rows.
+  [[nodiscard]] std::filesystem::path own_path() const;
 
   std::filesystem::path path_;
   comm::World world_;
   AtomicFile atomic_file_;
-  hdf5::Node file_;
   std::uint64_t salt_;
+  std::optional<std::filesystem::path> folder_;  ///< Of the pieces.
+  hdf5::Node file_, piece_;
   std::map<std::string, Column> columns_;
 };
 
@@ -118,6 +129,10 @@ class CheckpointReader {
   template <class Work>
   auto guarded(const Work& work);
   const hdf5::Node& column(const std::string& name);
+
+  /// The first row of each piece, and then the total. Empty for a column that is in the main file.
+  const std::vector<std::uint64_t>& cuts_of(const std::string& name);
+  void read_from_pieces(const std::string& name, hdf5::Rows rows, hdf5::Element element, std::byte* values);
   std::uint64_t rows_in(const std::string& name);
 
   /// Returns their share of the checksum.
@@ -128,7 +143,9 @@ class CheckpointReader {
   hdf5::Node file_;
   std::uint64_t salt_ = 0, version_ = 0;
   std::map<std::string, hdf5::Node> columns_;
+  std::map<std::string, std::vector<std::uint64_t>> cuts_;
   std::map<std::string, std::uint64_t> shares_;
+  std::optional<std::pair<std::size_t, hdf5::Node>> piece_;  ///< The one that was last read from.
 };
 
 }  // namespace starling::io

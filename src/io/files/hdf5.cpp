@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <exception>
+#include <limits>
 #include <type_traits>
 
 #include "base/error.hpp"
@@ -69,28 +70,57 @@ std::string last_fault() {
 }
 
 /// Narrows a dataspace to whole rows, and returns a space for the same number of values in memory.
-Handle select(const Handle& space, std::span<const Rows> selection) {
-  std::array<hsize_t, H5S_MAX_RANK> start{};
+Handle select(const Handle& space, Rows rows) {
+  std::array<hsize_t, H5S_MAX_RANK> start{rows.first};
   std::array<hsize_t, H5S_MAX_RANK> count{};
   const int rank = H5Sget_simple_extent_dims(space.id(), count.data(), nullptr);
-  hsize_t total = 0;
-  H5Sselect_none(space.id());
-  if (rank == 0) {  // A scalar is one row.
-    if (selection.front().count > 0) H5Sselect_all(space.id());
-    return Handle(H5Screate(selection.front().count > 0 ? H5S_SCALAR : H5S_NULL));
+  count[0] = rows.count;
+  if (rows.count == 0) {
+    H5Sselect_none(space.id());
+  } else if (rank > 0) {
+    H5Sselect_hyperslab(space.id(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
   }
-  for (const Rows& rows : selection) {
-    start[0] = rows.first;
-    count[0] = rows.count;
-    H5Sselect_hyperslab(space.id(), H5S_SELECT_OR, start.data(), nullptr, count.data(), nullptr);
-    total += rows.count;
-  }
+  if (rank == 0) return Handle(H5Screate(rows.count > 0 ? H5S_SCALAR : H5S_NULL));  // A scalar is one row.
+
   // With the same rank on both sides, chunked transfers go by blocks and not value by value.
-  count[0] = total;
   return Handle(H5Screate_simple(rank, count.data(), nullptr));
 }
 
+void fill_with_nonsense(const Handle& creation, Scalar scalar) {
+  const double not_a_number = std::nan("");
+  const std::int64_t lowest = std::numeric_limits<std::int64_t>::min();
+  const std::uint64_t highest = std::numeric_limits<std::uint64_t>::max();
+  if (scalar == Scalar::f32 || scalar == Scalar::f64) {
+    H5Pset_fill_value(creation.id(), H5T_NATIVE_DOUBLE, &not_a_number);
+  } else if (scalar == Scalar::i32 || scalar == Scalar::i64) {
+    H5Pset_fill_value(creation.id(), H5T_NATIVE_INT64, &lowest);
+  } else {
+    H5Pset_fill_value(creation.id(), H5T_NATIVE_UINT64, &highest);
+  }
+}
+
+/// For MPI-IO, which passes over those that it does not know.
+class Hints {
+ public:
+  Hints() { MPI_Info_create(&info_); }
+  ~Hints() { MPI_Info_free(&info_); }
+
+  Hints(const Hints&) = delete;
+  Hints& operator=(const Hints&) = delete;
+
+  void set(const char* name, const std::string& value) { MPI_Info_set(info_, name, value.c_str()); }
+  [[nodiscard]] MPI_Info info() const { return info_; }
+
+ private:
+  MPI_Info info_ = MPI_INFO_NULL;
+};
+
 }  // namespace
+
+std::unique_lock<std::recursive_mutex> lock_library() {
+  static std::recursive_mutex library;
+  return std::unique_lock(library);
+}
 
 Handle::~Handle() {
   if (id_ >= 0) H5Idec_ref(id_);
@@ -169,13 +199,30 @@ Node Node::read_image(const std::string& name, std::string image) {
   return file;
 }
 
-Node Node::create_file(const std::filesystem::path& path, const comm::World& world, Layout layout) {
+Node Node::create_file(const std::filesystem::path& path, const comm::World& world, Layout layout,
+                       int stripes) {
   if (world.size() == 1) return create_file(path, layout);
   Node file(path.string(), Access::collective);
   const Handle list = file_access(layout);
-  file.check(H5Pset_fapl_mpio(list.id(), comm::native(world), MPI_INFO_NULL), "use MPI-IO");
+
+  // Rows reach their writers in large pieces. ROMIO's sieving would read them back under a lock.
+  Hints hints;
+  for (const char* name : {"romio_ds_write", "romio_ds_read", "romio_cb_write"}) hints.set(name, "disable");
+  constexpr hsize_t stripe = 1 << 20, aligned_from = 16 * stripe;
+  if (stripes > 0) {
+    hints.set("striping_factor", std::to_string(stripes));
+    hints.set("striping_unit", std::to_string(stripe));
+  }
+  H5Pset_alignment(list.id(), aligned_from, stripe);
+  file.check(H5Pset_fapl_mpio(list.id(), comm::native(world), hints.info()), "use MPI-IO");
   file.handle_ =
       Handle(file.check(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, list.id()), "create it"));
+  return file;
+}
+
+Node Node::reopen() const {
+  Node file(file_, access_);
+  file.handle_ = Handle(check(H5Freopen(handle_.id()), "open it again"));
   return file;
 }
 
@@ -253,7 +300,7 @@ std::vector<std::uint64_t> Node::shape() const {
 template <class T>
 void Node::read_rows(Rows rows, std::vector<T>& values) const {
   const Handle in_file(check(H5Dget_space(handle_.id()), "read it as a dataset"));
-  const Handle in_memory = select(in_file, {&rows, 1});
+  const Handle in_memory = select(in_file, rows);
   values.resize(check(H5Sget_simple_extent_npoints(in_memory.id()), "select its rows"));
 
   const Handle transfer(H5Pcreate(H5P_DATASET_XFER));
@@ -271,7 +318,7 @@ void Node::read(Rows rows, std::vector<std::uint64_t>& values) const { read_rows
 
 void Node::read(Rows rows, Element element, void* elements) const {
   const Handle in_file(check(H5Dget_space(handle_.id()), "read it as a dataset"));
-  select(in_file, {&rows, 1});
+  select(in_file, rows);
   const Handle in_memory = table_space(rows.count, element);
   check(
       H5Dread(handle_.id(), native_type(element.scalar), in_memory.id(), in_file.id(), H5P_DEFAULT, elements),
@@ -360,10 +407,11 @@ void Node::add_virtual(const std::string& name, Element element, std::span<const
                        std::span<const std::uint64_t> cuts) {
   const Handle space = table_space(cuts.back(), element);
   const Handle list(H5Pcreate(H5P_DATASET_CREATE));
+  fill_with_nonsense(list, element.scalar);
   for (std::size_t i = 0; i < files.size(); ++i) {
     const Rows rows{cuts[i], cuts[i + 1] - cuts[i]};
     if (rows.count == 0) continue;
-    const Handle source = select(space, {&rows, 1});
+    const Handle source = select(space, rows);
     check(H5Pset_virtual(list.id(), space.id(), literal_source(files[i]).c_str(), name.c_str(), source.id()),
           "map " + name);
   }
@@ -373,7 +421,7 @@ void Node::add_virtual(const std::string& name, Element element, std::span<const
             "create " + name));
 }
 
-void Node::write_rows(std::span<const Rows> rows, const void* elements, const Handle& transfer) {
+void Node::write_rows(Rows rows, const void* elements, const Handle& transfer) {
   const Handle type(H5Dget_type(handle_.id()));
   const Handle in_file(H5Dget_space(handle_.id()));
   const Handle in_memory = select(in_file, rows);
@@ -381,10 +429,10 @@ void Node::write_rows(std::span<const Rows> rows, const void* elements, const Ha
 }
 
 void Node::write_alone(Rows rows, const void* elements) {
-  write_rows({&rows, 1}, elements, Handle(H5Pcreate(H5P_DATASET_XFER)));
+  write_rows(rows, elements, Handle(H5Pcreate(H5P_DATASET_XFER)));
 }
 
-void Node::write(std::span<const Rows> rows, const void* elements) {
+void Node::write(Rows rows, const void* elements) {
   const Handle transfer(H5Pcreate(H5P_DATASET_XFER));
   if (access_ == Access::collective) {
     // The call is collective, but each rank moves its own bytes: on a full disk, Open MPI's aggregated

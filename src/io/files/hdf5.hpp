@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,6 +18,10 @@
 // The part of HDF5 that Starling uses, with every call checked. A fault in a file that was opened for
 // reading is an InputError, and any other is a RunError.
 namespace starling::io::hdf5 {
+
+/// An HDF5 that is built with MPI serves one thread at a time. Code that may run beside another simulation's
+/// holds this while it uses files.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lock_library();
 
 /// Owns one identifier of the library.
 class Handle {
@@ -42,6 +47,10 @@ enum class Scalar : std::uint8_t { u8, i32, u32, i64, u64, f32, f64 };
 struct Element {
   Scalar scalar;
   unsigned columns = 1;
+
+  [[nodiscard]] constexpr std::size_t bytes() const {
+    return columns * std::array<std::size_t, 7>{1, 4, 4, 8, 8, 4, 8}.at(static_cast<std::size_t>(scalar));
+  }
 };
 
 constexpr Element element_of(std::uint8_t /*sample*/) { return {Scalar::u8}; }
@@ -85,9 +94,12 @@ class Node {
   static Node read_image(const std::string& name, std::string image);
 
   /// Collective, and so is every change to the file, and closing it. An exception leaves it open, since the
-  /// other ranks may never come to close it.
+  /// other ranks may never come to close it. With 0 `stripes`, it is striped as its folder is.
   static Node create_file(const std::filesystem::path& path, const comm::World& world,
-                          Layout layout = Layout::oldest);
+                          Layout layout = Layout::oldest, int stripes = 0);
+
+  /// The same file once more.
+  [[nodiscard]] Node reopen() const;
 
   /// For a file, once everything in it is closed. Unlike the destructor, it reports a failed write.
   void close();
@@ -132,18 +144,18 @@ class Node {
   /// With a gzip level above 0 it is shuffled, compressed and checksummed.
   Node add_dataset(const std::string& name, Element element, std::uint64_t rows, int gzip = 0);
 
-  /// A dataset whose rows from cuts[i] up to cuts[i + 1] are the dataset of the same name in files[i].
+  /// A dataset whose rows from cuts[i] up to cuts[i + 1] are the dataset of the same name in files[i]. Those
+  /// of a file that cannot be opened read as NaN, or as the most extreme integer.
   void add_virtual(const std::string& name, Element element, std::span<const std::string> files,
                    std::span<const std::uint64_t> cuts);
 
   template <class T>
   void add_array(const std::string& name, const std::vector<T>& values) {
-    const Rows all{0, values.size()};
-    add_dataset(name, element_of(T{}), values.size()).write({&all, 1}, values.data());
+    add_dataset(name, element_of(T{}), values.size()).write({0, values.size()}, values.data());
   }
 
-  /// Fills the given rows, which are in rising order, with elements of the dataset's own type.
-  void write(std::span<const Rows> rows, const void* elements);
+  /// Fills the rows with elements of the dataset's own type. All ranks of a shared file call it.
+  void write(Rows rows, const void* elements);
 
   /// The same without the other ranks, for a dataset that is not compressed.
   void write_alone(Rows rows, const void* elements);
@@ -166,7 +178,7 @@ class Node {
   Node(std::string file, Access access);
   [[nodiscard]] Node child(const std::string& name, std::int64_t id, std::string_view action) const;
   void set_numbers(const std::string& name, Scalar scalar, std::size_t count, const void* values);
-  void write_rows(std::span<const Rows> rows, const void* elements, const Handle& transfer);
+  void write_rows(Rows rows, const void* elements, const Handle& transfer);
   template <class T>
   void read_rows(Rows rows, std::vector<T>& values) const;
 

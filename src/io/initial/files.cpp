@@ -96,10 +96,19 @@ TypeCounts counts_in_header(const Node& file, const Node& header, bool is_subset
 
 /// Counts and checks the particles that the run wants, and returns the labels of their datasets.
 ByType<Labels> survey_pieces(const InitialSettings& settings, const RunInfo& run, InitialFiles& survey,
-                             Warnings& warnings) {
+                             Warnings& warnings, std::span<const TypeCounts> counted) {
   ByType<Labels> labels{};
-  for (auto& [path, counts] : survey.files) {
-    const Node file = open_initial_file(path);
+  const auto tells_nothing_new = [](std::uint64_t count, std::uint64_t so_far) {
+    return count == 0 || so_far > 0;
+  };
+  for (std::size_t number = 0; number < survey.files.size(); ++number) {
+    auto& [path, counts] = survey.files[number];
+    if (number < counted.size() && std::ranges::equal(counted[number], survey.totals, tells_nothing_new)) {
+      counts = counted[number];
+      std::ranges::transform(survey.totals, counts, survey.totals.begin(), std::plus());
+      continue;
+    }
+    const Node file = settings.open(path);
     for (std::size_t type = 0; type < counts.size(); ++type) {
       const std::uint64_t count = counts.at(type) = settings.reads(type) ? count_in(file, type) : 0;
       if (count == 0) continue;
@@ -163,8 +172,9 @@ TypeCounts counts_at_start(const InitialSettings& settings, const InitialFiles& 
 
 }  // namespace
 
-InitialFiles InitialFiles::survey(const InitialSettings& settings, const RunInfo& run, Warnings& warnings) {
-  const Node first = open_initial_file(settings.file);
+InitialFiles InitialFiles::survey(const InitialSettings& settings, const RunInfo& run, Warnings& warnings,
+                                  std::span<const TypeCounts> counted) {
+  const Node first = settings.open(settings.file);
   const Node group = require(first, "Header");
   const InitialHeader header = InitialHeader::read(first, run.units);
   const bool is_subset = group.text("OutputType") == "VolumeSubset";
@@ -189,7 +199,7 @@ InitialFiles InitialFiles::survey(const InitialSettings& settings, const RunInfo
   }
   for (const auto& path : is_subset ? std::vector{settings.file} : pieces_of(settings.file, group))
     survey.files.push_back({path});
-  const ByType<Labels> labels = survey_pieces(settings, run, survey, warnings);
+  const ByType<Labels> labels = survey_pieces(settings, run, survey, warnings, counted);
   for (std::size_t type = 0; type < claimed.size(); ++type) {
     if (settings.reads(type) && claimed.at(type) != survey.totals.at(type)) {
       throw InputError("{}: NumPart_Total and its high word claim {} particles, but {}/Coordinates has {}.",

@@ -35,7 +35,9 @@ struct InitialFiles {
   /// the run's.
   Faults contradictions, omissions;
 
-  static InitialFiles survey(const InitialSettings& settings, const RunInfo& run, Warnings& warnings);
+  /// Where another rank has `counted` each file's particles, only the first with each type is opened.
+  static InitialFiles survey(const InitialSettings& settings, const RunInfo& run, Warnings& warnings,
+                             std::span<const TypeCounts> counted = {});
 };
 
 /// The thermal energies of a gas group, under the name used in initial conditions or the one in snapshots.

@@ -21,13 +21,13 @@ constexpr std::uint64_t least_telling_count = 20;
 
 /// Stands in for the box that a file lacks, since snapshots need one: twice the distance from the origin
 /// within which nine in ten of the first particles lie.
-double side_around(const InitialFiles& survey) {
+double side_around(const InitialSettings& settings, const InitialFiles& survey) {
   std::vector<double> reaches, values;
   for (std::size_t type = 0; type < type_names.size(); ++type) {
     const auto file =
         std::ranges::find_if(survey.files, [&](const auto& one) { return one.counts.at(type) > 0; });
     if (file == survey.files.end()) continue;
-    const Node positions = Node::read_file(file->path).open(group_of(type)).open("Coordinates");
+    const Node positions = settings.open(file->path).open(group_of(type)).open("Coordinates");
     const std::uint64_t count = std::min<std::uint64_t>(file->counts.at(type), 1024);
     positions.read({0, positions.shape().size() == 1 ? 3 * count : count}, values);
     for (std::size_t i = 0; i < values.size(); i += 3) {
@@ -125,7 +125,7 @@ void read_box(const Node& header, const InitialSettings& settings, double to_int
         "InitialConditions:box_size has two numbers, but needs one or three in three dimensions.");
   survey.has_box = std::ranges::count(sides, 0) < std::ssize(sides);
   const bool makes_do = !survey.has_box && !settings.periodic && settings.replicate == 1;
-  if (makes_do) sides = {side_around(survey)};
+  if (makes_do) sides = {side_around(settings, survey)};
 
   Vec3d& box = survey.tile;
   for (int axis = 0; axis < axes; ++axis) {

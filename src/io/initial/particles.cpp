@@ -240,7 +240,7 @@ struct Reader {
     for (const auto& [path, counts] : files.files) {
       for (std::size_t type = 0; type < counts.size(); ++type) {
         if (counts.at(type) == 0) continue;
-        const Node group = Node::read_file(path).open(group_of(type));
+        const Node group = settings.open(path).open(group_of(type));
         for (std::uint64_t done = 0; done < counts.at(type) && group.has("Masses"); done += piece_size) {
           group.open("Masses").read({done, std::min(piece_size, counts.at(type) - done)}, masses);
           const auto found = std::ranges::find_if(masses, [](double m) { return m > 0 && std::isfinite(m); });
@@ -271,7 +271,7 @@ struct Reader {
       const std::uint64_t from = std::max(begin, file_begin);
       const std::uint64_t to = std::min(end, file_begin + counts.at(type));
       if (from < to) {
-        const Node group = Node::read_file(path).open(group_of(type));
+        const Node group = settings.open(path).open(group_of(type));
         const std::span<Particle> some = particles.subspan(from - begin, to - from);
         read_group(group, type, counts.at(type), from - file_begin, some);
         if constexpr (!is_sample)

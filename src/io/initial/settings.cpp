@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "io/initial/paths.hpp"
+
 namespace starling::io {
 namespace {
 
@@ -81,6 +83,10 @@ std::optional<bool> flag_if_given(Parameters& parameters, std::string_view key) 
 }
 
 }  // namespace
+
+hdf5::Node InitialSettings::open(const std::filesystem::path& path) const {
+  return memory ? memory->reopen() : open_initial_file(path);
+}
 
 InitialSettings InitialSettings::read(Parameters& parameters, const RunInfo& run,
                                       std::optional<double> energy) {

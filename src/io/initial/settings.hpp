@@ -1,11 +1,13 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "io/files/hdf5.hpp"
 #include "io/run_info.hpp"
 #include "io/species.hpp"
 #include "params/parameters.hpp"
@@ -16,7 +18,11 @@ namespace starling::io {
 struct InitialSettings {
   static constexpr int left_out = -1;
 
+  /// What stands for the name of a file that is in `memory`.
+  static constexpr const char* in_memory = "(particles)";
+
   std::filesystem::path file;
+  std::shared_ptr<const hdf5::Node> memory;   ///< If so, the only file.
   ByType<int> type_map{0, 1, 2, 3, 4, 5, 6};  ///< The run's type for each of the file's.
   bool periodic = false;
   bool remap_ids = false;
@@ -35,8 +41,11 @@ struct InitialSettings {
   bool self_gravity = false;
   std::set<std::string> waived;  ///< The physics to run without, in lower case.
 
-  /// Sets all but the last three. `run` must have its time, cosmology and hydro settings.
+  /// Sets all but `memory` and the last three. `run` must have its time, cosmology and hydro settings.
   static InitialSettings read(Parameters& parameters, const RunInfo& run, std::optional<double> energy);
+
+  /// The file, or one of its pieces.
+  [[nodiscard]] hdf5::Node open(const std::filesystem::path& path) const;
 
   /// Whether the run takes this type of the file.
   [[nodiscard]] bool reads(std::size_t type) const {

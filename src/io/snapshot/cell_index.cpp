@@ -105,15 +105,18 @@ void CellIndex::settle(const comm::World& world) {
   }
 }
 
-int CellIndex::file_of(std::size_t cell, int files) const {
-  const std::uint64_t middle = offsets_[cell] + counts_[cell] / 2;
-  return std::min(static_cast<int>(middle * files / total()), files - 1);
-}
-
 std::vector<std::uint64_t> CellIndex::cuts(int files) const {
-  std::vector<std::uint64_t> cuts(files + 1);
-  for (std::size_t cell = 0; cell < counts_.size(); ++cell) cuts[file_of(cell, files) + 1] += counts_[cell];
-  std::partial_sum(cuts.begin(), cuts.end(), cuts.begin());
+  const std::uint64_t parts = files;
+  std::vector<std::uint64_t> cuts(parts + 1);
+  for (std::size_t cell = 0; cell < counts_.size(); ++cell) {
+    const std::uint64_t middle = offsets_[cell] + counts_[cell] / 2;
+    cuts[std::min(middle * parts / total(), parts - 1) + 1] += counts_[cell];
+  }
+  if (2 * parts * std::ranges::max(cuts) < 3 * total()) {
+    std::partial_sum(cuts.begin(), cuts.end(), cuts.begin());
+  } else {
+    for (std::uint64_t file = 0; file <= parts; ++file) cuts[file] = total() * file / parts;
+  }
   return cuts;
 }
 
@@ -124,7 +127,8 @@ void CellIndex::write(hdf5::Node& cells, const std::string& type_name, double sc
   std::vector<Vec3d> lows;
   std::vector<Vec3d> highs;
   for (std::size_t cell = 0; cell < counts_.size(); ++cell) {
-    homes.push_back(file_of(cell, files));
+    const auto next_file = std::upper_bound(starts.begin(), starts.end() - 1, offsets_[cell]);
+    homes.push_back(static_cast<std::int32_t>(next_file - starts.begin()) - 1);
     offsets.push_back(static_cast<std::int64_t>(offsets_[cell] - starts[homes.back()]));
     const double* const bounds = &bounds_[6 * cell];
     const double factor = counts_[cell] > 0 ? scale : 1;

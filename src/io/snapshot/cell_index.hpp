@@ -51,7 +51,8 @@ class CellIndex {
   /// For each particle, in the order added, its place among this rank's rows.
   [[nodiscard]] std::span<const std::uint32_t> slots() const { return slots_; }
 
-  /// The first row of each of `files` near-equal stretches of whole cells, and then the total.
+  /// The first row of each of `files` near-equal stretches, and then the total. They are of whole cells,
+  /// unless that would make one 1.5 times the mean.
   [[nodiscard]] std::vector<std::uint64_t> cuts(int files) const;
 
   /// Adds this type's datasets to the group Cells, with positions multiplied by `scale`, for rows that are
@@ -66,7 +67,6 @@ class CellIndex {
   };
 
   [[nodiscard]] std::vector<std::uint64_t> first_rows(const comm::World& world) const;
-  [[nodiscard]] int file_of(std::size_t cell, int files) const;
 
   CellGrid grid_;
   std::vector<Run> runs_;

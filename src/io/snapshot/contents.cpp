@@ -33,8 +33,8 @@ void describe_species(Node& file, const SnapshotContents::Species& species, cons
 
 }  // namespace
 
-std::filesystem::path Piece::relative_to(const std::filesystem::path& snapshot) const {
-  return snapshot.stem() / fmt::format("{}.{}.hdf5", snapshot.stem().string(), number);
+std::string Piece::name_in(const std::filesystem::path& snapshot) const {
+  return fmt::format("{}.{}.hdf5", snapshot.stem().string(), number);
 }
 
 void SnapshotContents::describe(Node& file, const RunInfo& run, const Units& units,
@@ -58,10 +58,11 @@ void SnapshotContents::describe(Node& file, const RunInfo& run, const Units& uni
   write_snapshot_header(file, run, units, here);
 }
 
-void SnapshotContents::join(Node& file, const std::filesystem::path& snapshot, int pieces) const {
+void SnapshotContents::join(Node& file, const std::filesystem::path& snapshot,
+                            const std::filesystem::path& folder, int pieces) const {
   std::vector<std::string> sources(pieces);
   for (int number = 0; number < pieces; ++number)
-    sources[number] = Piece{number, pieces}.relative_to(snapshot);
+    sources[number] = folder / Piece{number, pieces}.name_in(snapshot);
   for (const Species& one : species) {
     file.add_group(group_of(one.type));
     const std::vector<std::uint64_t> cuts = one.index.cuts(pieces);

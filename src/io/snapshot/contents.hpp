@@ -15,8 +15,8 @@ namespace starling::io {
 struct Piece {
   int number = 0, count = 1;
 
-  /// NAME/NAME.number.hdf5 for the snapshot NAME.hdf5, from the folder that holds that.
-  [[nodiscard]] std::filesystem::path relative_to(const std::filesystem::path& snapshot) const;
+  /// NAME.number.hdf5, for the snapshot NAME.hdf5.
+  [[nodiscard]] std::string name_in(const std::filesystem::path& snapshot) const;
 };
 
 /// What remains to be said about a snapshot once its particles are written. It is the same on all ranks.
@@ -39,8 +39,10 @@ struct SnapshotContents {
   void describe(hdf5::Node& file, const RunInfo& run, const Units& units,
                 std::optional<Piece> piece = {}) const;
 
-  /// Adds to the empty file of `snapshot` the virtual datasets that join its pieces.
-  void join(hdf5::Node& file, const std::filesystem::path& snapshot, int pieces) const;
+  /// Adds to an empty file the virtual datasets that join the pieces of `snapshot`. From that file, they are
+  /// in `folder`.
+  void join(hdf5::Node& file, const std::filesystem::path& snapshot, const std::filesystem::path& folder,
+            int pieces) const;
 };
 
 }  // namespace starling::io

@@ -18,6 +18,12 @@ inline constexpr const char* smoothing_lengths_name = "SmoothingLengths";
 /// Writes the attributes by which readers convert a field's values from `units`.
 void describe(const Field& field, hdf5::Node& dataset, const Units& units, double scale_factor = 1);
 
+/// Files have wrapped positions, and one potential.
+inline void make_ready_for_output(BodyOutput& particle, const SimulationBox& simulation_box) {
+  particle.position = space::wrap(simulation_box, particle.position);
+  particle.potential += particle.external_potential;
+}
+
 /// Finds the value of a field of the schema, as the type that a file has for it.
 template <class Value>
 struct Stored {

@@ -191,23 +191,14 @@ class ParticleColumns {
     return columns.first(count);
   }
 
-  std::vector<Particle>& in_scratch() {
-    if constexpr (std::is_same_v<Particle, GasOutput>) {
-      return scratch_.gas;
-    } else {
-      return scratch_.collisionless;
-    }
-  }
-
   std::span<const Particle> load(std::uint32_t cell) {
     view_.fill(cell, scratch_);
-    std::vector<Particle>& particles = in_scratch();
+    std::vector<Particle>& particles = scratch_.all<Particle>();
     std::erase_if(particles, [&](const Particle& p) { return !sample_.has(p); });
     for (Particle& p : particles) {
-      p.position = space::wrap(simulation_box_, p.position);
+      make_ready_for_output(p, simulation_box_);
       if (sample_.edge_gap)
         p.position = min(p.position, simulation_box_.size - Vec3d::all(*sample_.edge_gap));
-      p.potential += p.external_potential;
     }
     return particles;
   }

@@ -16,11 +16,9 @@ using hdf5::Node;
 using Values = std::initializer_list<std::pair<const char*, double>>;
 using std::numbers::pi;
 
-constexpr Constant stefan_boltzmann{"stefan_boltzmann", 5.670374419e-5, {1, 0, -3, 0, -4}};
-
 /// No run depends on these, but readers look for them.
 constexpr std::array other_constants{
-    stefan_boltzmann,
+    constants::stefan_boltzmann,
     Constant{"planck_h", 6.62607015e-27, {1, 2, -1}},
     Constant{"planck_hbar", 6.62607015e-27 / (2 * pi), {1, 2, -1}},
     Constant{"avogadro_number", 6.02214076e23, {}},
@@ -45,10 +43,15 @@ void write_constants(Node group, const RunInfo& run) {
   for (const Constant& constant : other_constants) write(constant);
 }
 
-/// In kelvin, of a black body with all of today's radiation density: rho c^2 = 4 sigma T^4 / c.
+double photons_of(const CosmologySettings& cosmology) {
+  return cosmology.radiation / (1 + cosmology.neutrinos_per_photon());
+}
+
+/// In kelvin, of a black body with today's density of photons: rho c^2 = 4 sigma T^4 / c.
 double radiation_temperature(const CosmologySettings& cosmology, const Units& units) {
-  const double density = cosmology.radiation * cosmology.critical_density * units.to(cgs, {1, -3, 0});
-  return std::pow(density * std::pow(constants::light_speed.in_cgs, 3) / (4 * stefan_boltzmann.in_cgs), 0.25);
+  const double density = photons_of(cosmology) * cosmology.critical_density * units.to(cgs, {1, -3, 0});
+  return std::pow(
+      density * std::pow(constants::light_speed.in_cgs, 3) / (4 * constants::stefan_boltzmann.in_cgs), 0.25);
 }
 
 /// Bryan & Norman (1998), equation 6, for matter's share of the critical density at the time.
@@ -83,15 +86,17 @@ void write_cosmology(Node group, const RunInfo& run, double a) {
               {"Omega_cdm", c.cdm},
               {"Omega_lambda", c.lambda},
               {"Omega_r", c.radiation},
-              {"Omega_g", c.radiation},
+              {"Omega_g", photons_of(c)},
+              {"Omega_ur", c.radiation - photons_of(c)},
+              {"N_ur", c.massless_neutrinos},
+              {"N_eff", c.massless_neutrinos},
               {"Omega_k", expands ? 1 - matter - c.lambda - c.radiation : 0},
               {"T_CMB_0 [K]", kelvin},
               {"Virial overdensity (BN98)",
                expands ? virial_overdensity(matter / (volume * squared_rate)) : 0}}) {
     group.set(name, value);
   }
-  for (const char* name :
-       {"N_eff", "N_ur", "Omega_ur", "Omega_nu", "Omega_nu_0", "deg_nu_tot", "T_nu_0 [eV]"}) {
+  for (const char* name : {"Omega_nu", "Omega_nu_0", "deg_nu_tot", "T_nu_0 [eV]"}) {
     group.set(name, 0.0);
   }
   for (const auto& [name, value] : Values{{"H0", c.hubble},

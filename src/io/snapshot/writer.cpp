@@ -7,9 +7,9 @@
 #include "base/error.hpp"
 #include "comm/watchdog.hpp"
 #include "io/files/atomic_file.hpp"
+#include "io/files/row_router.hpp"
 #include "io/snapshot/contents.hpp"
 #include "io/snapshot/particles.hpp"
-#include "io/snapshot/row_router.hpp"
 #include "io/star_kernel.hpp"
 #include "io/statistics.hpp"
 
@@ -25,6 +25,12 @@ const Section snapshots_section("Snapshots", describe_snapshots);
 const Key compression_key("Snapshots:compression", "0", "The level of gzip", {0, 9});
 const Key distributed_key("Snapshots:distributed", "0",
                           "Write [a file for each rank](files.md#distributed-snapshots)");
+const Key most_pieces_key(
+    "Snapshots:most_pieces", "256",
+    "With `distributed`: more ranks than this share the files. A reader opens all at once", {1, 1000});
+const Key snapshot_stripes_key(
+    "Snapshots:stripe_count", "0",
+    "The [stripes](cluster.md#file-systems) of a file that ranks share; 0 suits them to its size", {0, 2000});
 const Key use_delta_from_edge_key("Snapshots:use_delta_from_edge", "0",
                                   "Keep coordinates away from the far side of the box");
 const Key delta_from_edge_key("Snapshots:delta_from_edge", required,
@@ -64,6 +70,8 @@ SnapshotSettings SnapshotSettings::read(Parameters& parameters, const RunInfo& r
   settings.units = read_units(parameters, "Snapshots", run.units);
   settings.gzip = parameters.integer(compression_key);
   settings.distributed = parameters.flag(distributed_key);
+  if (settings.distributed) settings.most_pieces = parameters.integer(most_pieces_key);
+  settings.stripes = parameters.integer(snapshot_stripes_key);
   if (parameters.flag(use_delta_from_edge_key)) {
     const Vec3d& box = run.simulation_box.size;
     settings.edge_gap = parameters.real(delta_from_edge_key, {0, std::min({box.x, box.y, box.z})});
@@ -72,7 +80,7 @@ SnapshotSettings SnapshotSettings::read(Parameters& parameters, const RunInfo& r
 }
 
 std::string read_metadata(const InitialSettings& initial) {
-  const Node source = Node::read_file(initial.file);
+  const Node source = initial.open(initial.file);
   if (!source.has(initial.metadata_group)) return {};
   Node copy = Node::memory_file(metadata_file);
   copy.add_copy(initial.metadata_group, source.open(initial.metadata_group));
@@ -81,76 +89,85 @@ std::string read_metadata(const InitialSettings& initial) {
 
 SnapshotWriter::SnapshotWriter(SnapshotSettings settings, RunInfo run, std::string metadata_name,
                                const std::string& metadata, const comm::World& world)
-    : settings_(std::move(settings)), run_(std::move(run)), world_(world) {
-  world.together([&] {
-    if (world.rank() != 0) return;
-    for (const auto& [name, selection] : settings_.selections) check_writable(selection.path("0000"));
-  });
+    : settings_(std::move(settings)),
+      run_(std::move(run)),
+      world_(world),
+      pieces_(settings_.distributed ? std::min(world.size(), settings_.most_pieces) : 1),
+      writers_(pieces_ == 1 ? world : world.split(piece_of(world.rank()))) {
   if (metadata.empty()) return;
   metadata_name_ = std::move(metadata_name);
   world.together([&] { metadata_ = Node::read_image(metadata_file, metadata); });
 }
 
-void SnapshotWriter::write(const SnapshotView& view, const Selection& selection,
-                           const std::string& label) const {
+int SnapshotWriter::piece_of(int rank) const {
+  return static_cast<int>(std::int64_t{rank} * pieces_ / world_.size());
+}
+
+std::vector<std::uint64_t> SnapshotWriter::cuts_by_rank(const std::vector<std::uint64_t>& by_piece) const {
+  std::vector<int> writers(pieces_);
+  for (int rank = 0; rank < world_.size(); ++rank) ++writers[piece_of(rank)];
+  std::vector<std::uint64_t> cuts{0};
+  for (int piece = 0; piece < pieces_; ++piece) {
+    const std::vector within =
+        cuts_among(writers[piece], {by_piece[piece], by_piece[piece + 1] - by_piece[piece]});
+    cuts.insert(cuts.end(), within.begin() + 1, within.end());
+  }
+  return cuts;
+}
+
+// A file's ranks write the particles, and then the first alone adds the many small things that describe them.
+void SnapshotWriter::write(const SnapshotView& view, const Selection& selection, const fs::path& path) const {
   const comm::Waiting waiting("the other ranks to write a snapshot");
-  if (settings_.distributed) {
-    write_pieces(view, selection, selection.path(label));
-  } else {
-    write_shared(view, selection, selection.path(label));
-  }
-}
-
-void SnapshotWriter::write_shared(const SnapshotView& view, const Selection& selection,
-                                  const fs::path& path) const {
-  AtomicFile atomic_file(path);
-  world_.together([&] { atomic_file.check_folder(); });
-  Node shared;
-  world_.together([&] { shared = Node::create_file(atomic_file.path(), world_); });
-  const SnapshotContents contents = write_particles(view, selection, shared);
-  shared.close();
-  world_.together([] {});  // No rank gets past here unless all have written and closed their share.
-  if (world_.rank() != 0) {
-    atomic_file.release();
-    return;
-  }
-
-  Node file = Node::update_file(atomic_file.path());
-  contents.describe(file, run_, settings_.units);
-  add_metadata_and_close(file);
-  atomic_file.publish();
-}
-
-void SnapshotWriter::write_pieces(const SnapshotView& view, const Selection& selection,
-                                  const fs::path& path) const {
-  const Piece mine{world_.rank(), world_.size()};
-  AtomicFile piece(path.parent_path() / mine.relative_to(path));
+  std::optional<Piece> piece;
+  if (settings_.distributed) piece = {piece_of(world_.rank()), pieces_};
+  const fs::path folder = fs::path(path).replace_extension();
+  AtomicFile target(piece ? folder / piece->name_in(path) : path);
   world_.together([&] {
-    if (world_.rank() != 0) return;
+    if (piece && world_.rank() != 0) return;
+    if (!piece) return target.check_folder();
     AtomicFile(path).check_folder();
-    fs::create_directory(piece.path().parent_path());
-    remove_earlier_try(path, piece.path().parent_path());
+    fs::create_directory(folder);
+    remove_earlier_try(path, folder);
   });
-  Node file;
-  world_.together([&] { file = Node::create_file(piece.path()); });
-  SnapshotContents contents = write_particles(view, selection, file);
-  contents.describe(file, run_, settings_.units, mine);
-  add_metadata_and_close(file);
-  world_.together([&] { piece.publish(); });
-  if (world_.rank() != 0) return;
 
-  AtomicFile whole(path);
-  Node joined = Node::create_file(whole.path());
-  contents.census.is_virtual = true;
-  contents.join(joined, path, world_.size());
-  contents.describe(joined, run_, settings_.units);
-  add_metadata_and_close(joined);
-  whole.publish();
+  constexpr double bytes_per_particle = 80;
+  const Totals totals = add_up(view, run_, world_);
+  const double bytes = bytes_per_particle * std::reduce(totals.counts.begin(), totals.counts.end(), 0.0);
+  const int stripes = stripes_for(settings_.stripes, bytes / pieces_, writers_.size());
+  Node file;
+  world_.together([&] { file = Node::create_file(target.path(), writers_, hdf5::Layout::oldest, stripes); });
+  const SnapshotContents contents = write_particles(view, totals, selection, file);
+  file.close();
+  world_.together([] {});  // No rank gets past here unless all have written and closed their share.
+  if (writers_.rank() == 0) {
+    file = Node::update_file(target.path());
+    contents.describe(file, run_, settings_.units, piece);
+    add_metadata_and_close(file);
+    target.publish();
+  } else {
+    target.release();
+  }
+  if (!piece) return;
+  world_.together([] {});
+  if (world_.rank() == 0) write_virtual_files(contents, path);
 }
 
-SnapshotContents SnapshotWriter::write_particles(const SnapshotView& view, const Selection& selection,
-                                                 Node& file) const {
-  const Totals totals = add_up(view, run_, world_);
+// One lies among the pieces, as SWIFT's does, and one where a single file would.
+void SnapshotWriter::write_virtual_files(SnapshotContents contents, const fs::path& path) const {
+  contents.census.is_virtual = true;
+  const fs::path inner = path.parent_path() / path.stem() / path.filename();
+  for (const auto& [place, folder] : {std::pair{inner, fs::path()}, {path, path.stem()}}) {
+    AtomicFile whole(place);
+    Node joined = Node::create_file(whole.path());
+    contents.join(joined, path, folder, pieces_);
+    contents.describe(joined, run_, settings_.units);
+    add_metadata_and_close(joined);
+    whole.publish();
+  }
+}
+
+SnapshotContents SnapshotWriter::write_particles(const SnapshotView& view, const Totals& totals,
+                                                 const Selection& selection, Node& file) const {
   const CellGrid grid(run_.simulation_box, std::reduce(totals.counts.begin(), totals.counts.end()));
   SnapshotContents contents{census_of(view, totals, selection), grid, {}};
 
@@ -163,20 +180,20 @@ SnapshotContents SnapshotWriter::write_particles(const SnapshotView& view, const
     const CellIndex& index = columns.index();
     if (index.total() == 0) return;
 
-    std::optional<RowRouter> router;
-    if (settings_.distributed) router.emplace(index.rows(), index.cuts(world_.size()), world_);
+    const std::vector<std::uint64_t> by_piece = index.cuts(pieces_);
+    const int piece = piece_of(world_.rank());
+    const RowRouter router(index.rows(), cuts_by_rank(by_piece), world_);
+    const hdf5::Rows in_file{router.stretch().first - by_piece[piece], router.stretch().count};
+    const std::uint64_t rows = by_piece[piece + 1] - by_piece[piece];
     Node group = file.add_group(group_of(type));
     std::vector<SnapshotContents::Dataset> datasets;
-    const auto store = [&]<class T>(const Field& field, const std::vector<T>& values) {
-      datasets.push_back({field, hdf5::element_of(T{})});
-      const hdf5::Rows all{0, router ? router->size() : index.total()};
-      Node dataset = group.add_dataset(field.name, datasets.back().element, all.count, settings_.gzip);
-      if (router) {
-        const std::vector<std::byte> stretch = router->route(std::as_bytes(std::span(values)), sizeof(T));
-        if (all.count > 0) dataset.write({&all, 1}, stretch.data());
-      } else {
-        dataset.write(index.rows(), values.data());
-      }
+    const auto store = [&]<class Values>(const Field& field, const Values& values) {
+      const hdf5::Element element = hdf5::element_of(typename Values::value_type{});
+      datasets.push_back({field, element});
+      Node dataset = group.add_dataset(field.name, element, rows, settings_.gzip);
+      router.route(std::as_bytes(std::span(values)), element.bytes(), [&](const void* stretch) {
+        if (rows > 0) dataset.write(in_file, stretch);
+      });
     };
     columns.for_each(run_.units, settings_.units, store);
     contents.species.push_back({type, std::move(columns).finish(), std::move(datasets)});

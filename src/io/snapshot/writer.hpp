@@ -11,6 +11,7 @@
 #include "io/output.hpp"
 #include "io/run_info.hpp"
 #include "io/snapshot/selection.hpp"
+#include "io/statistics.hpp"
 
 namespace starling::io {
 
@@ -21,6 +22,7 @@ struct SnapshotSettings {
   Units units;
   int gzip = 0;
   bool distributed = false;
+  int most_pieces = 256, stripes = 0;
   std::optional<double> edge_gap;  ///< No coordinate is written closer than this to the far side of the box.
 
   static SnapshotSettings read(Parameters& parameters, const RunInfo& run, const OutputTimes& times,
@@ -33,8 +35,7 @@ std::string read_metadata(const InitialSettings& initial);
 /// Writes snapshots. What a reader finds in BASENAME_LABEL.hdf5 does not depend on the number of ranks.
 class SnapshotWriter {
  public:
-  /// Makes the folders and checks that they can be written to. `metadata` is from read_metadata().
-  /// Collective.
+  /// `metadata` is from read_metadata(). Collective.
   SnapshotWriter(SnapshotSettings settings, RunInfo run, std::string metadata_name,
                  const std::string& metadata, const comm::World& world);
 
@@ -43,26 +44,25 @@ class SnapshotWriter {
   ///
   /// A write that fails is not a SharedError, and must abort the job: it may leave the other ranks inside
   /// MPI-IO for ever, and HDF5 in a state from which it cannot shut down.
-  void write(const SnapshotView& view, const Selection& selection, const std::string& label) const;
+  void write(const SnapshotView& view, const Selection& selection, const std::filesystem::path& path) const;
 
  private:
-  /// All ranks write the particles, and then rank 0 alone adds the many small things that describe them.
-  void write_shared(const SnapshotView& view, const Selection& selection,
-                    const std::filesystem::path& path) const;
-
-  /// Each rank writes a piece, and then rank 0 the virtual file.
-  void write_pieces(const SnapshotView& view, const Selection& selection,
-                    const std::filesystem::path& path) const;
-
-  /// `file` is that of all ranks, or this rank's piece.
-  SnapshotContents write_particles(const SnapshotView& view, const Selection& selection,
+  /// `file` is the snapshot, or this rank's piece of it.
+  SnapshotContents write_particles(const SnapshotView& view, const Totals& totals, const Selection& selection,
                                    hdf5::Node& file) const;
 
+  /// The first row that each rank writes, given that of each piece.
+  [[nodiscard]] std::vector<std::uint64_t> cuts_by_rank(const std::vector<std::uint64_t>& by_piece) const;
+  [[nodiscard]] int piece_of(int rank) const;
+
+  void write_virtual_files(SnapshotContents contents, const std::filesystem::path& path) const;
   void add_metadata_and_close(hdf5::Node& file) const;
 
   SnapshotSettings settings_;
   RunInfo run_;
   const comm::World& world_;
+  int pieces_;
+  comm::World writers_;  ///< Of this rank's piece.
 
   std::string metadata_name_;
   hdf5::Node metadata_;

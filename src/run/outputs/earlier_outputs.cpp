@@ -86,11 +86,14 @@ std::optional<fs::path> earlier_catalogues() {
   return fs::path(fmt::format("{}_*.hdf5", unquote(name->value))).lexically_normal();
 }
 
-/// Those of the run's series that some run has written, or that this one would replace.
-std::vector<Output> outputs_in_place(const Setup& setup, const io::OutputTimes& times) {
-  Paths all_series = series_of(setup);
-  if (const auto catalogues = setup.resumed ? std::nullopt : earlier_catalogues())
-    all_series.push_back(*catalogues);
+Paths snapshot_series(const Setup& setup) {
+  Paths series;
+  for (const auto& [name, selection] : setup.snapshots.selections) series.push_back(selection.path("*"));
+  return series;
+}
+
+/// Those that some run has written, or that this one would replace.
+std::vector<Output> outputs_of(Paths all_series, const io::OutputTimes& times) {
   sort_unique(all_series);
   static const std::regex ending(R"((\d{1,18})(\.hdf5)?)");
   std::vector<Output> found;
@@ -114,6 +117,13 @@ std::vector<Output> outputs_in_place(const Setup& setup, const io::OutputTimes& 
     }
   }
   return found;
+}
+
+std::vector<Output> outputs_in_place(const Setup& setup, const io::OutputTimes& times) {
+  Paths all_series = series_of(setup);
+  if (const auto catalogues = setup.resumed ? std::nullopt : earlier_catalogues())
+    all_series.push_back(*catalogues);
+  return outputs_of(all_series, times);
 }
 
 bool starts_before_its_input(const Setup& setup) {
@@ -158,11 +168,14 @@ void add_side_files(const Setup& setup, const Options& options, const Inputs& in
 }  // namespace
 
 std::vector<fs::path> series_of(const Setup& setup) {
-  Paths series;
-  for (const auto& [name, selection] : setup.snapshots.selections) series.push_back(selection.path("*"));
+  Paths series = snapshot_series(setup);
   if (setup.groups) series.push_back(setup.groups->path("*").lexically_normal());
   sort_unique(series);
   return series;
+}
+
+std::size_t count_snapshots(const Setup& setup) {
+  return outputs_of(snapshot_series(setup), setup.snapshot_times).size();
 }
 
 std::int64_t first_snapshot_number(const Setup& setup, const Options& options) {
@@ -212,7 +225,10 @@ std::string set_earlier_outputs_aside(const Setup& setup, const Options& options
       copied.push_back(log);
   }
   for (const fs::path& checkpoint : {setup.restarts.file, io::previous_checkpoint(setup.restarts.file)}) {
-    if (!setup.resumed && is_there(checkpoint)) moved.push_back(checkpoint);
+    if (setup.resumed || !is_there(checkpoint)) continue;
+    moved.push_back(checkpoint);
+    if (const auto pieces = io::folder_of_pieces(checkpoint); pieces && is_there(*pieces))
+      moved.push_back(*pieces);
   }
   Paths side_files;
   add_side_files(setup, options, inputs, side_files);

@@ -27,4 +27,7 @@ std::string set_earlier_outputs_aside(const Setup& setup, const Options& options
 /// Writes used_parameters.yml and unused_parameters.yml. A dry run replaces only those of another dry run.
 void write_parameter_lists(const Setup& setup, const Options& options);
 
+/// Those of the run's series that are on the disk.
+std::size_t count_snapshots(const Setup& setup);
+
 }  // namespace starling::app

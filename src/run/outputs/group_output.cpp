@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "analysis/groups/catalogue_file.hpp"
+#include "analysis/groups/haloes.hpp"
 #include "base/error.hpp"
 #include "io/files/atomic_file.hpp"
+#include "io/snapshot/header.hpp"
 #include "io/statistics.hpp"
 
 namespace starling::app {
@@ -65,6 +67,9 @@ groups::Settings read_settings(Parameters& parameters) {
   settings.min_size = parameters.integer(min_group_size_key);
   settings.first_id = parameters.integer(first_group_key);
   settings.no_group = parameters.integer(no_group_key);
+  if (settings.no_group >= settings.first_id && settings.no_group - settings.first_id < 1'000'000)
+    parameters.refuse(no_group_key,
+                      "A group would have that ID. It must be below FOF:group_id_offset, or far above.");
   settings.linking = read_types(parameters, linking_types_key);
   settings.attaching = read_types(parameters, attaching_types_key);
   if (settings.linking.none()) parameters.refuse(linking_types_key, "At least one type must link.");
@@ -153,11 +158,21 @@ groups::Found GroupOutput::find(const io::SnapshotView& view, const io::RunInfo&
   return groups::find_groups(view, settings, run.simulation_box, world, scheduler);
 }
 
+groups::Found GroupOutput::find_haloes(const io::SnapshotView& view, const io::RunInfo& run,
+                                       const comm::World& world, tasks::Scheduler& scheduler) const {
+  groups::Found found = find(view, run, world, scheduler);
+  groups::measure_haloes(found, settings_, run.simulation_box, run.cosmology, world, scheduler);
+  return found;
+}
+
 io::SnapshotView GroupOutput::write(const io::SnapshotView& view, const std::string& label,
                                     const io::RunInfo& run, const Units& units, const comm::World& world,
                                     tasks::Scheduler& scheduler) const {
-  const groups::Found found = find(view, run, world, scheduler);
-  groups::write_catalogue(path(label), found.catalogue, view, run, units, world);
+  const groups::Found found = find_haloes(view, run, world, scheduler);
+  io::hdf5::Node snapshot = io::hdf5::Node::memory_file(path(label).string() + ".metadata");
+  if (world.rank() == 0)
+    io::write_snapshot_header(snapshot, run, units, {.time = view.time, .scale_factor = view.scale_factor});
+  groups::write_catalogue(path(label), found.catalogue, snapshot, run.units, units, world);
   return found.view;
 }
 

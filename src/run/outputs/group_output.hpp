@@ -35,6 +35,10 @@ class GroupOutput {
   [[nodiscard]] groups::Found find(const io::SnapshotView& view, const io::RunInfo& run,
                                    const comm::World& world, tasks::Scheduler& scheduler) const;
 
+  /// The same, with all that a catalogue holds.
+  [[nodiscard]] groups::Found find_haloes(const io::SnapshotView& view, const io::RunInfo& run,
+                                          const comm::World& world, tasks::Scheduler& scheduler) const;
+
   /// Makes the folder and checks that it can be written to. Collective.
   void prepare(const comm::World& world) const;
 

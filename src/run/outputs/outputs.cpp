@@ -26,6 +26,9 @@ Outputs::Outputs(const Setup& setup, const Options& options, const engine::Simul
     if (world.rank() != 0) return;
     first = first_snapshot_number(setup, options);
     for (const std::string& log : setup.logs()) io::check_can_create(log);
+    if (options.no_snapshots) return;
+    for (const auto& [name, selection] : setup.snapshots.selections)
+      io::check_writable(selection.path("0000"));
   });
   if (!options.no_snapshots) {
     snapshots_.emplace(setup.snapshots, setup.run, setup.initial.metadata_group, setup.origin.metadata,
@@ -129,13 +132,20 @@ Progress Outputs::progress() const {
 }
 
 void Outputs::count_held_kernels() {
-  const std::uint64_t held = simulation_.kernels_at_a_limit();
-  if (held == 0 || held < 2 * held_kernels_) return;
-  held_kernels_ = held;
-  console_.say(fmt::format("{} gas particle(s) are held at the least or the most smoothing length.", held));
+  const engine::HeldKernels held = simulation_.held_kernels();
+  const auto report = [&](std::uint64_t count, std::uint64_t& reported, std::string_view limit, double h) {
+    if (count == 0 || count < 2 * reported) return;
+    reported = count;
+    console_.say(
+        fmt::format("{} gas particle(s) are held at the smoothing length {:.4g}, the {}.", count, h, limit));
+  };
+  report(held.at_least, held_kernels_.at_least, "least that SPH:h_min_ratio allows", held.least);
+  report(held.at_most, held_kernels_.at_most,
+         held.box_sets_most ? "most that suits the box" : "most that SPH:h_max allows", held.most);
 }
 
 void Outputs::write_snapshot(const io::SnapshotView& view) {
+  const Stopwatch stopwatch;
   const io::Selection& selection = setup_.snapshots.selections.at(snapshot_times_.selection());
   const std::string label = snapshot_times_.label();
   io::SnapshotView complete =
@@ -146,9 +156,12 @@ void Outputs::write_snapshot(const io::SnapshotView& view) {
     complete = groups::with_star_lengths(std::move(complete), io::StarKernel::of(setup_.run),
                                          setup_.run.simulation_box, world_, scheduler_);
   }
-  snapshots_->write(complete, selection, label);
   last_snapshot_ = selection.path(label);
-  ++snapshots_written_;
+  snapshots_->write(complete, selection, last_snapshot_);
+  const std::string date = setup_.run.cosmology ? fmt::format("redshift {:.3f}", 1 / view.scale_factor - 1)
+                                                : fmt::format("time {:.6g}", view.time);
+  console_.say(
+      fmt::format("Snapshot of {} in {} ({:.2f} s)", date, last_snapshot_.string(), stopwatch.seconds()));
   if (!setup_.dump_command || world_.rank() != 0) return;
   if (const auto warning = run_in_shell(*setup_.dump_command, {selection.basename, label}))
     console_.warn(*warning);

@@ -33,7 +33,6 @@ class Outputs {
   void log(const io::StepRecord& record);
 
   [[nodiscard]] Progress progress() const;
-  [[nodiscard]] std::int64_t snapshots_written() const { return snapshots_written_; }
   [[nodiscard]] const std::filesystem::path& last_snapshot() const { return last_snapshot_; }
 
  private:
@@ -53,9 +52,8 @@ class Outputs {
   std::optional<io::SnapshotWriter> snapshots_;
   std::optional<io::TextFile> statistics_, timesteps_, star_formation_;  ///< On rank 0.
   std::list<io::FileLock> locks_;                                        ///< Likewise.
-  std::int64_t snapshots_written_ = 0;
   std::filesystem::path last_snapshot_;
-  std::uint64_t held_kernels_ = 0;    ///< As last reported.
+  engine::HeldKernels held_kernels_;  ///< As last reported.
   std::uint64_t outside_tables_ = 0;  ///< When the log last told of them.
 };
 

@@ -12,11 +12,13 @@ namespace {
 const Key invoke_ps_key("Snapshots:invoke_ps", "0",
                         "Measure power spectra with each snapshot. Needs `--power`");
 
+}  // namespace
+
 power::Volume volume_of(const io::RunInfo& run) {
   const SimulationBox& simulation_box = run.simulation_box;
   if (!simulation_box.periodic || simulation_box.dimension != 3 ||
       simulation_box.size != Vec3d::all(simulation_box.size.x)) {
-    throw InputError("--power needs a periodic, cubic box in three dimensions.");
+    throw InputError("Power spectra need a periodic, cubic box in three dimensions.");
   }
   power::Volume volume{simulation_box.size.x};
   if (const auto& cosmology = run.cosmology) {
@@ -24,8 +26,6 @@ power::Volume volume_of(const io::RunInfo& run) {
   }
   return volume;
 }
-
-}  // namespace
 
 PowerOutput::PowerOutput(Parameters& parameters, const io::RunInfo& run,
                          const io::OutputTimes& snapshot_times, Warnings& warnings)

@@ -11,6 +11,9 @@
 
 namespace starling::app {
 
+/// Throws an InputError unless the box is a periodic cube.
+power::Volume volume_of(const io::RunInfo& run);
+
 /// The power spectra that a run has yet to write.
 class PowerOutput {
  public:

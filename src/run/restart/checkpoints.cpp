@@ -30,7 +30,12 @@ std::optional<std::uint64_t> salt_of(const fs::path& path) {
 
 Checkpoints::Checkpoints(const Setup& setup, const Options& options, const comm::World& world,
                          const Stopwatch& age, Console& console)
-    : settings_(setup.restarts), options_(options), world_(world), console_(console), age_(age) {
+    : settings_(setup.restarts),
+      options_(options),
+      world_(world),
+      console_(console),
+      layout_(setup.checkpoint_layout(world.size())),
+      age_(age) {
   if (setup.resumed) {
     last_salt_ = setup.resumed->salt;
     last_collapsed_ = setup.resumed->run.collapsed;
@@ -43,16 +48,20 @@ Checkpoints::Checkpoints(const Setup& setup, const Options& options, const comm:
   });
 }
 
-std::uint32_t Checkpoints::requests(std::int64_t step) const {
+std::uint32_t Checkpoints::requests(std::int64_t step) {
+  // Before the next chance to stop there may be a step and its outputs. Both they and a save vary.
+  longest_wait_ =
+      std::max(longest_wait_, since_asked_ ? since_asked_->lap() : since_asked_.emplace().seconds());
+  const double needed = 2 * (longest_wait_ + longest_save_);
   const bool looks = world_.rank() == 0 && step > 0 && step % settings_.stop_steps == 0;
-  Stop mine = age_.seconds() >= settings_.longest_run ? Stop::time_limit : Stop::no;
+  Stop mine = age_.seconds() + needed >= settings_.longest_run ? Stop::time_limit : Stop::no;
   if (std::error_code ignored; looks && fs::exists(settings_.stop_file, ignored)) mine = Stop::stop_file;
   if (const Stop asked = options_.caught_signal(); asked != Stop::no) mine = asked;
   const std::uint32_t stop = mine == Stop::no ? 0 : 1U << static_cast<unsigned>(mine);
   return stop | (since_saved_.seconds() >= settings_.interval ? save_is_due : 0);
 }
 
-std::uint32_t Checkpoints::poll(std::int64_t step) const {
+std::uint32_t Checkpoints::poll(std::int64_t step) {
   const std::vector all = world_.all_gather(std::vector{requests(step)});
   return std::reduce(all.begin(), all.end(), 0U, std::bit_or());
 }
@@ -85,7 +94,7 @@ void Checkpoints::save(const engine::Simulation& simulation, SavedRun run) {
   });
 
   const bool collapsed = run.collapsed;
-  io::CheckpointWriter file(settings_.file, world_);
+  io::CheckpointWriter file(settings_.file, world_, layout_);
   run.write(file);
   simulation.save(file);
   // The last checkpoint from before a collapse outlives any number of tries to get past it.
@@ -93,6 +102,8 @@ void Checkpoints::save(const engine::Simulation& simulation, SavedRun run) {
   last_salt_ = file.salt();
   last_collapsed_ = collapsed;
   since_saved_.lap();
+  since_asked_.emplace();
+  longest_save_ = std::max(longest_save_, stopwatch.seconds());
   console_.say(fmt::format("Checkpoint of step {} in {} ({:.2f} s)", run.step, settings_.file.string(),
                            stopwatch.seconds()));
 }

@@ -27,10 +27,10 @@ class Checkpoints {
               Console& console);
 
   /// What this rank asks for, to travel with the totals of a step.
-  [[nodiscard]] std::uint32_t requests(std::int64_t step) const;
+  [[nodiscard]] std::uint32_t requests(std::int64_t step);
 
   /// The same of all ranks, for after an output that may have taken long. Collective.
-  [[nodiscard]] std::uint32_t poll(std::int64_t step) const;
+  [[nodiscard]] std::uint32_t poll(std::int64_t step);
 
   /// Given the `requests` of all ranks. `ends` tells that the step is the last in any case.
   [[nodiscard]] Verdict judge(const engine::Simulation& simulation, std::uint32_t requests, bool ends) const;
@@ -48,7 +48,10 @@ class Checkpoints {
   const Options& options_;
   const comm::World& world_;
   Console& console_;
+  io::CheckpointLayout layout_;
   Stopwatch age_, since_saved_;
+  std::optional<Stopwatch> since_asked_;
+  double longest_wait_ = 0, longest_save_ = 0;  ///< Between two chances to stop, and for a checkpoint.
 
   bool has_folder_ = false;
   std::optional<std::uint64_t> last_salt_;  ///< Of the checkpoint that this run last wrote, or came from.

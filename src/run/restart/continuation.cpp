@@ -112,14 +112,16 @@ void choose_start(Parameters& parameters, bool cosmological, const Node& file,
 
 }  // namespace
 
-void continue_from_file(Parameters& parameters, bool cosmological, const Units& units, Warnings& warnings) {
+void continue_from_file(Parameters& parameters, const io::hdf5::Node* memory, bool cosmological,
+                        const Units& units, Warnings& warnings) {
   const bool is_fresh = parameters.flag(fresh_start_key);
   const Setting* name = parameters.given("InitialConditions:file_name");
   if (name == nullptr) return;
   Node file;
   io::InitialHeader header;
   try {
-    file = io::open_initial_file(io::find_initial_file(unquote(name->value)));
+    file = memory != nullptr ? memory->reopen()
+                             : io::open_initial_file(io::find_initial_file(unquote(name->value)));
     header = io::InitialHeader::read(file, units);
   } catch (const InputError&) {
     return;
@@ -146,6 +148,10 @@ void continue_from_checkpoint(Parameters& parameters, bool cosmological, const S
   };
   std::ranges::for_each(preparing_keys, withdraw_again);
   withdraw_again(begin_key(cosmological));
+
+  constexpr const char* file_key = "InitialConditions:file_name";
+  if (saved.used.at(file_key) == io::InitialSettings::in_memory)
+    parameters.set({file_key, io::InitialSettings::in_memory, "The checkpoint"});
 
   // These keys have settled how the initial conditions were read, and need not be given again.
   parameters.withdraw(fresh_start_key);

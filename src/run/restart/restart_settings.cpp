@@ -1,8 +1,9 @@
 #include "run/restart/restart_settings.hpp"
 
+#include <algorithm>
 #include <system_error>
 
-#include "io/files/checkpoint.hpp"
+#include "io/files/row_router.hpp"
 
 namespace starling::app {
 namespace {
@@ -24,8 +25,14 @@ const Key on_exit_key(
     "Write a checkpoint when the run ends, from which it can be [extended](restarts.md#extending-a-run)");
 const Key stop_steps_key("Restarts:stop_steps", "100", "Steps between looks for the file `stop`",
                          Limits::at_least(1));
-const Key max_run_time_key("Restarts:max_run_time", optional, "Save and stop after so many hours",
+const Key max_run_time_key("Restarts:max_run_time", optional,
+                           "The hours by which the run is to have saved and [stopped](restarts.md#stopping)",
                            non_negative);
+const Key in_pieces_key("Restarts:distributed", optional,
+                        "Write a file for each rank. Otherwise that is done from 10⁸ particles on");
+const Key restart_stripes_key(
+    "Restarts:stripe_count", "0",
+    "The [stripes](cluster.md#file-systems) of a single file; 0 suits them to its size", {0, 2000});
 const Key resubmit_key("Restarts:resubmit_on_exit", "0",
                        "After a stop for `max_run_time`, rank 0 runs a command in a shell");
 const Key resubmit_command_key("Restarts:resubmit_command", required,
@@ -44,7 +51,11 @@ RestartSettings RestartSettings::read(Parameters& parameters) {
   }
   if (parameters.has(max_run_time_key)) {
     settings.longest_run = hour * parameters.real(max_run_time_key);
+    // The run must learn in good time how long a checkpoint takes.
+    settings.interval = std::min(settings.interval, settings.longest_run / 4);
   }
+  if (parameters.has(in_pieces_key)) settings.in_pieces = parameters.flag(in_pieces_key);
+  settings.stripes = parameters.integer(restart_stripes_key);
   settings.stop_steps = parameters.integer(stop_steps_key);
   settings.keeps_previous = parameters.flag(keep_previous_key);
   settings.on_exit = parameters.flag(on_exit_key);
@@ -52,6 +63,12 @@ RestartSettings RestartSettings::read(Parameters& parameters) {
     settings.resubmit_command = parameters.text(resubmit_command_key);
   }
   return settings;
+}
+
+io::CheckpointLayout RestartSettings::layout(std::uint64_t particles, int ranks) const {
+  constexpr double bytes_per_particle = 100;
+  return {in_pieces.value_or(ranks > 1 && particles >= 100'000'000),
+          io::stripes_for(stripes, bytes_per_particle * static_cast<double>(particles), ranks)};
 }
 
 std::optional<std::filesystem::path> RestartSettings::latest() const {

@@ -21,7 +21,8 @@ bool awaits_restart(const std::filesystem::path& checkpoint) {
 
 std::optional<Resumed> find_checkpoint(const RestartSettings& settings, const Options& options,
                                        Warnings& warnings) {
-  const std::optional<std::filesystem::path> found = settings.latest();
+  const std::optional<std::filesystem::path> found =
+      options.steered ? options.steered->checkpoint : settings.latest();
   if (!found && options.restart) {
     throw InputError(
         "There is no checkpoint {} to restart from. Check the working directory and Restarts:subdir. "
@@ -36,7 +37,7 @@ std::optional<Resumed> find_checkpoint(const RestartSettings& settings, const Op
         "one, remove its checkpoints or use another directory.",
         found->string());
   }
-  if (*found != settings.file)
+  if (*found != settings.file && !options.steered)
     warnings.push_back(fmt::format("{} is not there, but the one before it is.", settings.file.string()));
   io::CheckpointReader file(*found);
   Resumed resumed{*found, file.salt(), SavedRun::read(file)};

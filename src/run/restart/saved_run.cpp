@@ -85,12 +85,16 @@ void SavedRun::write(io::CheckpointWriter& file) const {
     converted.conserved = {kinetic, thermal, potential, momentum.x, momentum.y, momentum.z};
   }
   list_fields(*this, converted, file, io::checkpoint_version);
+  if (source_terms > 0) file("Run/SourceTerms", source_terms);
+  if (date) file("Run/Date", *date);
 }
 
 SavedRun SavedRun::read(io::CheckpointReader& file) {
   SavedRun run;
   Converted converted;
   list_fields(run, converted, file, file.version());
+  if (file.rows_if_any("Run/SourceTerms") > 0) file("Run/SourceTerms", run.source_terms);
+  if (file.rows_if_any("Run/Date") > 0) file("Run/Date", run.date.emplace());
   run.awaits_restart = converted.awaits_restart != 0;
   if (const auto& c = converted.conserved; !c.empty())
     run.at_start = {c.at(0), c.at(1), c.at(2), {c.at(3), c.at(4), c.at(5)}};

@@ -38,6 +38,8 @@ struct SavedRun {
   ParameterList used, unused;
   Origin origin;
   Progress progress;
+  std::uint64_t source_terms = 0;  ///< How many the run had.
+  std::optional<double> date{};    ///< To which a steered run had been advanced.
 
   void write(io::CheckpointWriter& file) const;
   static SavedRun read(io::CheckpointReader& file);

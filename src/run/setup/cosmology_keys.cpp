@@ -27,7 +27,10 @@ const Key omega_r_key("Cosmology:Omega_r", "0", "Likewise of radiation", non_neg
 const Key w_0_key("Cosmology:w_0", "-1", "Dark energy has w = `w_0` + `w_a` (1 − a)");
 const Key w_a_key("Cosmology:w_a", "0", "The slope of w");
 const Key n_nu_key("Cosmology:N_nu", optional, "Massive neutrinos. Must be 0");
-const Key n_ur_key("Cosmology:N_ur", optional, "Massless neutrinos. Must be 0");
+const Key n_ur_key("Cosmology:N_ur", "0",
+                   "Species of massless neutrinos, such as 3.046. Above 0, they and the photons at 2.7255 K "
+                   "are the radiation, in place of `Omega_r`",
+                   non_negative);
 
 const Key displacement_key(
     "TimeIntegration:max_dt_RMS_factor", "0.25",
@@ -42,12 +45,10 @@ CosmologySettings read_cosmology(Parameters& parameters, const Units& units, dou
   if (parameters.has("Cosmology:Omega_m")) {
     parameters.refuse("Cosmology:Omega_m", "Give Omega_cdm and Omega_b instead: it is their sum.");
   }
-  for (const Key& key : {n_nu_key, n_ur_key}) {
-    if (parameters.has(key) && parameters.real(key) != 0) {
-      parameters.refuse(key,
-                        "That asks for neutrinos, which Starling does not have. "
-                        "Massless ones can be counted in Cosmology:Omega_r.");
-    }
+  if (parameters.has(n_nu_key) && parameters.real(n_nu_key) != 0) {
+    parameters.refuse(
+        n_nu_key,
+        "That asks for massive neutrinos, which Starling does not have. Massless ones go in Cosmology:N_ur.");
   }
 
   CosmologySettings cosmology;
@@ -58,6 +59,15 @@ CosmologySettings read_cosmology(Parameters& parameters, const Units& units, dou
   cosmology.baryons = parameters.real(omega_b_key);
   cosmology.lambda = parameters.real(omega_lambda_key);
   cosmology.radiation = parameters.real(omega_r_key);
+  cosmology.massless_neutrinos = parameters.real(n_ur_key);
+  if (cosmology.massless_neutrinos > 0) {
+    if (cosmology.radiation > 0)
+      parameters.refuse(n_ur_key, "Cosmology:Omega_r gives the radiation too. Leave one out.");
+    const double photons =
+        4 * constants::stefan_boltzmann.in(units)*std::pow(constants::cmb_temperature.in(units), 4) /
+        std::pow(constants::light_speed.in(units), 3);
+    cosmology.radiation = photons / cosmology.critical_density * (1 + cosmology.neutrinos_per_photon());
+  }
   cosmology.w_0 = parameters.real(w_0_key);
   cosmology.w_a = parameters.real(w_a_key);
   cosmology.max_displacement = parameters.real(displacement_key);

@@ -7,11 +7,14 @@
 #include <cmath>
 #include <numbers>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/error.hpp"
 #include "physics/potentials/centred.hpp"
+#include "physics/potentials/combined.hpp"
 #include "physics/potentials/planar.hpp"
 
 namespace starling::app {
@@ -23,7 +26,7 @@ using Shared = std::shared_ptr<const Potential>;
 /// The keys of one potential, and what gives them meaning.
 struct PotentialKeys {
   Parameters& parameters;
-  std::string_view name;
+  std::string name;
   const Units& units;
   double newton;
   const SimulationBox& simulation_box;
@@ -61,6 +64,9 @@ struct PotentialKeys {
 
 std::vector<KeyInfo> with_centre(std::vector<KeyInfo> keys) {
   keys.push_back({"position", "[0, 0, 0]", "The centre, from the middle of the box"});
+  keys.push_back({"velocity", optional,
+                  "Of the centre at time 0. It then [orbits](potentials.md#several-potentials) in the "
+                  "potentials that have none"});
   keys.push_back({"useabspos", "0", "Measure `position` from the corner of the box instead"});
   return keys;
 }
@@ -293,14 +299,14 @@ Shared sine_wave(const PotentialKeys& keys) {
                                     keys.limit("timestep_limit"));
 }
 
-struct Type {
+struct PotentialType {
   std::string_view name, section;
   Shared (*read)(const PotentialKeys&);
 };
 
 /// By the names of SWIFT's --with-ext-potential. The first with a section is the one that the section
 /// implies.
-constexpr auto types = std::to_array<Type>({
+constexpr auto types = std::to_array<PotentialType>({
     {"point-mass-softened", "PointMassPotential",
      [](const PotentialKeys& keys) { return point_mass(keys, keys.real("softening")); }},
     {"point-mass", "PointMassPotential", [](const PotentialKeys& keys) { return point_mass(keys, 0); }},
@@ -324,12 +330,13 @@ KeySection describe_potential() {
                         "potentials](potentials.md) has the formulas."};
 }
 const Section potential_section("Potential", describe_potential);
-const Key type_key("Potential:type", optional,
-                   "Chooses among several sections, or between the variants of one");
+const Key type_key(
+    "Potential:type", optional,
+    "One type or a list, such as `[nfw, hernquist]`. It chooses among the sections and their variants");
 
 std::string_view implied_type(const Parameters& parameters, bool may_be_none) {
   std::vector<std::string_view> sections, present;
-  for (const Type& type : types) {
+  for (const PotentialType& type : types) {
     if (type.section.empty() || (!sections.empty() && sections.back() == type.section)) continue;
     sections.push_back(type.section);
     if (parameters.has_section(type.section)) present.push_back(type.name);
@@ -340,33 +347,88 @@ std::string_view implied_type(const Parameters& parameters, bool may_be_none) {
         type_key, fmt::format("--external-gravity needs one of the sections {}.", fmt::join(sections, ", ")));
   }
   if (present.size() > 1) {
-    parameters.refuse(type_key, fmt::format("It must choose between the potentials that have a section: {}.",
-                                            fmt::join(present, ", ")));
+    parameters.refuse(
+        type_key,
+        fmt::format("It must choose among the potentials that have a section, or list those to add up: [{}].",
+                    fmt::join(present, ", ")));
   }
   return present.front();
 }
 
-const Type& choose_type(Parameters& parameters, bool may_be_none) {
-  const std::string name = parameters.has(type_key)
+std::vector<const PotentialType*> choose_types(Parameters& parameters, bool may_be_none) {
+  const std::string list = parameters.has(type_key)
                                ? parameters.text(type_key)
                                : parameters.text(type_key, implied_type(parameters, may_be_none));
-  std::vector<std::string_view> names;
-  for (const Type& type : types) {
-    if (lower(type.name) == lower(name)) return type;
-    names.push_back(type.name);
+  std::vector<const PotentialType*> chosen;
+  for (const std::string_view name : items_of(list)) {
+    chosen.push_back(
+        std::ranges::find(types, lower(name), [](const PotentialType& type) { return lower(type.name); }));
   }
-  parameters.refuse(type_key, fmt::format("Starling has only: {}.", fmt::join(names, ", ")));
+  if (chosen.empty() || std::ranges::count(chosen, types.end()) > 0)
+    parameters.refuse(type_key,
+                      fmt::format("Starling has only: {}.",
+                                  fmt::join(types | std::views::transform(&PotentialType::name), ", ")));
+  return chosen;
+}
+
+constexpr int most_of_a_kind = 9;
+
+std::string numbered(std::string_view section, std::ptrdiff_t number) {
+  return number > 1 ? fmt::format("{}_{}", section, number) : std::string(section);
+}
+
+void pass_over_other_sections(Parameters& parameters, const std::vector<const PotentialType*>& chosen) {
+  for (const PotentialType& type : types) {
+    if (type.section.empty()) continue;
+    const auto uses = std::ranges::count(chosen, type.section, &PotentialType::section);
+    if (uses == 0) parameters.ignore(type.section);
+    if (uses > most_of_a_kind)
+      parameters.refuse(type_key, fmt::format("It may name a kind {} times.", most_of_a_kind));
+    for (auto number = std::max<std::ptrdiff_t>(uses + 1, 2); number <= most_of_a_kind; ++number) {
+      if (const std::string section = numbered(type.section, number); parameters.has_section(section))
+        parameters.refuse(
+            type_key, fmt::format("For the section {}, it must list that type {} times.", section, number));
+    }
+  }
+}
+
+Shared set_moving(const PotentialKeys& keys, Shared at_rest, const Potential& field,
+                  const std::optional<DateRange>& times) {
+  if (!times) keys.refuse("velocity", "A potential cannot move in a run with --cosmology.");
+  const auto is_set = [&](const char* word) { return find_key(keys.key(word)) != nullptr && keys.has(word); };
+  const Centre centre = keys.centre(is_set("epsilon") ? keys.real("epsilon")
+                                                      : (is_set("softening") ? keys.real("softening") : 0));
+  try {
+    return std::make_shared<Moving>(
+        std::move(at_rest), centre,
+        Orbit(centre.position, keys.flattened(keys.vector("velocity")), field, *times));
+  } catch (const InputError& error) {
+    keys.refuse("velocity", error.what());
+  }
 }
 
 }  // namespace
 
 Shared read_potential(Parameters& parameters, const Units& units, double newton,
-                      const SimulationBox& simulation_box, bool may_be_none) {
-  const Type& type = choose_type(parameters, may_be_none);
-  for (const Type& other : types) {
-    if (other.section != type.section && !other.section.empty()) parameters.ignore(other.section);
+                      const SimulationBox& simulation_box, bool may_be_none,
+                      const std::optional<DateRange>& times) {
+  const std::vector<const PotentialType*> chosen = choose_types(parameters, may_be_none);
+  pass_over_other_sections(parameters, chosen);
+  std::vector<Shared> parts;
+  std::vector<std::pair<PotentialKeys, Shared>> moving;
+  for (auto type = chosen.begin(); type != chosen.end(); ++type) {
+    const auto number =
+        std::ranges::count(chosen.begin(), type + 1, (*type)->section, &PotentialType::section);
+    const PotentialKeys keys{parameters, numbered((*type)->section, number), units, newton, simulation_box};
+    if (find_key(keys.key("velocity")) != nullptr && keys.has("velocity")) {
+      moving.emplace_back(keys, (*type)->read(keys));
+    } else {
+      parts.push_back((*type)->read(keys));
+    }
   }
-  return type.read({parameters, type.section, units, newton, simulation_box});
+  const Sum still(parts);
+  for (const auto& [keys, at_rest] : moving) parts.push_back(set_moving(keys, at_rest, still, times));
+  return parts.size() == 1 ? parts.front() : std::make_shared<Sum>(parts);
 }
 
 }  // namespace starling::app

@@ -3,6 +3,7 @@
 #include <bit>
 #include <filesystem>
 #include <limits>
+#include <numeric>
 #include <set>
 #include <stdexcept>
 #include <utility>
@@ -51,22 +52,29 @@ const Key statistics_file_key("Statistics:energy_file_name", "statistics",
 const Key timesteps_file_key("Statistics:timestep_file_name", "timesteps",
                              "The log of steps. `.txt` is appended");
 
-std::string parameter_text(const std::string& file, Faults& faults) {
+std::string parameter_text(const Options& options, Faults& faults) {
+  if (options.steered && options.steered->parameters) return *options.steered->parameters;
   std::string text;
-  if (!faults.check([&] { text = read_text(file, "parameter file"); })) faults.raise();
+  if (!faults.check([&] { text = read_text(options.parameter_file, "parameter file"); })) faults.raise();
   return text;
 }
 
 /// Reads the input part by part, going on after a fault wherever the later parts still make sense.
 class SetupReader {
  public:
-  explicit SetupReader(const Options& options)
+  SetupReader(const Options& options, std::span<const io::TypeCounts> counted)
       : options_(options),
+        counted_(counted),
+        memory_(options.steered ? options.steered->particles : nullptr),
         faults_(options.faults),
-        parameters_(parameter_text(options.parameter_file, faults_), options.parameter_file, &faults_) {
+        parameters_(parameter_text(options, faults_), options.parameter_file, &faults_) {
     for (const std::string& text : options.overrides) {
       faults_.check([&] { parameters_.set(parse_override(text)); });
     }
+    if (memory_)
+      parameters_.set({"InitialConditions:file_name", io::InitialSettings::in_memory, "particles"});
+    if (options.steered && parameters_.given("Snapshots:basename") == nullptr)
+      parameters_.set({"Snapshots:basename", "snapshot", options.parameter_file});
   }
 
   Setup read() {
@@ -115,7 +123,7 @@ class SetupReader {
     run_.stars = options_.stars;
 
     const auto take_start = [&] {
-      continue_from_file(parameters_, options_.cosmology, run_.units, setup_.warnings);
+      continue_from_file(parameters_, memory_.get(), options_.cosmology, run_.units, setup_.warnings);
     };
     const bool has_start = setup_.resumed || options_.restart || faults_.check(take_start, has_units_);
     has_time_ =
@@ -148,6 +156,7 @@ class SetupReader {
     const bool has_field = options_.self_gravity || options_.external_gravity;
     initial.wanted = {options_.hydro, has_field,      has_field,
                       false,          options_.stars, options_.galaxies.black_holes};
+    initial.memory = memory_;
     initial.self_gravity = options_.self_gravity;
     initial.waived = waived_;
     if (run_.hydro && (!has_hydro || run_.hydro->eos->has_materials)) initial.waived.insert("materialids");
@@ -215,9 +224,9 @@ class SetupReader {
     io::RunInfo run = run_;
     if (!has_time_) run.cosmology.reset();
     io::InitialSettings& initial = setup_.initial;
-    initial.file = io::find_initial_file(initial.file);
+    if (!memory_) initial.file = io::find_initial_file(initial.file);
     const io::InitialFiles& files = setup_.initial_files =
-        io::InitialFiles::survey(initial, run, setup_.warnings);
+        io::InitialFiles::survey(initial, run, setup_.warnings, counted_);
     setup_.origin = {files.simulation_box.size, files.simulation_box.dimension, files.at_start,
                      io::read_metadata(initial)};
     if (files.has_box) return;
@@ -241,7 +250,9 @@ class SetupReader {
     // Stars and black holes need one of the flags of gravity, even in a test that has no field.
     const bool may_be_none = options_.galaxies.has_stellar() && !options_.self_gravity;
     faults_.check([&] {
-      setup_.potential = read_potential(parameters_, run_.units, run_.newton, domain, may_be_none);
+      const auto times =
+          run_.cosmology ? std::nullopt : std::optional<DateRange>({run_.time.begin, run_.time.end});
+      setup_.potential = read_potential(parameters_, run_.units, run_.newton, domain, may_be_none, times);
     });
   }
 
@@ -257,6 +268,7 @@ class SetupReader {
 
   void read_outputs() {
     const auto read_times = [&](std::string_view section, io::OutputTimes& times) {
+      if (options_.steered) return;
       faults_.check([&] { times = io::OutputTimes::read(parameters_, section, run_, setup_.warnings); },
                     has_time_);
     };
@@ -300,6 +312,8 @@ class SetupReader {
   }
 
   const Options& options_;
+  std::span<const io::TypeCounts> counted_;
+  std::shared_ptr<const io::hdf5::Node> memory_;
   Faults faults_;
   Parameters parameters_;
   Setup setup_;
@@ -315,10 +329,13 @@ engine::PhysicsSettings Setup::physics() const {
           .time = run.time,
           .hydro = run.hydro,
           .gravity = run.gravity,
-          .initial_form = initial_files.form,
           .cosmology = run.cosmology,
           .potential = potential,
           .plan = plan};
+}
+
+io::CheckpointLayout Setup::checkpoint_layout(int ranks) const {
+  return restarts.layout(std::reduce(origin.counts.begin(), origin.counts.end()), ranks);
 }
 
 std::vector<std::string> Setup::logs() const {
@@ -327,6 +344,20 @@ std::vector<std::string> Setup::logs() const {
   return files;
 }
 
-Setup read_setup(const Options& options) { return SetupReader(options).read(); }
+// Only rank 0 opens every piece of the initial conditions.
+Setup read_setup(const Options& options, const comm::World& world) {
+  Setup setup;
+  std::vector<io::TypeCounts> counted;
+  world.together([&] {
+    if (world.rank() != 0) return;
+    setup = SetupReader(options, {}).read();
+    for (const io::InitialFiles::File& piece : setup.initial_files.files) counted.push_back(piece.counts);
+  });
+  world.broadcast(counted);
+  world.together([&] {
+    if (world.rank() != 0) setup = SetupReader(options, counted).read();
+  });
+  return setup;
+}
 
 }  // namespace starling::app

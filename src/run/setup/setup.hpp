@@ -40,10 +40,11 @@ struct Setup {
 
   [[nodiscard]] std::vector<std::string> logs() const;
   [[nodiscard]] engine::PhysicsSettings physics() const;
+  [[nodiscard]] io::CheckpointLayout checkpoint_layout(int ranks) const;
 };
 
-/// Checks everything short of the particles' values, and throws one InputError with all the faults. It
-/// neither communicates nor writes.
-Setup read_setup(const Options& options);
+/// Checks everything short of the particles' values, and throws one SharedError with all the faults. It
+/// writes nothing. Collective.
+Setup read_setup(const Options& options, const comm::World& world);
 
 }  // namespace starling::app

@@ -42,7 +42,7 @@ void write_output(const std::filesystem::path& path, const Output& output) {
   auto file = io::hdf5::Node::create_file(atomic_file.path());
   const io::hdf5::Rows rows{0, output.potential.size()};
   const auto write = [&](const char* name, unsigned columns, const std::vector<double>& values) {
-    file.add_dataset(name, {io::hdf5::Scalar::f64, columns}, rows.count).write({&rows, 1}, values.data());
+    file.add_dataset(name, {io::hdf5::Scalar::f64, columns}, rows.count).write(rows, values.data());
   };
   write("potential", 1, output.potential);
   write("field", 3, output.field);

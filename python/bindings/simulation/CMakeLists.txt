@@ -1,0 +1,1 @@
+starling_module(simulation SOURCES module.cpp USES starling_app)
