@@ -59,6 +59,8 @@ std::set<std::string> mpi_variables() {
 
 /// Returns the level of thread support.
 int start_mpi() {
+  // For a shared file pointer, which nothing here uses, Open MPI has every rank make and lock a trial file.
+  setenv("OMPI_MCA_sharedfp", "^lockedfile", /*replace=*/0);
   int provided = MPI_THREAD_SINGLE;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   return provided;

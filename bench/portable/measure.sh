@@ -51,9 +51,9 @@ row() {
     return
   fi
   seconds=$(run "$1" "$2")
-  bundled starling model recording --ranks "$1" --threads "$2" | awk -F '|' -v name="$name" -v real="$seconds" \
+  bundled starling model recording --ranks "$1" --threads "$2" | awk -v name="$name" -v real="$seconds" \
     -v alone="$alone" 'NR == 3 { printf "| %s | %d | %d | %.2f | %.0f%% | %.2f | %.2f |\n",
-                                 name, $2, $3, real, 100 * alone / (real * $2 * $3), $4, $4 / real }'
+                                 name, $1, $2, real, 100 * alone / (real * $1 * $2), $3, $3 / real }'
 }
 
 grep -m 1 'model name' /proc/cpuinfo || true

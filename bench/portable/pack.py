@@ -19,13 +19,8 @@ from starling_tools.cases import CASES
 HERE = Path(__file__).resolve().parent
 STEPS = {"uniform": 6, "clustered": 64}
 
-# The plug-ins that a job on one host needs. Those for networks would bring many more libraries.
-OPEN_MPI_PLUGINS = (
-    "allocator_* bml_r2 btl_self btl_vader coll_basic coll_libnbc coll_self coll_tuned errmgr_default_* ess_hnp ess_pmi "
-    "ess_singleton filem_raw grpcomm_direct iof_* odls_default oob_tcp osc_pt2pt osc_sm patcher_* plm_isolated pmix_ext3x "
-    "pmix_isolated pml_ob1 rmaps_round_robin regx_fwd rml_oob routed_radix routed_direct rtc_hwloc schizo_ompi "
-    "schizo_orte shmem_mmap state_app state_hnp state_novm topo_basic"
-)
+# A job on one host needs none of these plug-ins, which would bring many more libraries.
+NEEDLESS_PLUGINS = re.compile(r"openib|ofi|ucx|uct|psm|usnic|verbs|romio|lustre|gpfs|pvfs|slurm|netlink|curl|munge")
 
 
 def output_of(*command: object) -> str:
@@ -40,21 +35,22 @@ def add(source: Path, target: Path, libraries: Path) -> None:
         shutil.copy(place or loader, libraries / (name or "ld.so"))
 
 
+def add_plugins(source: Path, target: Path) -> None:
+    for plugin in source.glob("*mca_*.so"):
+        if not NEEDLESS_PLUGINS.search(plugin.name):
+            add(plugin, target / plugin.name, target.parent)
+
+
 def add_programs(root: Path, starling: Path) -> None:
     libraries = root / "lib"
     libraries.mkdir(parents=True)
     folders = dict(re.findall(r"^path:(\w+):(.*)$", output_of("ompi_info", "--path", "all", "--parsable"), re.M))
     add(starling, root / "bin/starling", libraries)
     add(Path(folders["bindir"]) / "orterun", root / "bin/mpirun", libraries)
-    for pattern in OPEN_MPI_PLUGINS.split():
-        for plugin in Path(folders["pkglibdir"]).glob(f"mca_{pattern}.so"):
-            add(plugin, libraries / "openmpi" / plugin.name, libraries)
+    add_plugins(Path(folders["pkglibdir"]), libraries / "openmpi")
     pmix = re.findall(r"libpmix\S+ => (\S+)", output_of("ldd", libraries / "openmpi/mca_pmix_ext3x.so"))[0]
-    for plugin in (Path(pmix).resolve().parent / "pmix").glob("mca_*.so"):
-        add(plugin, libraries / "pmix" / plugin.name, libraries)
-    shutil.copytree(
-        folders["pkgdatadir"], root / "share", ignore=lambda _, names: [n for n in names if "help" not in n]
-    )
+    add_plugins(Path(pmix).resolve().parent / "pmix", libraries / "pmix")
+    shutil.copytree(folders["pkgdatadir"], root / "share", ignore=shutil.ignore_patterns("[!h]*"))
 
 
 def add_case(root: Path, name: str, size: int | None) -> None:

@@ -33,7 +33,7 @@ gas = {
 }
 
 # %% The parameters: the sections and keys of a parameter file.
-parameters = {
+parameters: dict[str, dict[str, float]] = {
     "InternalUnitSystem": {f"Unit{name}_in_cgs": 1 for name in ("Mass", "Length", "Velocity", "Current", "Temp")},
     "InitialConditions": {"periodic": True, "box_size": 1.0},
     "TimeIntegration": {"time_end": END, "dt_min": 1e-9, "dt_max": 0.002},

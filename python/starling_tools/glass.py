@@ -3,6 +3,7 @@
 import argparse
 import re
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -34,7 +35,7 @@ def relax(size: int, dimension: int, rng: np.random.Generator) -> tuple[Floats, 
     sites = lattice.cubic((size, size, size if dimension == 3 else 1), 1 / size)
     sites[:, :dimension] += rng.normal(0, 0.5 / size, (len(sites), dimension))
     end = _CROSSINGS / size
-    keys = {
+    keys: dict[str, dict[str, Any]] = {
         "InternalUnitSystem": {f"Unit{name}_in_cgs": 1 for name in ("Mass", "Length", "Velocity", "Current", "Temp")},
         "InitialConditions": {"periodic": 1, "box_size": 1, "dimension": dimension},
         "TimeIntegration": {"time_end": end, "dt_min": 0, "dt_max": 0.2 / size},
@@ -46,7 +47,12 @@ def relax(size: int, dimension: int, rng: np.random.Generator) -> tuple[Floats, 
         },
         "EoS": {"isothermal_internal_energy": 1.5},
     }
-    gas = {"Coordinates": sites % 1, "Velocities": 0.0, "Masses": 1 / len(sites), "InternalEnergies": 1.5}
+    gas: dict[str, Any] = {
+        "Coordinates": sites % 1,
+        "Velocities": 0.0,
+        "Masses": 1 / len(sites),
+        "InternalEnergies": 1.5,
+    }
     run = starling.Simulation(keys, flags="--hydro", particles={"gas": gas})
     run.add_acceleration(lambda active, _: -0.3 * size * active["Velocities"])
     run.advance_to(end)

@@ -43,9 +43,7 @@ def test_the_lines_that_scripts_read(xs):
         r"^Runtime:     \d+\.\d{3} seconds\nLookups:     34,000\nLookups/s:   \d{1,3}(,\d{3})+$", text, re.M
     )
     assert "the checksum against the reference's" in text
-    assert re.search(
-        r"^Pages of tables: 0.5 MB.*\nPages of index: .*\nSteals: 0 local, 0 remote\nElectricity", text, re.M
-    )
+    assert re.search(r"^Pages of tables: 0.5 MB.*\nPages of index: .*\nSteals: 0 local, 0 remote\nElec", text, re.M)
 
 
 def test_ranks_repeat_the_problem_and_add_their_rates(xs):

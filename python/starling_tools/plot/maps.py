@@ -38,7 +38,7 @@ def usual_sides(snapshot: Snapshot, centre: Floats) -> Floats:
     if snapshot.periodic and not snapshot.is_zoomed:
         return snapshot.box
     distances = (np.linalg.norm(snapshot.offsets(part.position, centre), axis=1) for part in snapshot.matter)
-    reach = max(np.percentile(distance, 85) for distance in distances)
+    reach = max(np.percentile(distance, 95 if snapshot.is_zoomed else 85) for distance in distances)
     reach *= 1.3 if snapshot.materials else 1  # Planets end sharply, and should be seen whole.
     return np.full(3, 2.4 * reach) if reach > 0 else snapshot.box
 

@@ -54,9 +54,8 @@ class Matter:
         if self.is_gas:
             return self["SmoothingLengths"]
         points = self.position if self.periods is None else self.position % self.periods
-        distance, _ = KDTree(points, boxsize=self.periods, balanced_tree=False).query(
-            points, [min(_NEIGHBOURS, len(points))], workers=-1
-        )
+        tree = KDTree(points, boxsize=self.periods, balanced_tree=False)
+        distance, _ = tree.query(points, [min(_NEIGHBOURS, len(points))], workers=-1)
         return distance[:, 0] / _SUPPORT_OVER_H
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from starling_tools.common.arrays import Floats
 from starling_tools.common.setup import CASE_GROUP
@@ -17,6 +18,7 @@ from starling_tools.exact import linear_theory
 from starling_tools.figures import UnitNames, new_figure
 
 _MOST_CURVES = 6
+_TABLE = f"{CASE_GROUP}/LinearPower"
 _SPECTRUM = re.compile(r"power_([-\w]+)_\d+\.txt")
 
 
@@ -51,10 +53,10 @@ class Theory:
             with h5py.File(path) as file:
                 if "Cosmology" in file and np.any(file["Cosmology"].attrs.get("Cosmological run")):
                     self._universe = dict(file["Cosmology"].attrs)
-                    if f"{CASE_GROUP}/LinearPower" in file and UnitNames.of(file, "Units") == UnitNames.of(
+                    if f"{CASE_GROUP}/LinearPower" in file and UnitNames.of(file) == UnitNames.of(
                         file, "InternalCodeUnits"
                     ):
-                        self.table = file[f"{CASE_GROUP}/LinearPower"][:]
+                        self.table = file[_TABLE][:]
                         return
 
     @property
@@ -104,6 +106,8 @@ def _draw_spectra(axes: Axes, name: str, paths: list[Path], theory: Theory) -> N
     if len(axes.lines) > len(curves):
         is_absolute = name == "matter" and theory.table is not None
         axes.plot([], [], "k--", label="Linear theory" if is_absolute else "The first, grown linearly")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    axes.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
     axes.set(title=f"Power spectrum of {name}", xlabel=f"k [1/{unit}]", ylabel=f"P(k) [({unit})$^3$]")
     axes.legend()
 
@@ -144,9 +148,8 @@ def draw_mass_function(paths: list[Path]) -> Figure:
     for path, colour in zip(shown, _colours(len(shown)), strict=True):
         masses, redshift, volume = catalogues[path]
         density = np.arange(1, len(masses) + 1) / volume
-        axes.loglog(
-            masses, density, ".-", drawstyle="steps-post", ms=3, color=colour, label=_date(redshift, theory, path)
-        )
+        axes.loglog(masses, density, drawstyle="steps-pre", color=colour, label=_date(redshift, theory, path))
+        axes.scatter(masses[0], density[0], 12, [colour])  # A single group has no line.
         if theory.table is not None:
             k, power = theory.table.T
             grid = np.geomspace(masses[-1], 2 * masses[0], 40)
