@@ -89,16 +89,19 @@ def cut_into_pieces(source: Path, stem: Path, pieces: int) -> None:
 
 def growth(options: argparse.Namespace) -> None:
     """From initial conditions in as many pieces as ranks, through two steps and a snapshot, to a checkpoint."""
-    print_head("Ranks", "Peak MB: median", "Most", "Files opened: median", "Most", "Messages under way: median", "Most")
+    titles = "Peak MB", "Without MPI's shared segments", "Files opened", "Messages under way"
+    print_head("Ranks", *(f"{title}: median, most" for title in titles))
     for ranks in options.ranks or (16, 128):
         with prepared("uniform", ranks * (options.particles or 3e4), 1, options) as case:
             cut_into_pieces(case.folder / "ics.hdf5", case.folder / "piece", ranks)
             logs, library = fresh_logs(case), case.starling.with_name("libin_flight.so").resolve(strict=True)
             wrapper = [*traced(logs, "openat"), "env", f"LD_PRELOAD={library}"]
             _, log = run_anew(case, ranks, wrapper, "--param=InitialConditions:file_name:../piece")
-            kilobytes, messages = np.array(re.findall(r"^Peak: (\d+) kB, (\d+)", log, re.M), float).T
-            columns = kilobytes / 1e3, np.array(files_opened(case.folder, logs)[:ranks]), messages
-            print_row(ranks, *(round(pick(values)) for values in columns for pick in (np.median, np.max)))
+            peak, shared, messages = np.array(
+                re.findall(r"^Peak: (\d+) kB, (\d+) of them shared, (\d+)", log, re.M), float
+            ).T
+            columns = peak / 1e3, (peak - shared) / 1e3, np.array(files_opened(case.folder, logs)[:ranks]), messages
+            print_row(ranks, *(f"{np.median(values):.0f}, {values.max():.0f}" for values in columns))
 
 
 def main() -> None:

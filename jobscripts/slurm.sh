@@ -29,9 +29,12 @@ if ((${SLURM_RESTART_COUNT:-0} > 0)); then set -- --restart-or-start "$@"; fi
 starling=${STARLING:-starling}
 unfinished=.starling-unfinished-$SLURM_JOB_ID
 
-# The time left is [[DAYS-]HOURS:]MINUTES:SECONDS, or a word. 3% of it is kept for starting and ending.
-hours=$(squeue --noheader --jobs="$SLURM_JOB_ID" --format=%L |
-  awk -F '[-:]' 'NF > 1 { print 0.97 * ($NF / 3600 + $(NF - 1) / 60 + (NF > 2 ? $(NF - 2) : 0) + (NF > 3 ? 24 * $1 : 0)) }')
+# The time left is [[DAYS-]HOURS:]MINUTES:SECONDS, or a word. 3% of it is kept for starting and ending. If Slurm
+# does not answer, there is still the signal.
+hours=$({ squeue --noheader --jobs="$SLURM_JOB_ID" --format='%A %L' || true; } | awk -v job="$SLURM_JOB_ID" '
+  $1 == job && (n = split($2, part, /[-:]/)) > 1 {
+    print 0.97 * (part[n] / 3600 + part[n - 1] / 60 + part[n - 2] + 24 * part[n - 3]); exit
+  }')
 if [[ $hours ]]; then
   set -- -P "Restarts:max_run_time:$hours" -P Restarts:resubmit_on_exit:1 \
     -P "Restarts:resubmit_command:touch $unfinished" "$@"

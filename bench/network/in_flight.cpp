@@ -1,11 +1,14 @@
-// Preloaded into ranks, this has each print its peak memory and the most messages that it had under way.
+// Preloaded into ranks, this has each print its peak memory, what of that MPI shares among the ranks of a
+// host, and the most messages that it had under way.
 #include <mpi.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <fstream>
+#include <map>
 #include <set>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace {
@@ -63,9 +66,12 @@ int MPI_Testsome(int count, MPI_Request* requests, int* ended, int* indices, MPI
 }
 
 int MPI_Finalize() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  std::printf("Peak: %ld kB, %zu messages\n", usage.ru_maxrss, most);
+  std::map<std::string, std::string> memory;
+  std::ifstream status("/proc/self/status");
+  for (std::string name, value; std::getline(status, name, ':') && std::getline(status, value);)
+    memory[name] = value;
+  std::printf("Peak: %ld kB, %ld of them shared, %zu messages\n", std::stol(memory["VmHWM"]),
+              std::stol(memory["RssShmem"]), most);
   return PMPI_Finalize();
 }
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

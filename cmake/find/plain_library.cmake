@@ -5,7 +5,7 @@ include(FindPackageHandleStandardArgs)
 # the macros of the header whose values make up the version.
 macro(starling_find_plain_library package header library)
   find_path(${package}_INCLUDE_DIR ${header})
-  find_library(${package}_LIBRARY ${library})
+  find_library(${package}_LIBRARY ${library} PATH_SUFFIXES lib64)
   set(${package}_VERSION "")
   if(${package}_INCLUDE_DIR)
     foreach(macro_name IN ITEMS ${ARGN})

@@ -1,5 +1,6 @@
 """A simulation that Python steps, reads and changes."""
 
+import atexit
 import hashlib
 import operator
 import os
@@ -7,6 +8,7 @@ import shlex
 import signal
 import threading
 import warnings
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +30,19 @@ FilePath = str | os.PathLike[str]
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 _BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
+
+
+_exiting = threading.Event()
+_turns: "weakref.WeakKeyDictionary[Simulation, threading.Lock]" = weakref.WeakKeyDictionary()
+
+
+@atexit.register
+def _stop_other_threads() -> None:
+    """Python ends a daemon thread wherever it is, which a step does not survive."""
+    _exiting.set()
+    for turn in list(_turns.values()):
+        with turn:
+            pass
 
 
 @contextmanager
@@ -83,30 +98,32 @@ class Simulation:
         progress: bool = True,
     ) -> None:
         self._comm, self._shows_progress = comm, progress
-        self._turn = threading.Lock()
+        self._turn = _turns[self] = threading.Lock()
         self._hooks: list[Hook] = []
         self._orders: dict[int, tuple[NDArray[np.uint64], NDArray[np.intp]]] = {}
         self._current_orders: set[int] = set()
         handle = None if comm is None else _handle_of(comm)
 
         with self._on_all_ranks():
-            words = ["starling", *(shlex.split(flags) if isinstance(flags, str) else flags)]
-            words += [] if threads is None else [f"--threads={operator.index(threads)}"]
+            given_flags = shlex.split(flags) if isinstance(flags, str) else list(flags)
+            words = ["starling", *given_flags, *([] if threads is None else [f"--threads={operator.index(threads)}"])]
             if isinstance(parameters, str | os.PathLike):
-                name, text = os.fspath(parameters), None
+                name, text = os.path.expanduser(parameters), None
             else:
                 name, text = "parameters", _inputs.parameter_text(parameters)
             image = _inputs.file_image(particles) if particles is not None and checkpoint is None else None
-        self._require_agreement("parameters and particles", (text or name).encode(), image or b"")
-        saved = None if checkpoint is None else Path(checkpoint)
-        if saved is not None and not saved.is_file():
-            raise InputError(f"There is no checkpoint {saved}.")
+            saved = None if checkpoint is None else Path(checkpoint).expanduser()
+            if saved is not None and not saved.is_file():
+                raise InputError(f"There is no checkpoint {saved}.")
+        self._require_agreement("input", repr((given_flags, name, text, saved)).encode(), image or b"")
         self._run = _simulation.Run([*words, name], text, image, saved, handle)
 
         for species, fields in (particles or {}).items():
             known = {*self.fields(species), *self._run.added_names(), *_inputs.INPUT_NAMES}
             if unknown := sorted(set(fields) - known):
                 raise InputError(f"This run's {species} has no {unknown[0]}. It has {', '.join(self.fields(species))}.")
+            if self._run.expands() and "InternalEnergies" in fields:
+                raise InputError("A snapshot's InternalEnergies are comoving. Give physical ones, as InternalEnergy.")
         for warning in self._run.warnings() if self._is_first_rank else ():
             warnings.warn(warning, stacklevel=2)
 
@@ -136,6 +153,7 @@ class Simulation:
             _deferred_interrupts() as interrupts,
             tqdm(total=1.0, bar_format=_BAR, delay=2, mininterval=1, disable=not is_shown) as bar,
         ):
+            self._require_agreement("times", repr(float(time)).encode())
             self._current_orders.clear()
             is_there = False
             while not is_there:
@@ -190,7 +208,7 @@ class Simulation:
     def _add(self, hook: Hook, heats: bool, species: Species) -> None:
         with self._working():
             self._current_orders.clear()
-            self._run.add(heats, type_of(species), hook)
+            self._run.add(heats, type_of(species), weakref.proxy(hook))  # The hook may refer to this simulation.
             self._hooks.append(hook)
 
     def _order(self, kind: int) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
@@ -205,9 +223,12 @@ class Simulation:
     def _new_file(self, path: FilePath, overwrite: bool) -> Path:
         self._require_agreement("path", os.fsencode(path))
         with self._on_all_ranks():
-            if Path(path).is_dir() or (Path(path).exists() and not overwrite):
-                raise FileExistsError(f"{path} exists. Name another file, or pass overwrite=True.")
-        return Path(path)
+            file = Path(path).expanduser()
+            first_piece = file.parent / file.stem / f"{file.stem}.0.hdf5"
+            for taken in file, first_piece:
+                if taken.is_dir() or (taken.exists() and not overwrite):
+                    raise FileExistsError(f"{taken} exists. Name another file, or pass overwrite=True.")
+        return file
 
     @contextmanager
     def _working(self) -> Iterator[None]:
@@ -244,9 +265,11 @@ class Simulation:
             return
         digests = self._comm.allgather(tuple(hashlib.sha256(part).digest() for part in parts))
         if len(set(digests)) > 1:
-            raise InputError(f"The ranks differ in their {what}. Each must give the whole, from the same random seed.")
+            raise InputError(f"The ranks differ in their {what}. Each must give the same, and all the particles.")
 
     def _raise_if_any(self, interrupts: list[int]) -> None:
+        if _exiting.is_set() and threading.current_thread().daemon:
+            raise SystemExit
         count = len(interrupts)
         if count if self._comm is None else self._comm.allreduce(count):
             raise KeyboardInterrupt

@@ -94,13 +94,13 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension extensi
   CLI::App command("Hydrodynamics and self-gravity with particles, from SWIFT's input files.", "starling");
   command.footer(
       "Other commands, each with its own --help:\n"
-      "  starling groups     Find the groups and haloes in a snapshot\n"
-      "  starling power      Measure the power spectra of a snapshot\n"
-      "  starling topology   Show where threads would run\n"
-      "  starling model      Predict the time of a recorded run on other numbers of cores\n"
-      "  starling coulomb    Compute the electrostatic field of point charges\n"
-      "  starling xs         Look up cross sections, with XSBench's flags\n"
-      "  starling-tools      Make initial conditions, plots and timelines");
+      "  starling groups:    Find the groups and haloes in a snapshot\n"
+      "  starling power:     Measure the power spectra of a snapshot\n"
+      "  starling topology:  Show where threads would run\n"
+      "  starling model:     Predict the time of a recorded run on other numbers of cores\n"
+      "  starling coulomb:   Compute the electrostatic field of point charges\n"
+      "  starling xs:        Look up cross sections, with XSBench's flags\n"
+      "  starling-tools:     Make initial conditions, plots and timelines");
   command.option_defaults()->take_last();
   Options options;
   options.scheduler.threads = threads;

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "module/step_plan.hpp"
 #include "space/periodic.hpp"
 #include "time/leapfrog.hpp"
 
@@ -48,8 +49,11 @@ double ParticleRef<Record>::potential() const {
 template <class Record>
 double ParticleRef<Record>::last_step() const {
   const time::Clock& ended = moment_.now.before;
-  return moment_.now.physics.units.time *
-         (ended.opening[record_.last_bin].time + ended.closing[record_.last_bin].time);
+  double step = ended.opening[record_.last_bin].time + ended.closing[record_.last_bin].time;
+  if (const auto owed = moment_.now.physics.plan->stellar_owed_time;
+      owed && Record::species == Stellar::species)
+    step += row_[moment_.schema[*owed].place[Stellar::species]];
+  return moment_.now.physics.units.time * step;
 }
 
 template <class Record>

@@ -79,6 +79,13 @@ class StepPlan {
   void around(StellarLoop loop) {
     loop.access.settle(schema, seed);
     count_owed_time();
+    if (!stellar_owed_time) {
+      stellar_owed_time = schema.add({.name = "StellarOwedTimes",
+                                      .meaning = "",
+                                      .dimension = dimensions::time,
+                                      .species = {false, false, true},
+                                      .output = false});
+    }
     stellar_loops.push_back(std::move(loop));
   }
 
@@ -137,6 +144,9 @@ class StepPlan {
 
   /// Waking a particle moves the start of its step forward. This field has the time that no source has seen.
   std::optional<FieldId> owed_time;
+
+  /// The same for a star or a black hole, whose step is cut short when a steered run is changed.
+  std::optional<FieldId> stellar_owed_time;
 
   FieldId count_owed_time() {
     if (!owed_time)

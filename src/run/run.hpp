@@ -30,6 +30,9 @@ class Run {
   void add(SourceTerm term);
   [[nodiscard]] const engine::SourceTerms& source_terms() const { return source_terms_; }
 
+  /// Throws if a resumed run has yet to get the terms that it had.
+  void refuse_to_drop_source_terms() const;
+
   engine::Simulation::Step step(const engine::Simulation::Requests& requests);
 
   /// After each step: seeds black holes, and stops a run that has diverged.
@@ -45,7 +48,6 @@ class Run {
 
  private:
   [[nodiscard]] engine::Host host() { return {world_, scheduler_, parallel_, observer_, &source_terms_}; }
-  void refuse_to_drop_source_terms() const;
 
   Setup setup_;
   const comm::World& world_;

@@ -134,10 +134,10 @@ Particles particles_at(const Domain& domain, const StepContext& now, double date
         fresh.density = state.density;
         fresh.acceleration = {};
         fresh.h_rate = fresh.energy_rate = fresh.divergence_rate = 0;
-        if (plan.owed_time)
-          plan.schema[*plan.owed_time].in(all, all.size() - 1) +=
-              static_cast<float>(clock.elapsed[old.bin].time);
       }
+      const auto owed = Record::species == Stellar::species ? plan.stellar_owed_time : plan.owed_time;
+      if (owed && Record::species != Body::species)
+        plan.schema[*owed].in(all, all.size() - 1) += static_cast<float>(clock.elapsed[old.bin].time);
     }
   };
   Particles particles;

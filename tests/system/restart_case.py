@@ -109,7 +109,8 @@ def wrapped(starling: Program, case: Path, first: str = "") -> Program:
     """The program, of which rank R leaves its process ID in pid.R and runs the shell command `first`."""
     path = case / "wrapper.sh"
     path.write_text(
-        f'#!/bin/sh\necho $$ >pid.${{OMPI_COMM_WORLD_RANK:-0}}\n{first}\nexec {shlex.quote(str(starling.path))} "$@"\n'
+        f"#!/bin/sh\necho $$ >pid.${{OMPI_COMM_WORLD_RANK:-${{PMI_RANK:-0}}}}\n{first}\n"
+        f'exec {shlex.quote(str(starling.path))} "$@"\n'
     )
     path.chmod(0o755)
     return Program(path)

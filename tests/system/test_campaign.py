@@ -102,6 +102,7 @@ def test_bad_input_is_named(campaign, capsys, words, cause):
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.debian
 def test_slurm_gets_each_job_once_and_a_cancelled_one_again(slurm, starling, tmp_path):
     study = tmp_path / AWKWARD
 

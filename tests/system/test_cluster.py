@@ -48,6 +48,7 @@ def columns(checkpoint):
     return {name: values for name, values in all_datasets(checkpoint).items() if not name.startswith("Run/")}
 
 
+@pytest.mark.debian
 @pytest.mark.parametrize(("library", "ranks"), [("ompio", 4), ("romio321", 4), ("romio321", 16)])
 def test_files_are_written_once_in_large_pieces_without_locks(starling, large, tmp_path, library, ranks):
     case, logs = make_case("uniform", tmp_path / "case", 52), tmp_path / "calls"
@@ -60,7 +61,7 @@ def test_files_are_written_once_in_large_pieces_without_locks(starling, large, t
         assert columns(case / name) == columns(large / name)
 
 
-def test_the_pieces_of_a_clustered_body_are_even_and_a_missing_one_is_no_data(starling, tmp_path):
+def test_the_pieces_of_a_clustered_body_are_even_and_a_missing_one_is_no_data(starling, tmp_path, monkeypatch):
     whole, case = (make_case("plummer", tmp_path / name, 20) for name in ("whole", "case"))
     shift = settings("InitialConditions", shift="[9, 9, 9]")
     starling.simulate(whole, "--steps=0", *shift)
@@ -72,7 +73,12 @@ def test_the_pieces_of_a_clustered_body_are_even_and_a_missing_one_is_no_data(st
     for virtual in case / "snap_0000.hdf5", case / "snap_0000/snap_0000.hdf5":
         assert all_datasets(virtual) == all_datasets(whole / "snap_0000.hdf5")
 
+    monkeypatch.chdir(shutil.copytree(case / "snap_0000", tmp_path / "other"))
+    starling.simulate(case, "--steps=0", *shift, *DISTRIBUTED, ranks=3)
     pieces[1].unlink()
+    with pytest.raises(OSError, match="not found"):  # HDF5 has come upon the other run's, in the working directory.
+        load_snapshot(case / "snap_0000/snap_0000.hdf5")
+    monkeypatch.chdir(tmp_path)
     fields = load_snapshot(case / "snap_0000/snap_0000.hdf5")
     assert np.isnan(fields["PartType1/Masses"]).sum() == counts[1]
     assert (fields["PartType1/ParticleIDs"] == 2**64 - 1).sum() == counts[1]
@@ -100,6 +106,18 @@ def test_large_pieces_join_up_and_a_missing_one_is_named(starling, large, tmp_pa
     starling.simulate(case, "--restart", "--dry-run", ranks=2)
     (folder / "1.hdf5").unlink()
     assert "1.hdf5" in the_error(attempt(starling, case, "--restart", ranks=2), 2)
+    shutil.rmtree(folder)
+    assert f"{folder.name}, beside it" in the_error(attempt(starling, case, "--restart"), 2)
+
+
+def test_a_stop_file_keeps_a_run_at_its_time_limit_from_resubmitting(starling, tmp_path):
+    (blast(tmp_path, 4) / "restart").mkdir()
+    keys = settings("Restarts", max_run_time=0, resubmit_on_exit=1, resubmit_command="touch again")
+    (tmp_path / "restart/stop").touch()
+    starling.simulate(tmp_path, *keys)
+    assert not (tmp_path / "again").exists()
+    starling.simulate(tmp_path, *keys, "--restart")
+    assert (tmp_path / "again").exists()
 
 
 def test_a_new_run_sets_the_pieces_aside_with_their_checkpoint(starling, tmp_path):
@@ -124,19 +142,20 @@ def test_the_count_of_snapshots_includes_those_from_before_a_restart(starling, t
     assert "5 snapshot(s) in" in starling.simulate(tmp_path, "--restart").stdout
 
 
-def test_only_the_first_rank_opens_every_piece_of_the_initial_conditions(starling, tmp_path):
-    whole, case = (make_case("uniform", tmp_path / name) for name in ("whole", "case"))
+def test_a_rank_opens_only_its_share_of_the_initial_conditions(starling, tmp_path):
+    whole, case = (make_case("uniform", tmp_path / name, 24) for name in ("whole", "case"))
     starling.simulate(whole, "--steps=0")
     (case / "pieces").mkdir()
     cut_into_pieces(case / "ics.hdf5", case / "pieces/ics", 24)
     program = under_strace(starling, tmp_path / "calls", "openat")
     program.simulate(case, "--steps=0", *settings("InitialConditions", file_name="pieces"), ranks=6)
-    first, *others = files_opened(case / "pieces/ics", tmp_path / "calls")
-    assert (first, len(others)) == (24, 5)
-    assert max(others) <= 6
+    opened = files_opened(case / "pieces/ics", tmp_path / "calls")
+    assert len(opened) == 6
+    assert max(opened) <= 24 / 6 + 2
     assert all_datasets(case / "snap_0000.hdf5") == all_datasets(whole / "snap_0000.hdf5")
 
 
+@pytest.mark.debian
 def test_help_and_a_lone_run_work_in_a_shell_under_srun(starling, tmp_path):
     step = {"SLURM_JOB_ID": "7", "SLURM_JOBID": "7", "SLURM_STEP_ID": "0", "SLURM_STEPID": "0", "SLURM_PROCID": "0"}
     step |= {"SLURM_NODELIST": "localhost", "SLURM_STEP_NODELIST": "localhost", "SLURM_STEP_NUM_TASKS": "1"}

@@ -5,6 +5,8 @@ import pty
 import re
 import subprocess
 
+import pytest
+
 from harness import REPOSITORY, case_flags, make_case
 
 
@@ -13,6 +15,7 @@ def test_the_reference_of_keys_is_current(starling, tmp_path):
     assert page == starling(tmp_path, "--keys").stdout, "Run: build/bin/starling --keys > docs/keys.md"
 
 
+@pytest.mark.debian
 def test_the_help_fits_two_screens_and_the_manual_has_its_flags(starling, tmp_path):
     text = starling(tmp_path, "--help").stdout
     assert len(text.splitlines()) <= 60

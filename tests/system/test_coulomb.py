@@ -59,6 +59,7 @@ def test_any_layout_gives_the_same_bits(solve, tmp_path, charges, flags, count):
     assert found[0] == found[1]
 
 
+@pytest.mark.debian
 def test_any_stored_type_gives_the_library_s_result(solve, tmp_path, charges):
     positions, values = charges
     assert solve(positions.astype(">f4"), values.astype(np.int8)[:, None]).status == 0

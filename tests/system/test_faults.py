@@ -96,6 +96,7 @@ def test_a_read_only_folder_is_found_before_the_first_step(starling, case, small
     assert not (case / "timesteps.txt").exists()
 
 
+@pytest.mark.debian
 def test_a_limit_on_the_size_of_files(starling, case):
     assert "File too large" in the_error(attempt(wrapped(starling, case, "ulimit -f 100"), case), 1)
     assert list(case.glob("snap*")) == []
@@ -115,6 +116,7 @@ def test_a_removed_working_directory(starling, case):
     assert "snap_0002.hdf5: its folder has been removed" in the_error(outcome, 1)
 
 
+@pytest.mark.debian
 def test_a_killed_rank(starling, case, unbroken):
     hook = after_snapshot(case, 1, "kill -KILL $(cat pid.1)")
     outcome = attempt(wrapped(starling, case), case, *EVERY_STEP, *hook, ranks=2, env=NO_GRACE)

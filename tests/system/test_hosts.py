@@ -30,6 +30,7 @@ def expected(starling, tmp_path_factory):
 
 
 @pytest.mark.parametrize("trouble", ["none", "slow link", "slow rank"])
+@pytest.mark.debian
 def test_three_hosts_give_the_bits_of_one_rank(starling, tmp_path, expected, trouble):
     case = universe(tmp_path, SIDE)
     program = wrapped(starling, case, STUTTER if trouble == "slow rank" else "")

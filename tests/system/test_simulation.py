@@ -1,5 +1,6 @@
 """`starling.Simulation`: the program's bits, changes in mid-run, and errors."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -16,6 +17,7 @@ from python_case import PARAMETERS, on_ranks, still_gas
 from restart_case import blast, universe
 from small_case import all_datasets, header, settings
 from starling import InputError, RunError, Simulation
+from starling_tools.cli import main
 
 SPECIES = {"PartType0": "gas", "PartType1": "dark_matter"}
 
@@ -44,6 +46,7 @@ def empty_folder(tmp_path_factory, monkeypatch):
 
 
 @pytest.mark.parametrize(("make", "date"), [(blast, "Time"), (universe, "Scale-factor")])
+@pytest.mark.debian
 def test_it_has_the_programs_bits_wherever_it_stops(starling, tmp_path, make, date):
     starling.simulate(make(tmp_path), ranks=2)
     run = from_files(tmp_path, threads=2)
@@ -58,6 +61,7 @@ def test_it_has_the_programs_bits_wherever_it_stops(starling, tmp_path, make, da
     assert all_datasets(tmp_path / "own.hdf5") == all_datasets(path)
 
 
+@pytest.mark.debian
 def test_fields_and_times_are_in_the_snapshots_units(starling, tmp_path):
     sizes = {f"Unit{name}_in_cgs": size for name, size in (("Mass", 3), ("Length", 5), ("Velocity", 7))}
     units = settings("Snapshots", **sizes, UnitCurrent_in_cgs=1, UnitTemp_in_cgs=1)
@@ -67,6 +71,7 @@ def test_fields_and_times_are_in_the_snapshots_units(starling, tmp_path):
     assert_has_snapshot(run, snapshots(tmp_path)[-1])
 
 
+@pytest.mark.debian
 def test_arrays_and_a_dict_do_what_the_files_do(starling, tmp_path):
     yaml = pytest.importorskip("yaml")
     starling.simulate(blast(tmp_path, 6))
@@ -83,6 +88,7 @@ def test_arrays_and_a_dict_do_what_the_files_do(starling, tmp_path):
     assert_has_snapshot(run, snapshots(tmp_path)[-1])
 
 
+@pytest.mark.debian
 def test_checkpoints_pass_between_python_and_the_program(starling, tmp_path):
     whole, case = blast(tmp_path / "whole"), blast(tmp_path / "case")
     starling.simulate(whole)
@@ -129,6 +135,20 @@ def test_writing_back_what_was_read_changes_nothing_but_the_steps(tmp_path, make
     for species, field in ("gas", "InternalEnergies"), ("gas", "Velocities"), ("dark_matter", "Velocities"):
         first, second = changed.read(species, field), plain.read(species, field)
         assert np.abs(first - second).sum() < 0.002 * np.abs(second).sum()
+
+
+def test_stars_act_on_the_gas_however_often_their_steps_are_cut_short(tmp_path):
+    def enriched(changes):
+        run = Simulation("params.yml", flags=[*case_flags(tmp_path), *settings("TimeIntegration", time_end=0.03)])
+        for time in np.linspace(0, run.end, changes + 2)[1:-1]:
+            run.advance_to(time)
+            run.write("stars", "Velocities", run.read("stars", "Velocities"))
+        run.advance_to(run.time if changes else run.end)
+        return run.read("gas", "MassesFromSNII").sum()
+
+    assert main(["ics", "disc", str(tmp_path), "--size=8"]) == 0
+    with contextlib.chdir(tmp_path):
+        assert enriched(29) == pytest.approx(enriched(0), rel=0.3)
 
 
 @pytest.mark.parametrize(
@@ -235,11 +255,14 @@ result = hashlib.sha256(run.read("gas", "Velocities")).hexdigest()
 """
 
 
+@pytest.mark.debian
 def test_ranks_give_the_bits_of_one_process_also_on_a_part_of_them(tmp_path):
     (alone,) = on_ranks(tmp_path, 1, "comm = None" + SCRIPT)
     assert on_ranks(tmp_path, 3, "comm = comm.Split(comm.rank > 0)" + SCRIPT) == [alone] * 3
 
 
-def test_ranks_that_differ_in_their_particles_are_refused(tmp_path):
-    results = on_ranks(tmp_path, 2, "still_gas(comm=comm, energy=1 + comm.rank)")
+@pytest.mark.parametrize("call", ["energy=1 + rank)", "flags='-s' + ' --no-limiter' * rank)", ").advance_to(rank / 2)"])
+@pytest.mark.debian
+def test_ranks_that_differ_in_their_arguments_are_refused(tmp_path, call):
+    results = on_ranks(tmp_path, 2, "still_gas(comm=comm, " + call)
     assert all(result.startswith("InputError: The ranks differ") for result in results)

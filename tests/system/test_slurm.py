@@ -29,6 +29,7 @@ def run_job(slurm, starling, case: Path, options: list[str], flags: list[str]) -
 
 
 @pytest.mark.parametrize("warning", ["by hand", pytest.param("of the time limit", marks=pytest.mark.long)])
+@pytest.mark.debian
 def test_a_warned_job_requeues_itself_until_the_run_is_done(slurm, starling, tmp_path, warning):
     whole, case = blast(tmp_path / "whole", 8), blast(tmp_path / "job", 8)
     starling.simulate(whole)

@@ -1,5 +1,8 @@
 """Heating and accelerations from NumPy functions, against exact solutions."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from scipy.integrate import quad
@@ -47,8 +50,11 @@ def test_rates_are_physical_in_an_expanding_universe():
     keys["Cosmology"] = {"h": 1 / 3.2407792894458e-18, "Omega_cdm": 1, "Omega_b": 0, "Omega_lambda": 0}
     keys["Cosmology"] |= {"a_begin": 0.5, "a_end": 1}
     lattice = {"Coordinates": np.indices((8,) * 3).reshape(3, -1).T / 8, "Velocities": 0, "Masses": 1 / 512}
-    particles = {"gas": lattice | {"InternalEnergies": 0.01}, "dark_matter": lattice}
-    run = Simulation(keys, flags="--hydro --external-gravity --cosmology", particles=particles)
+    particles = {"gas": lattice | {"InternalEnergy": 0.01}, "dark_matter": lattice}
+    flags = "--hydro --external-gravity --cosmology"
+    with pytest.raises(InputError, match="comoving"):
+        Simulation(keys, flags=flags, particles={"gas": lattice | {"InternalEnergies": 0.01}})
+    run = Simulation(keys, flags=flags, particles=particles)
     run.add_heating(lambda gas, a: 0.1)
     for species in particles:
         run.add_acceleration(lambda active, a: [0.1 * a, 0, 0], species)
@@ -93,8 +99,9 @@ def test_a_checkpoint_goes_on_with_its_functions_and_not_without(tmp_path):
     whole.advance_to(0.41)
     whole.save(tmp_path / "saved.hdf5")
     resumed = still_gas(checkpoint=tmp_path / "saved.hdf5")
-    with pytest.raises(InputError, match="Add them again"):
-        resumed.advance_to(1)
+    for too_soon in (lambda: resumed.advance_to(1), lambda: resumed.write("gas", "Velocities", 0)):
+        with pytest.raises(InputError, match="Add them again"):
+            too_soon()
     resumed.add_heating(cooling)
     for run in whole, resumed:
         run.advance_to(1)
@@ -120,6 +127,31 @@ def test_a_faulty_function_ends_the_run_with_its_cause(function, error, cause):
         run.read("gas", "Masses")
 
 
+def test_a_run_whose_function_refers_to_it_is_freed():
+    def make():
+        run = still_gas()
+        run.add_heating(lambda gas, time: 0 * run.end)
+        run.step()
+        return weakref.ref(run)
+
+    reference = make()
+    gc.collect()
+    assert reference() is None
+
+
+@pytest.mark.debian
+def test_python_can_exit_while_a_daemon_thread_runs(tmp_path):
+    script = (
+        "import threading, time\nrun = still_gas(keys={'TimeIntegration': dict(time_end=1e9, dt_min=0, dt_max=1)})\n"
+    )
+    script += "run.add_heating(lambda gas, time: 0)\n"
+    script += (
+        "threading.Thread(target=run.advance_to, args=[1e9], daemon=True).start()\ntime.sleep(0.3)\nresult = 'done'"
+    )
+    assert on_ranks(tmp_path, 1, script) == ["done"]
+
+
+@pytest.mark.debian
 def test_an_exception_on_one_rank_reaches_all(tmp_path):
     script = "run = still_gas(16, comm=comm)\n"
     script += "run.add_heating(lambda gas, time: 0 / (rank != 1 or time < 0.2))\nrun.advance_to(1)"

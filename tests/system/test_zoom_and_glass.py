@@ -18,8 +18,8 @@ def test_a_zooms_displacements_converge_on_its_peak():
     side, a = zoom.MODEL.side / 8, zoom.MODEL.a_begin
     sites = lattice.cubic((32,) * 3, side / 32) - side / 2
     shift = zoom.build(32, np.random.default_rng(4)).dark_matter.position - 50 - sites
-    window = np.exp(-0.5 * (sites**2).sum(axis=1) / (side / 6) ** 2)
-    contrast = -np.average((shift * sites).sum(axis=1), weights=window) / (side / 6) ** 2
+    window = np.exp(-0.5 * (sites**2).sum(axis=1) / (side / 8) ** 2)
+    contrast = -np.average((shift * sites).sum(axis=1), weights=window) / (side / 8) ** 2
     assert contrast / zoom.MODEL.universe.growth(a) == pytest.approx(2.5, rel=0.1)
 
 
@@ -32,7 +32,7 @@ def test_a_zoom_forms_a_clean_halo_which_its_picture_frames(starling, tmp_path):
 
     snapshot = Snapshot(tmp_path / "snap_0001.hdf5")
     assert [part.name for part in snapshot.matter] == ["Dark matter"]
-    assert 5 < maps.usual_sides(snapshot, snapshot.centre)[0] < 30
+    assert 5 < maps.usual_sides(snapshot, snapshot.centre)[0] < 3 * zoom.MODEL.side / 8
     both = Snapshot(snapshot.path, ["background", "dark"])
     assert maps.usual_sides(both, both.centre).tolist() == [100] * 3
     assert main(["plot", str(snapshot.path), "--types=2,DM"]) == 0

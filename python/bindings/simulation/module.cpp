@@ -110,7 +110,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 }  // namespace
 
 NB_MODULE(_simulation, module) {
-  nb::set_leak_warnings(false);  // A hook may refer to its own simulation, and both then live until the end.
+  nb::set_leak_warnings(false);  // A daemon thread keeps its simulation until the end.
   nb::register_exception_translator(translate);
   module.def("mpi_library", [] { return about::toolchain().mpi; });
 

@@ -18,7 +18,7 @@ MODEL = box.Model(side=100.0, order=1, gas=False)
 @dataclass(frozen=True)
 class Region:
     levels: int = 3  # The fine region's side is the box's over 2^levels.
-    peak: float = 2.5  # The linear density contrast at its centre today, smoothed over a sixth of its side.
+    peak: float = 2.5  # The linear density contrast at its centre today, smoothed over an eighth of its side.
 
 
 def _rounded(size: int) -> int:
@@ -41,13 +41,10 @@ class _Band:
         self._kept = (size > low) & (size <= self.high)
         self._waves = [np.broadcast_to(wave, size.shape)[self._kept] for wave in waves]
         self.k = size[self._kept]
+        self.multiplicity = np.where(self._waves[2] > 0, 2, 1)  # The mirrored waves are not stored.
         self.variance = power(self.k) / side**3
         noise = np.fft.rfftn(rng.standard_normal((self._points,) * 3))[self._kept]
         self.modes = noise * np.sqrt(self.variance / self._points**3)
-
-    def at_origin(self, modes: Floats) -> float:
-        """Their sum, with that of the mirrored ones that are not stored."""
-        return float(np.sum(modes * np.where(self._waves[2] > 0, 2, 1)))
 
     def displacement(self, sites: Floats, fades: bool) -> Floats:
         weight = np.clip(8 - 16 * np.abs(sites).max(axis=1) / self.side, 0, 1) if fades else np.ones(len(sites))
@@ -61,14 +58,15 @@ class _Band:
         return shift
 
 
-def _constrain(bands: list[_Band], radius: float, peak: float) -> None:
-    """Hoffman & Ribak (1991): the field stays a fair sample of those that have this peak at the origin."""
-    windows = [np.exp(-0.5 * (band.k * radius) ** 2) for band in bands]
+def _constrain(bands: list[_Band], contrasts: dict[float, float]) -> None:
+    """Hoffman & Ribak (1991): a fair sample of the fields with these contrasts at the origin, by Gaussian radius."""
+    windows = [np.exp(-0.5 * np.outer(list(contrasts), band.k) ** 2) for band in bands]
     pairs = list(zip(bands, windows, strict=True))
-    lack = peak - sum(band.at_origin(band.modes.real * window) for band, window in pairs)
-    variance = sum(band.at_origin(band.variance * window**2) for band, window in pairs)
+    found = sum(window @ (band.multiplicity * band.modes.real) for band, window in pairs)
+    covariance = sum((window * band.multiplicity * band.variance) @ window.T for band, window in pairs)
+    weights = np.linalg.solve(covariance, np.array(list(contrasts.values())) - found)
     for band, window in pairs:
-        band.modes += band.variance * window * lack / variance
+        band.modes += band.variance * (weights @ window)
 
 
 def _shell(cells: int, side: float) -> Floats:
@@ -85,7 +83,8 @@ def build(size: int, rng: np.random.Generator, model: box.Model = MODEL, region:
     bands: list[_Band] = []
     for side, cells in [*((side, size // 2) for side in outer), (inner, size)]:
         bands.append(_Band(side, bands[-1].high if bands else 0, cells, model.power or universe.power, rng))
-    _constrain(bands, inner / 6, region.peak)
+    # With the region as a whole near the mean density, the halo draws in no heavy particles.
+    _constrain(bands, {inner / 8: region.peak, inner / 3: 0.1 * region.peak})
 
     def particles(sites: Floats, volume: Floats | float) -> Particles:
         shift = universe.growth(a) * sum(band.displacement(sites, band is not bands[0]) for band in bands)

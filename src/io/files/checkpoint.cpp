@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
-#include <random>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "io/files/salt.hpp"
 #include "starling/version.hpp"
 
 namespace starling::io {
@@ -36,14 +36,6 @@ std::uint64_t checksum_of(std::uint64_t salt, hdf5::Rows rows, hdf5::Element ele
   return sum(salt, rows.first * element.columns, rows.count * element.columns, values);
 }
 
-/// It differs from save to save, so that a column of another does not pass.
-std::uint64_t draw_salt(const comm::World& world) {
-  std::random_device source;
-  std::vector salt{std::uniform_int_distribution<std::uint64_t>()(source)};
-  world.broadcast(salt);
-  return salt[0];
-}
-
 std::string remedy(const fs::path& path) {
   const fs::path previous = previous_checkpoint(path);
   try {
@@ -69,11 +61,22 @@ hdf5::Node add_column(hdf5::Node& file, const std::string& name, hdf5::Element e
 
 /// Those of checkpoints that have been replaced, or were never finished. A user's copy keeps its pieces.
 void remove_unused_pieces(const fs::path& path) {
+  // Pieces that seem to be unused may belong to a checkpoint that cannot be read just now.
+  std::set<fs::path> in_use;
+  for (const fs::path& checkpoint : {path, previous_checkpoint(path)}) {
+    try {
+      if (fs::exists(checkpoint))
+        in_use.insert(hdf5::Node::read_file(checkpoint).text("Pieces").value_or(""));
+    } catch (const InputError&) {
+      return;
+    }
+  }
   const fs::path place = path.parent_path() / ".";
   const std::string start = path.stem().string() + ".pieces-";
   std::set<fs::path> unused;
   for (const fs::path& entry : fs::directory_iterator(place)) {
-    if (entry.filename().string().starts_with(start)) unused.insert(entry);
+    if (entry.filename().string().starts_with(start) && !in_use.contains(entry.filename()))
+      unused.insert(entry);
   }
   if (unused.empty()) return;
   for (const fs::path& entry : fs::directory_iterator(place))
@@ -86,7 +89,8 @@ void remove_unused_pieces(const fs::path& path) {
 std::optional<fs::path> folder_of_pieces(const fs::path& path) {
   try {
     const auto name = fs::is_regular_file(path) ? hdf5::Node::read_file(path).text("Pieces") : std::nullopt;
-    return name ? std::optional(path.parent_path() / fs::path(*name).filename()) : std::nullopt;
+    const fs::path file = fs::is_symlink(path) && name ? fs::canonical(path) : path;
+    return name ? std::optional(file.parent_path() / fs::path(*name).filename()) : std::nullopt;
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -191,6 +195,9 @@ CheckpointReader::CheckpointReader(const fs::path& path) : path_(path) {
         "{} has format version {}, and Starling {} reads up to {}. Resume it with a later release.",
         path.string(), version_, starling::version, checkpoint_version);
   }
+  if (const auto folder = folder_of_pieces(path); folder && !fs::is_directory(*folder))
+    throw InputError("{} needs the folder of its pieces, {}, beside it.", path.string(),
+                     folder->filename().string());
 }
 
 const hdf5::Node& CheckpointReader::column(const std::string& name) {

@@ -403,16 +403,17 @@ Node Node::add_dataset(const std::string& name, Element element, std::uint64_t r
                "create");
 }
 
-void Node::add_virtual(const std::string& name, Element element, std::span<const std::string> files,
-                       std::span<const std::uint64_t> cuts) {
+void Node::add_virtual(const std::string& name, const std::string& source, Element element,
+                       std::span<const std::string> files, std::span<const std::uint64_t> cuts) {
   const Handle space = table_space(cuts.back(), element);
   const Handle list(H5Pcreate(H5P_DATASET_CREATE));
   fill_with_nonsense(list, element.scalar);
   for (std::size_t i = 0; i < files.size(); ++i) {
     const Rows rows{cuts[i], cuts[i + 1] - cuts[i]};
     if (rows.count == 0) continue;
-    const Handle source = select(space, rows);
-    check(H5Pset_virtual(list.id(), space.id(), literal_source(files[i]).c_str(), name.c_str(), source.id()),
+    const Handle in_source = select(space, rows);
+    check(H5Pset_virtual(list.id(), space.id(), literal_source(files[i]).c_str(), source.c_str(),
+                         in_source.id()),
           "map " + name);
   }
   const hid_t type = native_type(element.scalar);

@@ -144,10 +144,10 @@ class Node {
   /// With a gzip level above 0 it is shuffled, compressed and checksummed.
   Node add_dataset(const std::string& name, Element element, std::uint64_t rows, int gzip = 0);
 
-  /// A dataset whose rows from cuts[i] up to cuts[i + 1] are the dataset of the same name in files[i]. Those
+  /// A dataset whose rows from cuts[i] up to cuts[i + 1] are the dataset `source` of files[i]. Those
   /// of a file that cannot be opened read as NaN, or as the most extreme integer.
-  void add_virtual(const std::string& name, Element element, std::span<const std::string> files,
-                   std::span<const std::uint64_t> cuts);
+  void add_virtual(const std::string& name, const std::string& source, Element element,
+                   std::span<const std::string> files, std::span<const std::uint64_t> cuts);
 
   template <class T>
   void add_array(const std::string& name, const std::vector<T>& values) {

@@ -67,7 +67,7 @@ std::uint64_t count_in(const Node& file, std::size_t type) {
 }
 
 void check_datasets(const Node& group, std::size_t type, std::uint64_t count, const InitialSettings& settings,
-                    const InitialFiles& survey, Warnings& warnings) {
+                    const ByType<double>& mass_table, Warnings& warnings) {
   const Node velocities = require(group, "Velocities");
   if (holds(velocities.shape(), count, 1)) {
     warnings.push_back(velocities.name() + " has one value for each particle, not three. All must be zero.");
@@ -79,11 +79,18 @@ void check_datasets(const Node& group, std::size_t type, std::uint64_t count, co
         require(group, "ParticleIDs", " Set InitialConditions:remap_ids to 1 to number the particles."),
         count, 1);
   }
-  if (group.has(masses_name(group)) || !(survey.mass_table.at(type) > 0)) {
+  if (group.has(masses_name(group)) || !(mass_table.at(type) > 0)) {
     check_shape(require(group, masses_name(group), " Nor does Header/MassTable give a mass."), count, 1);
   }
   if (type == gas_type && settings.reads_gas() && !settings.energy)
     check_shape(open_energies(group), count, 1);
+}
+
+ByType<double> mass_table_in(const Node& header) {
+  ByType<double> masses{};
+  for (std::size_t type = 0; type < masses.size(); ++type)
+    masses.at(type) = entry(header, "MassTable", type, 0);
+  return masses;
 }
 
 /// Of all the pieces. swiftsimio's write_subset leaves its parent's totals in the header.
@@ -96,15 +103,17 @@ TypeCounts counts_in_header(const Node& file, const Node& header, bool is_subset
 
 /// Counts and checks the particles that the run wants, and returns the labels of their datasets.
 ByType<Labels> survey_pieces(const InitialSettings& settings, const RunInfo& run, InitialFiles& survey,
-                             Warnings& warnings, std::span<const TypeCounts> counted) {
+                             Warnings& warnings, std::span<const InitialFiles::CountedPiece> counted) {
   ByType<Labels> labels{};
   const auto tells_nothing_new = [](std::uint64_t count, std::uint64_t so_far) {
     return count == 0 || so_far > 0;
   };
   for (std::size_t number = 0; number < survey.files.size(); ++number) {
     auto& [path, counts] = survey.files[number];
-    if (number < counted.size() && std::ranges::equal(counted[number], survey.totals, tells_nothing_new)) {
-      counts = counted[number];
+    const auto known = std::ranges::lower_bound(counted, number, {}, &InitialFiles::CountedPiece::number);
+    if (known != counted.end() && known->number == number &&
+        std::ranges::equal(known->counts, survey.totals, tells_nothing_new)) {
+      counts = known->counts;
       std::ranges::transform(survey.totals, counts, survey.totals.begin(), std::plus());
       continue;
     }
@@ -113,7 +122,7 @@ ByType<Labels> survey_pieces(const InitialSettings& settings, const RunInfo& run
       const std::uint64_t count = counts.at(type) = settings.reads(type) ? count_in(file, type) : 0;
       if (count == 0) continue;
       const Node group = file.open(group_of(type));
-      check_datasets(group, type, count, settings, survey, warnings);
+      check_datasets(group, type, count, settings, survey.mass_table, warnings);
       survey.totals.at(type) += count;
       if (survey.totals.at(type) > count) continue;
       labels.at(type) = Labels::of(group);
@@ -172,8 +181,32 @@ TypeCounts counts_at_start(const InitialSettings& settings, const InitialFiles& 
 
 }  // namespace
 
+// A piece that is left out is opened by the survey, which then says what is wrong with it.
+std::vector<InitialFiles::CountedPiece> InitialFiles::count_share(const InitialSettings& settings, int rank,
+                                                                  int ranks) {
+  std::vector<CountedPiece> counted;
+  Faults ignored;
+  ignored.check([&] {
+    const Node header = require(settings.open(settings.file), "Header");
+    const std::vector<std::filesystem::path> pieces = pieces_of(settings.file, header);
+    for (std::size_t number = pieces.size() * rank / ranks; number < pieces.size() * (rank + 1) / ranks;
+         ++number) {
+      const Node file = settings.open(pieces[number]);
+      CountedPiece piece{number, {}};
+      Warnings warnings;
+      for (std::size_t type = 0; type < piece.counts.size(); ++type) {
+        const std::uint64_t count = piece.counts.at(type) = settings.reads(type) ? count_in(file, type) : 0;
+        if (count > 0)
+          check_datasets(file.open(group_of(type)), type, count, settings, mass_table_in(header), warnings);
+      }
+      if (warnings.empty()) counted.push_back(piece);
+    }
+  });
+  return counted;
+}
+
 InitialFiles InitialFiles::survey(const InitialSettings& settings, const RunInfo& run, Warnings& warnings,
-                                  std::span<const TypeCounts> counted) {
+                                  std::span<const InitialFiles::CountedPiece> counted) {
   const Node first = settings.open(settings.file);
   const Node group = require(first, "Header");
   const InitialHeader header = InitialHeader::read(first, run.units);
@@ -182,10 +215,9 @@ InitialFiles InitialFiles::survey(const InitialSettings& settings, const RunInfo
 
   InitialFiles survey;
   TypeCounts present = claimed;
-  for (std::size_t type = 0; type < present.size(); ++type) {
+  for (std::size_t type = 0; type < present.size(); ++type)
     present.at(type) = std::max(present.at(type), count_in(first, type));
-    survey.mass_table.at(type) = entry(group, "MassTable", type, 0);
-  }
+  survey.mass_table = mass_table_in(group);
   check_types(first.name(), present, settings, survey.omissions, warnings);
   if (header.is_swifts) check_whole(first, present, settings, run, survey.omissions);
 

@@ -35,9 +35,17 @@ struct InitialFiles {
   /// the run's.
   Faults contradictions, omissions;
 
-  /// Where another rank has `counted` each file's particles, only the first with each type is opened.
+  struct CountedPiece {
+    std::uint64_t number;
+    TypeCounts counts;
+  };
+
+  /// Checks one rank's share of the pieces, and lists those that are in order.
+  static std::vector<CountedPiece> count_share(const InitialSettings& settings, int rank, int ranks);
+
+  /// Of the `counted` pieces, only the first with each type is opened.
   static InitialFiles survey(const InitialSettings& settings, const RunInfo& run, Warnings& warnings,
-                             std::span<const TypeCounts> counted = {});
+                             std::span<const CountedPiece> counted = {});
 };
 
 /// The thermal energies of a gas group, under the name used in initial conditions or the one in snapshots.

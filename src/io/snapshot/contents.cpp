@@ -56,6 +56,7 @@ void SnapshotContents::describe(Node& file, const RunInfo& run, const Units& uni
     describe_species(file, one, here, units);
   }
   write_snapshot_header(file, run, units, here);
+  if (piece) file.add_link(mark, "/");
 }
 
 void SnapshotContents::join(Node& file, const std::filesystem::path& snapshot,
@@ -67,7 +68,8 @@ void SnapshotContents::join(Node& file, const std::filesystem::path& snapshot,
     file.add_group(group_of(one.type));
     const std::vector<std::uint64_t> cuts = one.index.cuts(pieces);
     for (const auto& [field, element] : one.datasets) {
-      file.add_virtual(group_of(one.type) + '/' + field.name, element, sources, cuts);
+      const std::string name = group_of(one.type) + '/' + field.name;
+      file.add_virtual(name, mark + '/' + name, element, sources, cuts);
     }
   }
 }

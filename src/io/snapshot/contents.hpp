@@ -35,6 +35,10 @@ struct SnapshotContents {
   CellGrid grid;
   std::vector<Species> species;
 
+  /// A link to the root of each piece, through which the virtual files reach it. HDF5 looks for a missing
+  /// piece in the working directory, where another run's may lie, so the name is this snapshot's alone.
+  std::string mark{};
+
   /// Adds the header, the index and all attributes to a file that has the datasets of one piece, or of all.
   void describe(hdf5::Node& file, const RunInfo& run, const Units& units,
                 std::optional<Piece> piece = {}) const;

@@ -8,6 +8,7 @@
 #include "comm/watchdog.hpp"
 #include "io/files/atomic_file.hpp"
 #include "io/files/row_router.hpp"
+#include "io/files/salt.hpp"
 #include "io/snapshot/contents.hpp"
 #include "io/snapshot/particles.hpp"
 #include "io/star_kernel.hpp"
@@ -136,7 +137,8 @@ void SnapshotWriter::write(const SnapshotView& view, const Selection& selection,
   const int stripes = stripes_for(settings_.stripes, bytes / pieces_, writers_.size());
   Node file;
   world_.together([&] { file = Node::create_file(target.path(), writers_, hdf5::Layout::oldest, stripes); });
-  const SnapshotContents contents = write_particles(view, totals, selection, file);
+  SnapshotContents contents = write_particles(view, totals, selection, file);
+  if (piece) contents.mark = fmt::format("Code/Snapshot-{:016x}", draw_salt(world_));
   file.close();
   world_.together([] {});  // No rank gets past here unless all have written and closed their share.
   if (writers_.rank() == 0) {

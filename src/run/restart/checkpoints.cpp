@@ -115,10 +115,10 @@ std::optional<std::string> Checkpoints::stop(Stop reason) const {
   console_.say(
       fmt::format("Stopped by {}. {}", causes.at(static_cast<std::size_t>(reason)),
                   options_.no_snapshots ? "With --no-io there is no checkpoint." : "Go on with --restart."));
-  world_.together([&] {
-    if (world_.rank() == 0) fs::remove(settings_.stop_file);
-  });
-  return reason == Stop::time_limit && !options_.no_snapshots ? settings_.resubmit_command : std::nullopt;
+  bool is_wanted = false;  // The file may have come since the last look.
+  world_.together([&] { is_wanted = world_.rank() == 0 && fs::remove(settings_.stop_file); });
+  return reason == Stop::time_limit && !is_wanted && !options_.no_snapshots ? settings_.resubmit_command
+                                                                            : std::nullopt;
 }
 
 }  // namespace starling::app

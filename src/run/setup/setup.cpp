@@ -59,12 +59,13 @@ std::string parameter_text(const Options& options, Faults& faults) {
   return text;
 }
 
+using CountedPiece = io::InitialFiles::CountedPiece;
+
 /// Reads the input part by part, going on after a fault wherever the later parts still make sense.
 class SetupReader {
  public:
-  SetupReader(const Options& options, std::span<const io::TypeCounts> counted)
+  explicit SetupReader(const Options& options)
       : options_(options),
-        counted_(counted),
         memory_(options.steered ? options.steered->particles : nullptr),
         faults_(options.faults),
         parameters_(parameter_text(options, faults_), options.parameter_file, &faults_) {
@@ -77,13 +78,21 @@ class SetupReader {
       parameters_.set({"Snapshots:basename", "snapshot", options.parameter_file});
   }
 
-  Setup read() {
+  /// All that does not depend on the initial conditions. Returns those of their pieces that this rank has
+  /// checked.
+  std::vector<CountedPiece> begin(const comm::World& world) {
     parameters_.expect_declared_keys();
     withdraw_unset_keys(parameters_);
     read_restarts();
     waived_ = refuse_missing_features(parameters_, options_, setup_.resumed.has_value(), faults_);
     read_background();
-    read_particle_sources();
+    read_particle_settings();
+    if (world.size() == 1 || !has_files()) return {};
+    return io::InitialFiles::count_share(setup_.initial, world.rank(), world.size());
+  }
+
+  Setup finish(std::span<const CountedPiece> counted) {
+    read_origin(counted);
     read_fields();
     faults_.check([&] { check_box(parameters_, run_, setup_.origin.counts); }, has_box_ && faults_.empty());
     read_outputs();
@@ -138,7 +147,7 @@ class SetupReader {
         has_time_ && faults_.check([&] { check_expansion(parameters_, *run_.cosmology, run_.time.end); });
   }
 
-  void read_particle_sources() {
+  void read_particle_settings() {
     sph::HydroKeys keys;
     bool has_hydro = true;
     if (options_.hydro) {
@@ -160,16 +169,25 @@ class SetupReader {
     initial.self_gravity = options_.self_gravity;
     initial.waived = waived_;
     if (run_.hydro && (!has_hydro || run_.hydro->eos->has_materials)) initial.waived.insert("materialids");
+    if (has_files() && !memory_ &&
+        !faults_.check([&] { initial.file = io::find_initial_file(initial.file); }))
+      initial.file.clear();
+  }
 
-    const bool has_particles = options_.hydro || has_field;
+  [[nodiscard]] bool has_files() const {
+    const bool has_particles = options_.hydro || options_.self_gravity || options_.external_gravity;
+    return has_particles && !setup_.resumed && !setup_.initial.file.empty() && !options_.restart;
+  }
+
+  void read_origin(std::span<const CountedPiece> counted) {
+    const io::InitialSettings& initial = setup_.initial;
     Origin& origin = setup_.origin;
     if (setup_.resumed) {
       origin = setup_.resumed->run.origin;
       has_box_ = true;
     } else {
       origin.box = Vec3d::all(std::numeric_limits<double>::max());
-      has_box_ =
-          has_particles && !initial.file.empty() && !options_.restart && faults_.check([&] { survey(); });
+      has_box_ = has_files() && faults_.check([&] { survey(counted); });
       for (const std::string& fault : setup_.initial_files.omissions.listed()) faults_.add(fault);
       if (has_time_ && has_units_) {
         for (const std::string& fault : setup_.initial_files.contradictions.listed()) faults_.add(fault);
@@ -220,13 +238,12 @@ class SetupReader {
                                        run_.hydro->eos->holds_energy));
   }
 
-  void survey() {
+  void survey(std::span<const CountedPiece> counted) {
     io::RunInfo run = run_;
     if (!has_time_) run.cosmology.reset();
     io::InitialSettings& initial = setup_.initial;
-    if (!memory_) initial.file = io::find_initial_file(initial.file);
     const io::InitialFiles& files = setup_.initial_files =
-        io::InitialFiles::survey(initial, run, setup_.warnings, counted_);
+        io::InitialFiles::survey(initial, run, setup_.warnings, counted);
     setup_.origin = {files.simulation_box.size, files.simulation_box.dimension, files.at_start,
                      io::read_metadata(initial)};
     if (files.has_box) return;
@@ -312,7 +329,6 @@ class SetupReader {
   }
 
   const Options& options_;
-  std::span<const io::TypeCounts> counted_;
   std::shared_ptr<const io::hdf5::Node> memory_;
   Faults faults_;
   Parameters parameters_;
@@ -344,19 +360,13 @@ std::vector<std::string> Setup::logs() const {
   return files;
 }
 
-// Only rank 0 opens every piece of the initial conditions.
 Setup read_setup(const Options& options, const comm::World& world) {
+  std::optional<SetupReader> reader;
+  std::vector<CountedPiece> counted;
+  world.together([&] { counted = reader.emplace(options).begin(world); });
+  counted = world.all_gather(counted);
   Setup setup;
-  std::vector<io::TypeCounts> counted;
-  world.together([&] {
-    if (world.rank() != 0) return;
-    setup = SetupReader(options, {}).read();
-    for (const io::InitialFiles::File& piece : setup.initial_files.files) counted.push_back(piece.counts);
-  });
-  world.broadcast(counted);
-  world.together([&] {
-    if (world.rank() != 0) setup = SetupReader(options, counted).read();
-  });
+  world.together([&] { setup = reader->finish(counted); });
   return setup;
 }
 

@@ -140,6 +140,7 @@ void SteeredRun::write(std::size_t type, const std::string& name, std::span<cons
                        std::span<const double> values) {
   if (is_at_end())
     throw InputError("The run is at its end, so its particles cannot be changed. Give it a later end.");
+  run_.refuse_to_drop_source_terms();
   guarded([&] {
     const WorkingUnits working = ready().snapshot_view(date_).stored_units;
     std::optional<FieldEdit> edit;

@@ -182,6 +182,10 @@ std::vector<CellId> StellarStages::act(const Moment& moment, std::span<const Cel
 }
 
 void StellarStages::finish(CellId id) {
+  const StepPlan& plan = *now_.physics.plan;
+  Table<Stellar>& table = domain_.cell(id).particles.stellar();
+  for (std::size_t i = 0; now_.tick == 0 && i < table.size(); ++i)
+    plan.schema[*plan.stellar_owed_time].in(table, i) = 0;
   if (!fates_[id].empty()) convert_gas(now_, std::exchange(fates_[id], {}), domain_.cell(id));
 }
 
