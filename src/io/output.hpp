@@ -39,10 +39,25 @@ struct GasOutput : BodyOutput {
   bool is_outside_table = false;
 };
 
+/// The members of particles to work out, beside their IDs, masses, types and stored fields.
+struct Parts {
+  bool positions = true, velocities = true;
+  bool potentials = true;  ///< With the softenings. They need the positions.
+  bool state = true;       ///< Of the gas: its smoothing length, density, energy, pressure and the like.
+  bool entropies = true;   ///< They need the state.
+
+  static constexpr Parts none() { return {false, false, false, false, false}; }
+
+  Parts& operator|=(const Parts& more) {
+    return *this = {positions || more.positions, velocities || more.velocities, potentials || more.potentials,
+                    state || more.state, entropies || more.entropies};
+  }
+};
+
 struct CellOutput {
   std::vector<GasOutput> gas;
   std::vector<BodyOutput> collisionless;  ///< All types but gas.
-  bool wants_entropies = true;            ///< They take as long as all the rest.
+  Parts wanted{};                         ///< The other members may be left as they were.
 
   template <class Particle>
   std::vector<Particle>& all() {

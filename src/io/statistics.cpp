@@ -105,11 +105,11 @@ Totals& Totals::operator+=(const Totals& other) {
   return *this;
 }
 
-Totals add_up(const SnapshotView& view, const RunInfo& run, const comm::World& world) {
+Totals add_up(const SnapshotView& view, const RunInfo& run, const comm::World& world, const Parts& wanted) {
   comm::OrderedSum<Totals> sum;
   world.together([&] {
     const GalaxySums galaxies(run, view);
-    CellOutput particles;
+    CellOutput particles{{}, {}, wanted};
     for (const std::uint32_t cell : view.cells) {
       view.fill(cell, particles);
       sum.add(cell, add_cell(particles, run, view.scale_factor, galaxies));

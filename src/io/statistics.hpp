@@ -39,6 +39,7 @@ struct Totals {
 
 /// Over all ranks. Each cell is summed by itself and the cells in the order of their numbers, so the bits
 /// do not depend on which rank holds which. Collective.
-Totals add_up(const SnapshotView& view, const RunInfo& run, const comm::World& world);
+Totals add_up(const SnapshotView& view, const RunInfo& run, const comm::World& world,
+              const Parts& wanted = {});
 
 }  // namespace starling::io

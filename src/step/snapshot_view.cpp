@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <numeric>
 
 #include "io/species.hpp"
 #include "physics/hydro/thermodynamics.hpp"
@@ -25,22 +26,15 @@ class Predictor {
         entropy_unit_(physics_.hydro ? std::pow(density_unit_, 1 - double{physics_.hydro->gamma}) : 1) {}
 
   void fill(const Particles& particles, io::CellOutput& out) const {
-    out.collisionless.clear();
-    out.collisionless.reserve(particles.size() - particles.gas().size());
-    out.gas.clear();
-    if (!particles.gas().empty()) predict_gas(particles.gas(), out.wants_entropies, out.gas);
-    for_each_without_pressure(particles, [&](const auto& table) {
-      for (std::size_t i = 0; const Body& body : table) {
-        const float* columns = table.row(i++).data();
-        if (body.type == Type::removed || body.bin > highest_) continue;
-        io::BodyOutput& output = out.collisionless.emplace_back();
-        output.columns = columns;
-        predict_body(body, output);
-        output.type = static_cast<std::uint8_t>(body.type);
-        if (physics_.gravity)
-          output.softening = units_.length * gravity::softening_of(*physics_.gravity, body);
-      }
-    });
+    const std::vector gas = choose(particles.gas()), collisionless = choose(particles.collisionless()),
+                      stellar = choose(particles.stellar());
+    out.gas.resize(gas.size());
+    out.collisionless.resize(collisionless.size() + stellar.size());
+    predict_bodies(particles.gas(), gas, out.wanted, std::span(out.gas));
+    if (out.wanted.state && !gas.empty()) predict_state(particles.gas(), gas, out.wanted.entropies, out.gas);
+    predict_bodies(particles.collisionless(), collisionless, out.wanted, std::span(out.collisionless));
+    predict_bodies(particles.stellar(), stellar, out.wanted,
+                   std::span(out.collisionless).last(stellar.size()));
   }
 
   [[nodiscard]] std::size_t count(const Particles& particles, std::size_t type) const {
@@ -53,57 +47,82 @@ class Predictor {
 
  private:
   template <class Particle>
-  void predict_body(const Particle& particle, io::BodyOutput& out) const {
-    prefetch_ahead(particle);
-    const Vec3d position = time::predict_position(particle, clock_);
-    const Vec3f velocity =
-        time::predict_velocity(particle, clock_) * static_cast<float>(1 / clock_.scale_factor);
-    out.position = units_.length * position;
-    out.id = particle.id;
-    out.elapsed = units_.time * clock_.elapsed[particle.bin].time;
-    out.velocity = units_.velocity() * velocity.as<double>();
-    out.mass = units_.mass * particle.mass;
-    out.potential = units_.specific_energy() * particle.potential;
-    if (physics_.potential) {
-      const potentials::Field given =
-          physics_.potential->at(space::wrap(physics_.simulation_box, position), time_);
-      out.external_potential = units_.specific_energy() * given.potential;
+  [[nodiscard]] std::vector<std::uint32_t> choose(const Table<Particle>& table) const {
+    constexpr bool is_gas = Particle::species == GasParticle::species;
+    std::vector<std::uint32_t> chosen(table.size());
+    std::iota(chosen.begin(), chosen.end(), 0);
+    if (is_gas && highest_ == time::top_bin) return chosen;
+    std::erase_if(chosen, [&](std::uint32_t i) {
+      prefetch_ahead(table[i]);
+      return table[i].bin > highest_ || (!is_gas && table[i].type == Type::removed);
+    });
+    return chosen;
+  }
+
+  template <class Particle, class Output>
+  void predict_bodies(const Table<Particle>& table, std::span<const std::uint32_t> chosen, io::Parts wanted,
+                      std::span<Output> outputs) const {
+    constexpr bool is_gas = Particle::species == GasParticle::species;
+    const RowsView rows = table.rows();
+    const WorkingUnits units = units_;
+    const double to_velocity = units.velocity(), to_energy = units.specific_energy();
+    const auto to_peculiar = static_cast<float>(1 / clock_.scale_factor);
+    for (std::size_t k = 0; k < chosen.size(); ++k) {
+      const Particle& particle = table[chosen[k]];
+      io::BodyOutput& out = outputs[k];
+      prefetch_ahead(particle);
+      out.id = particle.id;
+      out.mass = units.mass * particle.mass;
+      out.elapsed = units.time * clock_.elapsed[particle.bin].time;
+      out.columns = rows[chosen[k]];
+      if constexpr (is_gas) out.gas = &particle;
+      if constexpr (!is_gas) out.type = static_cast<std::uint8_t>(particle.type);
+      if (wanted.positions) out.position = units.length * time::predict_position(particle, clock_);
+      if (wanted.velocities)
+        out.velocity =
+            to_velocity * (time::predict_velocity(particle, clock_) * to_peculiar).template as<double>();
+      if (!wanted.potentials) continue;
+      out.potential = to_energy * particle.potential;
+      out.external_potential = physics_.potential ? to_energy * external_potential_at(out.position) : 0;
+      if (const auto& gravity = physics_.gravity)
+        out.softening =
+            units.length * (is_gas ? gravity->gas_softening : gravity::softening_of(*gravity, particle));
     }
   }
 
-  void predict_gas(const Table<GasParticle>& gas, bool with_entropies,
-                   std::vector<io::GasOutput>& outputs) const {
+  [[nodiscard]] double external_potential_at(const Vec3d& position) const {
+    return physics_.potential->at(space::wrap(physics_.simulation_box, position * (1 / units_.length)), time_)
+        .potential;
+  }
+
+  void predict_state(const Table<GasParticle>& gas, std::span<const std::uint32_t> chosen,
+                     bool with_entropies, std::span<io::GasOutput> outputs) const {
     const HydroSettings& hydro = *physics_.hydro;
     const RowsView rows = gas.rows();
-    std::vector<std::uint32_t> chosen;
-    chosen.reserve(gas.size());
-    for (std::uint32_t i = 0; i < gas.size(); ++i) {
-      if (highest_ == time::top_bin || gas[i].bin <= highest_) chosen.push_back(i);
-    }
-    outputs.resize(chosen.size());
+    const double to_energy = units_.specific_energy();
     const auto predict = [&](std::size_t k) {
-      const std::size_t i = chosen[k];
+      const GasParticle& particle = gas[chosen[k]];
       io::GasOutput& out = outputs[k];
-      const time::GasPrediction now = sph::predict(hydro, gas[i], clock_);
+      const time::GasPrediction now = sph::predict(hydro, particle, clock_);
       const float u = sph::thermal_energy(hydro, now.energy, now.density);
-      predict_body(gas[i], out);
-      if (physics_.gravity) out.softening = units_.length * physics_.gravity->gas_softening;
       out.h = units_.length * std::clamp<double>(now.h, hydro.h_min, hydro.h_max);
       out.density = density_unit_ * now.density;
-      out.internal_energy = units_.specific_energy() * u;
+      out.internal_energy = to_energy * u;
       out.pressure = (hydro.gamma - 1) * out.density * out.internal_energy;
       if (with_entropies && !hydro.eos->has_materials)
         out.entropy = entropy_unit_ * out.internal_energy / sph::energy_per_entropy(hydro, now.density);
-      out.gas = &gas[i];
-      out.columns = rows[i];
-      return sph::sample_of(hydro, gas[i], rows[i], now.density, u);
+      return std::pair(now.density, u);
+    };
+    const auto sample = [&](std::size_t k) {
+      const auto [density, u] = predict(k);
+      return sph::sample_of(hydro, gas[chosen[k]], rows[chosen[k]], density, u);
     };
     if (sph::has_plain_pressure(hydro)) {
       for (std::size_t k = 0; k < chosen.size(); ++k) predict(k);
       return;
     }
     sph::for_each_state(
-        hydro, chosen.size(), eos::Detail::full, predict, [&](std::size_t i, const eos::State& state) {
+        hydro, chosen.size(), eos::Detail::full, sample, [&](std::size_t i, const eos::State& state) {
           io::GasOutput& out = outputs[i];
           out.pressure = out.density * (units_.specific_energy() * state.pressure_over_density);
           if (!hydro.eos->has_materials) return;

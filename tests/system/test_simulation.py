@@ -140,8 +140,8 @@ def test_writing_back_what_was_read_changes_nothing_but_the_steps(tmp_path, make
 def test_stars_act_on_the_gas_however_often_their_steps_are_cut_short(tmp_path):
     def enriched(changes):
         run = Simulation("params.yml", flags=[*case_flags(tmp_path), *settings("TimeIntegration", time_end=0.03)])
-        for time in np.linspace(0, run.end, changes + 2)[1:-1]:
-            run.advance_to(time)
+        for date in np.linspace(0, run.end, changes + 2)[1:-1]:
+            run.advance_to(date)
             run.write("stars", "Velocities", run.read("stars", "Velocities"))
         run.advance_to(run.time if changes else run.end)
         return run.read("gas", "MassesFromSNII").sum()

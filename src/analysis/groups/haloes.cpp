@@ -36,7 +36,7 @@ std::vector<Item> collect_from(const io::SnapshotView& view, tasks::Scheduler& s
                                const auto& visit_cell) {
   return scheduler.collect<Item>(
       {"haloes", 20e3F}, view.cells.size(), [&](std::size_t i, std::vector<Item>& items) {
-        io::CellOutput cell{{}, {}, false};
+        io::CellOutput cell{{}, {}, {.state = false}};
         view.fill(view.cells[i], cell);
         cell.collisionless.insert(cell.collisionless.end(), cell.gas.begin(), cell.gas.end());
         visit_cell(cell.collisionless, items);

@@ -15,15 +15,15 @@ namespace {
 
 /// Takes values to other units, and rounds them as a snapshot does.
 struct Widener {
-  const Field& field;
   double factor;
+  bool is_double, has_none;
 
   std::uint64_t operator()(std::uint64_t id) const { return id; }
   std::int64_t operator()(std::signed_integral auto number) const { return number; }
   double operator()(double x) const {
-    if (field.is_none(x)) return x;
+    if (has_none && x == -1) return x;
     x *= factor;
-    return field.is_double || std::abs(x) > 1e38 || std::abs(x) < 1e-37 ? x : static_cast<float>(x);
+    return is_double || std::abs(x) > 1e38 || std::abs(x) < 1e-37 ? x : static_cast<float>(x);
   }
   Vec3d operator()(const Vec3d& v) const { return {(*this)(v.x), (*this)(v.y), (*this)(v.z)}; }
   Columns operator()(Columns values) const {
@@ -72,17 +72,18 @@ ParticleArrays::ParticleArrays(SnapshotView view, std::size_t type, const RunInf
 
 template <class Particle, class Source>
 FieldArray ParticleArrays::gather(const Field& field, const Source& source) const {
-  const Widener widen{field, run_.units.to(units_, field.dimension)};
+  const Widener widen{run_.units.to(units_, field.dimension), field.is_double, field.is_none(-1)};
   using Value = decltype(widen(std::invoke(source, Particle{})));
   FieldArray array{hdf5::element_of(Value{}), Untouched<std::byte>(size() * sizeof(Value))};
-  std::vector<CellOutput> scratch(scheduler_.workers(), {{}, {}, field.name == "Entropies"});
+  const Parts wanted = parts_for(field);
+  std::vector<CellOutput> scratch(scheduler_.workers(), {{}, {}, wanted});
   scheduler_.for_each({"arrays", 10e3F}, view_.cells.size(), [&](std::size_t i, tasks::WorkerId worker) {
     if (firsts_[i] == firsts_[i + 1]) return;
     view_.fill(view_.cells[i], scratch[worker]);
     std::byte* next = &array.bytes[firsts_[i] * sizeof(Value)];
     for (Particle& particle : scratch[worker].all<Particle>()) {
       if (particle.type != type_) continue;
-      make_ready_for_output(particle, run_.simulation_box);
+      make_ready_for_output(particle, wanted, run_.simulation_box);
       const Value value = widen(std::invoke(source, particle));
       std::memcpy(std::exchange(next, next + sizeof value), &value, sizeof value);
     }

@@ -70,6 +70,19 @@ std::string power(std::string_view base, double exponent) {
 
 }  // namespace
 
+Parts parts_for(const Field& field) {
+  const auto is_among = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, field.name) > 0;
+  };
+  const bool is_potential = is_among({"Potentials", "Softenings"});
+  return {.positions = is_potential || field.name == "Coordinates",
+          .velocities = field.name == "Velocities",
+          .potentials = is_potential,
+          .state = field.compute || is_among({smoothing_lengths_name, "Densities", "InternalEnergies",
+                                              "Pressures", "Entropies", "Temperatures", "SoundSpeeds"}),
+          .entropies = field.name == "Entropies"};
+}
+
 void describe(const Field& field, hdf5::Node& dataset, const Units& units, double scale_factor) {
   const Dimension& dimension = field.dimension;
   const double a_exponent = field.a_exponent;

@@ -19,10 +19,14 @@ inline constexpr const char* smoothing_lengths_name = "SmoothingLengths";
 void describe(const Field& field, hdf5::Node& dataset, const Units& units, double scale_factor = 1);
 
 /// Files have wrapped positions, and one potential.
-inline void make_ready_for_output(BodyOutput& particle, const SimulationBox& simulation_box) {
-  particle.position = space::wrap(simulation_box, particle.position);
-  particle.potential += particle.external_potential;
+inline void make_ready_for_output(BodyOutput& particle, const Parts& wanted,
+                                  const SimulationBox& simulation_box) {
+  if (wanted.positions) particle.position = space::wrap(simulation_box, particle.position);
+  if (wanted.potentials) particle.potential += particle.external_potential;
 }
+
+/// What a view must work out for a field.
+Parts parts_for(const Field& field);
 
 /// Finds the value of a field of the schema, as the type that a file has for it.
 template <class Value>

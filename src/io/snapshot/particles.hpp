@@ -30,7 +30,7 @@ struct Sample {
 
   /// It depends on the ID alone, so a particle is in every snapshot or in none.
   [[nodiscard]] bool has(const BodyOutput& p) const {
-    return p.type == type && uniform_random(p.id) < fraction;
+    return p.type == type && (fraction == 1 || uniform_random(p.id) < fraction);
   }
 };
 
@@ -196,7 +196,7 @@ class ParticleColumns {
     std::vector<Particle>& particles = scratch_.all<Particle>();
     std::erase_if(particles, [&](const Particle& p) { return !sample_.has(p); });
     for (Particle& p : particles) {
-      make_ready_for_output(p, simulation_box_);
+      make_ready_for_output(p, scratch_.wanted, simulation_box_);
       if (sample_.edge_gap)
         p.position = min(p.position, simulation_box_.size - Vec3d::all(*sample_.edge_gap));
     }
@@ -206,8 +206,11 @@ class ParticleColumns {
   /// Fills the columns with this rank's values, in the order of the file.
   void collect(std::span<Column> batch) {
     std::span<const std::uint32_t> slots = index_.slots();
-    for (Column& column : batch)
+    scratch_.wanted = Parts::none();
+    for (Column& column : batch) {
       std::visit([&](auto& values) { values.resize(slots.size()); }, column.values);
+      scratch_.wanted |= parts_for(column.field->info);
+    }
     for (const std::uint32_t cell : cells_) {
       const std::span<const Particle> particles = load(cell);
       for (Column& column : batch) {

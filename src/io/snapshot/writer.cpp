@@ -132,7 +132,7 @@ void SnapshotWriter::write(const SnapshotView& view, const Selection& selection,
   });
 
   constexpr double bytes_per_particle = 80;
-  const Totals totals = add_up(view, run_, world_);
+  const Totals totals = add_up(view, run_, world_, Parts::none());
   const double bytes = bytes_per_particle * std::reduce(totals.counts.begin(), totals.counts.end(), 0.0);
   const int stripes = stripes_for(settings_.stripes, bytes / pieces_, writers_.size());
   Node file;
