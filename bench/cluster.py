@@ -19,17 +19,18 @@ import numpy as np
 
 from markdown_table import print_head, print_row
 from system_calls import files_opened, traced, traffic_to
-from timed_case import BENCH, Case, add_options, prepared
+from timed_case import BENCH, CORES, Case, add_options, prepared
 
 FILES = {"Snapshot": "snap_0000.hdf5", "Checkpoint": "restart/swift.hdf5"}
 
 
-def run_anew(case: Case, ranks: int, wrapper: Sequence[str], *options: str) -> tuple[Path, str]:
+def run_anew(case: Case, ranks: int, wrapper: Sequence[str], *options: str, threads: int = 1) -> tuple[Path, str]:
     """In an empty folder, which is returned with the log."""
     shutil.rmtree(case.folder / "run", ignore_errors=True)
     folder = case.twin("run").folder
-    command = [str(BENCH.parent / "tests/mpirun-local"), "-np", str(ranks), *wrapper, str(case.starling), "--threads=1"]
-    command += [*(folder / "flags").read_text().split(), f"--steps={case.steps}", *options, "params.yml"]
+    command = [str(BENCH.parent / "tests/mpirun-local"), "-np", str(ranks), *wrapper, str(case.starling)]
+    command += [*(folder / "flags").read_text().split(), f"--threads={threads}", f"--steps={case.steps}"]
+    command += [*options, "params.yml"]
     return folder, subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
@@ -64,16 +65,17 @@ def seconds_of_dd(path: Path, size: int, *options: str) -> float:
 
 def rate(options: argparse.Namespace) -> None:
     """A checkpoint waits until it is on the disk, and a snapshot does not. dd is timed both ways."""
-    print_head("Ranks", "File", "MB", "MB/s", "dd to the disk, MB/s", "Ratio", "dd to the cache, MB/s", "Ratio")
+    print_head("Ranks × threads", "File", "MB", "MB/s", "dd to the disk, MB/s", "Ratio", "dd to the cache, MB/s", "Ratio")
     with prepared("uniform", options.particles or 1e7, 0, options) as case:
-        for ranks in options.ranks or (1, 2):
-            folder, log = run_anew(case, ranks, [])
+        for ranks in options.ranks or (1, CORES):
+            threads = max(1, CORES // ranks)
+            folder, log = run_anew(case, ranks, [], threads=threads)
             for kind, name in FILES.items():
                 size = (folder / name).stat().st_size
                 seconds = float(re.findall(rf"^{kind} of .* \((\S+) s\)$", log, re.M)[0])
                 limits = [seconds_of_dd(folder / "zeros", size, *how) for how in (["conv=fsync"], [])]
                 cells = [cell for limit in limits for cell in (round(size / limit / 1e6), f"{limit / seconds:.2f}")]
-                print_row(ranks, kind, round(size / 1e6), round(size / seconds / 1e6), *cells)
+                print_row(f"{ranks} × {threads}", kind, round(size / 1e6), round(size / seconds / 1e6), *cells)
 
 
 def cut_into_pieces(source: Path, stem: Path, pieces: int) -> None:

@@ -105,15 +105,18 @@ Totals& Totals::operator+=(const Totals& other) {
   return *this;
 }
 
-Totals add_up(const SnapshotView& view, const RunInfo& run, const comm::World& world, const Parts& wanted) {
+Totals add_up(const SnapshotView& view, const RunInfo& run, const comm::World& world,
+              tasks::Scheduler& scheduler, const Parts& wanted) {
   comm::OrderedSum<Totals> sum;
   world.together([&] {
     const GalaxySums galaxies(run, view);
-    CellOutput particles{{}, {}, wanted};
-    for (const std::uint32_t cell : view.cells) {
-      view.fill(cell, particles);
-      sum.add(cell, add_cell(particles, run, view.scale_factor, galaxies));
-    }
+    std::vector<CellOutput> scratch(scheduler.workers(), {{}, {}, wanted});
+    std::vector<Totals> by_cell(view.cells.size());
+    scheduler.for_each({"statistics", 20e3F}, by_cell.size(), [&](std::size_t i, tasks::WorkerId worker) {
+      view.fill(view.cells[i], scratch[worker]);
+      by_cell[i] = add_cell(scratch[worker], run, view.scale_factor, galaxies);
+    });
+    for (std::size_t i = 0; i < by_cell.size(); ++i) sum.add(view.cells[i], by_cell[i]);
   });
   return sum.total(world);
 }

@@ -4,6 +4,7 @@
 #include "io/output.hpp"
 #include "io/run_info.hpp"
 #include "io/species.hpp"
+#include "tasks/scheduler.hpp"
 
 namespace starling::io {
 
@@ -40,6 +41,6 @@ struct Totals {
 /// Over all ranks. Each cell is summed by itself and the cells in the order of their numbers, so the bits
 /// do not depend on which rank holds which. Collective.
 Totals add_up(const SnapshotView& view, const RunInfo& run, const comm::World& world,
-              const Parts& wanted = {});
+              tasks::Scheduler& scheduler, const Parts& wanted = {});
 
 }  // namespace starling::io

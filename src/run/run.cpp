@@ -29,7 +29,7 @@ engine::Start Run::read_start() {
 void Run::begin(engine::Start start) {
   const double first_date = start.date;
   simulation_.emplace(setup_.physics(), std::move(start), host());
-  conservation_.emplace(setup_.run, *simulation_, world_, std::nullopt);
+  conservation_.emplace(setup_.run, *simulation_, world_, scheduler_, std::nullopt);
   if (setup_.groups && setup_.groups->seeding())
     seeding_.emplace(setup_, [&](double date) { return date <= first_date; });
 }
@@ -39,7 +39,7 @@ void Run::resume() {
   std::optional<io::CheckpointReader> file;
   world_.together([&] { file.emplace(setup_.resumed->file); });
   simulation_.emplace(setup_.physics(), saved.timeline, *file, host());
-  conservation_.emplace(setup_.run, *simulation_, world_, saved.at_start);
+  conservation_.emplace(setup_.run, *simulation_, world_, scheduler_, saved.at_start);
   if (setup_.groups && setup_.groups->seeding())
     seeding_.emplace(setup_, [&](double date) { return simulation_->is_due(date); });
   last_step_ = saved.step;

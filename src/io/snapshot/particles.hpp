@@ -15,10 +15,12 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "base/untouched.hpp"
 #include "io/output.hpp"
 #include "io/snapshot/cell_index.hpp"
 #include "io/snapshot/fields.hpp"
 #include "io/species.hpp"
+#include "tasks/scheduler.hpp"
 
 namespace starling::io {
 
@@ -44,26 +46,22 @@ class ParticleColumns {
   /// Collective. A value that is not finite ends the run, before any is written.
   ParticleColumns(const SnapshotView& view, const Sample& sample,
                   std::span<const OutputField<Particle>> fields, const SimulationBox& simulation_box,
-                  const CellGrid& grid, const comm::World& world)
+                  const CellGrid& grid, const comm::World& world, tasks::Scheduler& scheduler)
       : view_(view),
         sample_(sample),
         fields_(fields),
         largest_(fields.size()),
         simulation_box_(simulation_box),
         world_(world),
-        index_(grid) {
+        scheduler_(scheduler),
+        index_(grid),
+        scratch_(scheduler.workers()) {
     world.together([&] {
       std::vector<std::uint32_t> all = view.cells;
       std::ranges::sort(all);
-      std::vector<Vec3d> positions;
-      for (const std::uint32_t cell : all) {
-        const std::span<const Particle> particles = load(cell);
-        measure(particles);
-        positions.clear();
-        for (const Particle& p : particles) positions.push_back(p.position);
-        if (!positions.empty()) cells_.push_back(cell);
-        index_.add_tree_cell(cell, positions);
-      }
+      const std::size_t at_once = std::size_t{64} * scheduler.workers();
+      for (std::size_t first = 0; first < all.size(); first += at_once)
+        survey(std::span(all).subspan(first, std::min(at_once, all.size() - first)));
     });
     world.max(largest_);
     index_.settle(world);
@@ -96,14 +94,21 @@ class ParticleColumns {
   static constexpr std::uint64_t batch_bytes = 24;         ///< For each particle.
   static constexpr std::uint64_t small_batch = 8'000'000;  ///< Bytes in all, which any run can spare.
 
+  static constexpr tasks::Task cell_task{"snapshot", 20e3F};
+
   using SingleColumns = std::array<float, column_count>;
+
+  struct TreeCell {
+    std::uint32_t number;
+    std::size_t first_slot;
+  };
 
   struct Column {
     const OutputField<Particle>* field;
     double factor;
-    std::variant<std::vector<Vec3d>, std::vector<std::uint64_t>, std::vector<std::int64_t>,
-                 std::vector<std::int32_t>, std::vector<Vec3f>, std::vector<float>, std::vector<double>,
-                 std::vector<Columns>, std::vector<SingleColumns>>
+    std::variant<Untouched<Vec3d>, Untouched<std::uint64_t>, Untouched<std::int64_t>, Untouched<std::int32_t>,
+                 Untouched<Vec3f>, Untouched<float>, Untouched<double>, Untouched<Columns>,
+                 Untouched<SingleColumns>>
         values{};
   };
 
@@ -148,10 +153,12 @@ class ParticleColumns {
     out = (v * factor).as<T>();
   }
 
-  void measure(std::span<const Particle> particles) {
+  /// The largest magnitude of each field.
+  [[nodiscard]] std::vector<double> measure(std::span<const Particle> particles) const {
+    std::vector<double> found(fields_.size());
     for (std::size_t f = 0; f < fields_.size(); ++f) {
       const auto scan = [&](const auto& source) {
-        double largest = largest_[f];
+        double largest = 0;
         for (const Particle& p : particles) {
           const double size = magnitude(std::invoke(source, p));
           if (!std::isfinite(size)) {
@@ -164,7 +171,27 @@ class ParticleColumns {
         }
         return largest;
       };
-      largest_[f] = std::visit(scan, fields_[f].source);
+      found[f] = std::visit(scan, fields_[f].source);
+    }
+    return found;
+  }
+
+  /// Measures the next tree cells, and adds them to the index.
+  void survey(std::span<const std::uint32_t> cells) {
+    std::vector<std::vector<double>> largest(cells.size());
+    std::vector<std::vector<Vec3d>> positions(cells.size());
+    scheduler_.for_each(cell_task, cells.size(), [&](std::size_t i, tasks::WorkerId worker) {
+      const std::span<const Particle> particles = load(cells[i], {}, worker);
+      largest[i] = measure(particles);
+      positions[i].resize(particles.size());
+      std::ranges::transform(particles, positions[i].begin(), &Particle::position);
+    });
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (positions[i].empty()) continue;
+      std::ranges::transform(largest_, largest[i], largest_.begin(), std::ranges::max);
+      cells_.push_back({cells[i], count_});
+      count_ += positions[i].size();
+      index_.add_tree_cell(cells[i], positions[i]);
     }
   }
 
@@ -175,8 +202,8 @@ class ParticleColumns {
     Column column{&fields_[f], factor};
     std::visit(
         [&]<class Source>(const Source&) {
-          column.values = std::vector<Single<Value<Source>>>();
-          if (is_double) column.values = std::vector<Value<Source>>();
+          column.values = Untouched<Single<Value<Source>>>();
+          if (is_double) column.values = Untouched<Value<Source>>();
         },
         fields_[f].source);
     return column;
@@ -191,12 +218,14 @@ class ParticleColumns {
     return columns.first(count);
   }
 
-  std::span<const Particle> load(std::uint32_t cell) {
-    view_.fill(cell, scratch_);
-    std::vector<Particle>& particles = scratch_.all<Particle>();
+  std::span<const Particle> load(std::uint32_t cell, const Parts& wanted, tasks::WorkerId worker) {
+    CellOutput& scratch = scratch_[worker];
+    scratch.wanted = wanted;
+    view_.fill(cell, scratch);
+    std::vector<Particle>& particles = scratch.all<Particle>();
     std::erase_if(particles, [&](const Particle& p) { return !sample_.has(p); });
     for (Particle& p : particles) {
-      make_ready_for_output(p, scratch_.wanted, simulation_box_);
+      make_ready_for_output(p, wanted, simulation_box_);
       if (sample_.edge_gap)
         p.position = min(p.position, simulation_box_.size - Vec3d::all(*sample_.edge_gap));
     }
@@ -205,16 +234,16 @@ class ParticleColumns {
 
   /// Fills the columns with this rank's values, in the order of the file.
   void collect(std::span<Column> batch) {
-    std::span<const std::uint32_t> slots = index_.slots();
-    scratch_.wanted = Parts::none();
+    Parts wanted = Parts::none();
     for (Column& column : batch) {
-      std::visit([&](auto& values) { values.resize(slots.size()); }, column.values);
-      scratch_.wanted |= parts_for(column.field->info);
+      std::visit([&](auto& values) { values.resize(count_); }, column.values);
+      wanted |= parts_for(column.field->info);
     }
-    for (const std::uint32_t cell : cells_) {
-      const std::span<const Particle> particles = load(cell);
+    scheduler_.for_each(cell_task, cells_.size(), [&](std::size_t c, tasks::WorkerId worker) {
+      const std::span<const Particle> particles = load(cells_[c].number, wanted, worker);
+      const std::span slots = index_.slots().subspan(cells_[c].first_slot);
       for (Column& column : batch) {
-        const auto scatter = [&]<class Source, class T>(const Source& source, std::vector<T>& values) {
+        const auto scatter = [&]<class Source, class T>(const Source& source, Untouched<T>& values) {
           if constexpr (std::is_same_v<T, Value<Source>> || std::is_same_v<T, Single<Value<Source>>>) {
             for (std::size_t i = 0; i < particles.size(); ++i) {
               const auto& value = std::invoke(source, particles[i]);
@@ -224,8 +253,7 @@ class ParticleColumns {
         };
         std::visit(scatter, column.field->source, column.values);
       }
-      slots = slots.subspan(particles.size());
-    }
+    });
   }
 
   const SnapshotView& view_;
@@ -234,9 +262,11 @@ class ParticleColumns {
   std::vector<double> largest_;  ///< Of each field, on all ranks.
   SimulationBox simulation_box_;
   const comm::World& world_;
+  tasks::Scheduler& scheduler_;
   CellIndex index_;
-  std::vector<std::uint32_t> cells_;  ///< Those that have this type, in rising order.
-  CellOutput scratch_;
+  std::vector<TreeCell> cells_;      ///< Those that have this type, in rising order.
+  std::size_t count_ = 0;            ///< Of the particles in them.
+  std::vector<CellOutput> scratch_;  ///< By worker.
 };
 
 }  // namespace starling::io

@@ -89,10 +89,12 @@ std::string read_metadata(const InitialSettings& initial) {
 }
 
 SnapshotWriter::SnapshotWriter(SnapshotSettings settings, RunInfo run, std::string metadata_name,
-                               const std::string& metadata, const comm::World& world)
+                               const std::string& metadata, const comm::World& world,
+                               tasks::Scheduler& scheduler)
     : settings_(std::move(settings)),
       run_(std::move(run)),
       world_(world),
+      scheduler_(scheduler),
       pieces_(settings_.distributed ? std::min(world.size(), settings_.most_pieces) : 1),
       writers_(pieces_ == 1 ? world : world.split(piece_of(world.rank()))) {
   if (metadata.empty()) return;
@@ -132,7 +134,7 @@ void SnapshotWriter::write(const SnapshotView& view, const Selection& selection,
   });
 
   constexpr double bytes_per_particle = 80;
-  const Totals totals = add_up(view, run_, world_, Parts::none());
+  const Totals totals = add_up(view, run_, world_, scheduler_, Parts::none());
   const double bytes = bytes_per_particle * std::reduce(totals.counts.begin(), totals.counts.end(), 0.0);
   const int stripes = stripes_for(settings_.stripes, bytes / pieces_, writers_.size());
   Node file;
@@ -178,7 +180,7 @@ SnapshotContents SnapshotWriter::write_particles(const SnapshotView& view, const
                   [&](const OutputField<Particle>& field) { return !selection.has(type, field.info.name); });
     if (totals.counts.at(type) == 0 || fields.empty()) return;
     const Sample sample{type, selection.fractions.at(type), settings_.edge_gap};
-    ParticleColumns<Particle> columns(view, sample, fields, run_.simulation_box, grid, world_);
+    ParticleColumns<Particle> columns(view, sample, fields, run_.simulation_box, grid, world_, scheduler_);
     const CellIndex& index = columns.index();
     if (index.total() == 0) return;
 

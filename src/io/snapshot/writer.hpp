@@ -12,6 +12,7 @@
 #include "io/run_info.hpp"
 #include "io/snapshot/selection.hpp"
 #include "io/statistics.hpp"
+#include "tasks/scheduler.hpp"
 
 namespace starling::io {
 
@@ -37,7 +38,7 @@ class SnapshotWriter {
  public:
   /// `metadata` is from read_metadata(). Collective.
   SnapshotWriter(SnapshotSettings settings, RunInfo run, std::string metadata_name,
-                 const std::string& metadata, const comm::World& world);
+                 const std::string& metadata, const comm::World& world, tasks::Scheduler& scheduler);
 
   /// The file has its final name only once the snapshot is complete, which on rank 0 is before this returns.
   /// Collective.
@@ -61,6 +62,7 @@ class SnapshotWriter {
   SnapshotSettings settings_;
   RunInfo run_;
   const comm::World& world_;
+  tasks::Scheduler& scheduler_;
   int pieces_;
   comm::World writers_;  ///< Of this rank's piece.
 

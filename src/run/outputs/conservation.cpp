@@ -15,7 +15,8 @@ double share(double part, double whole) { return part == 0 ? 0 : part / whole; }
 }  // namespace
 
 io::Totals Conservation::measure() {
-  const io::Totals totals = io::add_up(simulation_.snapshot_view(simulation_.date()), run_, world_);
+  const io::Totals totals =
+      io::add_up(simulation_.snapshot_view(simulation_.date()), run_, world_, scheduler_);
   const Conserved now = conserved_in(totals);
   if (!at_start_) at_start_ = now;
 

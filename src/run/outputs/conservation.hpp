@@ -27,8 +27,8 @@ class Conservation {
  public:
   /// A resumed run brings its sums `at_start`.
   Conservation(const io::RunInfo& run, const engine::Simulation& simulation, const comm::World& world,
-               const std::optional<Conserved>& at_start)
-      : run_(run), simulation_(simulation), world_(world), at_start_(at_start) {}
+               tasks::Scheduler& scheduler, const std::optional<Conserved>& at_start)
+      : run_(run), simulation_(simulation), world_(world), scheduler_(scheduler), at_start_(at_start) {}
 
   /// After each step. A run that diverges takes ever shorter steps, so this looks at the energy whenever
   /// they have shortened eightfold, and throws a SharedError if it has run away.
@@ -45,6 +45,7 @@ class Conservation {
   const io::RunInfo& run_;
   const engine::Simulation& simulation_;
   const comm::World& world_;
+  tasks::Scheduler& scheduler_;
   std::optional<Conserved> at_start_;
   int watched_bin_ = 0;  ///< The lowest bin at the last look.
 };

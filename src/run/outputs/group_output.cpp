@@ -147,7 +147,7 @@ groups::Found GroupOutput::find(const io::SnapshotView& view, const io::RunInfo&
                                 const comm::World& world, tasks::Scheduler& scheduler) const {
   groups::Settings settings = settings_;
   if (settings.length == 0) {
-    const double mass = io::add_up(view, run, world).mean_mass(io::dark_type);
+    const double mass = io::add_up(view, run, world, scheduler, io::Parts::none()).mean_mass(io::dark_type);
     settings.length = length_ratio_ * std::cbrt(mass / mean_density_);
     world.together([&] {
       if (settings.length > 0) return;

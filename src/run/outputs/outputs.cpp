@@ -31,8 +31,8 @@ Outputs::Outputs(const Setup& setup, const Options& options, const engine::Simul
       io::check_writable(selection.path("0000"));
   });
   if (!options.no_snapshots) {
-    snapshots_.emplace(setup.snapshots, setup.run, setup.initial.metadata_group, setup.origin.metadata,
-                       world);
+    snapshots_.emplace(setup.snapshots, setup.run, setup.initial.metadata_group, setup.origin.metadata, world,
+                       scheduler);
     if (has_catalogues()) setup.groups->prepare(world);
   }
   world.together([&] {
@@ -95,7 +95,7 @@ void Outputs::write_due(io::StepRecord& record) {
 
   for (; is_due(statistics_times_); statistics_times_.advance()) {
     const io::SnapshotView view = simulation_.snapshot_view(statistics_times_.date());
-    const io::Totals totals = io::add_up(view, setup_.run, world_);
+    const io::Totals totals = io::add_up(view, setup_.run, world_, scheduler_);
     if (statistics_) statistics_->append(io::statistics_row(record.step, view, totals));
     record.wrote_statistics = true;
     if (totals.outside_tables > 2 * outside_tables_) {

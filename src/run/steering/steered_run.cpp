@@ -171,7 +171,7 @@ void SteeredRun::write_snapshot(const std::filesystem::path& path) {
       if (world_.rank() == 0) io::check_writable(path);
     });
     io::SnapshotWriter(setup().snapshots, setup().run, setup().initial.metadata_group,
-                       setup().origin.metadata, world_)
+                       setup().origin.metadata, world_, run_.scheduler())
         .write(particles, setup().snapshots.selections.begin()->second, path);
     world_.together([] {});
   });
