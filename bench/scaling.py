@@ -5,12 +5,13 @@
   swift    The same for SWIFT, with its best cell settings.
   delay    Full steps on 2 ranks, with and without 1 ms on every message.
   balance  The three cuts on many ranks, which may share cores: work is then counted in each thread's own time.
-  model    Simulated scaling from recorded runs and, with --simgrid, SimGrid's replay of the same schedules.
+  model    Simulated scaling from a recorded cycle of the longest time-step and, with --simgrid, SimGrid's replay of the same schedules.
 
 Times are of the steps after step 0. Runs are made in turn, and each step keeps its least time over the repeats.
 """
 
 import argparse
+import itertools
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import yaml
 from numpy.typing import NDArray
 
 from compare import tuned_cells
@@ -102,7 +104,7 @@ def balance(case: Case, options: argparse.Namespace) -> None:
     print_head("Cut", "Active", "Steps", "Busiest / mean", "MB a step", "Most messages of a rank")
     for cut in options.cuts:
         flags = [f"--partition={cut}", "--verbose=2", *([ALL_ACTIVE] if options.all_active else [])]
-        said = case.run(*flags, ranks=options.ranks[-1])
+        said = case.run(*flags, ranks=options.ranks)
         steps = EFFORT.findall(said)
         for pace in ("most", "some", "few"):
             if rows := [step[2:] for step in steps[len(steps) // 2 :] if step[1] == pace]:
@@ -113,28 +115,33 @@ def balance(case: Case, options: argparse.Namespace) -> None:
             print_row(cut, "summed", len(steps) - 1, summed, "", "")
 
 
+def record_a_cycle(case: Case) -> None:
+    """All steps up to the first that updates every particle again, which also solves the mesh."""
+    longest = yaml.safe_load((case.folder / "params.yml").read_text())["TimeIntegration"]["dt_max"]
+    replace(case, steps=10**9).run("--record", f"--param=TimeIntegration:time_end:{longest}", threads=CORES)
+
+
 def model(case: Case, options: argparse.Namespace) -> None:
     twins = [case.twin(f"recording-{repeat}") for repeat in range(options.repeats)]
     if not options.recorded:
         for twin in twins:
-            twin.run("--record", threads=CORES)
+            record_a_cycle(twin)
     recordings = [str(twin.folder) for twin in twins]
     network = ["2", "12.5"]
     simgrid = ["SimGrid, s"] if options.simgrid else []
+    print(f"The cycle has {twins[0].log().shape[1]} steps.\n")
     print_head("Ranks", "Threads", "Simulated, s", "Efficiency", "Most active, s", "Some, s", "Few, s", *simgrid)
     alone = float(case.predict(*recordings, "--ranks=1")[0][2])
-    for ranks in options.ranks:
-        layout = [
-            f"--ranks={ranks}",
-            f"--threads={options.threads}",
-            f"--latency={network[0]}",
-            f"--bandwidth={network[1]}",
-        ]
+    for cores, threads in itertools.product(options.cores, options.threads):
+        if cores % threads:
+            continue
+        layout = [f"--ranks={cores // threads}", f"--threads={threads}"]
+        layout += [f"--latency={network[0]}", f"--bandwidth={network[1]}"]
         row = case.predict(*recordings, *layout, *(["--schedule=jobs"] if options.simgrid else []))[0]
         if options.simgrid:
             replay = [str(case.starling.with_name("simgrid_replay")), str(case.folder / "jobs"), *row[:2], *network]
             row.append(subprocess.check_output(replay, text=True).strip())
-        print_row(*row[:3], f"{alone / (float(row[2]) * ranks * options.threads):.0%}", *row[5:])
+        print_row(*row[:3], f"{alone / (float(row[2]) * cores):.0%}", *row[5:])
 
 
 def main() -> None:
@@ -148,8 +155,9 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--splits", type=int, nargs="+", help="for cores and swift: the ranks that share all cores")
     parser.add_argument("--swift", type=Path, nargs=2, metavar=("PATH", "MPI_PATH"), help="for swift: its two programs")
-    parser.add_argument("--ranks", type=int, nargs="+", default=[1, 8, 64], help="for model; balance takes the last")
-    parser.add_argument("--threads", type=int, default=1, help="for model")
+    parser.add_argument("--ranks", type=int, default=64, help="for balance")
+    parser.add_argument("--cores", type=int, nargs="+", default=[32, 128, 512], help="for model")
+    parser.add_argument("--threads", type=int, nargs="+", default=[8, 16, 32, 64], help="of each rank, for model")
     parser.add_argument("--recorded", action="store_true", help="for model: play the last recordings in --workdir")
     parser.add_argument("--simgrid", action="store_true")
     parser.add_argument("--cuts", nargs="+", choices=CUTS, default=CUTS, help="for balance")
