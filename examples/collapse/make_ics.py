@@ -44,7 +44,7 @@ def write(position: NDArray[np.float64]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--across", type=int, default=48, help="particles along a diameter (default: 48)")
+    parser.add_argument("--across", type=int, default=76, help="particles along a diameter (default: 48)")
     across = parser.parse_args().across
     if across < 6:
         parser.error("--across must be at least 6, so that every particle can find its neighbours")

@@ -44,4 +44,4 @@ Gravity:
   MAC: adaptive
   epsilon_fmm: 0.001
   theta_cr: 0.7
-  max_physical_baryon_softening: 0.005
+  max_physical_baryon_softening: 0.003

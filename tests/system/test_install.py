@@ -85,7 +85,7 @@ def test_the_python_example_runs_from_the_wheel_alone_and_on_two_ranks(programs,
 
 
 def test_the_manuals_python_runs(programs, tmp_path):
-    run(programs / "starling-tools", "ics", "sedov", ".", "--size=12", cwd=tmp_path)
+    run(programs / "starling-tools", "ics", "sedov", ".", "--size=16", cwd=tmp_path)
     blocks = re.findall(r"^```python\n(.*?)^```", (REPOSITORY / "docs/python.md").read_text(), re.DOTALL | re.M)
     run(programs / "python", "-c", "".join(blocks), cwd=tmp_path)
     assert (tmp_path / "saved.hdf5").exists()
@@ -120,9 +120,10 @@ def test_cmake_installs_a_package_on_which_the_examples_build(programs, tmp_path
     expected = offset * np.cos(phase) + velocity / 0.5 * np.sin(phase)
     np.testing.assert_allclose(last["PartType1/Coordinates"] - 32, expected, atol=2e-3)
 
+    # Only the drag takes angular momentum away, until viscosity spreads the vortex to the box's faces.
     first, last = (load_snapshot(snapshots(tmp_path / "vortex")[index]) for index in (0, -1))
     before, after = (np.cross(gas["PartType0/Coordinates"] - 0.5, gas["PartType0/Velocities"]) for gas in (first, last))
-    assert after[:, 2].sum() / before[:, 2].sum() == pytest.approx(np.exp(-0.2 / 0.5), rel=0.02)
+    assert after[:, 2].sum() / before[:, 2].sum() == pytest.approx(np.exp(-0.1 / 0.5), rel=0.005)
 
 
 C_PROJECT = """cmake_minimum_required(VERSION 3.22)
