@@ -65,7 +65,9 @@ def seconds_of_dd(path: Path, size: int, *options: str) -> float:
 
 def rate(options: argparse.Namespace) -> None:
     """A checkpoint waits until it is on the disk, and a snapshot does not. dd is timed both ways."""
-    print_head("Ranks × threads", "File", "MB", "MB/s", "dd to the disk, MB/s", "Ratio", "dd to the cache, MB/s", "Ratio")
+    print_head(
+        "Ranks, threads", "File", "MB", "MB/s", "dd to the disk, MB/s", "Ratio", "dd to the cache, MB/s", "Ratio"
+    )
     with prepared("uniform", options.particles or 1e7, 0, options) as case:
         for ranks in options.ranks or (1, CORES):
             threads = max(1, CORES // ranks)
@@ -75,7 +77,7 @@ def rate(options: argparse.Namespace) -> None:
                 seconds = float(re.findall(rf"^{kind} of .* \((\S+) s\)$", log, re.M)[0])
                 limits = [seconds_of_dd(folder / "zeros", size, *how) for how in (["conv=fsync"], [])]
                 cells = [cell for limit in limits for cell in (round(size / limit / 1e6), f"{limit / seconds:.2f}")]
-                print_row(f"{ranks} × {threads}", kind, round(size / 1e6), round(size / seconds / 1e6), *cells)
+                print_row(f"{ranks}, {threads}", kind, round(size / 1e6), round(size / seconds / 1e6), *cells)
 
 
 def cut_into_pieces(source: Path, stem: Path, pieces: int) -> None:

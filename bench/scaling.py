@@ -5,7 +5,7 @@
   swift    The same for SWIFT, with its best cell settings.
   delay    Full steps on 2 ranks, with and without 1 ms on every message.
   balance  The three cuts on many ranks, which may share cores: work is then counted in each thread's own time.
-  model    Simulated scaling from a recorded cycle of the longest time-step and, with --simgrid, SimGrid's replay of the same schedules.
+  model    Simulated scaling from a recorded cycle of steps and, with --simgrid, SimGrid's replay of it.
 
 Times are of the steps after step 0. Runs are made in turn, and each step keeps its least time over the repeats.
 """

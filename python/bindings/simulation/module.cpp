@@ -92,9 +92,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   const auto raise = [](const std::exception& error, bool is_bad_input) {
     const nb::object kind =
         nb::module_::import_("starling.errors").attr(is_bad_input ? "InputError" : "RunError");
-    const std::string_view text = error.what();
-    PyErr_SetObject(kind.ptr(),
-                    nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace")).ptr());
+    PyErr_Format(kind.ptr(), "%s", error.what());  // Unlike PyErr_SetString, it takes broken UTF-8.
   };
   try {
     std::rethrow_exception(thrown);

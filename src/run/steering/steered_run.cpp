@@ -83,7 +83,7 @@ bool SteeredRun::advance_to(double date, double seconds) {
   const TimeSettings& time = setup().run.time;
   const double slack = 1e-12 * std::max(std::abs(time.begin), std::abs(time.end)),
                wanted = date / to_shown_date();
-  if (!(wanted >= date_ - slack && wanted <= time.end + slack)) {
+  if (std::isnan(wanted) || wanted < date_ - slack || wanted > time.end + slack) {
     throw InputError("The run is at {}, and can be advanced up to its {}, which is {}. It cannot go to {}.",
                      this->date(), setup().run.cosmology ? "Cosmology:a_end" : "TimeIntegration:time_end",
                      end(), date);
