@@ -139,16 +139,18 @@ def test_writing_back_what_was_read_changes_nothing_but_the_steps(tmp_path, make
 
 def test_stars_act_on_the_gas_however_often_their_steps_are_cut_short(tmp_path):
     def enriched(changes):
+        """Stars form at random, so their ejecta are measured against their masses and ages."""
         run = Simulation("params.yml", flags=[*case_flags(tmp_path), *settings("TimeIntegration", time_end=0.03)])
         for date in np.linspace(0, run.end, changes + 2)[1:-1]:
             run.advance_to(date)
             run.write("stars", "Velocities", run.read("stars", "Velocities"))
-        run.advance_to(run.time if changes else run.end)
-        return run.read("gas", "MassesFromSNII").sum()
+        run.advance_to(run.end)
+        born, mass = run.read("stars", "BirthTimes"), run.read("stars", "InitialMasses")
+        return run.read("gas", "MassesFromSNII").sum() / (mass * (run.end - born))[born >= 0].sum()
 
-    assert main(["ics", "disc", str(tmp_path), "--size=8"]) == 0
+    assert main(["ics", "disc", str(tmp_path), "--size=16"]) == 0
     with contextlib.chdir(tmp_path):
-        assert enriched(29) == pytest.approx(enriched(0), rel=0.3)
+        assert enriched(59) == pytest.approx(enriched(0), rel=0.1)
 
 
 @pytest.mark.parametrize(
