@@ -1,13 +1,24 @@
 #include "run/setup/memory_estimate.hpp"
-#include "physics/hydro/predicted_gas.hpp"
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <numeric>
+
+#include "physics/hydro/predicted_gas.hpp"
 
 namespace starling::app {
 
 namespace {
+
+/// So far the libraries, whose size depends on the MPI, and the tables.
+double resident_bytes() {
+  double mapped = 0, resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  return resident * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
 
 /// Beside the particles. Outputs are made one after another, but for a snapshot's groups.
 double bytes_for_outputs(const Setup& setup, const Options& options, int ranks) {
@@ -27,7 +38,7 @@ MemoryEstimate bytes_per_rank(const Setup& setup, const Options& options, int ra
   const io::RunInfo& run = setup.run;
   const io::TypeCounts& counts = setup.origin.counts;
   const double unswept = static_cast<double>(options.parallel.sweep_above) * options.scheduler.threads;
-  constexpr double program = 30e6;
+  const double program = resident_bytes() + 10e6;  // A run touches more code, and fills MPI's buffers.
   constexpr double per_gas_particle = 190;
   constexpr double per_list = 135;
   constexpr double per_gas_particle_for_gravity = 115;
