@@ -185,11 +185,11 @@ class Simulation:
 
     def add_heating(self, function: SourceFunction) -> None:
         """`function(gas, time)` gets the active gas as a mapping of arrays once a step, and returns du/dt."""
-        self._add(Hook(function, heats=True), True, "gas")
+        self._add(Hook(function, heats=True), "gas")
 
     def add_acceleration(self, function: SourceFunction, species: Species = "gas") -> None:
         """The same for a function that returns an acceleration for each active particle of a species."""
-        self._add(Hook(function, heats=False), False, species)
+        self._add(Hook(function, heats=False), species)
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> None:
         """Write a checkpoint, from which a run goes on with the same bits on any number of ranks."""
@@ -205,10 +205,10 @@ class Simulation:
     def _is_first_rank(self) -> bool:
         return self._comm is None or self._comm.rank == 0
 
-    def _add(self, hook: Hook, heats: bool, species: Species) -> None:
+    def _add(self, hook: Hook, species: Species) -> None:
         with self._working():
             self._current_orders.clear()
-            self._run.add(heats, type_of(species), weakref.proxy(hook))  # The hook may refer to this simulation.
+            self._run.add(hook.heats, type_of(species), weakref.proxy(hook))  # It may refer to this simulation.
             self._hooks.append(hook)
 
     def _order(self, kind: int) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:

@@ -56,19 +56,19 @@ class Hook:
     def __init__(self, function: SourceFunction, heats: bool) -> None:
         if not callable(function):
             raise TypeError(f"A function of (particles, time) is needed, not {type(function).__name__}.")
-        self._function, self._heats = function, heats
+        self._function, self.heats = function, heats
         self.error: BaseException | None = None
 
     def __call__(
         self, particles: _simulation.Particles, time: float, rates: NDArray[np.float64], steps: NDArray[np.float64]
     ) -> str | None:
-        active, kind = _ActiveParticles(particles), "heating" if self._heats else "acceleration"
+        active, kind = _ActiveParticles(particles), "heating" if self.heats else "acceleration"
         try:
             result = self._function(active, time)
             if isinstance(result, Limited):
                 steps[:] = spread("The longest steps", plain("The longest steps", result.longest_step), steps.shape)
                 result = result.rates
-            name, shape = f"The results of the {kind} function", steps.shape + (() if self._heats else (3,))
+            name, shape = f"The results of the {kind} function", steps.shape + (() if self.heats else (3,))
             rates[:] = spread(name, plain(name, result), shape).ravel()
         except BaseException as error:
             self.error = error

@@ -18,32 +18,31 @@ from starling_tools.figures import UnitNames
 
 TYPES = {"gas": 0, "dark": 1, "background": 2, "stars": 4}
 _TITLES = {"PartType0": "Gas", "PartType1": "Dark matter", "PartType2": "Background", "PartType4": "Stars"}
-STARS = ("PartType4",)
+STARS = "PartType4"
 _NEIGHBOURS, _SUPPORT_OVER_H = 32, 1.9
 
 
 @dataclass
 class Matter:
-    """The particles of one panel. Fields are read when they are first asked for."""
+    """The particles of one type. Fields are read when they are first asked for."""
 
     path: Path
-    groups: tuple[str, ...]
+    group: str
     periods: Floats | None
 
     @property
     def is_gas(self) -> bool:
-        return self.groups == ("PartType0",)
+        return self.group == "PartType0"
 
     @property
     def name(self) -> str:
-        return _TITLES[self.groups[0]]
+        return _TITLES[self.group]
 
     def __getitem__(self, field: str) -> Floats:
         with h5py.File(self.path) as file:
-            for group in self.groups:
-                if field not in file[group]:
-                    raise UserError(f"{self.path} has no {group}/{field}, which this picture needs.")
-            return np.concatenate([file[group][field][:] for group in self.groups], dtype=float)
+            if field not in file[self.group]:
+                raise UserError(f"{self.path} has no {self.group}/{field}, which this picture needs.")
+            return np.asarray(file[self.group][field][:], dtype=float)
 
     @cached_property
     def position(self) -> Floats:
@@ -101,7 +100,7 @@ class Snapshot:
         self.is_zoomed = is_zoom and self.periodic and "background" not in chosen
         self.types = list(dict.fromkeys(chosen))
         periods = self.box if self.periodic else None
-        self.matter = [Matter(self.path, (f"PartType{TYPES[name]}",), periods) for name in self.types]
+        self.matter = [Matter(self.path, f"PartType{TYPES[name]}", periods) for name in self.types]
 
     @property
     def date(self) -> str:

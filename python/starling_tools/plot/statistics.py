@@ -53,9 +53,7 @@ class Theory:
             with h5py.File(path) as file:
                 if "Cosmology" in file and np.any(file["Cosmology"].attrs.get("Cosmological run")):
                     self._universe = dict(file["Cosmology"].attrs)
-                    if f"{CASE_GROUP}/LinearPower" in file and UnitNames.of(file) == UnitNames.of(
-                        file, "InternalCodeUnits"
-                    ):
+                    if _TABLE in file and UnitNames.of(file) == UnitNames.of(file, "InternalCodeUnits"):
                         self.table = file[_TABLE][:]
                         return
 
@@ -90,12 +88,13 @@ def _read_spectrum(path: Path) -> tuple[str, float, Floats, Floats]:
 
 
 def _draw_spectra(axes: Axes, name: str, paths: list[Path], theory: Theory) -> None:
-    curves = [_read_spectrum(path) for path in _some(paths)]
+    shown, table = _some(paths), theory.table if name == "matter" else None
+    curves = [_read_spectrum(path) for path in shown]
     unit, first_redshift, first_k, first_power = curves[0]
-    for (_, redshift, k, power), colour, path in zip(curves, _colours(len(curves)), _some(paths), strict=True):
+    for (_, redshift, k, power), colour, path in zip(curves, _colours(len(curves)), shown, strict=True):
         axes.loglog(k, np.where(power > 0, power, np.nan), ".-", color=colour, label=_date(redshift, theory, path))
-        if name == "matter" and theory.table is not None:
-            axes.plot(k, theory.growth(redshift) ** 2 * np.interp(k, *theory.table.T), "--", color=colour)
+        if table is not None:
+            axes.plot(k, theory.growth(redshift) ** 2 * np.interp(k, *table.T), "--", color=colour)
         elif theory.expands and len(curves) > 1:
             axes.plot(
                 first_k,
@@ -104,8 +103,7 @@ def _draw_spectra(axes: Axes, name: str, paths: list[Path], theory: Theory) -> N
                 color=colour,
             )
     if len(axes.lines) > len(curves):
-        is_absolute = name == "matter" and theory.table is not None
-        axes.plot([], [], "k--", label="Linear theory" if is_absolute else "The first, grown linearly")
+        axes.plot([], [], "k--", label="Linear theory" if table is not None else "The first, grown linearly")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
     axes.set(title=f"Power spectrum of {name}", xlabel=f"k [1/{unit}]", ylabel=f"P(k) [({unit})$^3$]")
@@ -135,7 +133,7 @@ def draw_mass_function(paths: list[Path]) -> Figure:
     catalogues = {}
     for path in paths:
         with h5py.File(path) as file:
-            header, units = file["Header"].attrs, UnitNames.of(file, "Units")
+            header, units = file["Header"].attrs, UnitNames.of(file)
             if len(file["Groups/Masses"]):
                 catalogues[path] = (
                     np.sort(file["Groups/Masses"][:])[::-1],

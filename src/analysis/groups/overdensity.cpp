@@ -17,10 +17,10 @@ struct MassQuestion {
   double squared_radius;
 };
 
-/// This rank's matter, ready to be weighed.
-class Weigher {
+/// Sums the mass of this rank's particles within a sphere.
+class EnclosedMass {
  public:
-  Weigher(const Tree& tree, const Metric& metric, const Scale& scale)
+  EnclosedMass(const Tree& tree, const Metric& metric, const Scale& scale)
       : tree_(tree), metric_(metric), before_{0} {
     before_.reserve(tree.size() + 1);
     for (const Point& point : tree.points()) before_.push_back(before_.back() + scale.fix(point.mass));
@@ -66,7 +66,7 @@ Scale scale_for(const Tree& matter, const comm::World& world) {
 void fit_spheres(std::span<Sphere> spheres, const Tree& matter, const Metric& metric,
                  const comm::World& world, tasks::Scheduler& scheduler) {
   const Scale scale = scale_for(matter, world);
-  const Weigher weigher(matter, metric, scale);
+  const EnclosedMass enclosed(matter, metric, scale);
   std::vector<RankBounds> ranks;
   if (matter.size() > 0) ranks.push_back({world.rank(), matter.root().box});
   ranks = world.all_gather(ranks);
@@ -76,7 +76,7 @@ void fit_spheres(std::span<Sphere> spheres, const Tree& matter, const Metric& me
     const std::size_t count = std::min(asked.size(), most_tasks);
     std::vector<Fixed> masses(asked.size());
     scheduler.for_each({"haloes", 20e3F}, count, [&](std::size_t task, tasks::WorkerId) {
-      for (std::size_t i = task; i < asked.size(); i += count) masses[i] = weigher.mass_in(asked[i]);
+      for (std::size_t i = task; i < asked.size(); i += count) masses[i] = enclosed.mass_in(asked[i]);
     });
     return masses;
   };

@@ -43,12 +43,6 @@ std::uint64_t claimed_total(const Node& header, std::size_t type) {
   return static_cast<std::uint64_t>(total);
 }
 
-/// N values may be stored as (N) or (N, 1), and N vectors as (N, 3) or (3 N). One value may be a scalar.
-bool holds(const Shape& shape, std::uint64_t count, std::uint64_t columns) {
-  return shape == Shape{count, columns} || shape == Shape{count * columns} ||
-         (shape.empty() && count * columns == 1);
-}
-
 void check_shape(const Node& dataset, std::uint64_t count, std::uint64_t columns) {
   if (holds(dataset.shape(), count, columns)) return;
   throw InputError("{} has the shape ({}), but should hold {} value(s) for each of {} particles.",
@@ -180,6 +174,11 @@ TypeCounts counts_at_start(const InitialSettings& settings, const InitialFiles& 
 }
 
 }  // namespace
+
+bool holds(const Shape& shape, std::uint64_t count, std::uint64_t columns) {
+  return shape == Shape{count, columns} || shape == Shape{count * columns} ||
+         (shape.empty() && count * columns == 1);
+}
 
 // A piece that is left out is opened by the survey, which then says what is wrong with it.
 std::vector<InitialFiles::CountedPiece> InitialFiles::count_share(const InitialSettings& settings, int rank,

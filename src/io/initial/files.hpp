@@ -51,4 +51,7 @@ struct InitialFiles {
 /// The thermal energies of a gas group, under the name used in initial conditions or the one in snapshots.
 hdf5::Node open_energies(const hdf5::Node& gas);
 
+/// N values may be stored as (N) or (N, 1), and N vectors as (N, 3) or (3 N). One value may be a scalar.
+bool holds(const std::vector<std::uint64_t>& shape, std::uint64_t count, std::uint64_t columns);
+
 }  // namespace starling::io

@@ -150,9 +150,7 @@ struct Reader {
       }
       const Node dataset = group.open(name);
       const std::uint64_t columns = field.form == Form::id ? 1 : field.width();
-      if (const auto shape = dataset.shape(); shape != std::vector{size * columns} &&
-                                              shape != std::vector{size, columns} &&
-                                              (!shape.empty() || size * columns != 1)) {
+      if (!holds(dataset.shape(), size, columns)) {
         faults.add(fmt::format("{} must have {} for each of the {} particles.", dataset.name(),
                                columns > 1 ? fmt::format("{} values", columns) : "one value", size));
         continue;

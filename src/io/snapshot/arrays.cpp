@@ -14,7 +14,7 @@ namespace starling::io {
 namespace {
 
 /// Takes values to other units, and rounds them as a snapshot does.
-struct Widener {
+struct SnapshotValue {
   double factor;
   bool is_double, has_none;
 
@@ -72,8 +72,8 @@ ParticleArrays::ParticleArrays(SnapshotView view, std::size_t type, const RunInf
 
 template <class Particle, class Source>
 FieldArray ParticleArrays::gather(const Field& field, const Source& source) const {
-  const Widener widen{run_.units.to(units_, field.dimension), field.is_double, field.is_none(-1)};
-  using Value = decltype(widen(std::invoke(source, Particle{})));
+  const SnapshotValue convert{run_.units.to(units_, field.dimension), field.is_double, field.is_none(-1)};
+  using Value = decltype(convert(std::invoke(source, Particle{})));
   FieldArray array{hdf5::element_of(Value{}), Untouched<std::byte>(size() * sizeof(Value))};
   const Parts wanted = parts_for(field);
   std::vector<CellOutput> scratch(scheduler_.workers(), {{}, {}, wanted});
@@ -84,7 +84,7 @@ FieldArray ParticleArrays::gather(const Field& field, const Source& source) cons
     for (Particle& particle : scratch[worker].all<Particle>()) {
       if (particle.type != type_) continue;
       make_ready_for_output(particle, wanted, run_.simulation_box);
-      const Value value = widen(std::invoke(source, particle));
+      const Value value = convert(std::invoke(source, particle));
       std::memcpy(std::exchange(next, next + sizeof value), &value, sizeof value);
     }
   });

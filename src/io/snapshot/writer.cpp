@@ -28,10 +28,11 @@ const Key distributed_key("Snapshots:distributed", "0",
                           "Write [a file for each rank](files.md#distributed-snapshots)");
 const Key most_pieces_key(
     "Snapshots:most_pieces", "256",
-    "With `distributed`: more ranks than this share the files. A reader opens all at once", {1, 1000});
+    "With `distributed`: the most files in a snapshot. Beyond that, several ranks write each", {1, 1000});
 const Key snapshot_stripes_key(
     "Snapshots:stripe_count", "0",
-    "The [stripes](cluster.md#file-systems) of a file that ranks share; 0 suits them to its size", {0, 2000});
+    "The [stripes](cluster.md#file-systems) of a file that ranks share; 0 chooses them from its size",
+    {0, 2000});
 const Key use_delta_from_edge_key("Snapshots:use_delta_from_edge", "0",
                                   "Keep coordinates away from the far side of the box");
 const Key delta_from_edge_key("Snapshots:delta_from_edge", required,
@@ -126,8 +127,8 @@ void SnapshotWriter::write(const SnapshotView& view, const Selection& selection,
   const fs::path folder = fs::path(path).replace_extension();
   AtomicFile target(piece ? folder / piece->name_in(path) : path);
   world_.together([&] {
-    if (piece && world_.rank() != 0) return;
     if (!piece) return target.check_folder();
+    if (world_.rank() != 0) return;
     AtomicFile(path).check_folder();
     fs::create_directory(folder);
     remove_earlier_try(path, folder);

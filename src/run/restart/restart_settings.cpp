@@ -32,7 +32,7 @@ const Key in_pieces_key("Restarts:distributed", optional,
                         "Write a file for each rank. Otherwise that is done from 10⁸ particles on");
 const Key restart_stripes_key(
     "Restarts:stripe_count", "0",
-    "The [stripes](cluster.md#file-systems) of a single file; 0 suits them to its size", {0, 2000});
+    "The [stripes](cluster.md#file-systems) of a single file; 0 chooses them from its size", {0, 2000});
 const Key resubmit_key("Restarts:resubmit_on_exit", "0",
                        "After a stop for `max_run_time`, rank 0 runs a command in a shell");
 const Key resubmit_command_key("Restarts:resubmit_command", required,

@@ -13,7 +13,7 @@ namespace starling::app {
 
 namespace {
 
-/// So far the libraries, whose size depends on the MPI, and the tables.
+/// The memory in use before any particle is read: the tables and the libraries, which vary with the MPI.
 double resident_bytes() {
   double mapped = 0, resident = 0;
   std::ifstream("/proc/self/statm") >> mapped >> resident;

@@ -212,8 +212,8 @@ class SetupReader {
   void read_modules() {
     engine::StepPlan& plan = *setup_.plan;
     if (parameters_.has(seed_key)) plan.seed = parameters_.integer(seed_key);
-    // A run from a snapshot counts its steps from 0 again, and must not repeat the draws that its gas has
-    // lost.
+    // A run from a snapshot counts its steps from 0 again. With the same seed, its particles would draw the
+    // same random numbers as in the first run.
     plan.seed ^= std::bit_cast<std::uint64_t>(run_.time.begin);
     if (run_.hydro) {
       sph::declare_fields(*run_.hydro, plan.schema);

@@ -11,6 +11,15 @@
 #include "run/steering/field_edit.hpp"
 
 namespace starling::app {
+namespace {
+
+void check_writable_on_rank_0(const std::filesystem::path& path, const comm::World& world) {
+  world.together([&] {
+    if (world.rank() == 0) io::check_writable(path);
+  });
+}
+
+}  // namespace
 
 template <class Work>
 auto SteeredRun::guarded(const Work& work) {
@@ -167,9 +176,7 @@ void SteeredRun::write_snapshot(const std::filesystem::path& path) {
   guarded([&] {
     const io::SnapshotView particles = view(true, true);
     const auto lock = io::hdf5::lock_library();
-    world_.together([&] {
-      if (world_.rank() == 0) io::check_writable(path);
-    });
+    check_writable_on_rank_0(path, world_);
     io::SnapshotWriter(setup().snapshots, setup().run, setup().initial.metadata_group,
                        setup().origin.metadata, world_, run_.scheduler())
         .write(particles, setup().snapshots.selections.begin()->second, path);
@@ -184,9 +191,7 @@ void SteeredRun::save(const std::filesystem::path& path) {
         run_.saved(setup().resumed ? setup().resumed->run.progress : Progress{}, !simulation.finished());
     saved.date = date_;
     const auto lock = io::hdf5::lock_library();
-    world_.together([&] {
-      if (world_.rank() == 0) io::check_writable(path);
-    });
+    check_writable_on_rank_0(path, world_);
     io::CheckpointWriter file(path, world_, setup().checkpoint_layout(world_.size()));
     saved.write(file);
     simulation.save(file);
