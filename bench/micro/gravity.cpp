@@ -17,7 +17,6 @@ class Cube {
 
   explicit Cube(bool periodic = false)
       : truncation_(gravity::truncation(settings, {.size = Vec3d::all(1), .periodic = periodic})) {
-    if (truncation_) mesh_ = gravity::fit_mesh_share(*truncation_);
     std::mt19937 engine(count);  // NOLINT(bugprone-random-generator-seed)
     std::uniform_real_distribution<double> unit;
     std::vector<space::NamedPoint> points;
@@ -54,7 +53,7 @@ class Cube {
     std::ranges::fill(targets_.tolerance, gravity::Accuracy({}, true).tolerance(count));
   }
 
-  void near_field() { gravity::add_near_field(forest_, mesh_, targets_, near_); }
+  void near_field() { gravity::add_near_field(forest_, targets_, near_); }
 
   [[nodiscard]] double direct_pairs() const {
     double pairs = 0;
@@ -70,7 +69,6 @@ class Cube {
       .geometric = true, .theta = 0.5F, .dark_softening = 1e-3F, .mesh_side = 32};
 
   std::optional<fmm::Truncation> truncation_;
-  std::optional<gravity::MeshShare> mesh_;
   Particles particles_;
   std::vector<std::uint32_t> order_;
   time::Clock clock_;

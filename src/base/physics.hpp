@@ -27,8 +27,8 @@ struct CosmologySettings {
   bool displacement_of_gas_only = false;  ///< Leave stars out of the baryons' speed.
   double massless_neutrinos = 0;          ///< Species. They are part of the radiation.
 
-  /// Their density over that of the photons.
-  [[nodiscard]] double neutrinos_per_photon() const {
+  /// A ratio of energy densities.
+  [[nodiscard]] double neutrino_to_photon_density() const {
     return massless_neutrinos * 7 / 8 * std::pow(4.0 / 11, 4.0 / 3);
   }
 };
@@ -63,6 +63,11 @@ struct GalaxyCounts {
 struct AccelerationAndPotential {
   Vec3f acceleration;
   float potential = 0;
+
+  void operator+=(const AccelerationAndPotential& other) {
+    acceleration += other.acceleration;
+    potential += other.potential;
+  }
 };
 
 struct GravitySettings {

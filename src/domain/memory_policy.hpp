@@ -7,11 +7,12 @@
 
 namespace starling::engine {
 
-/// When a rank gives up speed to save memory. It has three sizes:
+/// When a rank gives up speed to save memory. It has one of three sizes, the same on all ranks:
 ///
 /// - A small rank takes little more memory than the program itself, and keeps all that makes it faster.
 /// - A lean one packs its neighbour lists, and frees its predictions for an output.
-/// - A large one also takes its big steps as a wavefront, and hands freed memory back between their phases.
+/// - A large one also takes its big steps as a wavefront, solves the mesh after the tree, and hands freed
+/// memory back between their phases.
 class MemoryPolicy {
  public:
   MemoryPolicy() = default;
@@ -32,6 +33,7 @@ class MemoryPolicy {
   }
 
   [[nodiscard]] bool is_lean() const { return is_lean_; }
+  [[nodiscard]] bool is_large() const { return is_large_; }
   [[nodiscard]] bool uses_wavefront(std::uint64_t updates) const { return updates > wavefront_above_; }
 
   /// Before a phase that needs blocks of other sizes than the last one has freed.

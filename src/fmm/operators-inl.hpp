@@ -12,7 +12,9 @@
 #include <numbers>
 #include <utility>
 
+#include "base/force_split.hpp"
 #include "fmm/expansion.hpp"
+#include "simd/polynomial-inl.hpp"
 #include "simd/reals-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -141,28 +143,25 @@ HWY_NOINLINE void add_child(Expansion<float, order>& parent, Expansion<float, or
   add_products<convolution_of<order>>(parent, regular<order>(1.0F, offset), child);
 }
 
-/// By degree, the traceless derivatives of erfc(y) / r over those of 1 / r, where y grows as r.
+/// By degree, the traceless derivatives of the tree's share of 1 / r over those of the whole. The unit of `r`
+/// is the cut.
 template <int order>
-HWY_INLINE std::array<Floats, order + 1> truncation_factors(Floats y) {
+HWY_INLINE std::array<Floats, order + 1> truncation_factors(Floats r) {
+  constexpr auto& force = force_split::force;
+  const Mask within = r < 1.0F;
+  const Floats r2 = r * r, r3 = r * r2;
+  const std::array<Floats, 4> mesh{r * evaluate(force_split::potential, r2), r3 * evaluate(force, r2),
+                                   r3 * r2 * evaluate(std::array{force[1], 2 * force[2]}, r2, -2.0 / 3),
+                                   r3 * r2 * r2 * static_cast<float>(8.0 / 15 * force[2])};
   std::array<Floats, order + 1> factors;
-  const Floats gauss = hn::Exp(FloatTag{}, max(0.0F - y * y, -60.0F).raw);
-  const Floats t = 1.0F / (1.0F + 0.3275911F * y);  // Abramowitz & Stegun 7.1.26.
-  Floats factor =
-      gauss * t *
-      (0.254829592F + t * (-0.284496736F + t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F))));
-  Floats term = (2 * std::numbers::inv_sqrtpi_v<float>)*y * gauss;
 #pragma GCC unroll 16
-  for (int n = 0; n <= order; ++n) {
-    factors[n] = factor;
-    factor += term;
-    term *= (2 / static_cast<float>(2 * n + 1)) * (y * y);
-  }
+  for (std::size_t n = 0; n <= order; ++n) factors[n] = keep(within, n < mesh.size() ? 1.0F - mesh[n] : 1.0F);
   return factors;
 }
 
 template <int order>
-HWY_INLINE void truncate(Expansion<Floats, order>& harmonics, Floats y) {
-  auto factors = truncation_factors<order>(y);
+HWY_INLINE void truncate(Expansion<Floats, order>& harmonics, Floats r) {
+  auto factors = truncation_factors<order>(r);
 #pragma GCC unroll 16
   for (int n = 0; n <= order; ++n) scale_degree<order>(harmonics, n, factors[n]);
 }
@@ -198,6 +197,13 @@ HWY_INLINE Expansion<V, out_order> recentre(const Expansion<float, order>& local
 /// The sum of m / r is local[0], and this is minus its gradient.
 HWY_INLINE Vectors descent(const Expansion<Floats, 1>& local) {
   return {local[real_part(1, 1)], local[imaginary_part(1, 1)], local[real_part(1, 0)]};
+}
+
+template <std::size_t terms>
+HWY_INLINE void add_descent(const Vec3f& more, std::array<float, terms>& local) {
+  local[real_part(1, 1)] += more.x;
+  local[imaginary_part(1, 1)] += more.y;
+  local[real_part(1, 0)] += more.z;
 }
 
 }  // namespace starling::fmm::HWY_NAMESPACE

@@ -3,11 +3,12 @@
 #include <fftw3.h>
 
 #include <algorithm>
+#include <cstring>
 #include <mutex>
 #include <type_traits>
-#include <utility>
 
 #include "base/error.hpp"
+#include "mesh/slabs.hpp"
 
 namespace starling::mesh {
 namespace {
@@ -30,72 +31,93 @@ Plan checked(fftwf_plan plan) {
   return {plan, destroy};
 }
 
-/// FFTW does not change the input of a complex transform that is out of place.
-fftwf_complex* native(const Mode* sheet) {
-  return reinterpret_cast<fftwf_complex*>(const_cast<Mode*>(sheet));
-}
-fftwf_complex* native(const Aligned<Mode>& sheet) { return native(sheet.data()); }
+fftwf_complex* native(const Aligned<Mode>& modes) { return reinterpret_cast<fftwf_complex*>(modes.data()); }
 
-std::size_t padded(int modes) { return (static_cast<std::size_t>(modes) + 3) / 4 * 4; }
+constexpr int block = Slabs::columns_at_once;
+
+int padded(int modes) { return (modes + block - 1) / block * block; }
+
+Aligned<Mode> zeros(int lines, int length) {
+  Aligned<Mode> modes(static_cast<std::size_t>(lines) * length);
+  std::ranges::fill(modes.span(), Mode{});
+  return modes;
+}
+
+/// A block of columns at a time is copied out, which keeps it in the nearest cache.
+void transform_across(const Plan& plan, int side, std::span<Mode> sheet) {
+  const Aligned<Mode> from(static_cast<std::size_t>(side) * block), to(from.span().size());
+  const std::size_t length = sheet.size() / side, size = from.span().size();
+  for (std::size_t column = 0; column < length; column += block) {
+    for (std::size_t i = 0, at = column; i < size; i += block, at += length)
+      std::memcpy(from.data() + i, &sheet[at], block * sizeof(Mode));
+    fftwf_execute_dft(plan.get(), native(from), native(to));
+    for (std::size_t i = 0, at = column; i < size; i += block, at += length)
+      std::memcpy(&sheet[at], to.data() + i, block * sizeof(Mode));
+  }
+}
 
 }  // namespace
 
 /// One axis at a time and never in place: FFTW's untimed plans for anything else take twice as long.
 struct Fft::Plans {
-  Plan forward_along, backward_along;
-  Plan forward_from_wide, backward_to_wide, forward_across, backward_across;
+  Plan forward_along, backward_along, forward_across, backward_across;
 };
 
+// Pairs of rows of an odd length would not be aligned.
 Fft::Fft(int side, int modes)
-    : side_(side), line_(padded(modes)), wide_line_(padded(side / 2 + 1)), plans_(std::make_unique<Plans>()) {
+    : side_(side),
+      line_(padded(modes)),
+      wide_line_(padded(side / 2 + 1)),
+      rows_at_once_(side % 2 == 0 ? Slabs::rows_at_once : side),
+      plans_(std::make_unique<Plans>()) {
   const auto lock = lock_planner();
-  const Aligned<float> plane = new_plane();
-  const Aligned<Mode> from = new_wide_sheet(), to = new_wide_sheet();
-  const int line = static_cast<int>(line_), wide = static_cast<int>(wide_line_);
-  const auto across = [&](int sign, int from_line, int to_line) {
-    return checked(fftwf_plan_many_dft(1, &side, line, native(from), nullptr, from_line, 1, native(to),
-                                       nullptr, to_line, 1, sign, FFTW_ESTIMATE));
+  const Aligned<float> rows(static_cast<std::size_t>(rows_at_once_) * side);
+  const Aligned<Mode> lines = zeros(rows_at_once_, wide_line_), from = zeros(side, block),
+                      to = zeros(side, block);
+  const auto across = [&](int sign) {
+    return checked(fftwf_plan_many_dft(1, &side, block, native(from), nullptr, block, 1, native(to), nullptr,
+                                       block, 1, sign, FFTW_ESTIMATE));
   };
-  plans_->forward_along = checked(fftwf_plan_many_dft_r2c(1, &side, side, plane.data(), nullptr, 1, side,
-                                                          native(to), nullptr, 1, wide, FFTW_ESTIMATE));
-  plans_->backward_along = checked(fftwf_plan_many_dft_c2r(1, &side, side, native(from), nullptr, 1, wide,
-                                                           plane.data(), nullptr, 1, side, FFTW_ESTIMATE));
-  plans_->forward_from_wide = across(FFTW_FORWARD, wide, line);
-  plans_->backward_to_wide = across(FFTW_BACKWARD, line, wide);
-  plans_->forward_across = across(FFTW_FORWARD, line, line);
-  plans_->backward_across = across(FFTW_BACKWARD, line, line);
+  plans_->forward_along =
+      checked(fftwf_plan_many_dft_r2c(1, &side, rows_at_once_, rows.data(), nullptr, 1, side, native(lines),
+                                      nullptr, 1, wide_line_, FFTW_ESTIMATE));
+  plans_->backward_along =
+      checked(fftwf_plan_many_dft_c2r(1, &side, rows_at_once_, native(lines), nullptr, 1, wide_line_,
+                                      rows.data(), nullptr, 1, side, FFTW_ESTIMATE));
+  plans_->forward_across = across(FFTW_FORWARD);
+  plans_->backward_across = across(FFTW_BACKWARD);
 }
 
 Fft::~Fft() = default;
 
-Aligned<Mode> Fft::new_wide_sheet() const {
-  Aligned<Mode> sheet(side_ * wide_line_);
-  std::ranges::fill(sheet.span(), Mode{});
-  return sheet;
+void Fft::forward_along(const Aligned<float>& rows, const Lines& take) const {
+  const Aligned<Mode> lines = zeros(rows_at_once_, wide_line_);
+  for (int row = 0; row < std::ssize(rows.span()) / side_; row += rows_at_once_) {
+    fftwf_execute_dft_r2c(plans_->forward_along.get(), rows.data() + std::ptrdiff_t{row} * side_,
+                          native(lines));
+    for (int i = 0; i < rows_at_once_; ++i)
+      take(row + i, lines.span().subspan(static_cast<std::size_t>(i) * wide_line_, line_));
+  }
 }
 
-void Fft::forward(const Aligned<float>& plane, std::span<Mode> sheet) const {
-  const Aligned<Mode> wide = new_wide_sheet();
-  fftwf_execute_dft_r2c(plans_->forward_along.get(), plane.data(), native(wide));
-  fftwf_execute_dft(plans_->forward_from_wide.get(), native(wide), native(sheet.data()));
+void Fft::backward_along(const Lines& give, const Aligned<float>& rows) const {
+  const Aligned<Mode> lines = zeros(rows_at_once_, wide_line_);
+  for (int row = 0; row < std::ssize(rows.span()) / side_; row += rows_at_once_) {
+    for (int i = 0; i < rows_at_once_; ++i) {
+      const std::span<Mode> line = lines.span().subspan(static_cast<std::size_t>(i) * wide_line_, wide_line_);
+      give(row + i, line.first(line_));
+      std::ranges::fill(line.subspan(line_), Mode{});  // The last transform has overwritten them.
+    }
+    fftwf_execute_dft_c2r(plans_->backward_along.get(), native(lines),
+                          rows.data() + std::ptrdiff_t{row} * side_);
+  }
 }
 
-Aligned<float> Fft::backward(std::span<const Mode> sheet) const {
-  const Aligned<Mode> wide = new_wide_sheet();
-  Aligned<float> plane = new_plane();
-  fftwf_execute_dft(plans_->backward_to_wide.get(), native(sheet.data()), native(wide));
-  fftwf_execute_dft_c2r(plans_->backward_along.get(), native(wide), plane.data());
-  return plane;
+void Fft::forward_across(std::span<Mode> sheet) const {
+  transform_across(plans_->forward_across, side_, sheet);
 }
-
-void Fft::forward_across(Aligned<Mode>& sheet) const {
-  const Aligned<Mode> from = std::exchange(sheet, new_sheet());
-  fftwf_execute_dft(plans_->forward_across.get(), native(from), native(sheet));
-}
-
-void Fft::backward_across(Aligned<Mode>& sheet) const {
-  const Aligned<Mode> from = std::exchange(sheet, new_sheet());
-  fftwf_execute_dft(plans_->backward_across.get(), native(from), native(sheet));
+void Fft::backward_across(std::span<Mode> sheet) const {
+  transform_across(plans_->backward_across, side_, sheet);
 }
 
 }  // namespace starling::mesh

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <complex>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -13,34 +14,32 @@ using Mode = std::complex<float>;
 /// The serial, unnormalised transforms from which a distributed one is made. They are planned without
 /// timing and run on arrays of one alignment, so their rounding is the same on every rank and thread.
 ///
-/// A plane holds side x side values. A sheet holds side lines of modes, which run along z from the mean on.
-/// Any number of threads may transform at once, but only one may construct or destroy.
+/// A row holds `side` values along z, and a line their modes from the mean on. A sheet holds `side` lines, or
+/// the same columns of each. Any number of threads may transform at once.
 class Fft {
  public:
   /// Lines keep at least the first so many `modes`, of side / 2 + 1, and the others count as zero.
   Fft(int side, int modes);
   ~Fft();
 
-  /// It is a multiple of four, which aligns sheets that follow each other and fills FFTW's vectors.
-  [[nodiscard]] std::size_t line_size() const { return line_; }
-  [[nodiscard]] Aligned<float> new_plane() const { return Aligned<float>(side_ * side_); }
-  [[nodiscard]] Aligned<Mode> new_sheet() const { return Aligned<Mode>(side_ * line_size()); }
+  /// It is a multiple of Slabs::columns_at_once.
+  [[nodiscard]] int line_size() const { return line_; }
 
-  /// Along both axes.
-  void forward(const Aligned<float>& plane, std::span<Mode> sheet) const;
-  [[nodiscard]] Aligned<float> backward(std::span<const Mode> sheet) const;
+  /// Called with the number of each row, and its line.
+  using Lines = std::function<void(int, std::span<Mode>)>;
 
-  /// From line to line only.
-  void forward_across(Aligned<Mode>& sheet) const;
-  void backward_across(Aligned<Mode>& sheet) const;
+  /// The rows are a whole plane's, or a multiple of Slabs::rows_at_once.
+  void forward_along(const Aligned<float>& rows, const Lines& take) const;
+  void backward_along(const Lines& give, const Aligned<float>& rows) const;
+
+  /// From line to line.
+  void forward_across(std::span<Mode> sheet) const;
+  void backward_across(std::span<Mode> sheet) const;
 
  private:
   struct Plans;
 
-  /// With lines of all modes, and of zeros.
-  [[nodiscard]] Aligned<Mode> new_wide_sheet() const;
-
-  std::size_t side_, line_, wide_line_;
+  int side_, line_, wide_line_, rows_at_once_;
   std::unique_ptr<Plans> plans_;
 };
 

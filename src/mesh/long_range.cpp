@@ -1,7 +1,6 @@
 #include "mesh/long_range.hpp"
 
 #include <cmath>
-#include <numbers>
 #include <optional>
 #include <utility>
 
@@ -26,25 +25,26 @@ constexpr float influence_cost = 0.5F;
 
 /// What lasts from solve to solve: plans, and tables as long as one side.
 struct LongRange::Mesh {
-  Mesh(const Slabs& shares, double box, double split, double g)
+  Mesh(const Slabs& shares, double box, const Band& given, double g)
       : slabs(shares),
-        influence(shares, split * shares.side() / box),
+        influence(shares, {given.cut * shares.side() / box, given.outer_cut * shares.side() / box}),
         fft(shares.side(), influence.modes()),
         box_size(box),
-        split_scale(split),
+        band(given),
         newton(g) {}
 
   Slabs slabs;
   Influence influence;
   Fft fft;
-  double box_size, split_scale, newton;
+  double box_size;
+  Band band;
+  double newton;
 
   [[nodiscard]] double points_per_length() const { return slabs.side() / box_size; }
 
   [[nodiscard]] FieldUnits units(double total_mass) const {
     const double potential = newton * total_mass * points_per_length();
-    const double offset =
-        4 * std::numbers::pi * newton * total_mass * split_scale * split_scale / std::pow(box_size, 3);
+    const double offset = newton * total_mass * band.integral() / std::pow(box_size, 3);
     return {static_cast<float>(potential * points_per_length()), static_cast<float>(potential),
             static_cast<float>(offset)};
   }
@@ -53,12 +53,13 @@ struct LongRange::Mesh {
 class LongRange::Solve {
  public:
   Solve(const Mesh& mesh, const std::vector<Patch>& patches, double total_mass, bool keeps_places, Fill fill,
-        Deliver deliver)
+        Deliver deliver, Fill choose)
       : mesh_(mesh),
         total_mass_(total_mass),
-        keeps_places_(keeps_places),
+        keeps_places_(keeps_places && !choose),
         fill_(std::move(fill)),
         deliver_(std::move(deliver)),
+        choose_(choose ? std::move(choose) : fill_),
         masses_(std::in_place, patches, mesh.slabs),
         transform_(std::in_place, mesh.fft, mesh.slabs),
         windows_(patches, difference_reach),
@@ -109,14 +110,14 @@ class LongRange::Solve {
     return added;
   }
 
-  [[nodiscard]] std::vector<Mass> masses_in(const OwnTopLeaf& top_leaf) const {
+  static std::vector<Mass> masses_in(const OwnTopLeaf& top_leaf, const Fill& fill) {
     std::vector<Mass> masses;
-    fill_(top_leaf.number, masses);
+    fill(top_leaf.number, masses);
     return masses;
   }
 
   void deposit_top_leaf(OwnTopLeaf& top_leaf) {
-    const std::vector<Mass> masses = masses_in(top_leaf);
+    const std::vector<Mass> masses = masses_in(top_leaf, fill_);
     const double mass_scale = total_mass_ > 0 ? whole_mass / total_mass_ : 0;
     std::vector<Place> places = locate(masses, top_leaf.patch, mesh_.points_per_length());
     deposit(masses, places, top_leaf.patch, mass_scale, masses_->values(top_leaf.number));
@@ -126,13 +127,14 @@ class LongRange::Solve {
   void convolve(int y) {
     if (mesh_.influence.vanishes_at(y)) return transform_->clear(y);
     Aligned<Mode> sheet = transform_->read(y);
-    mesh_.influence.apply(y, sheet.span());
+    mesh_.influence.apply(y, transform_->columns(), sheet.span());
     transform_->write(y, std::move(sheet));
   }
 
   void deliver_top_leaf(OwnTopLeaf& top_leaf) {
     std::vector<Place> places = std::move(top_leaf.places);
-    if (places.empty()) places = locate(masses_in(top_leaf), top_leaf.patch, mesh_.points_per_length());
+    if (places.empty())
+      places = locate(masses_in(top_leaf, choose_), top_leaf.patch, mesh_.points_per_length());
     const std::size_t window = windows_.of(top_leaf.number);
     deliver_(top_leaf.number, interpolate(places, windows_.patches()[window], potentials_.values(window),
                                           mesh_.units(total_mass_)));
@@ -143,6 +145,7 @@ class LongRange::Solve {
   bool keeps_places_;
   Fill fill_;
   Deliver deliver_;
+  Fill choose_;
   std::vector<OwnTopLeaf> own_;
   std::optional<Patches<std::int64_t>> masses_;  ///< Freed before the potentials are written.
   std::optional<Transform> transform_;           ///< Freed before the fields are delivered.
@@ -150,22 +153,22 @@ class LongRange::Solve {
   Patches<float> potentials_;
 };
 
-LongRange::LongRange(int side, double box_size, double split_scale, double newton, const comm::World& world,
+LongRange::LongRange(int side, double box_size, const Band& band, double newton, const comm::World& world,
                      bool keeps_places)
-    : mesh_(std::make_unique<Mesh>(Slabs(side, world), box_size, split_scale, newton)),
+    : mesh_(std::make_unique<Mesh>(Slabs(side, world, Planes::shared), box_size, band, newton)),
       keeps_places_(keeps_places) {}
 
 LongRange::~LongRange() = default;
 
 std::vector<tasks::TaskId> LongRange::add_tasks(tasks::Graph& graph, comm::Mailbox& mailbox,
                                                 const std::vector<TopLeaf>& top_leaves, double total_mass,
-                                                Fill fill, Deliver deliver) {
+                                                Fill fill, Deliver deliver, Fill choose) {
   std::vector<Patch> patches;
   patches.reserve(top_leaves.size());
   for (const TopLeaf& top_leaf : top_leaves)
     patches.push_back(patch_under(top_leaf, mesh_->points_per_length()));
   solve_ = std::make_unique<Solve>(*mesh_, patches, total_mass, keeps_places_, std::move(fill),
-                                   std::move(deliver));
+                                   std::move(deliver), std::move(choose));
 
   Phases phases(graph, mailbox);
   std::vector<tasks::TaskId> deliveries = solve_->add_tasks(phases);

@@ -10,6 +10,7 @@
 #include "base/vec3.hpp"
 #include "comm/mailbox.hpp"
 #include "comm/world.hpp"
+#include "mesh/influence.hpp"
 #include "space/box.hpp"
 #include "tasks/graph.hpp"
 
@@ -26,11 +27,10 @@ struct Mass {
   float mass;
 };
 
-/// The part of periodic gravity that is left when each pair's potential is scaled by erfc(r / 2 r_s).
-/// The result has the same bits however the particles are assigned to top leaves, ranks and threads.
+/// A band of gravity in a periodic cube. The result has the same bits however the particles are assigned to
+/// top leaves, ranks and threads.
 ///
-/// The potential includes a particle's own long-range part, about -G m / (sqrt(pi) r_s), and the constant
-/// 4 pi G M r_s^2 / L^3, with which the whole potential averages to zero.
+/// The potential includes a particle's own share. With the short range's, it averages to zero.
 class LongRange {
  public:
   /// Appends a top leaf's particles to an empty `out`.
@@ -39,19 +39,20 @@ class LongRange {
   /// Hands over the field at a top leaf's particles, in the order in which they were given.
   using Deliver = std::function<void(std::uint32_t top_leaf, std::span<const AccelerationAndPotential>)>;
 
-  /// `split_scale` is r_s. Unless it `keeps_places`, which takes memory, a solve locates each particle twice.
-  LongRange(int side, double box_size, double split_scale, double newton, const comm::World& world,
+  /// Unless it `keeps_places`, which takes memory, a solve locates each particle twice.
+  LongRange(int side, double box_size, const Band& band, double newton, const comm::World& world,
             bool keeps_places = true);
   ~LongRange();
 
   /// Adds a whole solve to the graph, which may then run once. All ranks call this with the same top leaves
-  /// and total mass, at the same point among their messages.
+  /// and `total_mass`, at the same point among their messages. The masses may add up to less than that.
   ///
   /// `fill` and `deliver` are called for each of this rank's top leaves, from any thread. The tasks that fill
   /// wait for nothing. Those that deliver may fill again, and are returned in the order of their top leaves.
+  /// If there is a `choose`, it gives the particles at which the field is wanted.
   std::vector<tasks::TaskId> add_tasks(tasks::Graph& graph, comm::Mailbox& mailbox,
                                        const std::vector<TopLeaf>& top_leaves, double total_mass, Fill fill,
-                                       Deliver deliver);
+                                       Deliver deliver, Fill choose = {});
 
  private:
   struct Mesh;

@@ -36,7 +36,7 @@ struct Patch {
 };
 
 /// Values on patches, on their way between the ranks that own the patches and those that own the planes.
-/// A rank holds the whole of its own patches, and of the others the layers that lie in its slab.
+/// A rank holds the whole of its own patches, and of the others the rows that it has of the mesh.
 template <class T>
 class Patches {
  public:
@@ -64,8 +64,10 @@ class Patches {
   void send_to_owners(Phases& phases) const { add_exchange(phases, foreign_by_peer_, own_by_peer_); }
 
  private:
+  /// Consecutive rows of a patch at one x, which one rank has.
   struct Layer {
     const Patch* patch;
+    Slab rows;
     T* values;
   };
 
@@ -81,25 +83,31 @@ class Patches {
     }
   }
 
-  /// Calls visit(patch, x) for the layers that this rank holds, in the order in which they are stored.
+  /// Calls visit(patch, x, rows) for the layers that this rank holds, in the order in which they are stored.
   void for_each_layer(const auto& visit) const {
     for (const Patch& patch : patches_) {
       for (int i = 0; i < patch.size.x; ++i) {
         const int x = slabs_.wrap(patch.first.x + i);
-        if (patch.owner == slabs_.rank() || mine_.contains(x)) visit(patch, x);
+        if (patch.owner != slabs_.rank() && !mine_.contains(x)) continue;
+        for (int j = 0; j < patch.size.y;) {
+          const int y = slabs_.wrap(patch.first.y + j), owner = slabs_.owner(x, y);
+          const int count = std::min(patch.size.y - j, slabs_.rows_of(owner).end - y);
+          if (patch.owner == slabs_.rank() || owner == slabs_.rank()) visit(patch, x, Slab{y, y + count});
+          j += count;
+        }
       }
     }
   }
 
-  /// Calls visit(values, index in the plane, count) for each stretch that is contiguous in both.
+  /// Calls visit(values, index among this rank's rows, count) for each stretch that is contiguous in both.
   void for_each_run(int x, const auto& visit) const {
-    const int side = slabs_.side();
-    for (auto [patch, run] : layers_[x - mine_.begin]) {
+    const int side = slabs_.side(), first_row = slabs_.rows_of(slabs_.rank()).begin;
+    for (auto [patch, rows, run] : layers_[x - mine_.begin]) {
       const int first_z = slabs_.wrap(patch->first.z);
-      for (int j = 0, y = slabs_.wrap(patch->first.y); j < patch->size.y; ++j, y = y + 1 < side ? y + 1 : 0) {
+      for (int y = rows.begin; y < rows.end; ++y) {
         for (int left = patch->size.z, z = first_z; left > 0; z = 0) {
           const int count = std::min(left, side - z);
-          visit(run, static_cast<std::size_t>(y) * side + z, count);
+          visit(run, static_cast<std::size_t>(y - first_row) * side + z, count);
           run += count;
           left -= count;
         }
@@ -127,19 +135,24 @@ Patches<T>::Patches(std::vector<Patch> patches, const Slabs& slabs)
       layers_(mine_.size()),
       own_by_peer_(slabs.ranks()),
       foreign_by_peer_(slabs.ranks()) {
-  for_each_layer([&](const Patch& patch, int) { starts_[&patch - patches_.data() + 1] += patch.area(); });
+  const auto size_of = [](const Patch& patch, Slab rows) {
+    return static_cast<std::size_t>(rows.size()) * patch.size.z;
+  };
+  for_each_layer([&](const Patch& patch, int, Slab rows) {
+    starts_[&patch - patches_.data() + 1] += size_of(patch, rows);
+  });
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   values_ = Aligned<T>(starts_.back());
 
   T* next = values_.data();
-  for_each_layer([&](const Patch& patch, int x) {
-    const std::span<T> layer(std::exchange(next, next + patch.area()), patch.area());
-    if (mine_.contains(x)) {
-      layers_[x - mine_.begin].push_back({&patch, layer.data()});
+  for_each_layer([&](const Patch& patch, int x, Slab rows) {
+    const std::span<T> layer(std::exchange(next, next + size_of(patch, rows)), size_of(patch, rows));
+    if (const int owner = slabs.owner(x, rows.begin); owner == slabs.rank()) {
+      layers_[x - mine_.begin].push_back({&patch, rows, layer.data()});
       ++unread_layers_[&patch - patches_.data()];
       if (patch.owner != slabs.rank()) foreign_by_peer_[patch.owner].add(layer);
     } else {
-      own_by_peer_[slabs.owner(x)].add(layer);
+      own_by_peer_[owner].add(layer);
     }
   });
 }

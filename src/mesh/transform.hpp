@@ -26,28 +26,45 @@ class Transform {
 
   Transform(const Fft& fft, const Slabs& slabs);
 
-  /// `deposit(x, plane)` adds the masses to a plane of zeros, at `cost` nanoseconds for each point.
+  /// `deposit(x, plane)` adds the masses to this rank's rows of a plane, which start as zeros, at `cost`
+  /// nanoseconds for each point.
   void add_forward(Phases& phases, float cost,
                    const std::function<void(int, std::span<std::int64_t>)>& deposit);
 
-  /// The modes at one y, by x and then z, as fractions of the whole mass. The mean is left out.
+  /// The modes at one y, by x and then z within columns(), as fractions of the whole mass. The mean is left
+  /// out.
   [[nodiscard]] Aligned<Mode> read(int y) const;
   void write(int y, Aligned<Mode> sheet);
   void clear(int y);
+  [[nodiscard]] Slab columns() const { return columns_; }
 
-  /// `take(x, plane)` is given the sum over the modes at every point.
+  /// `take(x, plane)` is given the sum over the modes at every point of those rows.
   void add_backward(Phases& phases, float cost, const std::function<void(int, std::span<const float>)>& take);
 
  private:
   /// Either x or y lies in this rank's slab.
   [[nodiscard]] std::span<Mode> lines(int x, Slab ys) const;
 
+  /// A team-mate's columns of some of this rank's rows, on their way to it or from it.
+  [[nodiscard]] std::span<Mode> lent_lines(int member, int x, Slab ys) const;
+
+  /// Calls `visit(stored, columns)` for the parts of one of this rank's rows, member by member.
+  void for_each_part(int x, int row, const auto& visit) const;
+
+  /// Adds two passes over the planes, and between them an exchange within the team, if it has several ranks.
+  void add_passes(Phases& phases, float cost, const std::function<void(int)>& first,
+                  std::span<const Pieces> outgoing, std::span<const Pieces> incoming,
+                  const std::function<void(int)>& second) const;
+
   const Fft& fft_;
   Slabs slabs_;
-  Slab mine_;
+  Slab mine_, rows_, columns_;
+  std::vector<Slab> team_columns_;
   Aligned<Mode> own_planes_;      ///< By x in the slab, then any y.
   Aligned<Mode> foreign_planes_;  ///< By x outside the slab, then y in it.
   std::vector<Pieces> own_by_peer_, foreign_by_peer_;
+  Aligned<Mode> lent_;  ///< By member, then x in the slab, then row.
+  std::vector<Pieces> rows_by_peer_, columns_by_peer_;
 };
 
 }  // namespace starling::mesh

@@ -357,23 +357,26 @@ class StepScheduler {
   }
 
   /// Deposit, three passes over the planes, and forces. After each but the last, all ranks wait for a
-  /// transposition, which one message from each stands for.
+  /// transposition, which one message from each stands for. Teams that share planes make two more.
   void add_mesh() {
     const int side = step_.facts.mesh_side;
     const Workload::Seconds& seconds = step_.facts.seconds;
+    const int team_size = std::min((ranks() - 1) / side + 1, side / 2),
+              teams = std::min(ranks() / team_size, side);
+    const int slabs = teams * team_size;
     std::vector<std::vector<double>> at_planes(ranks());
-    for (int plane = 0; plane < side; ++plane)
-      at_planes[plane % ranks()].push_back(seconds.mesh_at_planes / 3 / side);
-    const int slabs = std::min(side, ranks());
+    for (int part = 0; part < side * team_size; ++part)
+      at_planes[part % slabs].push_back(seconds.mesh_at_planes / 3 / side / team_size);
     const double bytes = sizeof(float) * std::pow(side, 3) / slabs;
 
     std::optional<JobId> start;
     for (int phase = 0; phase < 4; ++phase) {
+      const double volume = team_size > 1 && phase % 2 == 1 ? 2 * bytes : bytes;
       const std::vector<JobId> ends =
           phase == 0 ? add_by_top_leaf(start, seconds.mesh_at_particles / 2) : add_phase(start, at_planes);
       std::vector<JobId> arrivals = ends;
       for (int rank = 0; rank < slabs && slabs > 1; ++rank) {
-        const auto [send, receive] = builder_.add_message(rank, (rank + 1) % slabs, bytes);
+        const auto [send, receive] = builder_.add_message(rank, (rank + 1) % slabs, volume);
         builder_.depend(ends[rank], send);
         arrivals[rank] = receive;
       }

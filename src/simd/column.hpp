@@ -20,6 +20,9 @@ class Column {
   /// A whole vector can be read from here. Its lanes past the column's end hold any of the values.
   const float& operator[](std::size_t i) const { return values_[stride_ * i]; }
 
+  /// How far apart in memory its values are: 0 or 1.
+  [[nodiscard]] std::size_t stride() const { return stride_; }
+
   void list_fields(auto& archive) { archive(stride_, values_); }
 
  private:

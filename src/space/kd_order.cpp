@@ -52,7 +52,7 @@ class Sorter {
   static std::uint32_t rank(std::uint64_t key) { return static_cast<std::uint32_t>(key); }
 
   void split(Range range) {
-    if (range.size() <= chunk_size) return;
+    if (range.size() <= least_kd_range) return;
     const std::span keys = std::span(keys_).subspan(range.begin, range.size());
     Box box;
     for (const std::uint64_t key : keys) {

@@ -12,6 +12,9 @@ namespace starling::space {
 
 inline constexpr std::uint32_t chunk_size = 16;
 
+/// So few particles are left in any order.
+inline constexpr std::uint32_t least_kd_range = 8;
+
 /// A node of the tree: the particles from `begin` up to `end`.
 struct Range {
   std::uint32_t begin = 0, end = 0;

@@ -47,16 +47,16 @@ void Stepper::settle_smoothing_lengths() {
 void Stepper::estimate_accelerations() {
   const Scope scope{[](const Summary&) { return true; }, false,
                     gravity::Accuracy(*now_.physics.gravity, false)};
+  gravity_->begin_step();
   const std::vector<CellId> all = plan(scope);
-  flow_.begin();
-  gravity_->add(*scope.gravity);
-  smooth_.add(all);
+  add_gravity(scope, all);
   revise({.kind = "start", .cost = 30, .urgent = true, .reads = {{DataId::gravity}}},
          domain_.tree.own_cells(), [&](CellId id) {
            Particles& particles = domain_.cell(id).particles;
            for (std::size_t i = 0;
                 const AccelerationAndPotential& field : std::exchange(data_.kicks[id].field, {}))
              particles[i++].gravity = field.acceleration;
+           data_.kicks[id].mesh = std::vector<AccelerationAndPotential>();
            return false;
          });
 }

@@ -63,8 +63,8 @@ Runtime make_runtime(const comm::World& world, tasks::Scheduler& scheduler, cons
   const std::optional<std::uint64_t> modelled = observer.modelled_threads(particles);
   // A model measures the cells' data after their tasks, when a wavefront has freed them. It would also hold
   // up all ranks for each moment in which a recorded task lost its core.
-  const std::uint64_t wavefront_above = modelled ? std::numeric_limits<std::uint64_t>::max()
-                                                 : std::uint64_t{parallel.sweep_above} * scheduler.workers();
+  const std::uint64_t wavefront_above =
+      modelled ? std::numeric_limits<std::uint64_t>::max() : parallel.sweep_above * threads / world.size();
   return {.world = world,
           .scheduler = scheduler,
           .job = {world.size(), threads},

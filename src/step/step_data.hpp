@@ -33,9 +33,10 @@ struct GivenRates {
 
 /// What the kick of one of this rank's cells takes in and leaves.
 struct KickCell {
-  std::vector<AccelerationAndPotential> field;  ///< By particle: all gravity, once its stages have run.
-  std::vector<AccelerationAndPotential> mesh;   ///< The mesh's part of it, in a step that solves the mesh.
-  std::vector<GivenRates> given;                ///< By particle, if source terms act on any.
+  std::vector<AccelerationAndPotential> field;   ///< By particle: all gravity, once its stages have run.
+  std::vector<AccelerationAndPotential> mesh;    ///< The mesh's part of it, in a step that solves the mesh.
+  std::vector<AccelerationAndPotential> nested;  ///< That of nested meshes, until it has been added.
+  std::vector<GivenRates> given;                 ///< By particle, if source terms act on any.
   std::optional<Fault> fault;
   std::uint32_t kicked_gas = 0, kicked = 0;  ///< Particles. 0 until the kick.
 };

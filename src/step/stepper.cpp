@@ -10,7 +10,7 @@ StepTotals Stepper::step(const std::function<std::uint32_t()>& requests) {
   prepare_modules();
   if (gravity_) {
     scope.gravity.emplace(*now_.physics.gravity, true);
-    gravity_->recall_sources();
+    gravity_->begin_step();
   }
   for (;; scope.is_repeat = true) {
     const std::vector<CellId> active = plan(scope);
@@ -24,6 +24,7 @@ StepTotals Stepper::step(const std::function<std::uint32_t()>& requests) {
 }
 
 std::vector<CellId> Stepper::plan(const Scope& scope) {
+  if (scope.gravity) nesting_.choose();
   auto [active, peers] = remote_tree_.update(
       runtime_, domain_, now_, post_, scope.is_active, [&](TopLeafId top_leaf, const fmm::Wanted& wanted) {
         RemoteTree::Near near;
@@ -43,13 +44,24 @@ void Stepper::predict(const Scope& scope) {
   if (scope.with_hydro) hydro_->drift();
 }
 
-bool Stepper::compute_forces(const Scope& scope, std::span<const CellId> active) {
+void Stepper::add_gravity(const Scope& scope, std::span<const CellId> active) {
   flow_.begin();
   if (gravity_) {
     const std::vector<tasks::TaskId> readers = gravity_->add(*scope.gravity);
-    if (hydro_ && hydro_->has_wavefront()) gravity_->release_sources_after(readers);
+    if (now_.solves_mesh() && runtime_.memory.is_large()) {
+      // The mesh then takes the memory of the sources, which this step outdates.
+      flow_.run(now_.tier);
+      gravity_->forget_sources();
+      flow_.begin();
+    } else if (scope.with_hydro && hydro_->has_wavefront()) {
+      gravity_->release_sources_after(readers);
+    }
   }
   smooth_.add(active);
+}
+
+bool Stepper::compute_forces(const Scope& scope, std::span<const CellId> active) {
+  add_gravity(scope, active);
   if (!hydro_) return true;
 
   // The ranks' vote travels while the force loop runs.
@@ -188,11 +200,12 @@ Stepper::Stepper(const Runtime& runtime, Domain& domain, const StepContext& now,
       flow_(runtime, domain, observer),
       post_(runtime.world),
       integrator_(domain, now, data_),
-      smooth_(runtime, domain, now, flow_, data_.kicks) {
+      nesting_(runtime, domain, now),
+      smooth_(runtime, domain, now, nesting_, flow_, data_.kicks) {
   if (now.physics.hydro) hydro_.emplace(runtime, domain, now, flow_, data_.hydro, integrator_);
   if (hydro_ && now.physics.plan->may_edit()) modules_.emplace(runtime, domain, now, flow_);
   if (!now.physics.plan->stellar_loops.empty()) stellar_.emplace(runtime, domain, now);
-  if (now.physics.gravity) gravity_.emplace(runtime, domain, now, flow_, data_.kicks);
+  if (now.physics.gravity) gravity_.emplace(runtime, domain, now, nesting_, flow_, data_.kicks);
 }
 
 void Stepper::adopt_cells() {

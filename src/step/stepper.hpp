@@ -71,6 +71,9 @@ class Stepper {
   std::vector<CellId> plan(const Scope& scope);
   void predict(const Scope& scope);
 
+  /// Begins a graph, and leaves it to be run.
+  void add_gravity(const Scope& scope, std::span<const CellId> active);
+
   /// Returns false if some kernel has outgrown the plan. Without gas it leaves its graph for the kicks to
   /// join.
   bool compute_forces(const Scope& scope, std::span<const CellId> active);
@@ -108,6 +111,7 @@ class Stepper {
   RemoteTree remote_tree_;
   StepData data_;
   Integrator integrator_;
+  Nesting nesting_;
   std::optional<HydroStages> hydro_;
   std::optional<GravityStages> gravity_;
   std::optional<ModuleStages> modules_;

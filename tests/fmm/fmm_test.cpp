@@ -214,7 +214,7 @@ TEST(Frontier, ACellOpensOnlyTopLeavesThatItsTopLeafHasAskedFor) {
   fmm::Forest forest;
   forest.reset(tree);
   for (const fmm::NodeId id : {0U, own_cell}) set_node(forest, id, {});
-  const fmm::Opening opening{0.9F, 0, fmm::Truncation{1, 0.01F, 0.05F}};
+  const fmm::Opening opening{0.9F, 0, fmm::Truncation{1, 0.05F}};
   const fmm::Wanted foreign = [&](fmm::NodeId id) { return id == source || id == tree.root(); };
   Random random(1);
   int opened = 0;
@@ -228,10 +228,13 @@ TEST(Frontier, ACellOpensOnlyTopLeavesThatItsTopLeafHasAskedFor) {
                    .size = 0.04F,
                    .velocity = {},
                    .mass = 1,
-                   .count = 5000};
-    node.set_centre(corner + direction * (random.real(0.11 - 2e-8, 0.11 + 2e-8) / norm(direction)));
+                   .count = 5000,
+                   .half = Vec3f::all(0.03F)};
+    node.set_centre(corner + node.half.as<double>() +
+                    direction * (random.real(0.05 - 2e-8, 0.05 + 2e-8) / norm(direction)));
     set_node(forest, source, node);
     node.radius = 1;
+    node.half = Vec3f::all(1);
     set_node(forest, tree.root(), node);
 
     if (fmm::find_frontier(forest, tree, opening, {own_cell, cell, 1e-3F}).open.empty()) continue;

@@ -17,8 +17,9 @@ constexpr double box_size = 7.5, newton = 43;
 struct Case {
   int side = 16;
   std::vector<Mass> masses;
+  double outer_cut = 0;
 
-  [[nodiscard]] double split_scale() const { return 1.25 * box_size / side; }
+  [[nodiscard]] Band band() const { return {4.8 * box_size / side, outer_cut}; }
   [[nodiscard]] double total_mass() const {
     double total = 0;
     for (const Mass& particle : masses) total += particle.mass;
@@ -43,6 +44,7 @@ struct Deal {
   std::size_t top_leaf_size = 25;
   int owners = 1;
   unsigned threads = 1;
+  double overstatement = 1;  ///< Of the total mass.
 };
 
 /// The field at every particle, on every rank. The last top leaf is empty.
@@ -60,11 +62,11 @@ std::vector<AccelerationAndPotential> solve(const Case& given, const Deal& deal,
   }
 
   std::vector<AccelerationAndPotential> fields(given.masses.size());
-  LongRange mesh(given.side, box_size, given.split_scale(), newton, world);
+  LongRange mesh(given.side, box_size, given.band(), newton, world);
   tasks::Graph graph;
   comm::Mailbox mailbox(world, graph);
   const std::vector<tasks::TaskId> deliveries = mesh.add_tasks(
-      graph, mailbox, top_leaves, given.total_mass(),
+      graph, mailbox, top_leaves, deal.overstatement * given.total_mass(),
       [&](std::uint32_t top_leaf, std::vector<Mass>& out) {
         out.assign(members(top_leaf).begin(), members(top_leaf).end());
       },
@@ -81,12 +83,27 @@ std::vector<AccelerationAndPotential> solve(const Case& given, const Deal& deal,
   return fields;
 }
 
-/// The reciprocal half of Ewald's sum, with its constant.
+/// By quadrature over a ball of this radius, the mean of `of(r)`.
+double over_ball(double cut, const auto& of) {
+  double sum = 0, mass = 0;
+  for (int i = 0; i < 100; ++i) {
+    const double r = (i + 0.5) / 100, shell = r * r * (std::pow(1 - r * r, 2) + 1.0 / 32);
+    sum += shell * of(r * cut);
+    mass += shell;
+  }
+  return sum / mass;
+}
+
+/// The band as a sum of waves, with its constant.
 std::vector<AccelerationAndPotential> ewald(const Case& given) {
-  const double r_s = given.split_scale(), strength = 4 * pi * newton / std::pow(box_size, 3);
+  const auto over_band = [band = given.band()](const auto& of) {
+    return over_ball(band.cut, of) - (band.outer_cut > 0 ? over_ball(band.outer_cut, of) : 0);
+  };
+  const double strength = 4 * pi * newton / std::pow(box_size, 3);
   const std::size_t count = given.masses.size();
   std::vector<Vec3d> accelerations(count);
-  std::vector<double> potentials(count, strength * given.total_mass() * r_s * r_s);
+  std::vector<double> potentials(
+      count, strength * given.total_mass() * over_band([](double r) { return r * r / 6; }));
   std::vector<std::complex<double>> waves(count);
 
   const auto add_mode = [&](const Vec3d& k) {
@@ -95,7 +112,7 @@ std::vector<AccelerationAndPotential> ewald(const Case& given) {
       waves[i] = std::polar(1.0, dot(k, given.masses[i].position));
       mode += double{given.masses[i].mass} * std::conj(waves[i]);
     }
-    mode *= -strength * std::exp(-dot(k, k) * r_s * r_s) / dot(k, k);
+    mode *= -strength * over_band([k = norm(k)](double r) { return std::sin(k * r) / (k * r); }) / dot(k, k);
     for (std::size_t i = 0; i < count; ++i) {
       potentials[i] += (mode * waves[i]).real();
       accelerations[i] += k * (mode * waves[i]).imag();
@@ -148,6 +165,15 @@ TEST(LongRange, MatchesTheEwaldSum) {
   }
 }
 
+TEST(LongRange, ABandEndsAtItsOuterCutAndMayHoldLessMassThanItWasTold) {
+  Case given = clumpy(22, 200);
+  given.outer_cut = 2 * given.band().cut;
+  const Errors error =
+      errors(solve(given, {.owners = comm::World().size(), .overstatement = 3}), ewald(given));
+  EXPECT_LT(error.acceleration, 0.03);
+  EXPECT_LT(error.potential, 0.02);
+}
+
 TEST(LongRange, ConservesMomentum) {
   const Case given = clumpy(16, 200);
   const std::vector<AccelerationAndPotential> fields = solve(given, {.owners = comm::World().size()});
@@ -191,7 +217,7 @@ TEST(LongRange, PlacesThatAreNotKeptGiveTheSameField) {
   EXPECT_TRUE(same_bits(fields, expected));
 }
 
-// With 5 ranks, the smallest mesh leaves one without a plane.
+// With 5 ranks, two teams share the planes of the smallest mesh, and one rank is left over.
 TEST(LongRange, DoesNotDependOnTheNumberOfRanks) {
   for (const int side : {4, 18}) {
     const Case given = clumpy(side, 100);
@@ -203,7 +229,7 @@ TEST(LongRange, DoesNotDependOnTheNumberOfRanks) {
 
 TEST(LongRange, RefusesAParticleOutsideItsTopLeaf) {
   const comm::World alone = comm::World::alone();
-  LongRange mesh(8, box_size, 1, newton, alone);
+  LongRange mesh(8, box_size, {4}, newton, alone);
   tasks::Graph graph;
   comm::Mailbox mailbox(alone, graph);
   mesh.add_tasks(

@@ -83,7 +83,7 @@ class GravitySolver {
     const fmm::Frontier frontier =
         fmm::find_frontier(forest_, tree_, opening, {id, box, std::ranges::min(targets.tolerance)});
     fmm::compute_far_field(forest_, frontier, opening, targets, far_);
-    gravity::add_near_field(forest_, std::nullopt, targets, near_);
+    gravity::add_near_field(forest_, targets, near_);
 
     std::vector<AccelerationAndPotential> field(cells_[id].size());
     gravity::store_field(settings_, targets, fmm::all_targets, orders_[id], field);

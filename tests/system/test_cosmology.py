@@ -46,6 +46,17 @@ def test_periodic_runs_have_the_same_bits_on_any_layout(starling, tmp_path, case
     assert found[0] == found[1]
 
 
+def test_ranks_beyond_the_side_of_the_mesh_share_its_planes(starling, tmp_path):
+    """Three ranks form each of eight teams, and the last is left over."""
+    alone, shared = (make_case("clustered", tmp_path / name, 16) for name in ("alone", "shared"))
+    options = ["--steps=2", "-PGravity:mesh_side_length:12", "-PSnapshots:time_first:1e-7", "--trace"]
+    starling.simulate(alone, *options)
+    starling.simulate(shared, *options, ranks=25)
+    assert sum("mesh transform" in path.read_text() for path in shared.glob("trace_*.json")) == 24
+    found, expected = (load_snapshot(snapshots(directory)[1]) for directory in (shared, alone))
+    assert all(found[name].tobytes() == values.tobytes() for name, values in expected.items())
+
+
 @pytest.mark.parametrize(
     ("mesh", "background", "mac"), [(12, 20, "adaptive"), (32, 2000, "adaptive"), (16, 2000, "geometric")]
 )

@@ -26,7 +26,7 @@ class FoldingSums {
  public:
   FoldingSums(const Grid& grid, std::span<const Request> requests, const Census& census)
       : slabs_(grid.slabs),
-        sheet_size_(slabs_.side() * grid.fft.line_size()),
+        sheet_size_(static_cast<std::size_t>(slabs_.side()) * grid.fft.line_size()),
         requests_(requests),
         shells_(grid.slabs, grid.window_order),
         row_size_(requests.size() * shells_.count()),

@@ -44,7 +44,7 @@ void write_constants(Node group, const RunInfo& run) {
 }
 
 double photons_of(const CosmologySettings& cosmology) {
-  return cosmology.radiation / (1 + cosmology.neutrinos_per_photon());
+  return cosmology.radiation / (1 + cosmology.neutrino_to_photon_density());
 }
 
 /// In kelvin, of a black body with today's density of photons: rho c^2 = 4 sigma T^4 / c.

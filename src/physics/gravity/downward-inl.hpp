@@ -14,7 +14,15 @@ namespace starling::fmm::HWY_NAMESPACE {
 
 /// The field is the potential's gradient, which is of one degree less.
 inline constexpr int local_order = order + 1;
-using Local = Expansion<float, local_order>;
+
+/// The potential of distant sources about the centre of a node of targets.
+struct Local {
+  Expansion<float, local_order> terms{};
+  float laplacian =
+      0;  ///< Of a truncated potential. It adds r^2 / 6 times this, which harmonics cannot hold.
+
+  friend bool operator==(const Local&, const Local&) = default;
+};
 
 HWY_INLINE Expansion<Floats, order> gather_moments(const Forest& forest, const NodeId* ids) {
   constexpr std::size_t stride = sizeof(Moments) / sizeof(simd::Quad);
@@ -45,6 +53,7 @@ inline HWY_NOINLINE void add_to_local(const Forest& forest, const NodeList& sour
                                       const Opening& opening, Local& local) {
   if (sources.count == 0) return;
   Expansion<Floats, local_order> sums;
+  Floats laplacian = 0.0F;
   prefetch_moments(forest, sources, 0);
   set_zero(sums);
   for (std::size_t i = 0; i < sources.count; i += width) {
@@ -54,17 +63,27 @@ inline HWY_NOINLINE void add_to_local(const Forest& forest, const NodeList& sour
     prefetch_moments(forest, sources, i + width);
     scale_by_degree<order>(moments, keep(first(sources.count - i), inverse), source.scale * inverse);
     auto harmonics = singular<local_order>(inverse * source.offset);
-    if (opening.truncation) truncate<local_order>(harmonics, (0.5F / opening.truncation->split) / inverse);
+    if (opening.truncation) {
+      const float per_cut = 1 / opening.truncation->cut;
+      const Floats r = per_cut / inverse;
+      truncate<local_order>(harmonics, r);
+      laplacian += keep(both(first(sources.count - i), r < 1.0F),
+                        source.mass * (per_cut * per_cut * per_cut) * evaluate(force_split::density, r * r));
+    }
     translate<order, local_order>(moments, harmonics, 1.0F, group.place.scale() * inverse, sums);
   }
-  add_sums(sums, local);
+  add_sums(sums, local.terms);
+  local.laplacian += sum(laplacian);
 }
 
 /// L2L.
 inline HWY_NOINLINE Local inherit(const Local& local, const Node& parent, const Node& child) {
   const Vec3f offset = (parent.centre() - child.centre()).as<float>() * (1 / parent.scale());
-  Local moved = recentre<local_order, local_order, float>(local, offset);
-  scale_by_degree<local_order>(moved, 1.0F, child.scale() / parent.scale());
+  Local moved{recentre<local_order, local_order, float>(local.terms, offset), local.laplacian};
+  const float curvature = local.laplacian * parent.scale() * parent.scale() / 3;
+  moved.terms[0] += 0.5F * curvature * static_cast<float>(dot(offset, offset));
+  add_descent(curvature * offset, moved.terms);
+  scale_by_degree<local_order>(moved.terms, 1.0F, child.scale() / parent.scale());
   return moved;
 }
 
@@ -84,9 +103,9 @@ inline HWY_NOINLINE void evaluate_local(const Local& local, const Node& leaf, co
   const Floats minus_unit = -1 / leaf.scale();
   for (std::uint32_t k = 0; k < range.size(); k += width) {
     Vectors offset{load(&offsets.x[k]), load(&offsets.y[k]), load(&offsets.z[k])};
-    auto field = recentre<1, local_order, Floats>(local, minus_unit * offset);
-    Vectors gradient = minus_unit * descent(field);
-    store(field[0], &targets.potential[range.begin + k]);
+    auto field = recentre<1, local_order, Floats>(local.terms, minus_unit * offset);
+    Vectors gradient = minus_unit * descent(field) + Floats(local.laplacian / 3) * offset;
+    store(field[0] + local.laplacian / 6 * dot(offset, offset), &targets.potential[range.begin + k]);
     store(gradient.x, &targets.x[range.begin + k]);
     store(gradient.y, &targets.y[range.begin + k]);
     store(gradient.z, &targets.z[range.begin + k]);
@@ -116,7 +135,7 @@ HWY_NOINLINE void add_to_particles(const Forest& forest, const NodeList& sources
       const Floats inverse = inverse_sqrt(squared);
       const Floats ratio = source.scale * inverse;
       places[k] = {(ratio * inverse) * offset, ratio * ratio, keep(listed, inverse)};
-      if constexpr (truncated) factors[k][0] = (0.5F / opening.truncation->split) * squared * inverse;
+      if constexpr (truncated) factors[k][0] = (1 / opening.truncation->cut) * squared * inverse;
     }
     if constexpr (truncated) {
       for (std::uint32_t k = 0; k < range.size(); ++k)

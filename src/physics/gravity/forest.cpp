@@ -92,15 +92,14 @@ void Forest::build(space::CellId cell) {
   const Subtree& subtree = subtrees_[cell];
   build_node(sources_[cell], subtree.root, {0, subtree.count});
   nodes_[cell] = nodes_[subtree.root];
-  moments_[cell] = moments_[subtree.root];
+  if (has_moments(cell)) moments_[cell] = moments_[subtree.root];
 }
 
 void Forest::build_node(const Sources& sources, NodeId id, space::Range range) {
   Node& node = nodes_[id];
   if (range.size() <= leaf_size) {
     node = leaf_node(sources, range);
-    moments_[id] = {};
-    if (!gets_moments(id, {})) return;
+    if (node.radius > widest_) return;
     node.size = size_of(sources, range, node);
     moments_[id] = leaf_moments(sources, range, node);
     return;
@@ -109,7 +108,7 @@ void Forest::build_node(const Sources& sources, NodeId id, space::Range range) {
   build_node(sources, first, range.lower());
   build_node(sources, second, range.upper());
   node = parent_node(nodes_[first], nodes_[second]);
-  node.radius = radius_of(sources, range, node);
+  if (has_moments(first) && has_moments(second)) node.radius = radius_of(sources, range, node);
   if (add_children(id, {first, second})) node.size = size_of(sources, range, node);
 }
 
@@ -132,17 +131,12 @@ void Forest::merge(NodeId id, const std::array<NodeId, 2>& children) {
   add_children(id, children);
 }
 
-bool Forest::gets_moments(NodeId id, std::span<const NodeId> children) const {
-  const auto has_moments = [this](NodeId child) { return nodes_[child].size < boundless; };
-  return nodes_[id].radius <= widest_ && std::ranges::all_of(children, has_moments);
-}
-
 bool Forest::add_children(NodeId id, const std::array<NodeId, 2>& children) {
-  moments_[id] = {};
-  if (!gets_moments(id, children)) {
+  if (nodes_[id].radius > widest_ || !has_moments(children[0]) || !has_moments(children[1])) {
     nodes_[id].size = boundless;
     return false;
   }
+  moments_[id] = {};
   for (const NodeId child : children) add_moments(nodes_[child], moments_[child], nodes_[id], moments_[id]);
   return true;
 }

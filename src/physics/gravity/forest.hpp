@@ -47,9 +47,9 @@ struct Sources {
   }
 };
 
-/// What the opening test needs, as four quads. Away from its own time a node moves and swells, and keeps its
+/// What the opening test needs, as five quads. Away from its own time a node moves and swells, and keeps its
 /// moments.
-struct alignas(64) Node {
+struct alignas(16) Node {
   Vec3f centre_high;  ///< The centre of mass is the sum of two floats, which lanes subtract separately.
   float radius = 0;
   Vec3f centre_low;
@@ -60,6 +60,7 @@ struct alignas(64) Node {
   float softening = 0;  ///< The largest.
   float time = 0;
   float count = 0;
+  Vec3f half{};  ///< The half-sides of a box about the centre that holds its particles.
 
   [[nodiscard]] Vec3d centre() const { return centre_high.as<double>() + centre_low.as<double>(); }
   void set_centre(const Vec3d& centre) {
@@ -91,8 +92,8 @@ class Forest {
     std::uint32_t first = 0, second = 0;
   };
 
-  /// Nodes of a larger radius, and those above them, will get no moments. If that is the range of the force,
-  /// they would seldom be accepted anyway.
+  /// Nodes of a larger radius, and those above them, will get no moments. Near the range of the force, they
+  /// would seldom be accepted anyway.
   void limit_moments_to(float radius) { widest_ = radius; }
 
   /// Starts with the tree's nodes, and reserves those for about this many `particles`.
@@ -122,7 +123,7 @@ class Forest {
   /// One node, as another rank needs it.
   void list_node(NodeId id, auto& archive) {
     archive(nodes_[id]);
-    if (nodes_[id].size < boundless) archive(moments_[id]);
+    if (has_moments(id)) archive(moments_[id]);
   }
 
   /// For any node of the tree, but only a cell's hold anything. They outlast reset(), for their owner to
@@ -152,7 +153,7 @@ class Forest {
   NodeId link_nodes(space::CellId cell, space::Range range, NodeId& next);
   void build_node(const Sources& sources, NodeId id, space::Range range);
 
-  [[nodiscard]] bool gets_moments(NodeId id, std::span<const NodeId> children) const;
+  [[nodiscard]] bool has_moments(NodeId id) const { return nodes_[id].size < boundless; }
 
   /// Returns whether the node gets moments, and makes it boundless if not.
   bool add_children(NodeId id, const std::array<NodeId, 2>& children);

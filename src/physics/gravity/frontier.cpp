@@ -22,8 +22,8 @@ HWY_INLINE Mask stays_sealed(const Seen& source, const TargetGroup& cell, const 
 /// Whether the second of those tests passes for every cell in the top leaf's box, with a margin for rounding.
 HWY_INLINE Mask stays_sealed_for_top_leaf(Seen source, const TargetGroup& top_leaf, const Opening& opening) {
   const Floats distance = 0.99F * distance_to_box(source, top_leaf);
-  // Within the split, the error of truncation grows with the distance: at most in proportion.
-  if (opening.truncation) source.mass *= max(2 * opening.truncation->split / distance, 1.0F);
+  // Well within the cut, the error of truncation grows with the distance: at most in proportion.
+  if (opening.truncation) source.mass *= max(steepest_split * opening.truncation->cut / distance, 1.0F);
   return accepts(source, distance, source.radius, top_leaf.tolerance, opening);
 }
 
@@ -33,10 +33,10 @@ HWY_INLINE Mask stays_sealed_for_top_leaf(Seen source, const TargetGroup& top_le
 Frontier descend(const Forest& forest, const space::CellTree& tree, const Opening& opening,
                  const Outline& targets, const Wanted* wanted) {
   const bool for_top_leaf = wanted != nullptr;
-  TargetGroup cell{
-      .place = {}, .half = (0.5 * targets.box.sides()).as<float>(), .tolerance = targets.tolerance};
+  TargetGroup cell{.place = {}, .tolerance = targets.tolerance};
   cell.place.set_centre(targets.box.centre());
-  cell.place.radius = static_cast<float>(norm(cell.half));
+  cell.place.half = (0.5 * targets.box.sides()).as<float>();
+  cell.place.radius = static_cast<float>(norm(cell.place.half));
   cell.place.softening = forest.nodes()[targets.node].softening;
 
   Frontier frontier;

@@ -9,10 +9,8 @@
 namespace starling::gravity {
 namespace {
 
-/// The cut is made for each pair, which leaves out more than a cut between whole cells, so it lies further
-/// out. Beyond the longest, in split scales, 0.2% of a pair's force is left.
-constexpr float cut_margin = 1.1F;
-constexpr float longest_cut = 5.5F;
+/// Scales `r_cut_max`, so that the force errors are below SWIFT's for the same keys.
+constexpr float cut_scale = 0.85F;
 
 /// Expansions converge below 1. Near it they do so too slowly for the estimate of their error to hold.
 constexpr float widest_angle = 0.9F;
@@ -20,9 +18,7 @@ constexpr float widest_angle = 0.9F;
 /// Scales `epsilon_fmm` so that the measured errors are those of SWIFT at its usual 0.001.
 constexpr float tolerance_scale = 0.085F;
 
-float range_in_splits(const GravitySettings& gravity) {
-  return std::min(cut_margin * gravity.cut, longest_cut);
-}
+float range_in_splits(const GravitySettings& gravity) { return cut_scale * gravity.cut; }
 
 std::size_t index_of(std::size_t slot, Order order) { return order.empty() ? slot : order[slot]; }
 
@@ -30,8 +26,10 @@ std::size_t index_of(std::size_t slot, Order order) { return order.empty() ? slo
 /// order of the slots, the two species would alternate at random.
 template <class Visit>
 void for_each_slot(const Particles& particles, Order order, const Visit& visit) {
+  if (std::uint32_t slot = 0; order.empty())
+    return particles.for_each([&](const auto& particle) { visit(slot++, particle); });
   simd::Buffer<std::uint32_t> slots(particles.size());
-  for (std::uint32_t slot = 0; slot < slots.size(); ++slot) slots[index_of(slot, order)] = slot;
+  for (std::uint32_t slot = 0; slot < slots.size(); ++slot) slots[order[slot]] = slot;
   const std::uint32_t* slot = slots.data();
   particles.for_each([&](const auto& particle) { visit(*slot++, particle); });
 }
@@ -60,9 +58,9 @@ float split_scale_covering(double softening, const GravitySettings& gravity,
 std::optional<fmm::Truncation> truncation(const GravitySettings& gravity,
                                           const SimulationBox& simulation_box) {
   if (!simulation_box.periodic) return std::nullopt;
-  const double split = split_scale(gravity, simulation_box);
-  const double cut = std::min(split * range_in_splits(gravity), 0.5 * simulation_box.size.x);
-  return fmm::Truncation{simulation_box.size.x, static_cast<float>(split), static_cast<float>(cut)};
+  const double cut = split_scale(gravity, simulation_box) * range_in_splits(gravity);
+  return fmm::Truncation{simulation_box.size.x,
+                         static_cast<float>(std::min(cut, 0.5 * simulation_box.size.x))};
 }
 
 void fill_sources(const GravitySettings& gravity, const Particles& particles, Order order,
@@ -98,19 +96,19 @@ float Accuracy::tolerance(float acceleration) const {
 
 void choose_targets(const Accuracy& accuracy, const Particles& particles, Order order,
                     const time::Clock& clock, fmm::Targets& targets) {
-  constexpr float inactive = -1;
-  simd::Buffer<float> tolerances(particles.size());
-  for_each_slot(particles, order, [&](std::uint32_t slot, const Body& body) {
-    tolerances[slot] =
-        clock.is_active(body) ? accuracy.tolerance(static_cast<float>(norm(body.gravity))) : inactive;
-  });
-  targets.slot.reserve(tolerances.size() - std::ranges::count(tolerances, inactive));
-  targets.tolerance.reserve(targets.slot.capacity());
-  for (std::uint32_t slot = 0; slot < tolerances.size(); ++slot) {
-    if (tolerances[slot] == inactive) continue;
-    targets.slot.push_back(slot);
-    targets.tolerance.push_back(tolerances[slot]);
+  // Without branches, which would be mispredicted wherever time bins mix.
+  simd::Buffer<const Body*> bodies(particles.size());
+  for_each_slot(particles, order, [&](std::uint32_t slot, const Body& body) { bodies[slot] = &body; });
+  simd::Buffer<std::uint32_t> slots(bodies.size());
+  std::size_t count = 0;
+  for (std::uint32_t slot = 0; slot < bodies.size(); ++slot) {
+    slots[count] = slot;
+    count += clock.is_active(*bodies[slot]) ? 1 : 0;
   }
+  targets.slot.assign(slots.data(), slots.data() + count);
+  targets.tolerance.resize(count);
+  for (std::size_t k = 0; k < count; ++k)
+    targets.tolerance[k] = accuracy.tolerance(static_cast<float>(norm(bodies[slots[k]]->gravity)));
 }
 
 void store_field(const GravitySettings& gravity, const fmm::Targets& targets, space::Range wanted,
@@ -120,13 +118,6 @@ void store_field(const GravitySettings& gravity, const fmm::Targets& targets, sp
         (gravity.newton * Vec3d{targets.x[k], targets.y[k], targets.z[k]}).as<float>(),
         static_cast<float>(-gravity.newton * targets.potential[k])};
   }
-}
-
-float longest_step(const GravitySettings& gravity, float softening, const Vec3f& acceleration, double ample) {
-  const double length = 2 * gravity.eta * softening;
-  const Vec3d covered = acceleration.as<double>() * (ample * ample);
-  if (dot(covered, covered) < length * length) return std::numeric_limits<float>::infinity();
-  return static_cast<float>(std::sqrt(length / norm(acceleration)));
 }
 
 }  // namespace starling::gravity

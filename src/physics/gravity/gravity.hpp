@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+#include <limits>
 #include <span>
 
 #include "base/physics.hpp"
@@ -66,6 +68,12 @@ void store_field(const GravitySettings& gravity, const fmm::Targets& targets, sp
 
 /// The longest step for a particle of this softening length and total acceleration, both physical. Where that
 /// is above `ample`, it returns infinity and spares two roots.
-float longest_step(const GravitySettings& gravity, float softening, const Vec3f& acceleration, double ample);
+inline float longest_step(const GravitySettings& gravity, float softening, const Vec3f& acceleration,
+                          double ample) {
+  const double length = 2 * gravity.eta * softening;
+  const Vec3d covered = acceleration.as<double>() * (ample * ample);
+  if (dot(covered, covered) < length * length) return std::numeric_limits<float>::infinity();
+  return static_cast<float>(std::sqrt(length / norm(acceleration)));
+}
 
 }  // namespace starling::gravity

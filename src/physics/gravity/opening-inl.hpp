@@ -6,6 +6,7 @@
 #define STARLING_FMM_OPENING
 #endif
 
+#include "base/force_split.hpp"
 #include "physics/gravity/traversal.hpp"
 #include "simd/memory-inl.hpp"
 
@@ -16,8 +17,7 @@ using namespace simd::HWY_NAMESPACE;
 
 /// The targets that a test is for.
 struct TargetGroup {
-  Node place;  ///< Its centre, radius and softening.
-  Vec3f half;  ///< The half-sides of a box about the centre.
+  Node place;  ///< Its centre, radius, box and softening.
   float tolerance;
 };
 
@@ -26,6 +26,7 @@ struct Seen {
   Vectors offset;  ///< From the source to the target.
   Floats radius, size, mass, softening, count;
   Floats scale;
+  Vectors half;
 };
 
 /// Takes whole boxes off whichever end is the higher, which is exact in floats if the ends are then close.
@@ -44,7 +45,9 @@ HWY_INLINE Seen look_at(const Forest& forest, const NodeId* ids, const TargetGro
   Quads low = gather<stride>(quads + 1, ids);
   Quads motion = gather<stride>(quads + 2, ids);
   auto [mass, softening, time, count] = gather<stride>(quads + 3, ids);
+  Quads half = gather<stride>(quads + 4, ids);
   const Floats age = static_cast<float>(opening.time) - time;
+  const Floats swollen = abs(age) * motion.d;
   const Vec3f& centre = group.place.centre_high;
   Vectors offset = (spread(group.place.centre_low) - low.vector()) - age * motion.vector();
   if (opening.truncation) {
@@ -56,13 +59,18 @@ HWY_INLINE Seen look_at(const Forest& forest, const NodeId* ids, const TargetGro
     offset += spread(centre) - high.vector();
   }
   return {.offset = offset,
-          .radius = high.d + abs(age) * motion.d,
+          .radius = high.d + swollen,
           .size = low.d,
           .mass = mass,
           .softening = max(softening, group.place.softening),
           .count = count,
-          .scale = max(high.d, softening)};
+          .scale = max(high.d, softening),
+          .half = {half.a + swollen, half.b + swollen, half.c + swollen}};
 }
+
+/// In cuts: the error of expanding the truncated force grows as r^5 at first, and never exceeds the value
+/// that this law has here.
+inline constexpr float steepest_split = 0.68F;
 
 /// Whether expansions may stand in for the sources, for targets within `radius` of a point at `distance`.
 /// The error is that of the first terms left out, after Dehnen (2014).
@@ -80,27 +88,27 @@ HWY_INLINE Mask accepts(const Seen& source, Floats distance, Floats radius, floa
   const Floats ratio2 = ratio * ratio;
   Floats error = (source.mass * ratio2) * (ratio2 * ratio2);
   if (opening.truncation) {
-    // The truncated potential is not harmonic, and expansions miss the term in its Laplacian, which is about
-    // (3/4) ratio^2 y^5 exp(-y^2) of the Newtonian force.
-    const Floats y = distance * (0.5F / opening.truncation->split);
-    const Floats y2 = y * y;
-    const Floats exponential = 1.0F + y2 * (1.0F + y2 * (0.5F + y2 * (0.1F + 0.08F * y2)));
-    error += source.mass * ratio2 * (0.75F * y * y2 * y2 / exponential);
+    // The truncated potential is not harmonic, and expansions miss the gradient of its Laplacian. That is at
+    // most this share of the Newtonian force, times ratio^2.
+    const Floats r = min(distance * (1 / opening.truncation->cut), steepest_split);
+    const Floats r2 = r * r;
+    error += source.mass * ratio2 * (static_cast<float>(-force_split::density[1] / 3) * r * r2 * r2);
   }
   return both(apart, error < tolerance * (distance - sizes) * (distance - sizes));
 }
 
 HWY_INLINE Floats distance_to_centre(const Seen& source) { return sqrt(dot(source.offset, source.offset)); }
 HWY_INLINE Floats distance_to_box(const Seen& source, const TargetGroup& group) {
-  return sqrt(squared_distance_to_box(source.offset, spread(group.half)));
+  return sqrt(squared_distance_to_box(source.offset, spread(group.place.half)));
 }
 
 /// Of the first `count` lanes, the sources that are not wholly beyond the range of the force.
 HWY_INLINE Mask in_range(const Seen& source, std::size_t count, const TargetGroup& group,
                          const Opening& opening) {
   if (!opening.truncation) return first(count);
-  const Floats range = source.radius + opening.truncation->cut;
-  return both(first(count), squared_distance_to_box(source.offset, spread(group.half)) < range * range);
+  const float cut = opening.truncation->cut;
+  return both(first(count),
+              squared_distance_to_box(source.offset, source.half + spread(group.place.half)) < cut * cut);
 }
 
 /// Lets the list take `more` IDs, and returns its end.

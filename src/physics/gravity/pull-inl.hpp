@@ -6,9 +6,8 @@
 #define STARLING_GRAVITY_PULL
 #endif
 
-#include <array>
-
-#include "physics/gravity/mesh_share.hpp"
+#include "base/force_split.hpp"
+#include "simd/polynomial-inl.hpp"
 #include "simd/reals-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -62,46 +61,13 @@ HWY_INLINE Pull softened(Floats mass, Floats squared, Floats support) {
           select(q2 < 1.0F, unit * inverse * inverse * force, outside.force)};
 }
 
-/// Horner's rule at several places side by side, which share the loads of its terms.
-template <std::size_t terms, std::size_t together>
-HWY_INLINE std::array<Floats, together> evaluate(const std::array<float, terms>& polynomial,
-                                                 const std::array<Floats, together>& at) {
-  std::array<Floats, together> sums;
-  sums.fill(polynomial.back());
-#pragma GCC unroll 16
-  for (std::size_t n = 2; n <= terms; ++n) {
-    const Floats term = polynomial[terms - n];
-    unroll<together>([&](std::size_t k) HWY_ATTR { sums[k] = sums[k] * at[k] + term; });
-  }
-  return sums;
-}
-
-/// How far apart some pairs may be, which decides how the mesh's share is taken off.
-enum class Span : std::uint8_t { no_mesh, inner, whole };
-
-/// Of a unit mass.
-template <std::size_t together>
-struct MeshPulls {
-  std::array<Floats, together> potential, force;
-};
-
-template <Span span, std::size_t together>
-HWY_INLINE MeshPulls<together> mesh_pulls(const MeshShare& mesh,
-                                          const std::array<Floats, together>& squared) {
-  if constexpr (span == Span::inner)
-    return {evaluate(mesh.inner.potential, squared), evaluate(mesh.inner.force, squared)};
-  if constexpr (span == Span::whole)
-    return {evaluate(mesh.whole.potential, squared), evaluate(mesh.whole.force, squared)};
-  return {};
-}
-
-/// Far beyond the cut, the mesh's pull may be infinite.
-template <Span span>
-HWY_INLINE Pull less_mesh(const Pull& whole, Floats mass, const Pull& mesh, Floats squared) {
-  if constexpr (span == Span::no_mesh) return whole;
-  Pull rest{whole.potential - mass * mesh.potential, whole.force - mass * mesh.force};
-  if constexpr (span == Span::inner) return rest;
-  return {keep(squared < 1.0F, rest.potential), keep(squared < 1.0F, rest.force)};
+/// For twice the `inverse` distance, which may have been set to zero, and the `squared` one. Their unit is
+/// the cut, at which the pull vanishes.
+HWY_INLINE Pull less_mesh(Floats mass, Floats inverse, Floats squared) {
+  constexpr auto potential = force_split::potential;
+  constexpr auto force = force_split::force;
+  return {mass * (inverse - evaluate(potential, squared, 2)),
+          mass * (inverse * inverse * inverse - evaluate(force, squared, 8))};
 }
 
 }  // namespace starling::gravity::HWY_NAMESPACE

@@ -90,12 +90,12 @@ class Traversal {
     if (group.place.radius > max_leaf_radius * group.place.softening) return false;
     if (!opening_.truncation) return true;
     // All targets of a leaf must feel the same image of a source.
-    const double half_side = std::max({group.half.x, group.half.y, group.half.z});
+    const double half_side = std::max({group.place.half.x, group.place.half.y, group.place.half.z});
     return half_side + opening_.truncation->cut <= 0.5 * opening_.truncation->box;
   }
 
   [[nodiscard]] TargetGroup measure(space::Range range) const {
-    TargetGroup group{.place = {}, .half = {}, .tolerance = std::numeric_limits<float>::infinity()};
+    TargetGroup group{.place = {}, .tolerance = std::numeric_limits<float>::infinity()};
     space::Box box;
     for (std::uint32_t k = range.begin; k < range.end; ++k) {
       box.add(own_.position[targets_.slot[k]]);
@@ -109,7 +109,7 @@ class Traversal {
     }
     group.place.set_centre(box.centre());
     group.place.radius = static_cast<float>(std::sqrt(farthest));
-    group.half = (0.5 * box.sides()).as<float>();
+    group.place.half = (0.5 * box.sides()).as<float>();
     return group;
   }
 
@@ -234,6 +234,7 @@ HWY_EXPORT(traverse);
 void compute_far_field(const Forest& forest, const Frontier& frontier, const Opening& opening,
                        Targets& targets, TraversalScratch& scratch, space::Range wanted) {
   targets.time = opening.time;
+  targets.truncation = opening.truncation;
   simd::resize_padded(targets.slot.size(), targets.potential, targets.x, targets.y, targets.z);
   if (!targets.slot.empty())
     HWY_DYNAMIC_DISPATCH(traverse)(forest, frontier, opening, targets, scratch, wanted);

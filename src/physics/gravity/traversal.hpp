@@ -10,11 +10,10 @@
 // A dual tree traversal, taken from the side of the targets so that it writes to one cell only.
 namespace starling::fmm {
 
-/// In a periodic cube the FMM sums only m erfc(r / 2 split) / r, for the nearest image, and a mesh the rest.
+/// In a periodic cube the FMM sums only the short range of base/force_split.hpp, for the nearest image.
 struct Truncation {
   double box;
-  float split;
-  float cut;  ///< Pairs further apart may be left out.
+  float cut;
 };
 
 struct Opening {
@@ -52,7 +51,6 @@ std::vector<space::TopLeafId> find_open_top_leaves(const Forest& forest, const s
 /// Those particles of a cell at which the field is wanted.
 struct Targets {
   space::CellId cell = 0;
-  double time = 0;                  ///< Now: the far field sets it for the near one.
   std::vector<std::uint32_t> slot;  ///< Among the cell's sources, in rising order.
   std::vector<float> tolerance;     ///< The error that one interaction may add to the field, as m / r^2.
 
@@ -65,6 +63,8 @@ struct Targets {
   };
   std::vector<Leaf> leaves;
   std::vector<NodeId> near;
+  double time = 0;  ///< As it was in the opening.
+  std::optional<Truncation> truncation;
 };
 
 inline constexpr space::Range all_targets{0, ~std::uint32_t{0}};

@@ -34,6 +34,44 @@ float scan_radius(const Sources& sources, space::Range range, const Node& node) 
   return std::sqrt(highest(farthest));
 }
 
+Node scan_leaf(const Sources& sources, space::Range range) {
+  Node node;
+  node.time = static_cast<float>(sources.time);
+  node.count = static_cast<float>(range.size());
+  double mass = 0;
+  Vec3d moment, momentum;
+  for (std::uint32_t i = range.begin; i < range.end; ++i) {
+    // The floor gives a leaf of massless tracers a centre.
+    const double weight = std::max(sources.mass[i], std::numeric_limits<float>::min());
+    mass += weight;
+    moment += weight * sources.position[i];
+    momentum += weight * sources.velocity_of(i).as<double>();
+  }
+  node.mass = static_cast<float>(mass);
+  node.set_centre(moment * (1 / mass));
+  node.velocity = (momentum * (1 / mass)).as<float>();
+
+  const Vec3d centre = node.centre();
+  const auto& [u, v, w] = sources.velocity;
+  Floats farthest = 0.0F, fastest = 0.0F, softest = 0.0F;
+  Vectors half = spread({});
+  for (std::uint32_t i = range.begin; i < range.end; i += width) {
+    const Mask inside = first(range.end - i);
+    Vectors offset = offsets_at(sources, i, range.end, centre);
+    Vectors relative = Vectors{load(&u[i]), load(&v[i]), load(&w[i])} - spread(node.velocity);
+    half = {max(half.x, abs(offset.x)), max(half.y, abs(offset.y)), max(half.z, abs(offset.z))};
+    farthest = max(farthest, dot(offset, offset));
+    fastest = max(fastest, keep(inside, dot(relative, relative)));
+    softest = max(softest, keep(inside, load(&sources.softening[i])));
+  }
+  node.half = {highest(half.x), highest(half.y), highest(half.z)};
+  node.radius = std::sqrt(highest(farthest));
+  node.swelling = std::sqrt(highest(fastest));
+  node.softening = highest(softest);
+  node.size = boundless;
+  return node;
+}
+
 float scan_size(const Sources& sources, space::Range range, const Node& node) {
   const Vec3d centre = node.centre();
   const Floats unit = 1 / (node.scale() * node.scale());
@@ -71,6 +109,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace starling::fmm {
 
+HWY_EXPORT(scan_leaf);
 HWY_EXPORT(scan_radius);
 HWY_EXPORT(scan_size);
 HWY_EXPORT(particles_to_moments);
@@ -85,32 +124,7 @@ Vec3d centre_at(const Node& node, float time) {
 }  // namespace
 
 Node leaf_node(const Sources& sources, space::Range range) {
-  Node node;
-  node.time = static_cast<float>(sources.time);
-  node.count = static_cast<float>(range.size());
-  double mass = 0;
-  Vec3d moment, momentum;
-  for (std::uint32_t i = range.begin; i < range.end; ++i) {
-    // The floor gives a leaf of massless tracers a centre.
-    const double weight = std::max(sources.mass[i], std::numeric_limits<float>::min());
-    mass += weight;
-    moment += weight * sources.position[i];
-    momentum += weight * sources.velocity_of(i).as<double>();
-    node.softening = std::max(node.softening, sources.softening[i]);
-  }
-  node.mass = static_cast<float>(mass);
-  node.set_centre(moment * (1 / mass));
-  node.velocity = (momentum * (1 / mass)).as<float>();
-
-  float fastest = 0;
-  for (std::uint32_t i = range.begin; i < range.end; ++i) {
-    const Vec3f relative = sources.velocity_of(i) - node.velocity;
-    fastest = std::max(fastest, dot(relative, relative));
-  }
-  node.swelling = std::sqrt(fastest);
-  node.radius = radius_of(sources, range, node);
-  node.size = boundless;
-  return node;
+  return HWY_DYNAMIC_DISPATCH(scan_leaf)(sources, range);
 }
 
 Node parent_node(const Node& first, const Node& second) {
@@ -126,9 +140,12 @@ Node parent_node(const Node& first, const Node& second) {
 
   double moment = 0;
   for (const Node* child : {&first, &second}) {
-    const double distance = norm(centre_at(*child, parent.time) - parent.centre());
-    const float radius = child->radius + child->swelling * std::abs(parent.time - child->time);
-    parent.radius = std::max(parent.radius, static_cast<float>(distance) + radius);
+    const Vec3d offset = centre_at(*child, parent.time) - parent.centre();
+    const double distance = norm(offset);
+    const float swollen = child->swelling * std::abs(parent.time - child->time);
+    parent.radius = std::max(parent.radius, static_cast<float>(distance) + (child->radius + swollen));
+    parent.half =
+        max(parent.half, max(offset, Vec3d{} - offset).as<float>() + child->half + Vec3f::all(swollen));
     parent.swelling = std::max(parent.swelling,
                                static_cast<float>(norm(child->velocity - parent.velocity)) + child->swelling);
     // The mean of |d + x|^6 over the directions of x.
@@ -136,7 +153,9 @@ Node parent_node(const Node& first, const Node& second) {
     const double x2 = double{child->size} * child->size;
     moment += child->mass * (d2 * d2 * d2 + 7 * d2 * x2 * (d2 + x2) + x2 * x2 * x2);
   }
-  parent.size = static_cast<float>(std::pow(moment / parent.mass, 1.0 / 6));
+  parent.size = std::max(first.size, second.size) < boundless
+                    ? static_cast<float>(std::pow(moment / parent.mass, 1.0 / 6))
+                    : boundless;
   return parent;
 }
 

@@ -66,7 +66,7 @@ CosmologySettings read_cosmology(Parameters& parameters, const Units& units, dou
     const double photons =
         4 * constants::stefan_boltzmann.in(units)*std::pow(constants::cmb_temperature.in(units), 4) /
         std::pow(constants::light_speed.in(units), 3);
-    cosmology.radiation = photons / cosmology.critical_density * (1 + cosmology.neutrinos_per_photon());
+    cosmology.radiation = photons / cosmology.critical_density * (1 + cosmology.neutrino_to_photon_density());
   }
   cosmology.w_0 = parameters.real(w_0_key);
   cosmology.w_a = parameters.real(w_a_key);

@@ -2,31 +2,39 @@
 
 #include <utility>
 
-#include "physics/gravity/gravity.hpp"
 #include "space/periodic.hpp"
 #include "time/leapfrog.hpp"
 
 namespace starling::engine {
 
-SmoothFields::SmoothFields(const Runtime& runtime, Domain& domain, const StepContext& now, Dataflow& flow,
-                           CellArray<KickCell>& kicks)
-    : runtime_(runtime), domain_(domain), now_(now), flow_(flow), kicks_(kicks) {
+SmoothFields::SmoothFields(const Runtime& runtime, Domain& domain, const StepContext& now,
+                           const Nesting& nesting, Dataflow& flow, CellArray<KickCell>& kicks)
+    : runtime_(runtime),
+      domain_(domain),
+      now_(now),
+      flow_(flow),
+      kicks_(kicks),
+      nested_(runtime, domain, now, nesting, kicks) {
   const PhysicsSettings& physics = now.physics;
   if (!physics.has_mesh()) return;
   mesh_.emplace(physics.gravity->mesh_side, physics.simulation_box.size.x,
-                gravity::split_scale(*physics.gravity, physics.simulation_box), physics.gravity->newton,
-                runtime.world, !runtime.memory.is_lean());
+                mesh::Band{nesting.truncation(0)->cut}, physics.gravity->newton, runtime.world,
+                !runtime.memory.is_lean());
 }
 
 void SmoothFields::add(std::span<const CellId> active) {
   if (!mesh_ && !now_.physics.potential) return;
-  if (now_.solves_mesh()) add_mesh_solve();
+  std::vector<tasks::TaskId> deliveries;
+  if (now_.solves_mesh()) deliveries = add_mesh_solve();
+  nested_.add(flow_, deliveries);
+  for (std::size_t i = 0; i < deliveries.size(); ++i)
+    flow_.adopt(DataId::mesh, domain_.tree.cells_in(domain_.tree.own_top_leaves()[i]), deliveries[i]);
   flow_.add({.kind = "smooth fields", .cost = 20, .reads = {{DataId::mesh}}, .writes = {DataId::gravity}},
             active, [this](CellId id, tasks::WorkerId) { complete(id); });
 }
 
 // All particles are active on such a step.
-void SmoothFields::add_mesh_solve() {
+std::vector<tasks::TaskId> SmoothFields::add_mesh_solve() {
   const GlobalTree& tree = domain_.tree;
   // The mesh's arrays are too large for the gaps that the last step has left, with gas or without.
   runtime_.memory.release_between_phases();
@@ -49,28 +57,24 @@ void SmoothFields::add_mesh_solve() {
       kicks_[id].mesh.assign(first, next);
     }
   };
-  const std::vector<tasks::TaskId> deliveries =
-      mesh_->add_tasks(flow_.graph(), flow_.mailbox(), top_leaves, tree.whole().mass, fill, deliver);
-  for (std::size_t i = 0; const TopLeafId top_leaf : tree.own_top_leaves())
-    flow_.adopt(DataId::mesh, tree.cells_in(top_leaf), deliveries[i++]);
+  return mesh_->add_tasks(flow_.graph(), flow_.mailbox(), top_leaves, tree.whole().mass, fill, deliver);
 }
 
 void SmoothFields::complete(CellId id) const {
   const Cell& cell = domain_.cell(id);
   const PhysicsSettings& physics = now_.physics;
   if (!physics.gravity) kicks_[id].field.assign(cell.particles.size(), {});
-  const std::span<const AccelerationAndPotential> mesh =
-      now_.solves_mesh() ? kicks_[id].mesh : cell.held_mesh;
+  // What this adds for inactive particles is never read.
+  const auto add = [&](std::span<const AccelerationAndPotential> part) {
+    for (std::size_t i = 0; i < part.size(); ++i) kicks_[id].field[i] += part[i];
+  };
+  add(now_.solves_mesh() ? kicks_[id].mesh : cell.held_mesh);
+  add(std::exchange(kicks_[id].nested, {}));
+  if (!physics.potential) return;
   std::size_t next = 0;
   cell.particles.for_each([&](const auto& particle) {
-    const std::size_t i = next++;
+    AccelerationAndPotential& field = kicks_[id].field[next++];
     if (!now_.before.is_active(particle)) return;
-    AccelerationAndPotential& field = kicks_[id].field[i];
-    if (mesh_) {
-      field.acceleration += mesh[i].acceleration;
-      field.potential += mesh[i].potential;
-    }
-    if (!physics.potential) return;
     const Vec3d position = space::wrap(physics.simulation_box, time::predict_position(particle, now_.before));
     const Vec3d given = physics.potential->at(position, now_.time).acceleration;
     for (int axis = 0; axis < physics.simulation_box.dimension; ++axis) {

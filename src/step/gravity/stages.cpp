@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/sort_unique.hpp"
 #include "numa/release.hpp"
 
 namespace starling::engine {
@@ -14,6 +15,9 @@ namespace {
 constexpr double refresh_share = 0.02;
 
 constexpr std::uint64_t targets_per_split = 2;
+
+/// In cuts: the radius of the widest nodes that get moments.
+constexpr float widest_moments = 0.5F;
 
 float mean_near_leaves(const fmm::Targets& targets) {
   float pairs = 0;
@@ -30,21 +34,19 @@ float last_near_cost(const Cell& cell) {
 
 }  // namespace
 
-GravityStages::GravityStages(const Runtime& runtime, Domain& domain, const StepContext& now, Dataflow& flow,
-                             CellArray<KickCell>& kicks)
+GravityStages::GravityStages(const Runtime& runtime, Domain& domain, const StepContext& now,
+                             const Nesting& nesting, Dataflow& flow, CellArray<KickCell>& kicks)
     : runtime_(runtime),
       domain_(domain),
       now_(now),
+      nesting_(nesting),
       flow_(flow),
       kicks_(kicks),
-      truncation_(gravity::truncation(*now.physics.gravity, now.physics.simulation_box)),
       forest_(domain.forest),
       halo_(runtime, domain, Halo::Use::lasting_sources),
       scratch_(runtime.scheduler.workers()) {
-  if (truncation_) {
-    mesh_share_ = gravity::fit_mesh_share(*truncation_);
-    forest_.limit_moments_to(truncation_->cut);
-  }
+  if (const auto truncation = nesting.truncation(0))
+    forest_.limit_moments_to(widest_moments * truncation->cut);
   // An active cell's sources were made for the present, and will not outlast it.
   flow.share(DataId::sources, [this](CellId id, auto& archive) {
     const bool is_fleeting = domain_.tree.is_own(id) && domain_.tree[id].lowest <= now_.before.active &&
@@ -67,11 +69,13 @@ void GravityStages::forget_sources() {
   const std::span<const CellId> own = domain_.tree.own_cells();
   runtime_.scheduler.for_each({.kind = "rebuild", .cost = 1e3}, own.size(),
                               [&](std::size_t i, tasks::WorkerId) { forest_.sources(own[i]) = {}; });
+  forest_.discard(own, numa::release_pages);
   has_forgotten_ = true;
 }
 
-void GravityStages::recall_sources() {
-  if (std::exchange(has_forgotten_, false)) expand(domain_.tree.own_cells(), now_.before);
+void GravityStages::begin_step() {
+  present_ = now_.timeline.interval(refreshed_, now_.tick).drift;
+  if (has_forgotten_) expand(domain_.tree.own_cells(), now_.before);
 }
 
 void GravityStages::plant() {
@@ -83,7 +87,6 @@ void GravityStages::plant() {
       [&](std::size_t i, tasks::WorkerId) { counts[i] = static_cast<std::uint32_t>(tree[own[i]].count); });
   halo_.forget_imports();
   forest_.reset(tree.topology(), std::reduce(counts.begin(), counts.end(), std::size_t{0}));
-  has_forgotten_ = false;
   for (std::size_t i = 0; i < own.size(); ++i) forest_.plant(own[i], counts[i]);
   expand(own, now_.before);
 }
@@ -139,11 +142,13 @@ void GravityStages::expand(std::span<const CellId> cells, const time::Clock& clo
                           forest_.sources(id));
     forest_.build(id);
   });
-  flow_.run(cells.size() == domain_.tree.own_cells().size() ? rebuild_tier : now_.tier);
+  const bool is_all = cells.size() == domain_.tree.own_cells().size();
+  flow_.run(is_all ? rebuild_tier : now_.tier);
+  if (is_all) has_forgotten_ = false;
 }
 
-fmm::Opening GravityStages::opening_now(const gravity::Accuracy& accuracy) const {
-  return {accuracy.theta(), now_.timeline.interval(refreshed_, now_.tick).drift, truncation_};
+fmm::Opening GravityStages::opening_now(const gravity::Accuracy& accuracy, std::size_t depth) const {
+  return {accuracy.theta(), present_, nesting_.truncation(depth)};
 }
 
 fmm::Outline GravityStages::outline_of(NodeId node, const gravity::Accuracy& accuracy) const {
@@ -153,8 +158,16 @@ fmm::Outline GravityStages::outline_of(NodeId node, const gravity::Accuracy& acc
 
 std::vector<TopLeafId> GravityStages::find_near(TopLeafId top_leaf, const gravity::Accuracy& accuracy,
                                                 const fmm::Wanted& wanted) const {
-  return fmm::find_open_top_leaves(forest_, domain_.tree.topology(), opening_now(accuracy),
-                                   outline_of(top_leaf, accuracy), wanted);
+  std::vector<TopLeafId> near;
+  // A source that is sealed with one cut may be open with a shorter one.
+  for (std::size_t depth = 0; depth <= nesting_.meshes().size(); ++depth) {
+    const std::vector<TopLeafId> open =
+        fmm::find_open_top_leaves(forest_, domain_.tree.topology(), opening_now(accuracy, depth),
+                                  outline_of(top_leaf, accuracy), wanted);
+    near.insert(near.end(), open.begin(), open.end());
+  }
+  sort_unique(near);
+  return near;
 }
 
 bool GravityStages::splits_cells() const {
@@ -165,10 +178,10 @@ bool GravityStages::shares_cells() const { return is_small_step(now_.tier) && ru
 
 bool GravityStages::plans_ahead() const { return runtime_.plans_for_ranks() || splits_cells(); }
 
-void GravityStages::find_sources(CellId id, const gravity::Accuracy& accuracy, const fmm::Opening& opening) {
+void GravityStages::find_sources(CellId id, const gravity::Accuracy& accuracy) {
   const GlobalTree& tree = domain_.tree;
-  const fmm::Frontier& frontier = walks_[id].frontier =
-      fmm::find_frontier(forest_, tree.topology(), opening, outline_of(id, accuracy));
+  const fmm::Frontier& frontier = walks_[id].frontier = fmm::find_frontier(
+      forest_, tree.topology(), opening_now(accuracy, nesting_.depth_of(id)), outline_of(id, accuracy));
   if (!plans_ahead()) return;
   Halo::Reader& reader = halo_.enter(id);
   for (const CellId source : frontier.open) {
@@ -186,10 +199,9 @@ Halo& GravityStages::plan(std::span<const CellId> active, const Peers& peers,
   halo_.begin(peers);
   halo_.set_readers({active.begin(), active.end()});
   if (!plans_ahead()) return halo_;
-  const fmm::Opening opening = opening_now(accuracy);
   runtime_.scheduler.for_each(
       {.kind = "plan", .cost = 5e3}, active.size(), [&](std::size_t i, tasks::WorkerId worker) {
-        find_sources(active[i], accuracy, opening);
+        find_sources(active[i], accuracy);
         halo_.submit(active[i], worker);
         if (splits_cells()) kicks_[active[i]].field.assign(domain_.cell(active[i]).particles.size(), {});
       });
@@ -197,21 +209,20 @@ Halo& GravityStages::plan(std::span<const CellId> active, const Peers& peers,
 }
 
 std::vector<tasks::TaskId> GravityStages::add(const gravity::Accuracy& accuracy) {
-  const fmm::Opening opening = opening_now(accuracy);
-  present_ = opening.time;
   for (const Halo::Route& route : halo_.sources().imports) forest_.plant_copy(route.cell);
-  if (splits_cells()) return add_split_cells(accuracy, opening);
+  if (splits_cells()) return add_split_cells(accuracy);
   flow_.add({.kind = "M2L, L2L, L2P",
              .cost = 800,
              .reads = {{DataId::sources, &halo_}},
              .writes = {DataId::far_field}},
-            halo_.readers(), [this, accuracy, opening](CellId id, tasks::WorkerId worker) {
+            halo_.readers(), [this, accuracy](CellId id, tasks::WorkerId worker) {
               Cell& cell = domain_.cell(id);
               walks_[id].targets.cell = id;
               gravity::choose_targets(accuracy, cell.particles, cell.order, now_.before, walks_[id].targets);
-              if (!plans_ahead()) find_sources(id, accuracy, opening);
-              fmm::compute_far_field(forest_, std::exchange(walks_[id].frontier, {}), opening,
-                                     walks_[id].targets, scratch_[worker].far);
+              if (!plans_ahead()) find_sources(id, accuracy);
+              fmm::compute_far_field(forest_, std::exchange(walks_[id].frontier, {}),
+                                     opening_now(accuracy, nesting_.depth_of(id)), walks_[id].targets,
+                                     scratch_[worker].far);
             });
   return add_near_field();
 }
@@ -226,7 +237,7 @@ std::uint32_t GravityStages::near_parts(CellId id) const {
 // P2P is urgent because it frees its lists. In a small step it is better kept to fill the end, in parts.
 std::vector<tasks::TaskId> GravityStages::add_near_field() {
   const auto sum = [this](CellId id, std::uint32_t part, tasks::WorkerId worker) {
-    gravity::add_near_field(forest_, mesh_share_, walks_[id].targets, scratch_[worker].near,
+    gravity::add_near_field(forest_, walks_[id].targets, scratch_[worker].near,
                             {part, std::max(near_parts(id), 1U)});
   };
   const auto finish = [this, sum](CellId id, tasks::WorkerId worker) {
@@ -247,15 +258,13 @@ std::vector<tasks::TaskId> GravityStages::add_near_field() {
 }
 
 // Each part descends the tree by itself. That doubles the work, for threads that would be idle.
-std::vector<tasks::TaskId> GravityStages::add_split_cells(const gravity::Accuracy& accuracy,
-                                                          const fmm::Opening& opening) {
+std::vector<tasks::TaskId> GravityStages::add_split_cells(const gravity::Accuracy& accuracy) {
   const auto parts_of = [this](CellId id) {
     constexpr std::uint64_t most_parts = 32;
     return static_cast<std::uint32_t>(
         std::min((domain_.tree[id].due.updates - 1) / targets_per_split + 1, most_parts));
   };
-  const auto solve = [this, accuracy, opening, parts_of](CellId id, std::uint32_t part,
-                                                         tasks::WorkerId worker) {
+  const auto solve = [this, accuracy, parts_of](CellId id, std::uint32_t part, tasks::WorkerId worker) {
     Cell& cell = domain_.cell(id);
     fmm::Targets targets;
     targets.cell = id;
@@ -264,8 +273,9 @@ std::vector<tasks::TaskId> GravityStages::add_split_cells(const gravity::Accurac
       return static_cast<std::uint32_t>(targets.slot.size() * i / parts_of(id));
     };
     const space::Range wanted{start_of(part), start_of(part + 1)};
-    fmm::compute_far_field(forest_, walks_[id].frontier, opening, targets, scratch_[worker].far, wanted);
-    gravity::add_near_field(forest_, mesh_share_, targets, scratch_[worker].near, {.wanted = wanted});
+    fmm::compute_far_field(forest_, walks_[id].frontier, opening_now(accuracy, nesting_.depth_of(id)),
+                           targets, scratch_[worker].far, wanted);
+    gravity::add_near_field(forest_, targets, scratch_[worker].near, {.wanted = wanted});
     gravity::store_field(*now_.physics.gravity, targets, wanted, cell.order, kicks_[id].field);
   };
   return flow_.add(

@@ -7,6 +7,7 @@
 #include "exchange/dataflow.hpp"
 #include "physics/gravity/gravity.hpp"
 #include "physics/gravity/near_field.hpp"
+#include "step/gravity/nesting.hpp"
 #include "step/step_data.hpp"
 
 namespace starling::engine {
@@ -18,15 +19,15 @@ namespace starling::engine {
 /// which a few per cent of the particles will have been updated, and at which all are made again.
 class GravityStages {
  public:
-  GravityStages(const Runtime& runtime, Domain& domain, const StepContext& now, Dataflow& flow,
-                CellArray<KickCell>& kicks);
+  GravityStages(const Runtime& runtime, Domain& domain, const StepContext& now, const Nesting& nesting,
+                Dataflow& flow, CellArray<KickCell>& kicks);
 
   void save(SavedState& saved) const;
   void resume(const SavedState& saved);
 
-  /// Frees the sources until recall_sources(), which changes no result.
+  /// Frees the sources and subtrees until they are renewed or the next step begins, which changes no result.
   void forget_sources();
-  void recall_sources();
+  void begin_step();
 
   /// Makes the multipoles of this rank's cells, in a new tree.
   void plant();
@@ -65,7 +66,9 @@ class GravityStages {
   };
 
   void move_horizon();
-  [[nodiscard]] fmm::Opening opening_now(const gravity::Accuracy& accuracy) const;
+
+  /// Beside so many nested meshes.
+  [[nodiscard]] fmm::Opening opening_now(const gravity::Accuracy& accuracy, std::size_t depth) const;
   [[nodiscard]] fmm::Outline outline_of(NodeId node, const gravity::Accuracy& accuracy) const;
 
   /// Whether threads share a cell's direct sums, as in a step with few active particles.
@@ -77,19 +80,18 @@ class GravityStages {
   /// Whether the frontiers are found before the graph: for other ranks, or for a cell's
   /// parts.
   [[nodiscard]] bool plans_ahead() const;
-  void find_sources(CellId id, const gravity::Accuracy& accuracy, const fmm::Opening& opening);
+  void find_sources(CellId id, const gravity::Accuracy& accuracy);
   [[nodiscard]] std::uint32_t near_parts(CellId id) const;
   std::vector<tasks::TaskId> add_near_field();
-  std::vector<tasks::TaskId> add_split_cells(const gravity::Accuracy& accuracy, const fmm::Opening& opening);
+  std::vector<tasks::TaskId> add_split_cells(const gravity::Accuracy& accuracy);
 
   const Runtime& runtime_;
   Domain& domain_;
   const StepContext& now_;
+  const Nesting& nesting_;
   Dataflow& flow_;
   CellArray<KickCell>& kicks_;
   CellArray<Walk> walks_;
-  std::optional<fmm::Truncation> truncation_;
-  std::optional<gravity::MeshShare> mesh_share_;
   fmm::Forest& forest_;
   time::Tick refreshed_ = 0;  ///< The last horizon, from which the forest counts its time.
   time::Tick horizon_ = 0;

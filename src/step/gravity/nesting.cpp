@@ -1,0 +1,177 @@
+#include "step/gravity/nesting.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "physics/gravity/gravity.hpp"
+#include "space/periodic.hpp"
+
+namespace starling::engine {
+namespace {
+
+constexpr std::size_t most_depth = 12;
+
+/// Steps with a lower share of active particles are spared the search.
+constexpr double least_active_share = 1.0 / 32;
+
+/// A mesh's spacing is at least this share of the separation that its particles have at the mean density.
+constexpr double least_spacing = 0.45;
+
+/// A mesh pays if it has no more points than this for each target, and no more light particles.
+constexpr double points_per_target = 48, particles_per_target = 4;
+
+/// The next even number that has no prime factors but those that FFTW is fast with.
+int smooth_side(double least) {
+  for (int side = 2 * static_cast<int>(std::ceil(least / 2));; side += 2) {
+    int rest = side;
+    for (const int prime : {2, 3, 5, 7}) {
+      while (rest % prime == 0) rest /= prime;
+    }
+    if (rest == 1) return side;
+  }
+}
+
+}  // namespace
+
+void Nesting::choose() {
+  meshes_.clear();
+  const Summary& whole = domain_.tree.whole();
+  if (!now_.physics.has_mesh() ||
+      static_cast<double>(whole.due.updates) < least_active_share * static_cast<double>(whole.count))
+    return;
+  const std::vector<Demand> demand = survey_demand();
+  while (meshes_.size() < most_depth && demand[meshes_.size()].targets > 0)
+    meshes_.push_back(mesh_around(demand[meshes_.size()].box, meshes_.size() + 1));
+
+  // The deepest decides. If it fills the box, this is no zoom, and a coarse mesh is the user's way to save
+  // memory.
+  const auto drop_useless = [&] {
+    for (; !meshes_.empty(); meshes_.pop_back()) {
+      const Demand& last = demand[meshes_.size() - 1];
+      if (!meshes_.back().fills_box && std::pow(meshes_.back().side, 3) <= points_per_target * last.targets &&
+          last.particles <= particles_per_target * last.targets)
+        return;
+    }
+  };
+  drop_useless();
+  if (!meshes_.empty()) survey_sources();
+  drop_useless();
+}
+
+std::size_t Nesting::wanted_depth(const Summary& cell) const {
+  if (!(cell.mass > 0)) return 0;
+  const double share = cell.mass / static_cast<double>(cell.count) / domain_.tree.whole().mass;
+  double spacing = 0.5 / now_.physics.gravity->mesh_side / least_spacing;
+  std::size_t depth = 0;
+  for (; depth < most_depth && spacing * spacing * spacing >= share; spacing /= 2) ++depth;
+  return depth;
+}
+
+// The light particles may lie across a face of the box. So they are bounded twice, about the box's centre and
+// about its corner, and each axis takes the narrower.
+std::vector<Nesting::Demand> Nesting::survey_demand() const {
+  const SimulationBox& simulation_box = now_.physics.simulation_box;
+  std::array<std::array<space::Box, 2>, most_depth> boxes{};
+  std::array<std::uint64_t, 2 * most_depth> counts{};
+  for (const CellId id : domain_.tree.own_cells()) {
+    const Summary::Due& due = domain_.tree[id].due;
+    for (std::size_t level = wanted_depth(domain_.tree[id]); level-- > 0;) {
+      counts[2 * level + 1] += domain_.tree[id].count;
+      if (domain_.tree[id].lowest > now_.before.active) continue;
+      counts[2 * level] += due.updates;
+      for (std::size_t frame = 0; frame < 2; ++frame) {
+        const Vec3d place = due.box.centre() + simulation_box.size * (0.5 * static_cast<double>(frame));
+        boxes[level][frame].add(due.box.shifted(space::shift_into_box(simulation_box, place)));
+      }
+    }
+  }
+  runtime_.world.sum(counts);
+  std::vector<Demand> demand(most_depth);
+  if (counts[0] == 0) return demand;
+
+  std::vector<double> ends;
+  for (const auto& frames : boxes) {
+    for (const auto& [low, high] : frames)
+      ends.insert(ends.end(), {-low.x, high.x, -low.y, high.y, -low.z, high.z});
+  }
+  runtime_.world.max(ends);
+  for (std::size_t level = 0; level < most_depth; ++level) {
+    demand[level].targets = static_cast<double>(counts[2 * level]);
+    demand[level].particles = static_cast<double>(counts[2 * level + 1]);
+    for (int axis = 0; axis < 3; ++axis) {
+      const double *centred = &ends[12 * level + 2 * static_cast<std::size_t>(axis)], *cornered = centred + 6;
+      const double* narrower = cornered[0] + cornered[1] < centred[0] + centred[1] ? cornered : centred;
+      demand[level].box.low[axis] = -narrower[0];
+      demand[level].box.high[axis] = narrower[1];
+    }
+  }
+  return demand;
+}
+
+NestedMesh Nesting::mesh_around(const space::Box& targets, std::size_t depth) const {
+  const double box = now_.physics.simulation_box.size.x;
+  const double whole_side = std::ldexp(now_.physics.gravity->mesh_side, static_cast<int>(depth));
+  const double spacing = box / whole_side;
+  // The margin takes in the cells at the rim, whose heavy particles make them ask for less.
+  NestedMesh mesh{.targets = targets.widened(spacing),
+                  .band = {truncation(depth)->cut, truncation(depth - 1)->cut}};
+  mesh.side = smooth_side(mesh.sources().longest_side() / spacing);
+  mesh.fills_box = mesh.side >= whole_side;
+  if (mesh.fills_box) mesh.side = static_cast<int>(whole_side);
+  mesh.period = mesh.side * spacing;
+  return mesh;
+}
+
+// A mesh knows no softening, so no kernel that reaches its targets may be wider than its cut.
+void Nesting::survey_sources() {
+  const double mass_unit = domain_.tree.whole().mass * 0x1p-52;
+  std::vector<std::uint64_t> sums(2 * meshes_.size());
+  const std::span masses = std::span(sums).first(meshes_.size()),
+                  too_soft = std::span(sums).last(meshes_.size());
+  for (const CellId id : domain_.tree.own_cells()) {
+    const float softening = domain_.forest.nodes()[id].softening;
+    for (std::size_t level = 0; level < meshes_.size(); ++level) {
+      const NestedMesh& mesh = meshes_[level];
+      if (!is_near(mesh, id, mesh.band.outer_cut)) continue;
+      masses[level] += static_cast<std::uint64_t>(std::ceil(domain_.tree[id].mass / mass_unit));
+      too_soft[level] += softening > mesh.band.cut && is_near(mesh, id, softening) ? 1 : 0;
+    }
+  }
+  runtime_.world.sum(sums);
+  for (std::size_t level = 0; level < meshes_.size(); ++level) {
+    meshes_[level].mass = mass_unit * static_cast<double>(masses[level]);
+    if (too_soft[level] > 0) meshes_.resize(level);
+  }
+}
+
+bool Nesting::is_near(const NestedMesh& mesh, CellId id, double reach) const {
+  bool found = mesh.fills_box;
+  space::for_each_image(now_.physics.simulation_box, domain_.tree[id].box.at(now_.since_rebuild),
+                        mesh.targets.widened(reach), [&](const Vec3d&) { found = true; });
+  return found;
+}
+
+std::size_t Nesting::depth_of(CellId id) const {
+  const space::Box& due = domain_.tree[id].due.box;
+  const auto serves = [&](const NestedMesh& mesh) {
+    const space::Box box = due.shifted(shift_towards(mesh, due.centre()));
+    return mesh.fills_box || (mesh.targets.contains(box.low) && mesh.targets.contains(box.high));
+  };
+  return std::ranges::find_if_not(meshes_, serves) - meshes_.begin();
+}
+
+std::optional<fmm::Truncation> Nesting::truncation(std::size_t depth) const {
+  std::optional<fmm::Truncation> range =
+      gravity::truncation(*now_.physics.gravity, now_.physics.simulation_box);
+  if (range) range->cut /= static_cast<float>(1U << depth);
+  return range;
+}
+
+Vec3d Nesting::shift_towards(const NestedMesh& mesh, const Vec3d& point) const {
+  const SimulationBox& simulation_box = now_.physics.simulation_box;
+  if (mesh.fills_box) return {};
+  return space::shift_into_box(simulation_box, point - mesh.targets.centre() + simulation_box.size * 0.5);
+}
+
+}  // namespace starling::engine
