@@ -1,45 +1,14 @@
 #include "io/snapshot/cell_index.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <numeric>
 #include <utility>
 
 namespace starling::io {
 
-CellGrid::CellGrid(const SimulationBox& simulation_box, std::uint64_t particles) {
-  constexpr double particles_per_cell = 2048;
-  constexpr double most_per_axis = 64;
-  const double wanted = std::max(1.0, static_cast<double>(particles) / particles_per_cell);
-  const Vec3d& box = simulation_box.size;
-  double edge = std::pow(wanted, -1.0 / simulation_box.dimension);
-  for (int axis = 0; axis < simulation_box.dimension; ++axis)
-    edge *= std::pow(box[axis], 1.0 / simulation_box.dimension);
-  for (int axis = 0; axis < 3; ++axis) {
-    const double most = axis < simulation_box.dimension ? most_per_axis : 1;
-    sides_[axis] = static_cast<int>(std::clamp(std::round(box[axis] / edge), 1.0, most));
-    width_[axis] = box[axis] / sides_[axis];
-  }
-}
-
-Vec3d CellGrid::centre(std::uint32_t cell) const {
-  const Vec3<std::uint32_t> n = sides_.as<std::uint32_t>();
-  const Vec3<std::uint32_t> place{cell / (n.y * n.z), cell / n.z % n.y, cell % n.z};
-  return {(place.x + 0.5) * width_.x, (place.y + 0.5) * width_.y, (place.z + 0.5) * width_.z};
-}
-
-std::uint32_t CellGrid::cell_of(const Vec3d& position) const {
-  int cell = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    const double place = position[axis] / width_[axis];
-    cell = cell * sides_[axis] + (place > 0 ? static_cast<int>(std::min(place, sides_[axis] - 1.0)) : 0);
-  }
-  return cell;
-}
-
 CellIndex::CellIndex(const CellGrid& grid)
-    : grid_(grid),
+    : grid_(&grid),
       counts_(grid.size()),
       offsets_(grid.size()),
       bounds_(std::size_t{6} * grid.size(), std::numeric_limits<double>::lowest()) {}
@@ -47,7 +16,7 @@ CellIndex::CellIndex(const CellGrid& grid)
 void CellIndex::add_tree_cell(std::uint32_t tree_cell, std::span<const Vec3d> positions) {
   const auto first_run = std::ssize(runs_);
   for (const Vec3d& position : positions) {
-    const std::uint32_t cell = grid_.cell_of(position);
+    const std::uint32_t cell = grid_->cell_of(position);
     auto run = std::ranges::find(runs_.begin() + first_run, runs_.end(), cell, &Run::cell);
     if (run == runs_.end()) run = runs_.insert(run, {cell, tree_cell});
     ++run->count;
@@ -65,7 +34,7 @@ void CellIndex::add_tree_cell(std::uint32_t tree_cell, std::span<const Vec3d> po
 std::vector<std::uint64_t> CellIndex::first_rows(const comm::World& world) const {
   const std::size_t ranks = world.size();
   std::vector<std::vector<Run>> outgoing(ranks);
-  for (const Run& run : runs_) outgoing[run.cell * ranks / grid_.size()].push_back(run);
+  for (const Run& run : runs_) outgoing[run.cell * ranks / grid_->size()].push_back(run);
   const std::vector<std::vector<Run>> incoming = world.exchange(std::move(outgoing));
 
   std::vector<std::pair<Run, std::size_t>> requests;

@@ -5,35 +5,17 @@
 #include <span>
 #include <vector>
 
-#include "base/physics.hpp"
 #include "comm/world.hpp"
 #include "io/files/hdf5.hpp"
+#include "io/snapshot/cell_grid.hpp"
 
 namespace starling::io {
-
-/// The regular grid by which a snapshot is ordered, with z running fastest. It is not the tree's.
-class CellGrid {
- public:
-  /// Near-cubic cells with some thousands of particles each on average, and one along an unused axis.
-  CellGrid(const SimulationBox& simulation_box, std::uint64_t particles);
-
-  [[nodiscard]] const Vec3<int>& sides() const { return sides_; }
-  [[nodiscard]] const Vec3d& width() const { return width_; }
-  [[nodiscard]] std::uint32_t size() const { return sides_.x * sides_.y * sides_.z; }
-  [[nodiscard]] Vec3d centre(std::uint32_t cell) const;
-
-  /// A position outside the box belongs to the nearest cell.
-  [[nodiscard]] std::uint32_t cell_of(const Vec3d& position) const;
-
- private:
-  Vec3<int> sides_;
-  Vec3d width_;
-};
 
 /// Where the particles of one type go in a snapshot: by cell, then by tree cell number, then as they are in
 /// the tree cell. Nothing in that order depends on which rank holds a tree cell.
 class CellIndex {
  public:
+  /// The grid must last until the index is settled.
   explicit CellIndex(const CellGrid& grid);
 
   /// Takes note of this rank's next tree cell. Tree cells come in rising order.
@@ -68,7 +50,7 @@ class CellIndex {
 
   [[nodiscard]] std::vector<std::uint64_t> first_rows(const comm::World& world) const;
 
-  CellGrid grid_;
+  const CellGrid* grid_;
   std::vector<Run> runs_;
   std::vector<std::uint32_t> slots_;  ///< Until settled, each particle's cell.
   std::vector<hdf5::Rows> rows_;

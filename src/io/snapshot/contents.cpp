@@ -11,9 +11,9 @@ void write_grid(Node& cells, const CellGrid& grid, double scale) {
   Node shape = cells.add_group("Meta-data");
   shape.set("dimension", std::vector{grid.sides().x, grid.sides().y, grid.sides().z});
   shape.set("nr_cells", static_cast<int>(grid.size()));
-  shape.set("size", grid.width() * scale);
-  std::vector<Vec3d> centres(grid.size());
-  for (std::uint32_t cell = 0; cell < grid.size(); ++cell) centres[cell] = grid.centre(cell) * scale;
+  shape.set("size", grid.narrowest() * scale);
+  std::vector<Vec3d> centres = grid.centres();
+  for (Vec3d& centre : centres) centre = centre * scale;
   cells.add_array("Centres", centres);
 }
 

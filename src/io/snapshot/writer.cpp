@@ -33,6 +33,9 @@ const Key snapshot_stripes_key(
     "Snapshots:stripe_count", "0",
     "The [stripes](cluster.md#file-systems) of a file that ranks share; 0 chooses them from its size",
     {0, 2000});
+const Key split_cells_key("Snapshots:split_cells", optional,
+                          "Split the crowded cells of the [index](files.md#the-spatial-index). By default, "
+                          "only if there are background particles");
 const Key use_delta_from_edge_key("Snapshots:use_delta_from_edge", "0",
                                   "Keep coordinates away from the far side of the box");
 const Key delta_from_edge_key("Snapshots:delta_from_edge", required,
@@ -74,6 +77,7 @@ SnapshotSettings SnapshotSettings::read(Parameters& parameters, const RunInfo& r
   settings.distributed = parameters.flag(distributed_key);
   if (settings.distributed) settings.most_pieces = parameters.integer(most_pieces_key);
   settings.stripes = parameters.integer(snapshot_stripes_key);
+  if (parameters.has(split_cells_key)) settings.splits_cells = parameters.flag(split_cells_key);
   if (parameters.flag(use_delta_from_edge_key)) {
     const Vec3d& box = run.simulation_box.size;
     settings.edge_gap = parameters.real(delta_from_edge_key, {0, std::min({box.x, box.y, box.z})});
@@ -173,8 +177,11 @@ void SnapshotWriter::write_virtual_files(SnapshotContents contents, const fs::pa
 
 SnapshotContents SnapshotWriter::write_particles(const SnapshotView& view, const Totals& totals,
                                                  const Selection& selection, Node& file) const {
-  const CellGrid grid(run_.simulation_box, std::reduce(totals.counts.begin(), totals.counts.end()));
-  SnapshotContents contents{census_of(view, totals, selection), grid, {}};
+  const std::uint64_t particles = std::reduce(totals.counts.begin(), totals.counts.end());
+  SnapshotContents contents{census_of(view, totals, selection), {run_.simulation_box, particles}, {}};
+  CellGrid& grid = contents.grid;
+  if (settings_.splits_cells.value_or(totals.counts[background_type] > 0))
+    grid.split_crowded(view, world_, scheduler_);
 
   const auto write_type = [&]<class Particle>(std::size_t type, std::vector<OutputField<Particle>> fields) {
     std::erase_if(fields,

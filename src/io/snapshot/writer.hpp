@@ -24,6 +24,7 @@ struct SnapshotSettings {
   int gzip = 0;
   bool distributed = false;
   int most_pieces = 256, stripes = 0;
+  std::optional<bool> splits_cells;
   std::optional<double> edge_gap;  ///< No coordinate is written closer than this to the far side of the box.
 
   static SnapshotSettings read(Parameters& parameters, const RunInfo& run, const OutputTimes& times,
