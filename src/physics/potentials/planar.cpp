@@ -89,9 +89,8 @@ double DiscPatch::longest_step(const Vec3d& position, const Vec3d& velocity, dou
   const double share = std::tanh(std::abs(position.x - shape_.middle) / height);
   const double speed = std::abs(velocity.x);
   const double jerk = far_pull_ * (1 - share * share) * speed / height;
-  const double rate = std::max(
-      {1 / dynamical_time_, speed / height, std::sqrt(far_pull_ * share / height), std::cbrt(jerk / height)});
-  return step_share_ / rate;
+  const double rate = std::max({1 / dynamical_time_, speed / height, std::sqrt(far_pull_ * share / height)});
+  return step_share_ / (jerk > height * rate * rate * rate ? std::cbrt(jerk / height) : rate);
 }
 
 }  // namespace starling::potentials

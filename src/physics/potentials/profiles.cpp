@@ -47,19 +47,6 @@ Shell Hernquist::at(double radius) const {
   return {gm * (radius * inverse) * (radius * inverse), -gm * inverse};
 }
 
-CutPowerLaw::Gamma::Gamma(double a) : order(a), complete(std::tgamma(a)) {}
-
-double CutPowerLaw::Gamma::below(double x) const {
-  if (x > 40) return complete;  // The rest is below the rounding error.
-  double term = 1 / order;
-  double sum = term;
-  for (int n = 1; std::abs(term) > 1e-17 * std::abs(sum); ++n) {
-    term *= x / (order + n);
-    sum += term;
-  }
-  return sum * std::pow(x, order) * std::exp(-x);
-}
-
 CutPowerLaw::CutPowerLaw(double g_density, double slope, double cut)
     : gm_scale_(2 * std::numbers::pi * g_density * cut * cut * cut),
       cut_(cut),
@@ -67,9 +54,11 @@ CutPowerLaw::CutPowerLaw(double g_density, double slope, double cut)
       outer_((2 - slope) / 2) {}
 
 Shell CutPowerLaw::at(double radius) const {
-  const double x = (radius / cut_) * (radius / cut_);
-  const double gm = gm_scale_ * inner_.below(x);
-  return {gm, -gm / radius - gm_scale_ / cut_ * (outer_.complete - outer_.below(x))};
+  const double ratio = radius / cut_, x = ratio * ratio;
+  if (!std::isless(x, IncompleteGamma::end)) return PointMass{gm_scale_ * inner_.complete()}.at(radius);
+  const double power = std::pow(x, outer_.order());  // The inner order is a half more.
+  const double gm = gm_scale_ * power * ratio * inner_.scaled(x);
+  return {gm, -gm / radius - gm_scale_ / cut_ * (outer_.complete() - power * outer_.scaled(x))};
 }
 
 Field Disc::at(const Vec3d& offset) const {

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "physics/potentials/incomplete_gamma.hpp"
 #include "physics/potentials/potential.hpp"
 
 // Mass distributions about the origin. A `gm` is a mass times Newton's constant.
@@ -67,15 +68,8 @@ class CutPowerLaw {
   [[nodiscard]] Shell at(double radius) const;
 
  private:
-  /// The lower incomplete gamma function of one order.
-  struct Gamma {
-    explicit Gamma(double a);
-    [[nodiscard]] double below(double x) const;
-    double order, complete;
-  };
-
   double gm_scale_, cut_;
-  Gamma inner_, outer_;
+  IncompleteGamma inner_, outer_;
 };
 
 using Sphere = std::variant<Hernquist, Nfw, CutPowerLaw>;
