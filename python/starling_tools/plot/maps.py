@@ -1,4 +1,4 @@
-"""Projections and slices, smoothed by swiftsimio."""
+"""Projections and slices."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from matplotlib.image import AxesImage
 
 from starling_tools.common.arrays import Floats
 from starling_tools.errors import UserError
-from starling_tools.plot import materials
+from starling_tools.plot import materials, smoothing
 from starling_tools.plot.snapshot import Matter, Snapshot
 
 FIELDS = ("density", "pressure", "energy", "speed", "material")
@@ -48,26 +48,20 @@ def render(snapshot: Snapshot, matter: Matter, view: View) -> Floats:
 
     For the material, a third index gives the density of each.
     """
-    # These take seconds to load, and other pictures do without them.
-    from swiftsimio.visualisation.projection_backends.fast import scatter
-    from swiftsimio.visualisation.slice_backends.sph import slice_scatter
-
-    side, order = view.sides[view.plane].max(), [*view.plane, view.axis]
-    offset = snapshot.offsets(matter.position, view.centre)
-    x, y, z = ((offset + view.sides / 2) / side).T[order]
-    periods = snapshot.box[order] / side * snapshot.periodic
-    h, mass = (matter.smoothing_length / side).astype(np.float32), matter["Masses"]
-    columns, rows = np.maximum(np.round(view.pixels * view.sides[view.plane] / side), 1).astype(int)
+    pixel = view.sides[view.plane].max() / view.pixels
+    columns, rows = np.maximum(np.round(view.sides[view.plane] / pixel), 1).astype(int)
+    offset = snapshot.offsets(matter.position, view.centre).T
+    places = (offset[view.plane] + view.sides[view.plane, None] / 2) / pixel
+    periods = snapshot.box[view.plane] / pixel * snapshot.periodic
+    sigma, mass = smoothing.SIGMA_OVER_H * matter.smoothing_length, matter["Masses"]
+    if view.sliced:
+        depth = np.maximum(sigma, pixel / 4)
+        height = np.abs(offset[view.axis]) / depth
+        mass *= (height < smoothing.REACH) * np.exp(-0.5 * np.minimum(height, smoothing.REACH) ** 2)
+        mass /= np.sqrt(2 * np.pi) * depth
 
     def smooth(weights: Floats) -> Floats:
-        scale = weights.max() or 1.0  # The kernels work in single precision.
-        scaled = (weights / scale).astype(np.float32)
-        if view.sliced:
-            middle = view.sides[view.axis] / side / 2
-            image = slice_scatter(x, y, z, scaled, h, middle, view.pixels, view.pixels, *periods)
-        else:
-            image = scatter(x, y, scaled, h, view.pixels, *periods[:2])
-        return image[:columns, :rows].astype(float) * scale / side ** (3 if view.sliced else 2)
+        return smoothing.spread(places, sigma / pixel, weights, (columns, rows), periods) / pixel**2
 
     if view.field == "material":
         ids = matter["MaterialIDs"]

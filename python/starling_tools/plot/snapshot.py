@@ -8,18 +8,17 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from scipy.spatial import KDTree
 
 from starling_tools.common import lattice
 from starling_tools.common.arrays import GAMMA, Floats
 from starling_tools.common.setup import CASE_GROUP
 from starling_tools.errors import UserError
 from starling_tools.figures import UnitNames
+from starling_tools.plot.smoothing import smoothing_lengths
 
 TYPES = {"gas": 0, "dark": 1, "background": 2, "stars": 4}
 _TITLES = {"PartType0": "Gas", "PartType1": "Dark matter", "PartType2": "Background", "PartType4": "Stars"}
 STARS = "PartType4"
-_NEIGHBOURS, _SUPPORT_OVER_H = 32, 1.9
 
 
 @dataclass
@@ -50,12 +49,7 @@ class Matter:
 
     @cached_property
     def smoothing_length(self) -> Floats:
-        if self.is_gas:
-            return self["SmoothingLengths"]
-        points = self.position if self.periods is None else self.position % self.periods
-        tree = KDTree(points, boxsize=self.periods, balanced_tree=False)
-        distance, _ = tree.query(points, [min(_NEIGHBOURS, len(points))], workers=-1)
-        return distance[:, 0] / _SUPPORT_OVER_H
+        return self["SmoothingLengths"] if self.is_gas else smoothing_lengths(self.position, self.periods)
 
 
 class Snapshot:
