@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
-from scipy.interpolate import RegularGridInterpolator
+import scipy
 
 from starling_tools.common import lattice
 from starling_tools.common.arrays import Floats
@@ -12,7 +11,7 @@ from starling_tools.common.kernels import softened_inverse_distance
 from starling_tools.common.units import G_GALACTIC
 
 _EDGE = 7.0  # in scale lengths
-_RINGS = 70
+_RINGS, _KNOTS = 70, 4000
 
 
 @dataclass(frozen=True)
@@ -46,14 +45,17 @@ class Galaxy:
         layers = np.arctanh(np.linspace(-1, 1, 33)[1::2])
         edges = np.append(radii - radii[0], np.inf)
         total = self.halo_potential(np.hypot(radii[:, None], heights))
-        for row, radius in zip(total, radii, strict=True):
-            across = (radius**2 + radii[:, None] ** 2 - 2 * radius * radii[:, None] * np.cos(angles))[..., None, None]
-            for disc in self.discs:
-                distance = np.sqrt(np.abs(across) + (heights - disc.height * layers[:, None]) ** 2)
-                inverse = softened_inverse_distance(distance, self.softening).mean(axis=2)
-                row -= (
-                    G_GALACTIC * disc.mass * np.einsum("r,a,raz", np.diff(disc.share_inside(edges)), weights, inverse)
-                )
+        squares = np.subtract.outer(radii, radii)[..., None] ** 2
+        across = np.sqrt(squares + 4 * np.outer(radii, radii)[..., None] * np.sin(angles / 2) ** 2)
+        # The layers' sum depends only on the distance across and on the height, so it comes from a table.
+        knots = np.geomspace(across.min(), across.max(), _KNOTS)
+        below, above_it = np.divmod(np.interp(across, knots, np.arange(_KNOTS)).clip(max=_KNOTS - 1 - 1e-9), 1)
+        for disc in self.discs:
+            distance = np.hypot(knots[:, None, None], heights - disc.height * layers[:, None])
+            table = softened_inverse_distance(distance, self.softening).mean(axis=1)
+            masses = disc.mass * np.outer(np.diff(disc.share_inside(edges)), weights)
+            for row, knot, share in zip(total, below.astype(int), above_it, strict=True):
+                row -= G_GALACTIC * np.tensordot([masses * (1 - share), masses * share], table[[knot, knot + 1]], 3)
         return total
 
 
@@ -65,7 +67,9 @@ def sample_disc(
     heights = disc.height * np.linspace(0, 6, 25)
     outwards, upwards = np.gradient(galaxy.potential(radii, heights), radii, heights, edge_order=2)
     density = np.cosh(heights / disc.height) ** -2
-    support = -cumulative_trapezoid((density * upwards)[:, ::-1], heights[::-1], initial=0)[:, ::-1] / density
+    support = (
+        -scipy.integrate.cumulative_trapezoid((density * upwards)[:, ::-1], heights[::-1], initial=0)[:, ::-1] / density
+    )
     mean_square = radii[:, None] * (outwards + np.gradient(support, radii, axis=0) - support / disc.scale)
     pull = outwards[:, :1]
     epicycle = np.clip(0.75 + 0.25 * np.gradient(np.log(pull), np.log(radii), axis=0), 0.25, 1)  # (kappa / 2 Omega)^2
@@ -74,7 +78,7 @@ def sample_disc(
     grid = np.linspace(0, _EDGE * disc.scale, 2000)
     radius = np.interp((np.arange(count) + 0.5) / count, disc.share_inside(grid), grid)
     angle, height = rng.uniform(0, 2 * np.pi, count), disc.height * np.arctanh(rng.uniform(-0.999, 0.999, count))
-    look_up = RegularGridInterpolator((radii, heights), table, bounds_error=False, fill_value=None)
+    look_up = scipy.interpolate.RegularGridInterpolator((radii, heights), table, bounds_error=False, fill_value=None)
     support, mean_square, epicycle = look_up(np.column_stack([radius, np.abs(height)])).T
     spread = 0 * support if is_gas else support
     radial, along, vertical = np.sqrt(spread) * rng.standard_normal((3, count))
@@ -90,7 +94,7 @@ def sample_halo(galaxy: Galaxy, count: int, edge: float, rng: np.random.Generato
     radii = scale * np.geomspace(1e4, 1e-3, 400)
     inside = sum(disc.mass * disc.share_inside(radii) for disc in galaxy.discs) + 0 * radii
     depth = G_GALACTIC * (
-        galaxy.halo_mass / (radii + scale) - cumulative_trapezoid(inside / radii**2, radii, initial=0)
+        galaxy.halo_mass / (radii + scale) - scipy.integrate.cumulative_trapezoid(inside / radii**2, radii, initial=0)
     )
     curvature = np.gradient(np.gradient(1 / (radii * (radii + scale) ** 3), depth), depth)
     steps = (np.arange(200) + 0.5) / 200

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
+import scipy
 
 from starling_tools.common import lattice
 from starling_tools.common.arrays import GAMMA, Floats
@@ -53,7 +53,7 @@ def _softened_potential(radius: Floats, shell_mass: Floats, softening: float) ->
 
 def _pressure_over_density(density: Floats, potential: Floats, at_edge: float) -> Floats:
     """Integrate hydrostatic balance (or the isotropic Jeans equation) inwards from the edge."""
-    weight = -cumulative_trapezoid(density[::-1], potential[::-1], initial=0.0)[::-1]
+    weight = -scipy.integrate.cumulative_trapezoid(density[::-1], potential[::-1], initial=0.0)[::-1]
     return (weight + density[-1] * at_edge) / density
 
 

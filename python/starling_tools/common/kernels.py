@@ -1,7 +1,7 @@
 """The SPH kernel and the softened gravitational potential, in SWIFT's conventions."""
 
 import numpy as np
-from scipy.spatial import cKDTree
+import scipy
 
 from starling_tools.common.arrays import Floats
 
@@ -38,16 +38,18 @@ def solve_h(positions: Floats, period: Floats | None) -> Floats:
     Beside a much denser clump the kernel holds more particles than are searched,
     and h comes out slightly too large.
     """
-    neighbours, chunk, bisections = 96, 2048, 11
-    tree = cKDTree(positions, boxsize=period)
+    neighbours, chunk, bisections = 96, 512, 11
+    tree = scipy.spatial.cKDTree(positions, boxsize=period, balanced_tree=False)
     h = np.empty(len(positions))
     for start in range(0, len(positions), chunk):
-        distance, _ = tree.query(positions[start : start + chunk], k=neighbours)
-        high = 1.25 * distance[:, -1:] / SUPPORT_OVER_H
-        low = distance[:, 4:5] / SUPPORT_OVER_H
+        members = tree.indices[start : start + chunk]  # They are close together, and so stay in the cache.
+        distance, _ = tree.query(positions[members], k=neighbours)
+        farthest = distance[:, -1]
+        scaled = np.ascontiguousarray(distance.T / farthest, dtype=np.float32)
+        low, high = scaled[4] / SUPPORT_OVER_H, np.float32(1.25 / SUPPORT_OVER_H)
         for _ in range(bisections):
             middle = np.sqrt(low * high)
-            too_many = cubic_spline(distance / middle, 1.0).sum(axis=1, keepdims=True) > ETA**3
+            too_many = cubic_spline(scaled / middle, 1.0).sum(axis=0) > ETA**3
             low, high = np.where(too_many, low, middle), np.where(too_many, middle, high)
-        h[start : start + chunk] = np.sqrt(low * high)[:, 0]
+        h[members] = np.sqrt(low * high) * farthest
     return h

@@ -3,16 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid, quad, solve_ivp, trapezoid
-from scipy.special import spherical_jn
+import scipy
 
 from starling_tools.common.arrays import Floats
 
 
 def variance_in_spheres(radius: float, k: Floats, power: Floats) -> float:
     """Of the density contrast, from a finely sampled spectrum."""
-    window = 3 * spherical_jn(1, k * radius) / (k * radius)
-    return float(trapezoid(k**2 * power * window**2, k) / (2 * np.pi**2))
+    window = 3 * scipy.special.spherical_jn(1, k * radius) / (k * radius)
+    return float(scipy.integrate.trapezoid(k**2 * power * window**2, k) / (2 * np.pi**2))
 
 
 def growth_in(a: float, omega_m: float, omega_lambda: float, w_0: float, w_a: float) -> float:
@@ -26,7 +25,9 @@ def growth_in(a: float, omega_m: float, omega_lambda: float, w_0: float, w_a: fl
         slope = -(3 * matter + 2 * curvature + 3 * (1 + w_0 + w_a * (1 - x)) * dark) / (2 * total)
         return [state[1], 1.5 * matter / total * state[0] - (2 + slope) * state[1]]
 
-    path = solve_ivp(rates, (np.log(min(a, 1e-4)), np.log(max(a, 1))), [1, 1], rtol=1e-8, dense_output=True).sol
+    path = scipy.integrate.solve_ivp(
+        rates, (np.log(min(a, 1e-4)), np.log(max(a, 1))), [1, 1], rtol=1e-8, dense_output=True
+    ).sol
     return float(path(np.log(a))[0] / path(0)[0])
 
 
@@ -38,7 +39,7 @@ def haloes_above(masses: Floats, density: float, k: Floats, power: Floats) -> Fl
     radii = np.cbrt(grid / (4 / 3 * np.pi * density))
     height = 0.707 * 1.686**2 / np.array([variance_in_spheres(radius, fine, spectrum) for radius in radii])
     share = 0.3222 * (1 + height**-0.3) * np.sqrt(height / (2 * np.pi)) * np.exp(-height / 2)
-    above = cumulative_trapezoid(density / grid * share, -np.log(height), initial=0)
+    above = scipy.integrate.cumulative_trapezoid(density / grid * share, -np.log(height), initial=0)
     return np.interp(masses, grid[::-1], above[::-1])
 
 
@@ -64,7 +65,7 @@ class Cosmology:
         """Growing mode, equal to 1 today."""
 
         def unnormalised(end: float) -> float:
-            return self.hubble(end) * quad(lambda x: (100.0 / (x * self.hubble(x))) ** 3, 0.0, end)[0]
+            return self.hubble(end) * scipy.integrate.quad(lambda x: (100.0 / (x * self.hubble(x))) ** 3, 0.0, end)[0]
 
         return unnormalised(a) / unnormalised(1.0)
 

@@ -1,7 +1,7 @@
 """Exact solution of the ideal-gas Riemann problem, for states that open no vacuum."""
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from starling_tools.common.arrays import GAMMA, Floats
 from starling_tools.exact.flow import Flow
@@ -22,7 +22,7 @@ def contact(left: Flow, right: Flow, gamma: float = GAMMA) -> tuple[float, float
     def mismatch(p: float) -> float:
         return _velocity_jump(p, left, gamma) + _velocity_jump(p, right, gamma) + float(right.velocity - left.velocity)
 
-    pressure = brentq(mismatch, 0.0, 1e6 * max(left.pressure, right.pressure), xtol=1e-14)
+    pressure = scipy.optimize.brentq(mismatch, 0.0, 1e6 * max(left.pressure, right.pressure), xtol=1e-14)
     return pressure, float(left.velocity) - _velocity_jump(pressure, left, gamma)
 
 

@@ -4,7 +4,7 @@ Uses the closed parametric form in V = 5 v t / (2 r), valid for 1 < gamma < 2.
 """
 
 import numpy as np
-from scipy.integrate import trapezoid
+import scipy
 
 from starling_tools.common.arrays import GAMMA, Floats
 from starling_tools.exact.flow import Flow
@@ -27,7 +27,7 @@ def shock_radius(time: float, gamma: float = GAMMA) -> float:
     """Radius of the front, normalised by integrating the energy behind it."""
     xi, flow = _similarity_profile(gamma)
     energy_density = 0.5 * flow.density * flow.velocity**2 + flow.pressure / (gamma - 1)
-    return float((time**2 / (16 * np.pi / 25 * trapezoid(energy_density * xi**2, xi))) ** 0.2)
+    return float((time**2 / (16 * np.pi / 25 * scipy.integrate.trapezoid(energy_density * xi**2, xi))) ** 0.2)
 
 
 def solve(radius: Floats, time: float, gamma: float = GAMMA) -> Flow:
