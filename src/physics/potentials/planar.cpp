@@ -14,7 +14,10 @@ double grown(double time, double growth_time) {
 }
 
 /// For x >= 0, without overflow.
-double log_cosh(double x) { return x + std::log1p(std::exp(-2 * x)) - std::numbers::ln2; }
+double log_cosh(double x) { return x + std::log(0.5 + 0.5 * std::exp(-2 * x)); }
+
+/// The library's tanh takes several times as long as its exp.
+double quick_tanh(double x) { return std::abs(x) < 0.1 ? std::tanh(x) : 1 - 2 / (1 + std::exp(2 * x)); }
 
 /// By three-point Gauss rules on equal panels.
 template <class Function>
@@ -73,20 +76,20 @@ double DiscPatch::climb(double distance) const {
   // The taper alone has a closed form. What the tanh takes from that dies out within a few heights.
   const double wavenumber = pi / (shape_.taper_end - begin);
   const double tapered = 0.5 * (length + std::sin(wavenumber * length) / wavenumber);
-  const auto shortfall = [&](double x) { return (1 - std::tanh(x / height)) * taper(x); };
+  const auto shortfall = [&](double x) { return (1 - quick_tanh(x / height)) * taper(x); };
   return plain + tapered - integral(shortfall, begin, begin + std::min(length, 12 * height));
 }
 
 Field DiscPatch::at(const Vec3d& position, double time) const {
   const double x = position.x - shape_.middle;
   const double pull = far_pull_ * grown(time, growth_time_);
-  return {{-pull * std::tanh(x / shape_.height) * taper(std::abs(x)), 0, 0}, pull * climb(std::abs(x))};
+  return {{-pull * quick_tanh(x / shape_.height) * taper(std::abs(x)), 0, 0}, pull * climb(std::abs(x))};
 }
 
 double DiscPatch::longest_step(const Vec3d& position, const Vec3d& velocity, double /*time*/) const {
   // The times in which speed, acceleration and jerk each carry a particle across one height.
   const double height = shape_.height;
-  const double share = std::tanh(std::abs(position.x - shape_.middle) / height);
+  const double share = quick_tanh(std::abs(position.x - shape_.middle) / height);
   const double speed = std::abs(velocity.x);
   const double jerk = far_pull_ * (1 - share * share) * speed / height;
   const double rate = std::max({1 / dynamical_time_, speed / height, std::sqrt(far_pull_ * share / height)});

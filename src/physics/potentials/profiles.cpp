@@ -6,11 +6,16 @@
 namespace starling::potentials {
 namespace {
 
+/// The library's log1p takes several times as long as its log.
+double log_one_plus(double x) { return x < 0.1 ? std::log1p(x) : std::log(1 + x); }
+
 /// The mass within x scale radii, over 4 pi rho_0 scale^3.
-double nfw_mass(double x) {
+double nfw_mass(double x, double logarithm) {
   if (x < 1e-4) return x * x * (0.5 - x * (2.0 / 3 - 0.75 * x));  // The two terms below cancel.
-  return std::log1p(x) - x / (1 + x);
+  return logarithm - x / (1 + x);
 }
+
+double nfw_mass(double x) { return nfw_mass(x, log_one_plus(x)); }
 
 }  // namespace
 
@@ -29,8 +34,8 @@ Nfw Nfw::of(const Halo200& halo, double share) {
 }
 
 Shell Nfw::at(double radius) const {
-  const double x = radius / scale;
-  return {gm_scale * nfw_mass(x), -gm_scale * std::log1p(x) / radius};
+  const double x = radius / scale, logarithm = log_one_plus(x);
+  return {gm_scale * nfw_mass(x, logarithm), -gm_scale * logarithm / radius};
 }
 
 Hernquist Hernquist::enclosing(const Halo200& halo) {
