@@ -46,7 +46,7 @@ def solve_h(positions: Floats, period: Floats | None) -> Floats:
         distance, _ = tree.query(positions[members], k=neighbours)
         farthest = distance[:, -1]
         scaled = np.ascontiguousarray(distance.T / farthest, dtype=np.float32)
-        low, high = scaled[4] / SUPPORT_OVER_H, np.float32(1.25 / SUPPORT_OVER_H)
+        low, high = scaled[4] / SUPPORT_OVER_H, 1.25 * scaled[-1] / SUPPORT_OVER_H
         for _ in range(bisections):
             middle = np.sqrt(low * high)
             too_many = cubic_spline(scaled / middle, 1.0).sum(axis=0) > ETA**3
