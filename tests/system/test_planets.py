@@ -77,7 +77,7 @@ def test_a_picture_gives_each_material_its_colour(starling, tmp_path):
     starling.simulate(collision(tmp_path, end=1))
     assert main(["plot", str(snapshots(tmp_path)[0])]) == 0
     red, green, blue = imread(snapshots(tmp_path)[0].with_suffix(".png"))[..., :3].reshape(-1, 3).T
-    granite, ice = np.sum(red > 2 * blue + 0.1), np.sum(blue > 1.5 * red + 0.1)
+    granite, ice = np.sum((red > 2 * blue) & (red > 0.5)), np.sum((blue > 1.5 * red) & (blue > 0.5))
     iron = np.sum((np.abs(red - blue) < 0.1) & (green > 0.75) & (green < 0.93))
     assert 0.7 < granite / ice < 0.95
     assert iron > 0.1 * ice
