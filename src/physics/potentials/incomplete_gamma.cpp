@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <ranges>
 
 namespace starling::potentials {
 namespace {
@@ -39,7 +40,7 @@ double IncompleteGamma::scaled(double x) const {
   const auto index = static_cast<std::size_t>(x / stretch);
   const double offset = x - middle_of(index);
   double sum = 0;
-  for (auto term = series_[index].rbegin(); term != series_[index].rend(); ++term) sum = sum * offset + *term;
+  for (const double term : std::views::reverse(series_[index])) sum = sum * offset + term;
   return sum;
 }
 
