@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -58,6 +59,7 @@ struct CellOutput {
   std::vector<GasOutput> gas;
   std::vector<BodyOutput> collisionless;  ///< All types but gas.
   Parts wanted{};                         ///< The other members may be left as they were.
+  std::optional<std::size_t> type{};      ///< If given, particles of other types may be left out.
 
   template <class Particle>
   std::vector<Particle>& all() {

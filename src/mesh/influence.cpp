@@ -16,7 +16,8 @@ using std::numbers::pi;
 /// Along each axis. Shorter waves are left out, and so are their transforms, which adds 3% to the error.
 constexpr double highest_wavenumber = 0.78 * pi;
 
-constexpr float shapes_per_unit = 256;
+/// Entries of the table of shapes, for each unit of k times the cut.
+constexpr double shape_resolution = 32;
 
 /// The differences are blind to the shortest waves. Making up for that in full would spoil the potential.
 constexpr float greatest_boost = 2;
@@ -32,9 +33,10 @@ double Band::integral() const {
 
 Influence::Influence(const Slabs& slabs, const Band& band)
     : mean_gain_(static_cast<float>(band.integral() / std::pow(slabs.side(), 3))),
-      shape_(static_cast<std::size_t>(3 * pi * pi * shapes_per_unit) + 2) {
+      shapes_per_unit_(static_cast<float>(shape_resolution * std::max(band.cut, band.outer_cut))),
+      shape_(static_cast<std::size_t>(std::numbers::sqrt3 * pi * shapes_per_unit_) + 2) {
   for (std::size_t i = 0; i < shape_.size(); ++i) {
-    const double k = std::sqrt(static_cast<double>(i) / shapes_per_unit);
+    const double k = static_cast<double>(i) / shapes_per_unit_;
     const double outer = band.outer_cut > 0 ? force_split::transform(k * band.outer_cut) : 0;
     shape_[i] = static_cast<float>(force_split::transform(k * band.cut) - outer);
   }
@@ -66,7 +68,7 @@ void Influence::apply(int y, Slab columns, std::span<Mode> sheet) const {
     const float d_k = d_k_[x] + d_k_[y];
     const float d_d = d_d_[x] + d_d_[y] + tiny;
     for (std::size_t z = 0; factor != 0 && z < length; ++z) {
-      const float place = (k_k + k_k_z[z]) * shapes_per_unit;
+      const float place = std::sqrt(k_k + k_k_z[z]) * shapes_per_unit_;
       const auto below = static_cast<int>(place);
       shapes[z] = shape_[below] + (place - static_cast<float>(below)) * (shape_[below + 1] - shape_[below]);
     }

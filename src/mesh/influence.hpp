@@ -40,8 +40,8 @@ class Influence {
 
  private:
   int modes_ = 0;
-  float mean_gain_;
-  std::vector<float> shape_;  ///< S, at even steps of k^2.
+  float mean_gain_, shapes_per_unit_;
+  std::vector<float> shape_;  ///< S, at even steps of k.
 
   // Each axis gives a factor, and a term of each of three sums. All are by index.
   std::vector<float> factor_, k_k_, d_k_, d_d_;

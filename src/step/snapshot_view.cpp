@@ -26,8 +26,9 @@ class Predictor {
         entropy_unit_(physics_.hydro ? std::pow(density_unit_, 1 - double{physics_.hydro->gamma}) : 1) {}
 
   void fill(const Particles& particles, io::CellOutput& out) const {
-    const std::vector gas = choose(particles.gas()), collisionless = choose(particles.collisionless()),
-                      stellar = choose(particles.stellar());
+    const std::vector gas = choose(particles.gas(), out.type),
+                      collisionless = choose(particles.collisionless(), out.type),
+                      stellar = choose(particles.stellar(), out.type);
     out.gas.resize(gas.size());
     out.collisionless.resize(collisionless.size() + stellar.size());
     predict_bodies(particles.gas(), gas, out.wanted, std::span(out.gas));
@@ -47,8 +48,10 @@ class Predictor {
 
  private:
   template <class Particle>
-  [[nodiscard]] std::vector<std::uint32_t> choose(const Table<Particle>& table) const {
+  [[nodiscard]] std::vector<std::uint32_t> choose(const Table<Particle>& table,
+                                                  std::optional<std::size_t> type) const {
     constexpr bool is_gas = Particle::species == GasParticle::species;
+    if (type && is_gas != (type == io::gas_type)) return {};
     std::vector<std::uint32_t> chosen(table.size());
     std::iota(chosen.begin(), chosen.end(), 0);
     if (is_gas && highest_ == time::top_bin) return chosen;

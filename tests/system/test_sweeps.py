@@ -29,7 +29,8 @@ def spray(count: int, flags: str, more: parameters.Parameters, sph: parameters.S
 
 
 def has_repeated_a_sweep_with_gravity(case: Path) -> bool:
-    return count_tasks(case, "release") > len(steps(case))
+    """Each attempt frees the sources in a task or solves the mesh, which is also solved once ahead of step 0."""
+    return max(count_tasks(case, "release"), count_tasks(case, "mesh potential") - 1) > len(steps(case))
 
 
 @pytest.mark.parametrize("flags", [[], [SWEEP]])

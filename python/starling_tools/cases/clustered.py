@@ -7,7 +7,7 @@ be its 25 Mpc box). The box does not expand.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import cKDTree
+import scipy
 
 from starling_tools.common import lattice, parameters, units
 from starling_tools.common.arrays import Floats
@@ -74,7 +74,7 @@ def _cosmic_web(cells: int, box: float, rng: np.random.Generator) -> tuple[Parti
 
 def _place_hosts(counts: list[int], web: Particles, box: float, rng: np.random.Generator) -> list[_Site]:
     """Put halos on particles of the web, favouring its dense parts and avoiding overlaps."""
-    tree = cKDTree(web.position, boxsize=box)
+    tree = scipy.spatial.cKDTree(web.position, boxsize=box)
     sparseness = tree.query(web.position, k=[16])[0][:, 0]
     candidates = np.argsort(rng.exponential(size=len(sparseness)) * sparseness**3)
     clearance = np.full(len(sparseness), np.inf)

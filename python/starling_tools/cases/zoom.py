@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import map_coordinates
+import scipy
 
 from starling_tools.cases import box
 from starling_tools.common import lattice, parameters, units
@@ -50,11 +50,18 @@ class _Band:
         weight = np.clip(8 - 16 * np.abs(sites).max(axis=1) / self.side, 0, 1) if fades else np.ones(len(sites))
         shift, inside = np.zeros_like(sites), weight > 0
         modes = np.zeros(self._kept.shape, complex)
+        # The sites lie on lattices, so a spline can be evaluated along one axis at a time.
+        marks = np.unique(sites[inside])
+        places, nearest = [marks * self._points / self.side], tuple(np.searchsorted(marks, sites[inside].T))
+        splines = np.array(
+            [scipy.ndimage.map_coordinates(one, places, mode="grid-wrap") for one in np.eye(self._points)]
+        )
         for axis, wave in enumerate(self._waves):
             modes[self._kept] = 1j * wave / self.k**2 * self.modes
             grid = np.fft.irfftn(modes, (self._points,) * 3, axes=(0, 1, 2), norm="forward")
-            places = sites[inside].T * self._points / self.side
-            shift[inside, axis] = weight[inside] * map_coordinates(grid, places, mode="grid-wrap")
+            for _ in range(3):
+                grid = np.tensordot(grid, splines, (0, 0))
+            shift[inside, axis] = weight[inside] * grid[nearest]
         return shift
 
 

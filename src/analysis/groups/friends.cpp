@@ -64,6 +64,7 @@ io::SnapshotView with_groups(io::SnapshotView view, Membership membership) {
   view.fill = [fill = std::move(view.fill),
                known = std::make_shared<const Membership>(std::move(membership))](std::uint32_t cell,
                                                                                   io::CellOutput& out) {
+    out.type.reset();  // The slots count all types.
     fill(cell, out);
     std::uint32_t slot = known->first_slots.at(cell);
     for_each_body(out, [&](io::BodyOutput& body) { body.group = known->ids[slot++]; });

@@ -76,7 +76,7 @@ FieldArray ParticleArrays::gather(const Field& field, const Source& source) cons
   using Value = decltype(convert(std::invoke(source, Particle{})));
   FieldArray array{hdf5::element_of(Value{}), Untouched<std::byte>(size() * sizeof(Value))};
   const Parts wanted = parts_for(field);
-  std::vector<CellOutput> scratch(scheduler_.workers(), {{}, {}, wanted});
+  std::vector<CellOutput> scratch(scheduler_.workers(), {{}, {}, wanted, type_});
   scheduler_.for_each({"arrays", 10e3F}, view_.cells.size(), [&](std::size_t i, tasks::WorkerId worker) {
     if (firsts_[i] == firsts_[i + 1]) return;
     view_.fill(view_.cells[i], scratch[worker]);

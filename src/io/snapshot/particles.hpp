@@ -221,6 +221,7 @@ class ParticleColumns {
   std::span<const Particle> load(std::uint32_t cell, const Parts& wanted, tasks::WorkerId worker) {
     CellOutput& scratch = scratch_[worker];
     scratch.wanted = wanted;
+    scratch.type = sample_.type;
     view_.fill(cell, scratch);
     std::vector<Particle>& particles = scratch.all<Particle>();
     std::erase_if(particles, [&](const Particle& p) { return !sample_.has(p); });
