@@ -1,7 +1,7 @@
 """Softened accelerations by direct summation, for G = 1: isolated, or periodic by Ewald's method."""
 
 import numpy as np
-from scipy.special import erf
+from scipy.special import erf, erfc
 
 from starling_tools.common.arrays import Floats
 from starling_tools.common.kernels import SUPPORT_OVER_SOFTENING
@@ -34,6 +34,18 @@ def periodic(position: Floats, mass: Floats, softening: float, targets: np.ndarr
         smooth = (erf(alpha * r) - 2.0 * alpha * r / np.sqrt(np.pi) * np.exp(-((alpha * r) ** 2))) / r**3
         result.append((mass * (_inverse_cube(np.linalg.norm(offset, axis=1), softening) - smooth)) @ offset)
     return np.array(result) + _long_range(position, mass, targets, box)
+
+
+def periodic_potentials(position: Floats, mass: Floats, box: float) -> Floats:
+    """Of a few point masses, without softening. Each feels its own images, and the mean over the box is zero."""
+    alpha = _SPLIT / box
+    r = np.linalg.norm(nearest_image(position[:, None] - position, np.full(3, box)), axis=2)
+    near = np.divide(erfc(alpha * r), r, where=r > 0, out=np.full_like(r, -2.0 * alpha / np.sqrt(np.pi)))
+    k = 2.0 * np.pi / box * np.array(np.meshgrid(_WAVES, _WAVES, _WAVES)).reshape(3, -1)
+    k = k[:, k.any(axis=0)]
+    squared, waves = (k * k).sum(axis=0), np.exp(1j * position @ k)
+    far = (waves @ (np.exp(-squared / (4 * alpha**2)) / squared * (mass @ waves).conj())).real
+    return -near @ mass - np.pi / box**3 * (4.0 * far - mass.sum() / alpha**2)
 
 
 def _long_range(position: Floats, mass: Floats, targets: np.ndarray, box: float) -> Floats:

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "domain/cell.hpp"
@@ -19,21 +21,41 @@ struct Domain {
   [[nodiscard]] Cell& cell(CellId id) const { return *cells[id]; }
 };
 
-/// What a step keeps for each cell of any rank. It never shrinks, so that a rebuild need not make it anew.
+/// What a step keeps for each cell of any rank. An element is made when it is first used, from any thread, so
+/// the nodes that a rank has no dealings with cost it only a pointer.
 template <class T>
 class CellArray {
  public:
-  /// Makes room for the cells that the tree has learnt of. The elements may move.
+  CellArray() = default;
+  CellArray(const CellArray&) = delete;
+  CellArray& operator=(const CellArray&) = delete;
+  ~CellArray() {
+    for (const T* item : items_) delete item;
+  }
+
+  /// Makes room for the cells that the tree has learnt of. It never shrinks.
   void fit(const GlobalTree& tree) {
     if (items_.size() < tree.topology().nodes()) items_.resize(tree.topology().nodes());
   }
 
   [[nodiscard]] std::size_t size() const { return items_.size(); }
-  T& operator[](std::size_t cell) { return items_[cell]; }
-  const T& operator[](std::size_t cell) const { return items_[cell]; }
+  T& operator[](std::size_t cell) { return at(cell); }
+  const T& operator[](std::size_t cell) const { return at(cell); }
+
+  /// Not while anything refers to the element.
+  void forget(std::size_t cell) { delete std::exchange(items_[cell], nullptr); }
 
  private:
-  std::vector<T> items_;
+  T& at(std::size_t cell) const {
+    const std::atomic_ref slot(items_[cell]);
+    T* item = slot.load(std::memory_order_acquire);
+    if (item != nullptr) [[likely]]
+      return *item;
+    auto made = std::make_unique<T>();
+    return slot.compare_exchange_strong(item, made.get()) ? *made.release() : *item;
+  }
+
+  mutable std::vector<T*> items_;
 };
 
 }  // namespace starling::engine

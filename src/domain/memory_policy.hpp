@@ -12,7 +12,7 @@ namespace starling::engine {
 /// - A small rank takes little more memory than the program itself, and keeps all that makes it faster.
 /// - A lean one packs its neighbour lists, and frees its predictions for an output.
 /// - A large one also takes its big steps as a wavefront, solves the mesh after the tree, and hands freed
-/// memory back between their phases.
+///   memory back between phases.
 class MemoryPolicy {
  public:
   MemoryPolicy() = default;

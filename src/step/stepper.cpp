@@ -227,7 +227,7 @@ void Stepper::resume(const SavedState& saved) {
 // The small remains of a cell's work would split the freed memory into useless gaps.
 void Stepper::forget_gas() {
   runtime_.scheduler.for_each({.kind = "rebuild", .cost = 500}, data_.hydro.size(),
-                              [&](std::size_t id, tasks::WorkerId) { data_.hydro[id] = {}; });
+                              [&](std::size_t id, tasks::WorkerId) { data_.hydro.forget(id); });
 }
 
 void Stepper::forget_predictions() {

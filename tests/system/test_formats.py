@@ -10,12 +10,12 @@ import h5py
 import numpy as np
 import pytest
 
+import direct_gravity
 from harness import REPOSITORY, load_snapshot, snapshots
 from restart_case import CHECKPOINT, ON_EXIT, universe
 from small_case import header, settings
 
 FOLDERS = sorted((REPOSITORY / "tests" / "formats").iterdir())
-SPLIT_SCALE = 1.25 / 12  # The stored potentials hold each particle's own share of a Gaussian long range, with G = 1.
 
 
 def assert_close(found: dict, expected: dict, names) -> None:
@@ -25,14 +25,25 @@ def assert_close(found: dict, expected: dict, names) -> None:
         np.testing.assert_allclose(found[name], values, rtol=0, atol=1e-3 * np.abs(values).max(), err_msg=name)
 
 
+def both(fields: dict, name: str) -> np.ndarray:
+    return np.concatenate([fields[f"PartType{kind}/{name}"] for kind in (0, 1)]).astype(float)
+
+
+def potential_error(fields: dict, offset=0.0) -> float:
+    """Against an Ewald sum, at a percentile that leaves out the few softened pairs."""
+    exact = direct_gravity.periodic_potentials(both(fields, "Coordinates"), both(fields, "Masses"), 1.0)
+    return np.percentile(np.abs(both(fields, "Potentials") + offset - exact), 90)
+
+
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: path.name)
 def test_a_stored_checkpoint_resumes_to_the_stored_snapshot(starling, tmp_path, folder):
     case = shutil.copytree(folder, tmp_path / "case")
     starling.simulate(case, "--restart", ranks=2)
-    expected = load_snapshot(folder / "last.hdf5")
-    for kind in ("PartType0", "PartType1"):
-        expected[f"{kind}/Potentials"] += expected[f"{kind}/Masses"] / (np.sqrt(np.pi) * SPLIT_SCALE)
-    assert_close(load_snapshot(snapshots(case)[-1]), expected, expected)
+    found, expected = load_snapshot(snapshots(case)[-1]), load_snapshot(folder / "last.hdf5")
+    assert_close(found, expected, [name for name in expected if not name.endswith("Potentials")])
+    # The stored potentials hold the errors of their release's mesh, and each particle's own share of its long range.
+    own_share = both(expected, "Masses") / (np.sqrt(np.pi) * 1.25 / 12)
+    assert potential_error(found) <= potential_error(expected, own_share)
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: path.name)

@@ -1,13 +1,16 @@
 """A zoom's nested meshes give the force of an Ewald sum, wherever the zoom lies and whatever runs it."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import direct_gravity
-from harness import count_tasks, load_snapshot, make_case, snapshots
+from harness import Program, count_tasks, load_snapshot, make_case, snapshots
 from restart_case import assert_same_results, results
 from starling_tools.cases import zoom
-from starling_tools.common import parameters
+from starling_tools.common import lattice, parameters
 from starling_tools.common.setup import Particles, Setup
 
 SIDE, SOFTENING, DURATION = zoom.MODEL.side, 0.01, 1e-6
@@ -56,6 +59,40 @@ def test_a_wide_softening_leaves_out_the_meshes_that_it_would_reach_across(starl
         starling.simulate(tmp_path / name, "--trace")
     assert solves(tmp_path / "wide") < solves(tmp_path / "narrow")
     assert np.median(force_errors(tmp_path / "wide", position, mass, 1.0)) < 0.02
+
+
+def cube(count, side, centre, rng):
+    return (
+        lattice.cubic((count,) * 3, side / count) + centre - side / 2 + rng.normal(0, 0.1 * side / count, (count**3, 3))
+    )
+
+
+def test_a_wide_kernel_that_reaches_no_fine_particle_changes_no_force_on_them(starling, tmp_path):
+    """Leaves of very unequal masses have boxes that reach far beyond their particles, into the fine region."""
+    rng, found = np.random.default_rng(4), []
+    fine, coarse = Particles(cube(24, 6.25, 50, rng), 0.0, (6.25 / 24) ** 3), rng.uniform(0, SIDE, (4096, 3))
+    coarse = coarse[np.abs(coarse - 50).max(axis=1) > 6.3]
+    gas = Particles(coarse, 0.0, SIDE**3 / 4096 * rng.lognormal(0, 1, len(coarse)), 1e-6)
+    keys = parameters.timeline(DURATION, 1, DURATION) | parameters.gravity(0.005, 48) | parameters.sph()
+    for softening in (0.005, 0.9):
+        keys["Gravity"] |= {f"{frame}_baryon_softening": softening for frame in ("comoving", "max_physical")}
+        Setup((SIDE,) * 3, True, "-G -s", keys | parameters.unit_newton_constant(), gas, fine).write(tmp_path)
+        starling.simulate(tmp_path)
+        found.append(load_snapshot(snapshots(tmp_path)[-1])["PartType1/Velocities"])
+    assert (np.linalg.norm(found[0] - found[1], axis=1) < 1e-3 * np.linalg.norm(found[0], axis=1)).all()
+
+
+def test_two_distant_fine_regions_get_no_mesh_that_spans_both(starling, tmp_path):
+    """That would have 1,000 points along each axis. One region is a level finer than the other."""
+    rng, spacing = np.random.default_rng(1), SIDE / 48 / 32
+    lattices = [(32, 16 * spacing, 28.1), (16, 16 * spacing, 78.1), (16, SIDE, 50)]
+    position = np.vstack([cube(*each, rng) for each in lattices]) % SIDE
+    mass = np.concatenate([np.full(count**3, (side / count) ** 3) for count, side, _ in lattices])
+    keys = parameters.timeline(DURATION, 1, DURATION) | parameters.gravity(1e-3, 48) | parameters.unit_newton_constant()
+    Setup((SIDE,) * 3, True, "-G", keys, dark_matter=Particles(position, 0.0, mass)).write(tmp_path)
+    limited = Program(Path(shutil.which("prlimit")))
+    assert limited(tmp_path, "--data=2000000000", str(starling.path), "-G", "params.yml").status == 0
+    assert np.median(force_errors(tmp_path, position, mass, 1e-3)) < 0.01
 
 
 def test_the_potential_is_that_of_one_fine_mesh(starling, tmp_path):

@@ -18,8 +18,9 @@ inline constexpr int local_order = order + 1;
 /// The potential of distant sources about the centre of a node of targets.
 struct Local {
   Expansion<float, local_order> terms{};
-  float laplacian =
-      0;  ///< Of a truncated potential. It adds r^2 / 6 times this, which harmonics cannot hold.
+
+  /// Of a truncated potential. It adds r^2 / 6 times this, which harmonics cannot hold.
+  float laplacian = 0;
 
   friend bool operator==(const Local&, const Local&) = default;
 };

@@ -58,7 +58,6 @@ class NearSources {
   NearSources(const fmm::Forest& forest, fmm::Targets& targets, NearScratch& scratch)
       : per_length(periodic ? 1 / targets.truncation->cut : 1),
         forest_(forest),
-
         targets_(targets),
         scratch_(scratch) {}
 
@@ -114,13 +113,15 @@ class NearSources {
     }
     softening = per_length * widest;
     if constexpr (periodic) {
-      mass_unit = heaviest;
+      // A wider kernel is that of a source which is out of range.
+      softening = std::min(softening, 1.0F);
+      mass_unit = heaviest;  // No leaf has none.
       per_mass_ = 1 / heaviest;
       space::Box box;
       is_softened_alike_ = true;
       for (std::uint32_t k = targets.begin; k < targets.end; ++k) {
         box.add(own.position[targets_.slot[k]]);
-        is_softened_alike_ &= own.softening[targets_.slot[k]] == widest;
+        is_softened_alike_ &= per_length * own.softening[targets_.slot[k]] == softening;
       }
       centre_ = box.centre();
       half_ = (0.5 * box.sides()).as<float>();

@@ -64,7 +64,10 @@ const Key mesh_side_key("Gravity:mesh_side_length", required,
                         {2, 1 << 14});
 const Key split_scale_key("Gravity:a_smooth", "1.25",
                           "The scale that splits the force between tree and mesh, in mesh cells", positive);
-const Key cut_key("Gravity:r_cut_max", "4.5", "The range of the tree, in units of `a_smooth`", positive);
+const Key cut_key(
+    "Gravity:r_cut_max", "4.5",
+    "The [range of the tree](physics.md#periodic-boxes) is 0.85 times this, in units of `a_smooth`",
+    positive);
 
 /// Without cosmology there is only the physical length, which then never changes.
 void read_softening(Parameters& parameters, const Key& physical_key, const Key* comoving_key,

@@ -18,8 +18,11 @@ constexpr double least_active_share = 1.0 / 32;
 /// A mesh's spacing is at least this share of the separation that its particles have at the mean density.
 constexpr double least_spacing = 0.45;
 
-/// A mesh pays if it has no more points than this for each target, and no more light particles.
-constexpr double points_per_target = 48, particles_per_target = 4;
+/// A mesh pays if at least this share of its light particles is active.
+constexpr double least_target_share = 0.25;
+
+/// The most points for so many targets. A small mesh is limited by its time, and a large one by its memory.
+double most_points(double targets) { return std::min(48 * targets, 16 * targets + 1e6); }
 
 /// The next even number that has no prime factors but those that FFTW is fast with.
 int smooth_side(double least) {
@@ -44,18 +47,21 @@ void Nesting::choose() {
   while (meshes_.size() < most_depth && demand[meshes_.size()].targets > 0)
     meshes_.push_back(mesh_around(demand[meshes_.size()].box, meshes_.size() + 1));
 
-  // The deepest decides. If it fills the box, this is no zoom, and a coarse mesh is the user's way to save
-  // memory.
+  const auto pays = [&](std::size_t level) {
+    return std::pow(meshes_[level].side, 3) <= most_points(demand[level].targets) &&
+           demand[level].targets >= least_target_share * demand[level].particles;
+  };
+  // If the deepest fills the box, this is no zoom, and a coarse mesh is the user's way to save memory.
   const auto drop_useless = [&] {
-    for (; !meshes_.empty(); meshes_.pop_back()) {
-      const Demand& last = demand[meshes_.size() - 1];
-      if (!meshes_.back().fills_box && std::pow(meshes_.back().side, 3) <= points_per_target * last.targets &&
-          last.particles <= particles_per_target * last.targets)
-        return;
-    }
+    while (!meshes_.empty() && (meshes_.back().fills_box || !pays(meshes_.size() - 1))) meshes_.pop_back();
   };
   drop_useless();
-  if (!meshes_.empty()) survey_sources();
+  if (meshes_.empty()) return;
+  // A coarser mesh that does not pay for itself is only the way to the next.
+  for (std::size_t level = meshes_.size() - 1; level-- > 0;) {
+    if (!pays(level)) meshes_[level] = mesh_around(meshes_[level + 1].targets, level + 1);
+  }
+  survey_sources();
   drop_useless();
 }
 
@@ -74,12 +80,14 @@ std::vector<Nesting::Demand> Nesting::survey_demand() const {
   const SimulationBox& simulation_box = now_.physics.simulation_box;
   std::array<std::array<space::Box, 2>, most_depth> boxes{};
   std::array<std::uint64_t, 2 * most_depth> counts{};
+  const std::span targets = std::span(counts).first(most_depth),
+                  particles = std::span(counts).last(most_depth);
   for (const CellId id : domain_.tree.own_cells()) {
     const Summary::Due& due = domain_.tree[id].due;
     for (std::size_t level = wanted_depth(domain_.tree[id]); level-- > 0;) {
-      counts[2 * level + 1] += domain_.tree[id].count;
+      particles[level] += domain_.tree[id].count;
       if (domain_.tree[id].lowest > now_.before.active) continue;
-      counts[2 * level] += due.updates;
+      targets[level] += due.updates;
       for (std::size_t frame = 0; frame < 2; ++frame) {
         const Vec3d place = due.box.centre() + simulation_box.size * (0.5 * static_cast<double>(frame));
         boxes[level][frame].add(due.box.shifted(space::shift_into_box(simulation_box, place)));
@@ -88,23 +96,27 @@ std::vector<Nesting::Demand> Nesting::survey_demand() const {
   }
   runtime_.world.sum(counts);
   std::vector<Demand> demand(most_depth);
-  if (counts[0] == 0) return demand;
+  if (targets[0] == 0) return demand;
 
   std::vector<double> ends;
   for (const auto& frames : boxes) {
     for (const auto& [low, high] : frames)
-      ends.insert(ends.end(), {-low.x, high.x, -low.y, high.y, -low.z, high.z});
+      ends.insert(ends.end(), {-low.x, -low.y, -low.z, high.x, high.y, high.z});
   }
   runtime_.world.max(ends);
+  auto next_box = [end = ends.cbegin()]() mutable {
+    end += 6;
+    return space::Box{{-end[-6], -end[-5], -end[-4]}, {end[-3], end[-2], end[-1]}};
+  };
   for (std::size_t level = 0; level < most_depth; ++level) {
-    demand[level].targets = static_cast<double>(counts[2 * level]);
-    demand[level].particles = static_cast<double>(counts[2 * level + 1]);
+    space::Box box = next_box();
+    const space::Box cornered = next_box();
     for (int axis = 0; axis < 3; ++axis) {
-      const double *centred = &ends[12 * level + 2 * static_cast<std::size_t>(axis)], *cornered = centred + 6;
-      const double* narrower = cornered[0] + cornered[1] < centred[0] + centred[1] ? cornered : centred;
-      demand[level].box.low[axis] = -narrower[0];
-      demand[level].box.high[axis] = narrower[1];
+      if (!(cornered.sides()[axis] < box.sides()[axis])) continue;
+      box.low[axis] = cornered.low[axis];
+      box.high[axis] = cornered.high[axis];
     }
+    demand[level] = {box, static_cast<double>(targets[level]), static_cast<double>(particles[level])};
   }
   return demand;
 }
