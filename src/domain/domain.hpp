@@ -47,12 +47,15 @@ class CellArray {
 
  private:
   T& at(std::size_t cell) const {
-    const std::atomic_ref slot(items_[cell]);
-    T* item = slot.load(std::memory_order_acquire);
-    if (item != nullptr) [[likely]]
-      return *item;
+    T* item = std::atomic_ref(items_[cell]).load(std::memory_order_acquire);
+    return item != nullptr ? *item : make(cell);
+  }
+
+  [[gnu::noinline]] T& make(std::size_t cell) const {
     auto made = std::make_unique<T>();
-    return slot.compare_exchange_strong(item, made.get()) ? *made.release() : *item;
+    T* other = nullptr;
+    return std::atomic_ref(items_[cell]).compare_exchange_strong(other, made.get()) ? *made.release()
+                                                                                    : *other;
   }
 
   mutable std::vector<T*> items_;

@@ -81,6 +81,63 @@ TEST(NearField, HardBinariesInAClusterKeepTheirExactPull) {
   });
 }
 
+/// The share of a ball's mass that lies outside `r` of its radius, by quadrature.
+double share_outside(double r) {
+  const auto mass_within = [](double end) {
+    double mass = 0;
+    for (int i = 0; i < 200; ++i) {
+      const double x = end * (i + 0.5) / 200;
+      mass += end * x * x * (std::pow(1 - x * x, 2) + 1.0 / 32);
+    }
+    return mass;
+  };
+  return r < 1 ? 1 - mass_within(r) / mass_within(1) : 0;
+}
+
+/// Of each instruction set, against the short-range pulls of the nearest images in a unit box, without
+/// softening. The errors are shares of the sum of those pulls' sizes.
+void expect_short_range(const GravitySettings& settings, const std::vector<Particles>& cells, float cut,
+                        double error) {
+  std::vector<Body> all;
+  for (const Particles& cell : cells) cell.for_each([&](const Body& body) { all.push_back(body); });
+  std::vector<Vec3d> exact(all.size());
+  std::vector<double> gross(all.size());
+  for (const Body& target : all) {
+    for (const Body& source : all) {
+      Vec3d offset = source.position - target.position;
+      offset = offset - Vec3d{std::rint(offset.x), std::rint(offset.y), std::rint(offset.z)};
+      const double r = norm(offset);
+      if (r == 0 || r > cut) continue;
+      exact[target.id] += offset * (source.mass * share_outside(r / cut) / (r * r * r));
+      gross[target.id] += source.mass / (r * r);
+    }
+  }
+  on_each_target([&] {
+    const auto found = GravitySolver(settings, cells).solve(0, fmm::Truncation{1, cut}).field;
+    for (std::size_t i = 0; i < all.size(); ++i)
+      ASSERT_LE(norm(found[i].acceleration.as<double>() - exact[i]), error * gross[i]) << i;
+  });
+}
+
+TEST(NearField, SumsTheShortRangeOfTheNearestImages) {
+  const GravitySettings sharp{
+      .geometric = true, .theta = 1e-6F, .gas_softening = 1e-4F, .dark_softening = 2e-4F};
+  for (const float cut : {0.02F, 0.15F, 0.45F})
+    expect_short_range(sharp, mixed_cells({1, 15, 33, 500}), cut, 2e-5);
+}
+
+// Without the Laplacian of the local expansion, the error would be over 1%.
+TEST(FarField, ExpandsTheShortRangeOfAPointOverABallOfTracers) {
+  std::vector<Particles> cells = mixed_cells({1, 300});
+  cells[0][0].position = {0.9, 0.1, 0};
+  for (std::size_t i = 0; i < cells[1].size(); ++i) {
+    cells[1][i].position = cells[1][i].position * 0.02;
+    cells[1][i].mass = 0;
+  }
+  expect_short_range({.geometric = true, .theta = 0.5F, .gas_softening = 1e-4F, .dark_softening = 1e-4F},
+                     cells, 0.3F, 2e-3);
+}
+
 TEST(Gravity, LimitsAStepOnlyBelowWhatIsAmple) {
   const GravitySettings gravity{.eta = 0.025F};
   EXPECT_NEAR(gravity::longest_step(gravity, 4, {3, 0, -4}, 0.201), 0.2, 1e-6);

@@ -38,7 +38,7 @@ class GravitySolver {
   }
 
   /// Only the cells with active particles are built anew. The others drift.
-  Solution solve(double now = 0) {
+  Solution solve(double now = 0, const std::optional<fmm::Truncation>& truncation = {}) {
     std::vector<space::CellId> active;
     for (space::CellId id = 0; id < tree_.top_leaves(); ++id) {
       if (std::ranges::any_of(orders_[id], [&](std::uint32_t i) { return cells_[id][i].bin == 0; }))
@@ -46,7 +46,7 @@ class GravitySolver {
     }
     for (const space::CellId id : active) build(id, now);
     Solution solution{.field = std::vector<AccelerationAndPotential>(count_)};
-    for (const space::CellId id : active) solve_cell(id, now, solution);
+    for (const space::CellId id : active) solve_cell(id, now, truncation, solution);
     return solution;
   }
 
@@ -72,9 +72,10 @@ class GravitySolver {
     }
   }
 
-  void solve_cell(space::CellId id, double now, Solution& solution) {
+  void solve_cell(space::CellId id, double now, const std::optional<fmm::Truncation>& truncation,
+                  Solution& solution) {
     const gravity::Accuracy accuracy(settings_, true);
-    const fmm::Opening opening{accuracy.theta(), now};
+    const fmm::Opening opening{accuracy.theta(), now, truncation};
     fmm::Targets targets;
     targets.cell = id;
     gravity::choose_targets(accuracy, cells_[id], orders_[id], clock_at(now), targets);

@@ -165,7 +165,6 @@ class NearField {
       for (std::size_t i = begin; i < std::min(begin + 64 * width, count); i += width, bit <<= 1U) {
         add(i, [&](Floats mass, Floats squared, Mask is_close) HWY_ATTR {
           marks |= bit & -static_cast<std::uint64_t>(any(is_close));
-          if constexpr (periodic) squared = min(squared, 1.0F);
           const Floats inverse = hn::IfThenZeroElse(is_close, twice_inverse<root>(squared).raw);
           return periodic ? less_mesh(mass, inverse, squared) : pull_of(mass, inverse);
         });

@@ -66,8 +66,9 @@ HWY_INLINE Pull softened(Floats mass, Floats squared, Floats support) {
 HWY_INLINE Pull less_mesh(Floats mass, Floats inverse, Floats squared) {
   constexpr auto potential = force_split::potential;
   constexpr auto force = force_split::force;
-  return {mass * (inverse - evaluate(potential, squared, 2)),
-          mass * (inverse * inverse * inverse - evaluate(force, squared, 8))};
+  const Mask is_in_range = squared < 1.0F;
+  return {mass * keep(is_in_range, inverse - evaluate(potential, squared, 2)),
+          mass * keep(is_in_range, inverse * inverse * inverse - evaluate(force, squared, 8))};
 }
 
 }  // namespace starling::gravity::HWY_NAMESPACE

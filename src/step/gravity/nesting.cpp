@@ -70,7 +70,10 @@ std::size_t Nesting::wanted_depth(const Summary& cell) const {
   const double share = cell.mass / static_cast<double>(cell.count) / domain_.tree.whole().mass;
   double spacing = 0.5 / now_.physics.gravity->mesh_side / least_spacing;
   std::size_t depth = 0;
-  for (; depth < most_depth && spacing * spacing * spacing >= share; spacing /= 2) ++depth;
+  while (depth < most_depth && spacing * spacing * spacing >= share) {
+    spacing /= 2;
+    ++depth;
+  }
   return depth;
 }
 
