@@ -144,46 +144,53 @@ class NearField {
   }
 
   /// Where many pairs are `close`, or the list is short, that branch would be mispredicted. So the first pass
-  /// leaves those pairs out, and marks their vectors for the second, in the bits of a word.
+  /// leaves those pairs out, and marks their vectors for the second, in the bits of a word. The distances
+  /// have a loop of their own, which halves the longest chain of dependent instructions.
   template <Root root>
   HWY_NOINLINE void add_in_two_passes(float close, Target& target) const {
+    constexpr std::size_t block = std::numeric_limits<std::uint64_t>::digits;
     const Columns list = near_.list;
     const Floats close_squared = close * close;
-    const float own_softening = list.softening[target.self];
-    const float inverse_close = 2 / close;
     Vectors place = spread(list.point(target.self)), gradient = spread({});
     Floats potential = 0.0F;
-    const auto add = [&](std::size_t i, const auto& pull_at) HWY_ATTR {
-      Vectors offset = list.places(i) - place;
-      const Floats squared = dot(offset, offset);
-      Pull pull = pull_at(load(list.mass + i), squared, squared < close_squared);
+    const auto add = [&](const Pull& pull, std::size_t i) HWY_ATTR {
       potential += pull.potential;
-      gradient += pull.force * offset;
+      gradient += pull.force * (list.places(i) - place);
     };
-    for (std::size_t begin = 0, count = near_.list.count; begin < count; begin += 64 * width) {
+    for (std::size_t begin = 0; begin < list.count; begin += block * width) {
+      const std::size_t end = std::min<std::size_t>(begin + block * width, list.count);
+      std::array<Floats, block> inverses, squares;
       std::uint64_t marks = 0, bit = 1;
-      for (std::size_t i = begin; i < std::min(begin + 64 * width, count); i += width, bit <<= 1U) {
-        add(i, [&](Floats mass, Floats squared, Mask is_close) HWY_ATTR {
-          marks |= bit & -static_cast<std::uint64_t>(any(is_close));
-          const Floats inverse = hn::IfThenZeroElse(is_close, twice_inverse<root>(squared).raw);
-          return periodic ? less_mesh(mass, inverse, squared) : pull_of(mass, inverse);
-        });
+      for (std::size_t i = begin, n = 0; i < end; i += width, ++n, bit <<= 1U) {
+        Vectors offset = list.places(i) - place;
+        const Floats squared = squares[n] = dot(offset, offset);
+        const Mask is_close = squared < close_squared;
+        marks |= bit & -static_cast<std::uint64_t>(any(is_close));
+        inverses[n] = hn::IfThenZeroElse(is_close, twice_inverse<root>(squared).raw);
+      }
+      for (std::size_t i = begin, n = 0; i < end; i += width, ++n) {
+        const Floats mass = load(list.mass + i);
+        add(periodic ? less_mesh(mass, inverses[n], squares[n]) : pull_of(mass, inverses[n]), i);
       }
       for (; marks != 0; marks &= marks - 1) {
-        const std::size_t i = begin + width * static_cast<std::size_t>(std::countr_zero(marks));
-        add(i, [&](Floats mass, Floats squared, Mask is_close) HWY_ATTR {
-          mass = keep(except(is_close, is_self(target, i)), mass);
-          // Unless every close pair has the target's softening.
-          if (close != own_softening)
-            return softened(mass, squared, max(load(list.softening + i), own_softening));
-          Pull pull = within_kernel(min(0.25F * inverse_close * inverse_close * squared, 1.0F));
-          const Floats unit = inverse_close * mass;
-          return Pull{unit * pull.potential, (inverse_close * inverse_close) * unit * pull.force};
-        });
+        const auto n = static_cast<std::size_t>(std::countr_zero(marks));
+        add(close_pull(list, begin + width * n, target, squares[n], close), begin + width * n);
       }
     }
     target.potential = potential;
     target.gradient = gradient;
+  }
+
+  /// Of the sources within `close` of a target, among the vector that starts at `i`.
+  HWY_INLINE static Pull close_pull(const Columns& list, std::size_t i, const Target& target, Floats squared,
+                                    float close) {
+    const Floats mass = keep(except(squared < close * close, is_self(target, i)), load(list.mass + i));
+    const float own_softening = list.softening[target.self], inverse = 2 / close;
+    if (close != own_softening) return softened(mass, squared, max(load(list.softening + i), own_softening));
+    // Every close pair has the target's softening.
+    Pull pull = within_kernel(min(0.25F * inverse * inverse * squared, 1.0F));
+    const Floats unit = inverse * mass;
+    return {unit * pull.potential, (inverse * inverse) * unit * pull.force};
   }
 
   fmm::Targets& targets_;
