@@ -7,9 +7,7 @@ memory  The bytes that each further particle takes, from a uniform box to one of
 """
 
 import argparse
-import json
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -22,7 +20,7 @@ from starling_tools.cases import box, zoom
 from starling_tools.common import parameters
 from starling_tools.common.arrays import Floats
 from starling_tools.common.setup import Particles, Setup
-from timed_case import BENCH, MILLISECONDS, UPDATES
+from timed_case import BENCH, MILLISECONDS, UPDATES, measured
 
 sys.path.append(str(BENCH / "workloads"))
 import direct_gravity
@@ -35,8 +33,7 @@ def run(program: Path, setup: Setup, folder: Path, *options: str) -> dict[str, f
     """Returns what measure.py reports."""
     shutil.rmtree(folder, ignore_errors=True)
     setup.write(folder)
-    command = [sys.executable, BENCH / "workloads" / "measure.py", folder, "--", program, "--threads=1", *options]
-    return dict(json.loads(subprocess.check_output(list(map(str, command)))))
+    return measured(program, folder, *options)
 
 
 def uniform(size: int, seed: int) -> Setup:

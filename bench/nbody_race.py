@@ -6,7 +6,7 @@ Example: nbody_race.py DIR --starling PATH --starling PATH,dlna=0.04 --pkdgrav3 
 A code may be given several times, each with its own settings. A run is kept in DIR, and is made again only when its
 program or its settings change. Times are CPU times of whole runs, and the ratios are to the first row. The error is
 the largest in any shell of today's power spectrum, up to the particles' Nyquist frequency. It is measured against a
-run of the first Starling with half the steps and finer forces, which is made once for each size and seed.
+run of the first Starling with steps half as long and finer forces, which is made once for each size and seed.
 
   eta          a step is sqrt(2 eta softening / acceleration). PKDGRAV3 rounds that up, and the others down
   dlna, steps  the longest step in log(a); PKDGRAV3's number of longest steps

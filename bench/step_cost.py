@@ -6,21 +6,17 @@ active  `clustered` at a million particles: steps by how many particles they upd
 """
 
 import argparse
-import json
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 
 from markdown_table import print_head, print_row
-from timed_case import ALL_ACTIVE, BENCH, MILLISECONDS, UPDATES, Case, add_options, prepared
+from timed_case import ALL_ACTIVE, MILLISECONDS, UPDATES, Case, add_options, measured, prepared
 
 
 def whole_run(case: Case) -> tuple[dict[str, float], float]:
     """The costs of a run to the end on one thread, with its snapshots, and the seconds of its steps."""
-    command = [sys.executable, BENCH / "workloads" / "measure.py", case.folder, "--", case.starling, "--threads=1"]
-    return json.loads(subprocess.check_output(list(map(str, command)))), case.log()[MILLISECONDS].sum() / 1e3
+    return measured(case.starling, case.folder), case.log()[MILLISECONDS].sum() / 1e3
 
 
 def size(options: argparse.Namespace) -> None:

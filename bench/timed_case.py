@@ -1,6 +1,7 @@
 """A workload that the benchmarks run without snapshots, and time from its log."""
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -58,6 +59,12 @@ class Case:
 
     def _call(self, *command: str) -> str:
         return subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def measured(program: Path, folder: Path, *options: str) -> dict[str, float]:
+    """What measure.py reports of a run on one thread."""
+    command = [sys.executable, BENCH / "workloads" / "measure.py", folder, "--", program, "--threads=1", *options]
+    return dict(json.loads(subprocess.check_output(list(map(str, command)))))
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@
 
 namespace starling::mesh {
 
-/// The part of gravity that a mesh supplies: all beyond the short range that ends at `cut`, or only what it
-/// takes to make that up to the short range that ends at `outer_cut`.
+/// What a mesh supplies: the long-range force for the cut-off radius `cut`. A nested mesh leaves out the
+/// long-range force for `outer_cut`, which coarser meshes supply. For the first mesh that is 0.
 struct Band {
   double cut = 0, outer_cut = 0;
 

@@ -29,12 +29,17 @@ class Slabs {
   /// Rows and columns are transformed so many at a time, which makes the rounding the same in any team.
   static constexpr int rows_at_once = 2, columns_at_once = 4;
 
+  /// The ranks that share each plane. It is 1 unless there are more ranks than planes.
+  static int team_size_for(int side, int ranks) {
+    return std::min((ranks - 1) / side + 1, side / rows_at_once);
+  }
+
   /// Shared planes need an even side.
   Slabs(int side, const comm::World& world, Planes planes = Planes::whole)
       : side_(side),
         rank_(world.rank()),
         ranks_(world.size()),
-        team_size_(planes == Planes::shared ? std::min((ranks_ - 1) / side + 1, side / rows_at_once) : 1),
+        team_size_(planes == Planes::shared ? team_size_for(side, ranks_) : 1),
         teams_(ranks_ / team_size_) {}
 
   [[nodiscard]] int side() const { return side_; }

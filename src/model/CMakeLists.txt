@@ -1,1 +1,1 @@
-starling_layer(model USES starling_comm starling_exchange starling_partition starling_tasks)
+starling_layer(model USES starling_comm starling_exchange starling_mesh starling_partition starling_tasks)

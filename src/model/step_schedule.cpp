@@ -15,6 +15,7 @@
 #include "domain/summary.hpp"
 #include "exchange/bundles.hpp"
 #include "exchange/dependencies.hpp"
+#include "mesh/slabs.hpp"
 #include "model/builder.hpp"
 #include "space/kd_order.hpp"
 #include "tasks/scheduler.hpp"
@@ -361,7 +362,7 @@ class StepScheduler {
   void add_mesh() {
     const int side = step_.facts.mesh_side;
     const Workload::Seconds& seconds = step_.facts.seconds;
-    const int team_size = std::min((ranks() - 1) / side + 1, side / 2),
+    const int team_size = mesh::Slabs::team_size_for(side, ranks()),
               teams = std::min(ranks() / team_size, side);
     const int slabs = teams * team_size;
     std::vector<std::vector<double>> at_planes(ranks());

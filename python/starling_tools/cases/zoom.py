@@ -51,8 +51,8 @@ class _Band:
         shift, inside = np.zeros_like(sites), weight > 0
         modes = np.zeros(self._kept.shape, complex)
         # The sites lie on lattices, so a spline can be evaluated along one axis at a time.
-        marks = np.unique(sites[inside])
-        places, nearest = [marks * self._points / self.side], tuple(np.searchsorted(marks, sites[inside].T))
+        coordinates = np.unique(sites[inside])
+        places, indices = [coordinates * self._points / self.side], tuple(np.searchsorted(coordinates, sites[inside].T))
         splines = np.array(
             [scipy.ndimage.map_coordinates(one, places, mode="grid-wrap") for one in np.eye(self._points)]
         )
@@ -61,7 +61,7 @@ class _Band:
             grid = np.fft.irfftn(modes, (self._points,) * 3, axes=(0, 1, 2), norm="forward")
             for _ in range(3):
                 grid = np.tensordot(grid, splines, (0, 0))
-            shift[inside, axis] = weight[inside] * grid[nearest]
+            shift[inside, axis] = weight[inside] * grid[indices]
         return shift
 
 

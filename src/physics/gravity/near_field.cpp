@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "physics/gravity/near_field.cpp"
 #include <hwy/foreach_target.h>
-#include <bit>
 
 #include "physics/gravity/near_sources-inl.hpp"
 #include "physics/gravity/pull-inl.hpp"

@@ -113,9 +113,9 @@ class NearSources {
     }
     softening = per_length * widest;
     if constexpr (periodic) {
-      // A wider kernel is that of a source which is out of range.
+      // No kernel that reaches a target is wider than the cut-off radius.
       softening = std::min(softening, 1.0F);
-      mass_unit = heaviest;  // No leaf has none.
+      mass_unit = heaviest;  // Above zero, even for massless tracers: see scan_leaf().
       per_mass_ = 1 / heaviest;
       space::Box box;
       is_softened_alike_ = true;

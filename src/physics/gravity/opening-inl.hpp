@@ -68,8 +68,8 @@ HWY_INLINE Seen look_at(const Forest& forest, const NodeId* ids, const TargetGro
           .half = {half.a + swollen, half.b + swollen, half.c + swollen}};
 }
 
-/// In cuts: the error of expanding the truncated force grows as r^5 at first, and never exceeds the value
-/// that this law has here.
+/// The relative error of expanding the truncated force grows as r^5, and then levels off. Its estimate stops
+/// growing at this share of the cut-off radius.
 inline constexpr float steepest_split = 0.68F;
 
 /// Whether expansions may stand in for the sources, for targets within `radius` of a point at `distance`.

@@ -57,7 +57,7 @@ void Nesting::choose() {
   };
   drop_useless();
   if (meshes_.empty()) return;
-  // A coarser mesh that does not pay for itself is only the way to the next.
+  // Each mesh needs the coarser ones. One that would be too large shrinks to the targets of the next.
   for (std::size_t level = meshes_.size() - 1; level-- > 0;) {
     if (!pays(level)) meshes_[level] = mesh_around(meshes_[level + 1].targets, level + 1);
   }
