@@ -224,14 +224,20 @@ World::Gathered World::gather_parts(std::span<const std::byte> mine) const {
   return all;
 }
 
-void World::swap_bytes(int to, std::span<const std::byte> outgoing, int from,
-                       std::span<std::byte> incoming) const {
+void World::exchange_in_turn(const std::function<std::span<const std::byte>(int to)>& outgoing,
+                             const std::function<std::span<std::byte>(int from)>& incoming) const {
   constexpr int tag = 0;
-  const Waiting waiting("its part of an exchange", from);
-  const Extent out(outgoing.size()), in(incoming.size());
-  MPI_Sendrecv(outgoing.data(), out.count(), out.type(), outgoing.empty() ? MPI_PROC_NULL : to, tag,
-               incoming.data(), in.count(), in.type(), incoming.empty() ? MPI_PROC_NULL : from, tag,
-               native(*this), MPI_STATUS_IGNORE);
+  for (int shift = 1; shift < size_; ++shift) {
+    const int to = (rank_ + shift) % size_, from = (rank_ + size_ - shift) % size_;
+    const std::span<const std::byte> leaving = outgoing(to);
+    const std::span<std::byte> arriving = incoming(from);
+    if (leaving.empty() && arriving.empty()) continue;
+    const Waiting waiting("its part of an exchange", from);
+    const Extent out(leaving.size()), in(arriving.size());
+    MPI_Sendrecv(leaving.data(), out.count(), out.type(), leaving.empty() ? MPI_PROC_NULL : to, tag,
+                 arriving.data(), in.count(), in.type(), arriving.empty() ? MPI_PROC_NULL : from, tag,
+                 native(*this), MPI_STATUS_IGNORE);
+  }
 }
 
 void World::broadcast_bytes(std::span<std::byte> bytes, int root) const {

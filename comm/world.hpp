@@ -79,6 +79,10 @@ class World {
   template <class T>
   std::vector<std::vector<T>> exchange(std::vector<std::vector<T>> outgoing) const;
 
+  /// The same where both sides know the sizes. It asks for the bytes of one other rank at a time.
+  void exchange_in_turn(const std::function<std::span<const std::byte>(int to)>& outgoing,
+                        const std::function<std::span<std::byte>(int from)>& incoming) const;
+
   template <class T>
   void broadcast(std::vector<T>& items, int root = 0) const;
 
@@ -102,7 +106,6 @@ class World {
     return std::as_writable_bytes(std::span(items));
   }
 
-  void swap_bytes(int to, std::span<const std::byte> outgoing, int from, std::span<std::byte> incoming) const;
   void broadcast_bytes(std::span<std::byte> bytes, int root) const;
 
   std::shared_ptr<Communicator> communicator_;
@@ -132,12 +135,9 @@ std::vector<std::vector<T>> World::exchange(std::vector<std::vector<T>> outgoing
 
   std::vector<std::vector<T>> incoming(size_);
   incoming[rank_] = std::move(outgoing[rank_]);
-  for (int shift = 1; shift < size_; ++shift) {
-    const int to = (rank_ + shift) % size_;
-    const int from = (rank_ + size_ - shift) % size_;
-    const std::vector<T> leaving = std::move(outgoing[to]);
-    swap_bytes(to, std::as_bytes(std::span(leaving)), from, resized(incoming[from], sizes[from]));
-  }
+  std::vector<T> leaving;
+  exchange_in_turn([&](int to) { return std::as_bytes(std::span(leaving = std::move(outgoing[to]))); },
+                   [&](int from) { return resized(incoming[from], sizes[from]); });
   return incoming;
 }
 

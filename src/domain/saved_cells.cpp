@@ -234,11 +234,11 @@ void write_table(const Saved& table, const comm::World& world, Runs& runs, io::C
   for (int rank = 0; rank < world.size(); ++rank) longest = std::max(longest, cuts[rank + 1] - cuts[rank]);
   for (std::uint64_t done = 0; done < longest; done += rows_in_a_write) {
     const Round round(share, cuts, done, Saved::size);
-    const io::RowRouter router(round.rows, round.firsts, world);
+    io::RowRouter router(round.rows, round.firsts, world);
     fill_columns(table, round, columns);
     for (const ColumnBuffer& column : columns) {
       router.route(column.values, column.row_bytes,
-                   [&](const void* values) { file.write(column.name, router.stretch(), values); });
+                   [&](io::hdf5::Rows rows, const void* values) { file.write(column.name, rows, values); });
     }
     file.start_flushing();
   }

@@ -54,6 +54,7 @@ void AtomicFile::release() {
 void start_flushing(const fs::path& path) {
   if (const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC); file >= 0) {
     sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
     close(file);
   }
 }

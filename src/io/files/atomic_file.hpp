@@ -30,7 +30,8 @@ class AtomicFile {
   bool released_ = false;
 };
 
-/// Lets the disk work while the run goes on, so that a later flush has less to wait for. It is only a hint.
+/// Lets the disk work while the run goes on, so that a later flush has less to wait for, and frees the memory
+/// of what is on the disk already. It is only a hint.
 void start_flushing(const std::filesystem::path& path);
 
 /// Waits until what this host has written to the file, or to the folder's list of names, is on the disk.

@@ -2,9 +2,26 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 namespace starling::io {
+namespace {
+
+/// Long enough for a parallel file system, and short enough that a round's buffers are worth keeping.
+constexpr std::uint64_t rows_in_a_round = 1 << 19;
+
+std::uint64_t rows_in(std::span<const hdf5::Rows> runs) {
+  return std::transform_reduce(runs.begin(), runs.end(), std::uint64_t{0}, std::plus(),
+                               std::mem_fn(&hdf5::Rows::count));
+}
+
+std::span<const hdf5::Rows> runs_in_round(std::span<const hdf5::Rows> runs, std::uint64_t round) {
+  return std::ranges::equal_range(runs, round, {},
+                                  [](const hdf5::Rows& run) { return run.first / rows_in_a_round; });
+}
+
+}  // namespace
 
 std::vector<std::uint64_t> cuts_among(int writers, hdf5::Rows rows) {
   const std::uint64_t grain =
@@ -25,48 +42,59 @@ int stripes_for(int given, double bytes, int writers) {
 RowRouter::RowRouter(std::span<const hdf5::Rows> mine, std::span<const std::uint64_t> cuts,
                      const comm::World& world)
     : world_(world), stretch_{cuts[world.rank()], 0}, leaving_(world.size()) {
-  std::vector<std::vector<hdf5::Rows>> outgoing(world.size());
   std::size_t rank = 0;
   for (hdf5::Rows rest : mine) {
     while (rest.count > 0) {
       while (cuts[rank + 1] <= rest.first) ++rank;
-      const std::uint64_t count = std::min(rest.count, cuts[rank + 1] - rest.first);
-      outgoing[rank].push_back({rest.first - cuts[rank], count});
-      leaving_[rank] += count;
+      const std::uint64_t first = rest.first - cuts[rank];
+      const std::uint64_t count =
+          std::min({rest.count, cuts[rank + 1] - rest.first, rows_in_a_round - first % rows_in_a_round});
+      leaving_[rank].push_back({first, count});
       rest = {rest.first + count, rest.count - count};
     }
   }
-  arriving_ = world.exchange(std::move(outgoing));
-  for (const std::vector<hdf5::Rows>& runs : arriving_) {
-    for (const hdf5::Rows& run : runs) stretch_.count += run.count;
-  }
+  arriving_ = world.exchange(leaving_);
+  for (const std::vector<hdf5::Rows>& runs : arriving_) stretch_.count += rows_in(runs);
+  auto longest = static_cast<double>(stretch_.count);
+  world.max(std::span(&longest, 1));
+  while (static_cast<double>(rounds_ * rows_in_a_round) < longest) ++rounds_;
 }
 
 void RowRouter::route(std::span<const std::byte> values, std::size_t row_bytes,
-                      const std::function<void(const void*)>& write) const {
-  if (world_.size() == 1) return write(values.data());
-  std::vector<std::vector<std::byte>> outgoing(world_.size());
-  const std::byte* staying = nullptr;
-  for (int rank = 0; rank < world_.size(); ++rank) {
-    const std::span<const std::byte> part = values.first(leaving_[rank] * row_bytes);
-    if (rank == world_.rank()) {
-      staying = part.data();
-    } else {
-      outgoing[rank].assign(part.begin(), part.end());
-    }
-    values = values.subspan(part.size());
-  }
-  const std::vector<std::vector<std::byte>> incoming = world_.exchange(std::move(outgoing));
+                      const std::function<void(hdf5::Rows, const void*)>& write) {
+  std::vector<const std::byte*> unsent;
+  for (const std::byte* next = values.data(); const std::vector<hdf5::Rows>& runs : leaving_)
+    unsent.push_back(std::exchange(next, next + rows_in(runs) * row_bytes));
 
-  Untouched<std::byte> stretch(stretch_.count * row_bytes);
-  for (int rank = 0; rank < world_.size(); ++rank) {
-    const std::byte* next = rank == world_.rank() ? staying : incoming[rank].data();
-    for (const auto& [first, count] : arriving_[rank]) {
-      std::copy_n(next, count * row_bytes, &stretch[first * row_bytes]);
-      next += count * row_bytes;
+  for (std::uint64_t round = 0; round < rounds_; ++round) {
+    const std::uint64_t done = std::min(round * rows_in_a_round, stretch_.count);
+    const hdf5::Rows rows{stretch_.first + done, std::min(rows_in_a_round, stretch_.count - done)};
+    const auto take_outgoing = [&](int to) {
+      const std::size_t bytes = rows_in(runs_in_round(leaving_[to], round)) * row_bytes;
+      return std::span(std::exchange(unsent[to], unsent[to] + bytes), bytes);
+    };
+    const std::span<const std::byte> staying = take_outgoing(world_.rank());
+    std::vector<const std::byte*> arrived(world_.size(), staying.data());
+    received_.resize(rows.count * row_bytes - staying.size());
+    std::byte* room = received_.data();
+    world_.exchange_in_turn(take_outgoing, [&](int from) {
+      const std::size_t bytes = rows_in(runs_in_round(arriving_[from], round)) * row_bytes;
+      arrived[from] = room;
+      return std::span(std::exchange(room, room + bytes), bytes);
+    });
+    if (received_.empty()) {
+      write(rows, staying.data());
+      continue;
     }
+    in_order_.resize(rows.count * row_bytes);
+    for (int from = 0; from < world_.size(); ++from) {
+      for (const auto& [first, count] : runs_in_round(arriving_[from], round)) {
+        std::copy_n(arrived[from], count * row_bytes, &in_order_[(first - done) * row_bytes]);
+        arrived[from] += count * row_bytes;
+      }
+    }
+    write(rows, in_order_.data());
   }
-  write(stretch.data());
 }
 
 }  // namespace starling::io

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/untouched.hpp"
 #include "comm/world.hpp"
 #include "io/files/hdf5.hpp"
 
@@ -26,18 +27,20 @@ class RowRouter {
   /// to cuts[r + 1], which must follow cuts[r] without a gap. Collective.
   RowRouter(std::span<const hdf5::Rows> mine, std::span<const std::uint64_t> cuts, const comm::World& world);
 
-  /// The rows that this rank writes.
-  [[nodiscard]] hdf5::Rows stretch() const { return stretch_; }
-
-  /// Takes the values of `mine`, and hands those of the stretch to `write`. Collective.
+  /// Takes the values of `mine`, and hands those of this rank's stretch to `write`, some megabytes at a time.
+  /// It calls `write` equally often on all ranks, and at least once, if need be with no rows. Collective.
   void route(std::span<const std::byte> values, std::size_t row_bytes,
-             const std::function<void(const void*)>& write) const;
+             const std::function<void(hdf5::Rows, const void*)>& write);
 
  private:
+  /// By rank. Rows count from the start of their writer's stretch, and no run is in two rounds.
+  using Runs = std::vector<std::vector<hdf5::Rows>>;
+
   const comm::World& world_;
   hdf5::Rows stretch_;
-  std::vector<std::uint64_t> leaving_;             ///< The number of rows for each rank.
-  std::vector<std::vector<hdf5::Rows>> arriving_;  ///< From each rank, counted from the start of the stretch.
+  std::uint64_t rounds_ = 1;
+  Runs leaving_, arriving_;
+  Untouched<std::byte> received_, in_order_;
 };
 
 }  // namespace starling::io

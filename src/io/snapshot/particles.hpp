@@ -161,13 +161,14 @@ class ParticleColumns {
         double largest = 0;
         for (const Particle& p : particles) {
           const double size = magnitude(std::invoke(source, p));
+          if (size <= largest) continue;
           if (!std::isfinite(size)) {
             throw RunError(
                 "The run has diverged: {} of particle {} is not finite, so the snapshot at time {:g} is not "
                 "written. Check that particle in the last one.",
                 fields_[f].info.name, p.id, view_.time);
           }
-          largest = std::max(largest, size);
+          largest = size;
         }
         return largest;
       };

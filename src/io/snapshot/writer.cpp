@@ -144,7 +144,7 @@ void SnapshotWriter::write(const SnapshotView& view, const Selection& selection,
   const int stripes = stripes_for(settings_.stripes, bytes / pieces_, writers_.size());
   Node file;
   world_.together([&] { file = Node::create_file(target.path(), writers_, hdf5::Layout::oldest, stripes); });
-  SnapshotContents contents = write_particles(view, totals, selection, file);
+  SnapshotContents contents = write_particles(view, totals, selection, file, target.path());
   if (piece) contents.mark = fmt::format("Code/Snapshot-{:016x}", draw_salt(world_));
   file.close();
   world_.together([] {});  // No rank gets past here unless all have written and closed their share.
@@ -176,7 +176,8 @@ void SnapshotWriter::write_virtual_files(SnapshotContents contents, const fs::pa
 }
 
 SnapshotContents SnapshotWriter::write_particles(const SnapshotView& view, const Totals& totals,
-                                                 const Selection& selection, Node& file) const {
+                                                 const Selection& selection, Node& file,
+                                                 const fs::path& path) const {
   const std::uint64_t particles = std::reduce(totals.counts.begin(), totals.counts.end());
   SnapshotContents contents{census_of(view, totals, selection), {run_.simulation_box, particles}, {}};
   CellGrid& grid = contents.grid;
@@ -194,8 +195,7 @@ SnapshotContents SnapshotWriter::write_particles(const SnapshotView& view, const
 
     const std::vector<std::uint64_t> by_piece = index.cuts(pieces_);
     const int piece = piece_of(world_.rank());
-    const RowRouter router(index.rows(), cuts_by_rank(by_piece), world_);
-    const hdf5::Rows in_file{router.stretch().first - by_piece[piece], router.stretch().count};
+    RowRouter router(index.rows(), cuts_by_rank(by_piece), world_);
     const std::uint64_t rows = by_piece[piece + 1] - by_piece[piece];
     Node group = file.add_group(group_of(type));
     std::vector<SnapshotContents::Dataset> datasets;
@@ -203,9 +203,11 @@ SnapshotContents SnapshotWriter::write_particles(const SnapshotView& view, const
       const hdf5::Element element = hdf5::element_of(typename Values::value_type{});
       datasets.push_back({field, element});
       Node dataset = group.add_dataset(field.name, element, rows, settings_.gzip);
-      router.route(std::as_bytes(std::span(values)), element.bytes(), [&](const void* stretch) {
-        if (rows > 0) dataset.write(in_file, stretch);
-      });
+      router.route(std::as_bytes(std::span(values)), element.bytes(),
+                   [&](hdf5::Rows some, const void* routed) {
+                     if (rows > 0) dataset.write({some.first - by_piece[piece], some.count}, routed);
+                     start_flushing(path);
+                   });
     };
     columns.for_each(run_.units, settings_.units, store);
     contents.species.push_back({type, std::move(columns).finish(), std::move(datasets)});

@@ -51,7 +51,7 @@ class SnapshotWriter {
  private:
   /// `file` is the snapshot, or this rank's piece of it.
   SnapshotContents write_particles(const SnapshotView& view, const Totals& totals, const Selection& selection,
-                                   hdf5::Node& file) const;
+                                   hdf5::Node& file, const std::filesystem::path& path) const;
 
   /// The first row that each rank writes, given that of each piece.
   [[nodiscard]] std::vector<std::uint64_t> cuts_by_rank(const std::vector<std::uint64_t>& by_piece) const;
