@@ -23,6 +23,7 @@ class Aligned {
 
   [[nodiscard]] T* data() const { return values_.data(); }
   [[nodiscard]] std::span<T> span() const { return values_; }
+  [[nodiscard]] std::span<std::byte> bytes() const { return std::as_writable_bytes(values_); }
 
  private:
   static constexpr std::size_t alignment = 64;

@@ -69,15 +69,15 @@ class LongRange::Solve {
     }
   }
 
-  /// Leaves the last phase open, and returns its tasks.
-  std::vector<tasks::TaskId> add_tasks(Phases& phases) {
+  /// Returns the tasks that deliver. After the last, `then` may destroy the solve.
+  std::vector<tasks::TaskId> add_tasks(Phases& phases, std::function<void()> then) {
     add_over_top_leaves(phases, "mesh deposit", &Solve::deposit_top_leaf);
     phases.end();
     masses_->send_to_slabs(phases);
     transform_->add_forward(phases, plane_point_cost, [this](int x, std::span<std::int64_t> plane) {
       masses_->add_to_plane(x, plane);
     });
-    phases.end([this] { masses_.reset(); });
+    phases.end_and_free({masses_->bytes()}, [this] { masses_.reset(); });
 
     phases.add_over_slab("mesh potential", 2 * Transform::sheet_cost + influence_cost, mesh_.slabs,
                          [this](int y) { convolve(y); });
@@ -86,9 +86,12 @@ class LongRange::Solve {
     transform_->add_backward(phases, plane_point_cost, [this](int x, std::span<const float> plane) {
       potentials_.copy_from_plane(x, plane);
     });
-    phases.end([this] { transform_.reset(); });
+    phases.end_and_free(transform_->arrays(), [this] { transform_.reset(); });
     potentials_.send_to_owners(phases);
-    return add_over_top_leaves(phases, "mesh forces", &Solve::deliver_top_leaf);
+    std::vector<tasks::TaskId> deliveries =
+        add_over_top_leaves(phases, "mesh forces", &Solve::deliver_top_leaf);
+    phases.end_and_free({potentials_.bytes()}, std::move(then));
+    return deliveries;
   }
 
  private:
@@ -160,6 +163,8 @@ LongRange::LongRange(int side, double box_size, const Band& band, double newton,
 
 LongRange::~LongRange() = default;
 
+int LongRange::side() const { return mesh_->slabs.side(); }
+
 std::vector<tasks::TaskId> LongRange::add_tasks(tasks::Graph& graph, comm::Mailbox& mailbox,
                                                 const std::vector<TopLeaf>& top_leaves, double total_mass,
                                                 Fill fill, Deliver deliver, Fill choose) {
@@ -171,9 +176,7 @@ std::vector<tasks::TaskId> LongRange::add_tasks(tasks::Graph& graph, comm::Mailb
                                    std::move(deliver), std::move(choose));
 
   Phases phases(graph, mailbox);
-  std::vector<tasks::TaskId> deliveries = solve_->add_tasks(phases);
-  phases.end([this] { solve_.reset(); });
-  return deliveries;
+  return solve_->add_tasks(phases, [this] { solve_.reset(); });
 }
 
 }  // namespace starling::mesh

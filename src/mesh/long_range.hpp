@@ -44,6 +44,8 @@ class LongRange {
             bool keeps_places = true);
   ~LongRange();
 
+  [[nodiscard]] int side() const;
+
   /// Adds a whole solve to the graph, which may then run once. All ranks call this with the same top leaves
   /// and `total_mass`, at the same point among their messages. The masses may add up to less than that.
   ///

@@ -48,12 +48,14 @@ class Patches {
     return values_.span().subspan(starts_[patch], patches_[patch].volume());
   }
 
+  [[nodiscard]] std::span<std::byte> bytes() const { return values_.bytes(); }
+
   /// Once for each plane. A patch is spent when all its planes have been added.
   void add_to_plane(int x, std::span<T> plane) {
     for_each_run(x, [&](const T* run, std::size_t at, int count) {
       for (int i = 0; i < count; ++i) plane[at + i] += run[i];
     });
-    if (values_.span().size_bytes() > most_kept_bytes) release_spent(x);
+    if (bytes().size() > most_kept_bytes) release_spent(x);
   }
 
   void copy_from_plane(int x, std::span<const T> plane) {
@@ -71,9 +73,7 @@ class Patches {
     T* values;
   };
 
-  /// Beyond this, the patches and the transform that is made from them would together set the peak of memory.
-  static constexpr std::size_t most_kept_bytes = 24 << 20;
-
+  /// Or else the patches and the transform that is made from them would together set the peak of memory.
   void release_spent(int x) {
     for (const Layer& layer : layers_[x - mine_.begin]) {
       const std::size_t patch = layer.patch - patches_.data();
@@ -86,9 +86,13 @@ class Patches {
   /// Calls visit(patch, x, rows) for the layers that this rank holds, in the order in which they are stored.
   void for_each_layer(const auto& visit) const {
     for (const Patch& patch : patches_) {
-      for (int i = 0; i < patch.size.x; ++i) {
+      const Slab held = patch.owner == slabs_.rank() ? Slab{0, slabs_.side()} : mine_;
+      for (int i = 0; i < patch.size.x && held.size() > 0; ++i) {
         const int x = slabs_.wrap(patch.first.x + i);
-        if (patch.owner != slabs_.rank() && !mine_.contains(x)) continue;
+        if (!held.contains(x)) {
+          i += slabs_.wrap(held.begin - x) - 1;
+          continue;
+        }
         for (int j = 0; j < patch.size.y;) {
           const int y = slabs_.wrap(patch.first.y + j), owner = slabs_.owner(x, y);
           const int count = std::min(patch.size.y - j, slabs_.rows_of(owner).end - y);

@@ -4,6 +4,8 @@
 #include <memory>
 #include <utility>
 
+#include "numa/release.hpp"
+
 namespace starling::mesh {
 namespace {
 
@@ -44,6 +46,20 @@ void Phases::end(std::function<void()> then) {
   previous_ = add({.kind = "mesh phase", .cost = 100}, std::move(then));
   for (const tasks::TaskId member : members) graph_.depend(member, *previous_);
   current_.clear();
+}
+
+void Phases::end_and_free(const std::vector<std::span<std::byte>>& arrays, std::function<void()> then) {
+  constexpr std::size_t bytes_per_task = 4 << 20;
+  constexpr float byte_cost = 0.1F;
+  end();
+  for (const std::span<std::byte> array : arrays) {
+    for (std::size_t at = 0; array.size() > most_kept_bytes && at < array.size(); at += bytes_per_task) {
+      const std::span<std::byte> part = array.subspan(at, std::min(bytes_per_task, array.size() - at));
+      const float home = static_cast<float>(at) / static_cast<float>(array.size());
+      add({"mesh transform", byte_cost * bytes_per_task, home}, [part] { numa::release_pages(part); });
+    }
+  }
+  end(std::move(then));
 }
 
 tasks::TaskId Phases::enter(tasks::TaskId task) {

@@ -12,6 +12,9 @@
 
 namespace starling::mesh {
 
+/// The allocator keeps smaller arrays for the next solve. The pages of larger ones go back to the system.
+inline constexpr std::size_t most_kept_bytes = 24 << 20;
+
 /// Adds tasks and messages to a graph in phases, each of which waits for the one before on this rank alone.
 /// They are all urgent: other ranks wait for them, and the graph's other work is what fills the waits.
 class Phases {
@@ -28,6 +31,9 @@ class Phases {
 
   /// Ends the phase. `then` runs between it and the next.
   void end(std::function<void()> then = [] {});
+
+  /// The same, where `then` frees some `arrays`. All threads first hand back the pages of the large ones.
+  void end_and_free(const std::vector<std::span<std::byte>>& arrays, std::function<void()> then);
 
  private:
   tasks::TaskId enter(tasks::TaskId task);

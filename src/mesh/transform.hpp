@@ -41,6 +41,10 @@ class Transform {
   /// `take(x, plane)` is given the sum over the modes at every point of those rows.
   void add_backward(Phases& phases, float cost, const std::function<void(int, std::span<const float>)>& take);
 
+  [[nodiscard]] std::vector<std::span<std::byte>> arrays() const {
+    return {own_planes_.bytes(), foreign_planes_.bytes(), lent_.bytes()};
+  }
+
  private:
   /// Either x or y lies in this rank's slab.
   [[nodiscard]] std::span<Mode> lines(int x, Slab ys) const;

@@ -69,8 +69,6 @@ bool Stepper::compute_forces(const Scope& scope, std::span<const CellId> active)
   flow_.vote(hydro_->add_density(), [&] { return hydro_->has_overflowed(); }, overflowed);
   hydro_->add_forces();
   flow_.run(now_.tier);
-  // The subtrees are about to take their pages back, and cannot use those that the loops have freed.
-  if (gravity_ && hydro_->has_wavefront()) runtime_.memory.release();
   flow_.begin();
   return !overflowed;
 }

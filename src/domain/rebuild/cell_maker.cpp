@@ -4,12 +4,18 @@
 #include <utility>
 
 #include "domain/rebuild/top_leaves.hpp"
+#include "numa/release.hpp"
 #include "time/leapfrog.hpp"
 
 namespace starling::engine {
 
 CellBatch CellMaker::make(const space::Region& region, ParticleBatch particle_batch) {
-  for_each_species([](const auto& loose, auto& kept) { kept = loose; }, particle_batch, particle_batch_);
+  // Another thread has made those tables, and the allocator would not give their memory to this one.
+  const auto take = [](auto& loose, auto& kept) {
+    kept = loose;
+    numa::release_pages(std::as_writable_bytes(std::span(loose)));
+  };
+  for_each_species(take, particle_batch, particle_batch_);
   particle_batch_.cells = std::move(particle_batch.cells);
   particle_batch_.load = particle_batch.load;
   particle_batch = {};

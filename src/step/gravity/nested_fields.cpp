@@ -1,5 +1,6 @@
 #include "step/gravity/nested_fields.hpp"
 
+#include <algorithm>
 #include "space/periodic.hpp"
 #include "time/leapfrog.hpp"
 
@@ -7,7 +8,7 @@ namespace starling::engine {
 
 // The meshes deliver in turn, so that their sum has one order.
 void NestedFields::add(Dataflow& flow, std::vector<tasks::TaskId>& deliveries) {
-  solvers_.clear();
+  solvers_.resize(std::max(solvers_.size(), nesting_.meshes().size()));
   for (std::size_t level = 0; level < nesting_.meshes().size(); ++level) {
     std::vector<tasks::TaskId> later = add_solve(flow, level);
     for (std::size_t i = 0; i < deliveries.size(); ++i) flow.graph().depend(deliveries[i], later[i]);
@@ -48,10 +49,11 @@ std::vector<tasks::TaskId> NestedFields::add_solve(Dataflow& flow, std::size_t l
       sums[index] += *next++;
     });
   };
-  mesh::LongRange& solver =
-      solvers_.emplace_back(mesh.side, mesh.period, mesh.band, now_.physics.gravity->newton, runtime_.world);
-  return solver.add_tasks(flow.graph(), flow.mailbox(), clip_top_leaves(mesh), mesh.mass, fill, deliver,
-                          choose);
+  std::optional<mesh::LongRange>& solver = solvers_[level];
+  if (!solver || solver->side() != mesh.side)
+    solver.emplace(mesh.side, mesh.period, mesh.band, now_.physics.gravity->newton, runtime_.world);
+  return solver->add_tasks(flow.graph(), flow.mailbox(), clip_top_leaves(mesh), mesh.mass, fill, deliver,
+                           choose);
 }
 
 std::vector<mesh::TopLeaf> NestedFields::clip_top_leaves(const NestedMesh& mesh) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "exchange/dataflow.hpp"
@@ -38,7 +39,7 @@ class NestedFields {
   const StepContext& now_;
   const Nesting& nesting_;
   CellArray<KickCell>& kicks_;
-  std::deque<mesh::LongRange> solvers_;
+  std::deque<std::optional<mesh::LongRange>> solvers_;  ///< By level, which with the side fixes the rest.
 };
 
 }  // namespace starling::engine

@@ -36,8 +36,10 @@ void SmoothFields::add(std::span<const CellId> active) {
 // All particles are active on such a step.
 std::vector<tasks::TaskId> SmoothFields::add_mesh_solve() {
   const GlobalTree& tree = domain_.tree;
-  // The mesh's arrays are too large for the gaps that the last step has left, with gas or without.
-  runtime_.memory.release_between_phases();
+  // The mesh's arrays are too large for the gaps that earlier work has left. Only one thread can hand those
+  // back, so it starts first, and the others do not wait for it.
+  flow_.graph().add({.kind = "release", .awaited = true},
+                    [this](tasks::WorkerId) { runtime_.memory.release_between_phases(); });
   std::vector<mesh::TopLeaf> top_leaves;
   top_leaves.reserve(tree.topology().top_leaves());
   for (TopLeafId id = 0; id < tree.topology().top_leaves(); ++id) {

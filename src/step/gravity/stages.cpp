@@ -66,10 +66,11 @@ void GravityStages::resume(const SavedState& saved) {
 }
 
 void GravityStages::forget_sources() {
-  const std::span<const CellId> own = domain_.tree.own_cells();
-  runtime_.scheduler.for_each({.kind = "rebuild", .cost = 1e3}, own.size(),
-                              [&](std::size_t i, tasks::WorkerId) { forest_.sources(own[i]) = {}; });
-  forest_.discard(own, numa::release_pages);
+  const std::span<const TopLeafId> own = domain_.tree.own_top_leaves();
+  runtime_.scheduler.for_each({.kind = "rebuild", .cost = 50e3}, own.size(),
+                              [&](std::size_t i, tasks::WorkerId) {
+                                forest_.discard(domain_.tree.cells_in(own[i]), numa::release_pages);
+                              });
   has_forgotten_ = true;
 }
 

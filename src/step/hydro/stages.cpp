@@ -158,9 +158,11 @@ void HydroStages::drift() {
   const std::vector<CellId> read = take_read();
   wavefront_.reset();
   if (has_wavefront_) {
-    wavefront_.emplace(domain_, now_, halo_, cells_,
+    wavefront_.emplace(runtime_.scheduler, domain_, now_, halo_, cells_,
                        [this](CellId id, sph::PredictedGas& predicted) { predict(id, predicted); });
-    for (const CellId id : domain_.tree.own_cells()) cells_[id].predicted = {};
+    const std::span<const CellId> own = domain_.tree.own_cells();
+    runtime_.scheduler.for_each({.kind = "plan", .cost = 200}, own.size(),
+                                [&](std::size_t i, tasks::WorkerId) { cells_[own[i]].predicted = {}; });
   }
   flow_.begin();
   flow_.add({.kind = "drift", .cost = 15, .visits_all = true}, read, [this](CellId id, tasks::WorkerId) {

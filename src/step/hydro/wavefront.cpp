@@ -2,20 +2,25 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 #include <utility>
 
 namespace starling::engine {
 namespace {
 
+struct Placed {
+  CellId id;
+  space::Box region;
+};
+
 /// The front is some cells deep, so it should move where they are thinnest. Threads split the first axis
 /// first, and can share one front along any other. The same holds for the rows within the front.
-std::array<int, 3> best_axes(const Domain& domain, const StepContext& now, std::span<const CellId> cells) {
+std::array<int, 3> best_axes(const StepContext& now, std::span<const Placed> cells) {
   space::Box whole;
   Vec3d depths;
-  for (const CellId id : cells) {
-    const space::Box& region = domain.cell(id).region.box;
-    whole.add(region);
-    depths += region.sides();
+  for (const Placed& cell : cells) {
+    whole.add(cell.region);
+    depths += cell.region.sides();
   }
   const auto share = [&](int axis) { return depths[axis] / whole.sides()[axis]; };
   int best = 0;
@@ -28,9 +33,10 @@ std::array<int, 3> best_axes(const Domain& domain, const StepContext& now, std::
 
 }  // namespace
 
-Wavefront::Wavefront(const Domain& domain, const StepContext& now, const Halo& halo,
-                     CellArray<HydroCell>& cells, Predict predict)
-    : domain_(domain),
+Wavefront::Wavefront(tasks::Scheduler& scheduler, const Domain& domain, const StepContext& now,
+                     const Halo& halo, CellArray<HydroCell>& cells, Predict predict)
+    : scheduler_(scheduler),
+      domain_(domain),
       now_(now),
       halo_(halo),
       cells_(cells),
@@ -45,39 +51,48 @@ void Wavefront::hold(CellId id) {
   use.is_predicted = use.stays = true;
 }
 
+void Wavefront::for_each_reader(const auto& visit) const {
+  scheduler_.for_each({.kind = "plan", .cost = 300}, halo_.readers().size(),
+                      [&](std::size_t i, tasks::WorkerId) { visit(i, halo_.readers()[i]); });
+}
+
 void Wavefront::for_each_use(const auto& visit) {
-  for (std::size_t loop = 0; loop < turns_.size(); ++loop) {
-    for (const CellId reader : halo_.readers()) {
-      for (const CellId id : halo_.reader(reader).near) visit(Task{reader, loop}, uses_[id]);
+  for_each_reader([&](std::size_t, CellId reader) {
+    for (const CellId id : halo_.reader(reader).near) {
+      const std::scoped_lock lock(uses_[id].mutex);
+      visit(reader, uses_[id]);
     }
-  }
+  });
 }
 
 std::span<const std::uint32_t> Wavefront::plan(std::size_t loops) {
-  std::vector<CellId> order(halo_.readers().begin(), halo_.readers().end());
-  const std::array axes = best_axes(domain_, now_, order);
-  std::ranges::stable_sort(order, {}, [&](CellId id) {
-    const Vec3d& corner = domain_.cell(id).region.box.low;
-    return std::array{corner[axes[0]], corner[axes[1]], corner[axes[2]]};
+  Untouched<Placed> cells(halo_.readers().size());
+  for_each_reader([&](std::size_t i, CellId id) { cells[i] = {id, domain_.cell(id).region.box}; });
+  std::ranges::sort(cells, {}, [axes = best_axes(now_, cells)](const Placed& cell) {
+    const Vec3d& corner = cell.region.low;
+    return std::tuple(corner[axes[0]], corner[axes[1]], corner[axes[2]]);
   });
   turns_.emplace_back(uses_.size());
-  for (std::uint32_t turn = 0; const CellId reader : order) turns_.front()[reader] = ++turn;
+  for (std::uint32_t turn = 0; const Placed& cell : cells) turns_.front()[cell.id] = ++turn;
   while (turns_.size() < loops) turns_.push_back(after_sources(turns_.back()));
 
-  for_each_use([&](const Task& task, Use& use) {
-    ++use.tasks;
-    use.first_turn = std::min(use.first_turn, turns_[task.loop][task.reader]);
+  for_each_use([&](CellId reader, Use& use) {
+    use.tasks += loops;
+    for (const std::vector<std::uint32_t>& turns : turns_)
+      use.first_turn = std::min(use.first_turn, turns[reader]);
   });
-  for_each_use([&](const Task& task, Use& use) { use.early_tasks += is_late(task, use) ? 0 : 1; });
+  for_each_use([&](CellId reader, Use& use) {
+    for (std::size_t loop = 0; loop < loops; ++loop) use.early_tasks += is_late({reader, loop}, use) ? 0 : 1;
+  });
   return turns_.front();
 }
 
 std::vector<std::uint32_t> Wavefront::after_sources(std::span<const std::uint32_t> turns) const {
   std::vector<std::uint32_t> latest(turns.size());
-  for (const CellId reader : halo_.readers()) {
+  for_each_reader([&](std::size_t, CellId reader) {
     for (const CellId source : halo_.reader(reader).awaited)
       latest[reader] = std::max(latest[reader], turns[source]);
-  }
+  });
   return latest;
 }
 

@@ -30,8 +30,8 @@ class Wavefront {
   };
 
   /// `halo` must list the idle sources too.
-  Wavefront(const Domain& domain, const StepContext& now, const Halo& halo, CellArray<HydroCell>& cells,
-            Predict predict);
+  Wavefront(tasks::Scheduler& scheduler, const Domain& domain, const StepContext& now, const Halo& halo,
+            CellArray<HydroCell>& cells, Predict predict);
 
   /// For a cell that other ranks read. It is predicted at once, and stays so.
   void hold(CellId id);
@@ -65,11 +65,16 @@ class Wavefront {
     return turns_[task.loop][task.reader] > use.first_turn + long_wait_;
   }
 
+  /// On all threads.
+  void for_each_reader(const auto& visit) const;
+
+  /// Calls `visit(reader, use)` for each of a reader's sources, under the source's lock.
   void for_each_use(const auto& visit);
 
   /// By reader: the latest of the `turns` of its active sources.
   [[nodiscard]] std::vector<std::uint32_t> after_sources(std::span<const std::uint32_t> turns) const;
 
+  tasks::Scheduler& scheduler_;
   const Domain& domain_;
   const StepContext& now_;
   const Halo& halo_;
