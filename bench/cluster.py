@@ -63,21 +63,28 @@ def seconds_of_dd(path: Path, size: int, *options: str) -> float:
     return seconds
 
 
+def rates_of_a_run(case: Case, ranks: int) -> list[list[float]]:
+    """For each file: its MB, and the MB/s of Starling, of dd to the disk and of dd to the cache."""
+    folder, log = run_anew(case, ranks, [], threads=max(1, CORES // ranks))
+    rates = []
+    for kind, name in FILES.items():
+        size = (folder / name).stat().st_size
+        seconds = [float(re.findall(rf"^{kind} of .* \((\S+) s\)$", log, re.M)[0])]
+        seconds += [seconds_of_dd(folder / "zeros", size, *how) for how in (["conv=fsync"], [])]
+        rates.append([size / 1e6, *(size / 1e6 / taken for taken in seconds)])
+    return rates
+
+
 def rate(options: argparse.Namespace) -> None:
     """A checkpoint waits until it is on the disk, and a snapshot does not. dd is timed both ways."""
-    print_head(
-        "Ranks, threads", "File", "MB", "MB/s", "dd to the disk, MB/s", "Ratio", "dd to the cache, MB/s", "Ratio"
-    )
+    titles = "MB", "MB/s", "dd to the disk, MB/s", "dd to the cache, MB/s"
+    print_head("Ranks", "File", *titles, "Over dd to the disk: median", "Least", "Most")
     with prepared("uniform", options.particles or 1e7, 0, options) as case:
         for ranks in options.ranks or (1, CORES):
-            threads = max(1, CORES // ranks)
-            folder, log = run_anew(case, ranks, [], threads=threads)
-            for kind, name in FILES.items():
-                size = (folder / name).stat().st_size
-                seconds = float(re.findall(rf"^{kind} of .* \((\S+) s\)$", log, re.M)[0])
-                limits = [seconds_of_dd(folder / "zeros", size, *how) for how in (["conv=fsync"], [])]
-                cells = [cell for limit in limits for cell in (round(size / limit / 1e6), f"{limit / seconds:.2f}")]
-                print_row(f"{ranks}, {threads}", kind, round(size / 1e6), round(size / seconds / 1e6), *cells)
+            runs = np.array([rates_of_a_run(case, ranks) for _ in range(options.repeats)])
+            for kind, rates in zip(FILES, runs.swapaxes(0, 1), strict=True):
+                ratios = np.quantile(rates[:, 1] / rates[:, 2], (0.5, 0, 1))
+                print_row(ranks, kind, *map(round, np.median(rates, axis=0)), *(f"{ratio:.2f}" for ratio in ratios))
 
 
 def cut_into_pieces(source: Path, stem: Path, pieces: int) -> None:
@@ -115,6 +122,7 @@ def main() -> None:
     add_options(parser)
     parser.add_argument("--particles", type=float, help="in all or, for growth, on each rank")
     parser.add_argument("--ranks", type=int, nargs="+")
+    parser.add_argument("--repeats", type=int, default=5, help="for rate")
     options = parser.parse_args()
     studies[options.study](options)
 

@@ -3,6 +3,7 @@
 
   cores    Threads and ranks against one core, beside what `starling model` predicts from a run on one core.
   swift    The same for SWIFT, with its best cell settings.
+  serial   The share of one core's time that falls to the main thread alone, and what that costs many threads.
   delay    Full steps on 2 ranks, with and without 1 ms on every message.
   balance  The three cuts on many ranks, which may share cores: work is then counted in each thread's own time.
   model    Simulated scaling from a recorded cycle of steps and, with --simgrid, SimGrid's replay of it.
@@ -84,6 +85,17 @@ def swift(case: Case, options: argparse.Namespace) -> None:
         print_row(ranks, threads, f"{taken:.2f}", f"{seconds[1, 1] / (taken * ranks * threads):.0%}")
 
 
+def serial(case: Case, options: argparse.Namespace) -> None:
+    """Unlike the other studies, it includes step 0, and leaves a large rank to save memory as it usually does."""
+    said = case.run(*([ALL_ACTIVE] if options.all_active else []))
+    alone, whole = (
+        float(re.findall(rf"^ +{name} +(\S+) s", said, re.M)[0]) for name in ("between task graphs", "steps")
+    )
+    print_head("Steps, s", "Between task graphs", *(f"Amdahl's limit on {threads}" for threads in options.threads))
+    limits = (1 / (1 + (threads - 1) * alone / whole) for threads in options.threads)
+    print_row(whole, f"{alone / whole:.2%}", *(f"{limit:.0%}" for limit in limits))
+
+
 def delay(case: Case, options: argparse.Namespace) -> None:
     case = replace(case, as_on_a_network=True)
     library = case.starling.with_name("libdelay.so")
@@ -145,11 +157,11 @@ def model(case: Case, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    studies = {study.__name__: study for study in (cores, swift, delay, balance, model)}
+    studies = {study.__name__: study for study in (cores, swift, serial, delay, balance, model)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("study", choices=studies)
     add_options(parser)
-    parser.add_argument("--case", choices=("uniform", "clustered"), default="clustered")
+    parser.add_argument("--case", choices=("uniform", "clustered", "box"), default="clustered")
     parser.add_argument("--particles", type=float, default=5e5)
     parser.add_argument("--steps", type=int, default=32)
     parser.add_argument("--repeats", type=int, default=3)
@@ -157,11 +169,13 @@ def main() -> None:
     parser.add_argument("--swift", type=Path, nargs=2, metavar=("PATH", "MPI_PATH"), help="for swift: its two programs")
     parser.add_argument("--ranks", type=int, default=64, help="for balance")
     parser.add_argument("--cores", type=int, nargs="+", default=[32, 128, 512], help="for model")
-    parser.add_argument("--threads", type=int, nargs="+", default=[8, 16, 32, 64], help="of each rank, for model")
+    parser.add_argument(
+        "--threads", type=int, nargs="+", default=[8, 16, 32, 64], help="of each rank, for serial and model"
+    )
     parser.add_argument("--recorded", action="store_true", help="for model: play the last recordings in --workdir")
     parser.add_argument("--simgrid", action="store_true")
     parser.add_argument("--cuts", nargs="+", choices=CUTS, default=CUTS, help="for balance")
-    parser.add_argument("--all-active", action="store_true", help="for balance: make every step a full one")
+    parser.add_argument("--all-active", action="store_true", help="for serial and balance: make every step a full one")
     options = parser.parse_args()
     if options.study == "swift" and not options.swift:
         parser.error("swift needs --swift")

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from compare import INPUTS
 
 BENCH = Path(__file__).resolve().parent
-PARTICLES_PER_CUBED_SIZE = 2  # In uniform and clustered.
+PARTICLES_PER_CUBED_SIZE = 2  # In uniform, clustered and box.
 UPDATES, MILLISECONDS = 8, 12  # Columns of the log.
 ALL_ACTIVE = "--param=TimeIntegration:dt_max:5e-8"
 CORES = len(os.sched_getaffinity(0))

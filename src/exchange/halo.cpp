@@ -10,9 +10,8 @@
 namespace starling::engine {
 
 void Halo::begin(const Peers& peers) {
-  const std::size_t nodes = domain_.tree.topology().nodes();
-  if (by_cell_.size() < nodes) by_cell_.resize(nodes);
-  if (runtime_.world.size() > 1) imported_at_.resize(nodes);
+  by_cell_.fit(domain_.tree);
+  if (runtime_.world.size() > 1) imported_at_.resize(domain_.tree.topology().nodes());
   ++round_;
   made_.clear();
   received_.clear();

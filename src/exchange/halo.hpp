@@ -93,7 +93,7 @@ class Halo {
   const Runtime& runtime_;
   const Domain& domain_;
   Use use_;
-  std::vector<Reader> by_cell_;
+  CellArray<Reader> by_cell_;
   std::vector<CellId> readers_;
   std::vector<std::uint64_t> imported_at_;  ///< By cell: its version then or, with replies, the round.
   std::uint64_t round_ = 0;

@@ -167,7 +167,7 @@ CellBatches Decomposition::pack_up() {
       {.kind = "rebuild", .cost = 5e3}, top_leaves.size(), [&](std::size_t i, tasks::WorkerId) {
         const auto top_leaf = static_cast<TopLeafId>(i);
         for (const CellId id : tree.cells_in(top_leaf)) {
-          if (now_.physics.gravity) domain_.forest.sources(id) = {};
+          if (now_.physics.gravity) domain_.forest.forget_sources(id);
           if (tree.is_own(top_leaf))
             cell_batches[top_leaves[top_leaf]].add({std::move(domain_.cells[id]), tree[id]});
         }

@@ -195,9 +195,10 @@ CheckpointReader::CheckpointReader(const fs::path& path) : path_(path) {
         "{} has format version {}, and Starling {} reads up to {}. Resume it with a later release.",
         path.string(), version_, starling::version, checkpoint_version);
   }
-  if (const auto folder = folder_of_pieces(path); folder && !fs::is_directory(*folder))
+  folder_ = folder_of_pieces(path);
+  if (folder_ && !fs::is_directory(*folder_))
     throw InputError("{} needs the folder of its pieces, {}, beside it.", path.string(),
-                     folder->filename().string());
+                     folder_->filename().string());
 }
 
 const hdf5::Node& CheckpointReader::column(const std::string& name) {
@@ -222,7 +223,7 @@ void CheckpointReader::read_from_pieces(const std::string& name, hdf5::Rows rows
   while (rows.count > 0) {
     const std::size_t number = std::ranges::upper_bound(cuts, rows.first) - cuts.begin() - 1;
     if (!piece_ || piece_->first != number)
-      piece_.emplace(number, hdf5::Node::read_file(piece_in(folder_of_pieces(path_).value_or(""), number)));
+      piece_.emplace(number, hdf5::Node::read_file(piece_in(folder_.value_or(""), number)));
     const std::uint64_t count = std::min(rows.count, cuts[number + 1] - rows.first);
     piece_->second.open(name).read({rows.first - cuts[number], count}, element, values);
     values += count * element.bytes();

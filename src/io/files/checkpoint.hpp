@@ -140,6 +140,7 @@ class CheckpointReader {
   void check(const std::string& name, std::uint64_t checksum);
 
   std::filesystem::path path_;
+  std::optional<std::filesystem::path> folder_;  ///< Of its pieces.
   hdf5::Node file_;
   std::uint64_t salt_ = 0, version_ = 0;
   std::map<std::string, hdf5::Node> columns_;

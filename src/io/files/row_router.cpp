@@ -8,9 +8,6 @@
 namespace starling::io {
 namespace {
 
-/// Long enough for a parallel file system, and short enough that a round's buffers are worth keeping.
-constexpr std::uint64_t rows_in_a_round = 1 << 19;
-
 std::uint64_t rows_in(std::span<const hdf5::Rows> runs) {
   return std::transform_reduce(runs.begin(), runs.end(), std::uint64_t{0}, std::plus(),
                                std::mem_fn(&hdf5::Rows::count));

@@ -13,6 +13,10 @@
 // A rank's rows of a dataset lie in many short runs. A parallel file system needs few, long, aligned writes.
 namespace starling::io {
 
+/// The most that a rank writes at once: long enough for a parallel file system, and short enough that the
+/// buffers are worth keeping.
+inline constexpr std::uint64_t rows_in_a_round = 1 << 19;
+
 /// The first row of each writer's stretch, and then the end. Stretches are near-equal multiples of 65,536
 /// rows, so with few rows some writers have none.
 std::vector<std::uint64_t> cuts_among(int writers, hdf5::Rows rows);
@@ -27,7 +31,7 @@ class RowRouter {
   /// to cuts[r + 1], which must follow cuts[r] without a gap. Collective.
   RowRouter(std::span<const hdf5::Rows> mine, std::span<const std::uint64_t> cuts, const comm::World& world);
 
-  /// Takes the values of `mine`, and hands those of this rank's stretch to `write`, some megabytes at a time.
+  /// Takes the values of `mine`, and hands those of this rank's stretch to `write`, in rounds.
   /// It calls `write` equally often on all ranks, and at least once, if need be with no rows. Collective.
   void route(std::span<const std::byte> values, std::size_t row_bytes,
              const std::function<void(hdf5::Rows, const void*)>& write);

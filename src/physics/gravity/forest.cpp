@@ -37,13 +37,12 @@ void Forest::reset(const space::CellTree& tree, std::size_t particles) {
   start(moments_);
   start(links_);
   subtrees_.reserve(top_);
-  sources_.reserve(std::bit_ceil(top_));
   follow(tree);
 }
 
 void Forest::follow(const space::CellTree& tree) {
   subtrees_.resize(tree.nodes());
-  if (sources_.size() < tree.nodes()) sources_.resize(tree.nodes());
+  sources_.grow_to(tree.nodes());
   if (tree.nodes() <= top_) return;
 
   const NodeId added = ample * tree.nodes() - top_;
@@ -116,7 +115,7 @@ void Forest::discard(std::span<const space::CellId> cells, void (*release)(std::
   std::vector<space::Range> runs;  // One subtree seldom covers a page.
   for (const space::CellId cell : cells) {
     const Subtree& subtree = subtrees_[cell];
-    sources_[cell] = {};
+    forget_sources(cell);
     if (runs.empty() || runs.back().end != subtree.root) runs.push_back({subtree.root, subtree.root});
     runs.back().end = subtree.end;
   }

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "base/lazy_array.hpp"
 #include "base/untouched.hpp"
 #include "fmm/expansion.hpp"
 #include "simd/column.hpp"
@@ -126,10 +127,10 @@ class Forest {
     if (has_moments(id)) archive(moments_[id]);
   }
 
-  /// For any node of the tree, but only a cell's hold anything. They outlast reset(), for their owner to
-  /// free.
+  /// They outlast reset(), until they are forgotten.
   Sources& sources(space::CellId cell) { return sources_[cell]; }
   [[nodiscard]] const Sources& sources(space::CellId cell) const { return sources_[cell]; }
+  void forget_sources(space::CellId cell) { sources_.forget(cell); }
 
   /// Everything that another rank needs in order to open a planted cell.
   void list_fields(space::CellId cell, auto& archive, bool drifts) {
@@ -162,7 +163,7 @@ class Forest {
   Untouched<Moments> moments_;
   Untouched<Link> links_;
   std::vector<Subtree> subtrees_;  ///< By node of the tree.
-  std::vector<Sources> sources_;   ///< Likewise. It never shrinks.
+  LazyArray<Sources> sources_;     ///< Likewise.
   NodeId top_ = 0;                 ///< Where the subtrees begin.
   float widest_ = boundless;
 };

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <numeric>
 
+#include "io/files/row_router.hpp"
 #include "physics/hydro/predicted_gas.hpp"
 
 namespace starling::app {
@@ -22,12 +23,13 @@ double resident_bytes() {
 
 /// Beside the particles. Outputs are made one after another, but for a snapshot's groups.
 double bytes_for_outputs(const Setup& setup, const Options& options, int ranks) {
-  constexpr double per_snapshot_particle = 28, more_if_distributed = 48, per_grouped_particle = 150;
+  constexpr double per_snapshot_particle = 28, per_grouped_particle = 150;
+  constexpr double per_routed_row = 48;
   const io::TypeCounts& counts = setup.origin.counts;
   const double particles = static_cast<double>(std::reduce(counts.begin(), counts.end())) / ranks;
-  double per_particle = per_snapshot_particle + (setup.snapshots.distributed ? more_if_distributed : 0);
-  if (setup.groups) per_particle = std::max(per_particle, per_grouped_particle);
-  const double snapshot = options.no_snapshots ? 0 : per_particle * particles;
+  const double per_particle = setup.groups ? per_grouped_particle : per_snapshot_particle;
+  const double routed = ranks > 1 ? per_routed_row * std::min(particles, double{io::rows_in_a_round}) : 0;
+  const double snapshot = options.no_snapshots ? 0 : per_particle * particles + routed;
   return std::max(snapshot,
                   setup.power ? setup.power->bytes_per_rank(counts, ranks, options.scheduler.threads) : 0);
 }
