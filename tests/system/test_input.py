@@ -83,6 +83,7 @@ def test_bad_parameter_files(starling, case, change, words):
         ("PartType0/ParticleIDs", 0.5, "whole numbers from 0", 1),
         ("PartType1/ParticleIDs", 1, "the ID 1 more than once. Set InitialConditions:remap_ids", 1),
         ("PartType1/ParticleIDs", 1, "the ID 1 more than once. Set InitialConditions:remap_ids", 3),
+        ("PartType1/ParticleIDs", 1, "the ID 1 more than once", 7),  # The ranks do not fill a square.
     ],
 )
 def test_a_bad_value_on_the_last_rank(starling, case, name, value, words, ranks):

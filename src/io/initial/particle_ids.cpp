@@ -1,7 +1,11 @@
 #include "io/initial/particle_ids.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
+#include <iterator>
 #include <limits>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -28,23 +32,29 @@ std::size_t judge_of(std::uint64_t id, std::size_t ranks) {
 
 }  // namespace
 
+// The ranks stand in a square. An ID goes along its row to its judge's column and then down that, so that
+// no rank has to reach all others.
 void refuse_repeated_ids(const Particles& particles, std::string_view file_name, const comm::World& world) {
-  // Each rank checks its own first, or a file of equal IDs would send them all to one judge.
-  std::vector<Ids> outgoing(world.size());
-  world.together([&] {
-    Ids own(particles.size());
-    for (std::size_t i = 0; i < own.size(); ++i) own[i] = particles[i].id;
-    refuse_repeats(own, file_name);
-    for (const std::uint64_t id : own) outgoing[judge_of(id, outgoing.size())].push_back(id);
+  const std::size_t ranks = world.size(), side = std::ceil(std::sqrt(ranks)), row = world.rank() / side;
+  Ids held;
+  // Each rank checks what it holds first, or a file of equal IDs would send them all to one judge.
+  const auto pass_on = [&](const auto& rank_for) {
+    std::vector<Ids> outgoing(ranks);
+    world.together([&] {
+      refuse_repeats(held, file_name);
+      for (const std::uint64_t id : std::exchange(held, {}))
+        outgoing[rank_for(judge_of(id, ranks))].push_back(id);
+    });
+    const std::vector<Ids> incoming = world.exchange(std::move(outgoing));
+    world.together([&] { std::ranges::copy(incoming | std::views::join, std::back_inserter(held)); });
+  };
+  world.together([&] { particles.for_each([&](const Body& particle) { held.push_back(particle.id); }); });
+  pass_on([&](std::size_t judge) {
+    const std::size_t corner = row * side + judge % side;
+    return corner < ranks ? corner : corner - side;  // The last row may be short.
   });
-  std::vector<Ids> incoming = world.exchange(std::move(outgoing));
-  world.together([&] {
-    Ids judged = std::move(incoming[0]);
-    for (std::size_t rank = 1; rank < incoming.size(); ++rank) {
-      judged.insert(judged.end(), incoming[rank].begin(), incoming[rank].end());
-    }
-    refuse_repeats(judged, file_name);
-  });
+  pass_on(std::identity());
+  world.together([&] { refuse_repeats(held, file_name); });
 }
 
 std::uint64_t id_stride(const Particles& particles, int copies, const comm::World& world) {
