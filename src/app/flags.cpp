@@ -151,6 +151,10 @@ Options parse_options(int argc, char** argv, unsigned threads, Extension extensi
                   "1 prints every step and the use of the hardware, and 2 the balance too")
       ->check(CLI::Range(0, 2));
   cli::add_placement_options(command, options.scheduler);
+  // The number is not known until MPI has started, which --help does not wait for.
+  command.get_option("--threads")
+      ->default_str("")
+      ->description("Threads on each rank. By default, one for each of its cores");
   add_cut_option(command, options.parallel.cut);
   command
       .add_option("--sweep-above", options.parallel.sweep_above,

@@ -1,6 +1,7 @@
 #include "step/gravity/nested_fields.hpp"
 
 #include <algorithm>
+
 #include "space/periodic.hpp"
 #include "time/leapfrog.hpp"
 
