@@ -13,19 +13,23 @@ CellIndex::CellIndex(const CellGrid& grid)
       offsets_(grid.size()),
       bounds_(std::size_t{6} * grid.size(), std::numeric_limits<double>::lowest()) {}
 
-void CellIndex::add_tree_cell(std::uint32_t tree_cell, std::span<const Vec3d> positions) {
-  const auto first_run = std::ssize(runs_);
-  for (const Vec3d& position : positions) {
-    const std::uint32_t cell = grid_->cell_of(position);
-    auto run = std::ranges::find(runs_.begin() + first_run, runs_.end(), cell, &Run::cell);
-    if (run == runs_.end()) run = runs_.insert(run, {cell, tree_cell});
-    ++run->count;
-    ++counts_[cell];
-    slots_.push_back(cell);
+void CellIndex::Spread::add(const CellGrid& grid, const Vec3d& position) {
+  const std::uint32_t cell = cells.emplace_back(grid.cell_of(position));
+  auto part = std::ranges::find(parts, cell, &Part::cell);
+  if (part == parts.end()) part = parts.insert(part, {cell});
+  ++part->count;
+  part->box.add(position);
+}
+
+void CellIndex::add_tree_cell(std::uint32_t tree_cell, const Spread& spread) {
+  slots_.insert(slots_.end(), spread.cells.begin(), spread.cells.end());
+  for (const auto& [cell, count, box] : spread.parts) {
+    runs_.push_back({cell, tree_cell, count});
+    counts_[cell] += count;
     double* const bounds = &bounds_[std::size_t{6} * cell];
     for (int axis = 0; axis < 3; ++axis) {
-      bounds[axis] = std::max(bounds[axis], position[axis]);
-      bounds[axis + 3] = std::max(bounds[axis + 3], -position[axis]);
+      bounds[axis] = std::max(bounds[axis], box.high[axis]);
+      bounds[axis + 3] = std::max(bounds[axis + 3], -box.low[axis]);
     }
   }
 }

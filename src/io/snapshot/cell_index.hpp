@@ -8,6 +8,7 @@
 #include "comm/world.hpp"
 #include "io/files/hdf5.hpp"
 #include "io/snapshot/cell_grid.hpp"
+#include "space/box.hpp"
 
 namespace starling::io {
 
@@ -18,8 +19,22 @@ class CellIndex {
   /// The grid must last until the index is settled.
   explicit CellIndex(const CellGrid& grid);
 
+  /// The cells in which a tree cell's particles lie.
+  struct Spread {
+    struct Part {
+      std::uint32_t cell = 0, count = 0;
+      space::Box box{};
+    };
+    std::vector<Part> parts;
+    std::vector<std::uint32_t> cells;  ///< By particle.
+
+    void add(const CellGrid& grid, const Vec3d& position);
+  };
+
+  [[nodiscard]] const CellGrid& grid() const { return *grid_; }
+
   /// Takes note of this rank's next tree cell. Tree cells come in rising order.
-  void add_tree_cell(std::uint32_t tree_cell, std::span<const Vec3d> positions);
+  void add_tree_cell(std::uint32_t tree_cell, const Spread& spread);
 
   /// Agrees on the order with the other ranks, once all tree cells are added. Collective.
   void settle(const comm::World& world);
