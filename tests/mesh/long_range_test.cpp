@@ -203,6 +203,13 @@ TEST(LongRange, PatchesThatAreReleasedEarlyGiveTheSameField) {
                         solve(given, {.top_leaf_size = 6000})));
 }
 
+// One rank's transform takes 30 MB, and is handed back by all threads. Shared among ranks, it is kept.
+TEST(LongRange, ATransformThatIsReleasedGivesTheSameField) {
+  const Case given = clumpy(208, 100);
+  EXPECT_TRUE(same_bits(solve(given, {.top_leaf_size = 100, .threads = 3}, comm::World::alone()),
+                        solve(given, {.top_leaf_size = 1, .owners = comm::World().size()})));
+}
+
 TEST(LongRange, PlacesThatAreNotKeptGiveTheSameField) {
   const Case few = clumpy(16, 200);
   Case many{few.side, {}};

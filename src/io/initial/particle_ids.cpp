@@ -37,18 +37,21 @@ std::size_t judge_of(std::uint64_t id, std::size_t ranks) {
 void refuse_repeated_ids(const Particles& particles, std::string_view file_name, const comm::World& world) {
   const std::size_t ranks = world.size(), side = std::ceil(std::sqrt(ranks)), row = world.rank() / side;
   Ids held;
-  // Each rank checks what it holds first, or a file of equal IDs would send them all to one judge.
   const auto pass_on = [&](const auto& rank_for) {
     std::vector<Ids> outgoing(ranks);
     world.together([&] {
-      refuse_repeats(held, file_name);
       for (const std::uint64_t id : std::exchange(held, {}))
         outgoing[rank_for(judge_of(id, ranks))].push_back(id);
     });
     const std::vector<Ids> incoming = world.exchange(std::move(outgoing));
     world.together([&] { std::ranges::copy(incoming | std::views::join, std::back_inserter(held)); });
   };
-  world.together([&] { particles.for_each([&](const Body& particle) { held.push_back(particle.id); }); });
+  // Each rank checks its own first, or a file of equal IDs would send them all to one judge.
+  world.together([&] {
+    held.reserve(particles.size());
+    particles.for_each([&](const Body& particle) { held.push_back(particle.id); });
+    refuse_repeats(held, file_name);
+  });
   pass_on([&](std::size_t judge) {
     const std::size_t corner = row * side + judge % side;
     return corner < ranks ? corner : corner - side;  // The last row may be short.
