@@ -26,7 +26,8 @@ struct NestedMesh {
 /// Nested meshes then take over the outer part of that range, each the outer half of what is left.
 ///
 /// They are chosen anew for each step with many active particles, and give the force that the tree would.
-/// Their fields do not outlast the step. Each cell of targets uses as many as contain it, for all its sources.
+/// No field of theirs outlasts the step. Each cell of targets uses as many as contain it, for all its
+/// sources.
 class Nesting {
  public:
   Nesting(const Runtime& runtime, const Domain& domain, const StepContext& now)
