@@ -86,7 +86,7 @@ def swift(case: Case, options: argparse.Namespace) -> None:
 
 
 def serial(case: Case, options: argparse.Namespace) -> None:
-    """Unlike the other studies, it includes step 0, and leaves a large rank to save memory as it usually does."""
+    """Unlike the other studies, it includes step 0, and leaves wavefronts on."""
     said = case.run(*([ALL_ACTIVE] if options.all_active else []))
     alone, whole = (
         float(re.findall(rf"^ +{name} +(\S+) s", said, re.M)[0]) for name in ("between task graphs", "steps")

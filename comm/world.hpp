@@ -79,7 +79,7 @@ class World {
   template <class T>
   std::vector<std::vector<T>> exchange(std::vector<std::vector<T>> outgoing) const;
 
-  /// The same where both sides know the sizes. It asks for the bytes of one other rank at a time.
+  /// exchange() where both sides know the sizes. It calls back for one peer's buffers at a time.
   void exchange_in_turn(const std::function<std::span<const std::byte>(int to)>& outgoing,
                         const std::function<std::span<std::byte>(int from)>& incoming) const;
 

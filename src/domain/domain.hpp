@@ -20,7 +20,7 @@ struct Domain {
   [[nodiscard]] Cell& cell(CellId id) const { return *cells[id]; }
 };
 
-/// What a step keeps for each cell of any rank. A rank has no dealings with most nodes of the tree.
+/// What a step keeps for each cell of any rank. A rank never uses most nodes of the tree.
 template <class T>
 struct CellArray : LazyArray<T> {
   /// Makes room for the cells that the tree has learnt of.

@@ -73,7 +73,7 @@ class Patches {
     T* values;
   };
 
-  /// Or else the patches and the transform that is made from them would together set the peak of memory.
+  /// Frees spent patches early. Kept beside the transform, they would set the peak of memory.
   void release_spent(int x) {
     for (const Layer& layer : layers_[x - mine_.begin]) {
       const std::size_t patch = layer.patch - patches_.data();

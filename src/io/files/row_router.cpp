@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -54,7 +55,7 @@ RowRouter::RowRouter(std::span<const hdf5::Rows> mine, std::span<const std::uint
   for (const std::vector<hdf5::Rows>& runs : arriving_) stretch_.count += rows_in(runs);
   auto longest = static_cast<double>(stretch_.count);
   world.max(std::span(&longest, 1));
-  while (static_cast<double>(rounds_ * rows_in_a_round) < longest) ++rounds_;
+  rounds_ = static_cast<std::uint64_t>(std::max(1.0, std::ceil(longest / rows_in_a_round)));
 }
 
 void RowRouter::route(std::span<const std::byte> values, std::size_t row_bytes,

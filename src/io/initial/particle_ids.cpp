@@ -32,8 +32,8 @@ std::size_t judge_of(std::uint64_t id, std::size_t ranks) {
 
 }  // namespace
 
-// The ranks stand in a square. An ID goes along its row to its judge's column and then down that, so that
-// no rank has to reach all others.
+// Each ID is sent to the rank that its hash picks, its judge. The ranks form a square grid, and the ID moves
+// along a row and then along a column. So a rank sends to about 2 sqrt(ranks) others, and not to all.
 void refuse_repeated_ids(const Particles& particles, std::string_view file_name, const comm::World& world) {
   const std::size_t ranks = world.size(), side = std::ceil(std::sqrt(ranks)), row = world.rank() / side;
   Ids held;

@@ -13,7 +13,7 @@ CellIndex::CellIndex(const CellGrid& grid)
       offsets_(grid.size()),
       bounds_(std::size_t{6} * grid.size(), std::numeric_limits<double>::lowest()) {}
 
-void CellIndex::Spread::add(const CellGrid& grid, const Vec3d& position) {
+void CellIndex::Overlap::add(const CellGrid& grid, const Vec3d& position) {
   const std::uint32_t cell = cells.emplace_back(grid.cell_of(position));
   auto part = std::ranges::find(parts, cell, &Part::cell);
   if (part == parts.end()) part = parts.insert(part, {cell});
@@ -21,9 +21,9 @@ void CellIndex::Spread::add(const CellGrid& grid, const Vec3d& position) {
   part->box.add(position);
 }
 
-void CellIndex::add_tree_cell(std::uint32_t tree_cell, const Spread& spread) {
-  slots_.insert(slots_.end(), spread.cells.begin(), spread.cells.end());
-  for (const auto& [cell, count, box] : spread.parts) {
+void CellIndex::add_tree_cell(std::uint32_t tree_cell, const Overlap& overlap) {
+  slots_.insert(slots_.end(), overlap.cells.begin(), overlap.cells.end());
+  for (const auto& [cell, count, box] : overlap.parts) {
     runs_.push_back({cell, tree_cell, count});
     counts_[cell] += count;
     double* const bounds = &bounds_[std::size_t{6} * cell];

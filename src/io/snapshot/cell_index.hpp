@@ -19,8 +19,8 @@ class CellIndex {
   /// The grid must last until the index is settled.
   explicit CellIndex(const CellGrid& grid);
 
-  /// The cells in which a tree cell's particles lie.
-  struct Spread {
+  /// The cells of the grid that one tree cell overlaps, and which of its particles lie in each.
+  struct Overlap {
     struct Part {
       std::uint32_t cell = 0, count = 0;
       space::Box box{};
@@ -34,7 +34,7 @@ class CellIndex {
   [[nodiscard]] const CellGrid& grid() const { return *grid_; }
 
   /// Takes note of this rank's next tree cell. Tree cells come in rising order.
-  void add_tree_cell(std::uint32_t tree_cell, const Spread& spread);
+  void add_tree_cell(std::uint32_t tree_cell, const Overlap& overlap);
 
   /// Agrees on the order with the other ranks, once all tree cells are added. Collective.
   void settle(const comm::World& world);

@@ -180,19 +180,19 @@ class ParticleColumns {
   /// Measures the next tree cells, and adds them to the index.
   void survey(std::span<const std::uint32_t> cells) {
     std::vector<std::vector<double>> largest(cells.size());
-    std::vector<CellIndex::Spread> spreads(cells.size());
+    std::vector<CellIndex::Overlap> overlaps(cells.size());
     scheduler_.for_each(cell_task, cells.size(), [&](std::size_t i, tasks::WorkerId worker) {
       const std::span<const Particle> particles = load(cells[i], {}, worker);
       largest[i] = measure(particles);
-      spreads[i].cells.reserve(particles.size());
-      for (const Particle& p : particles) spreads[i].add(index_.grid(), p.position);
+      overlaps[i].cells.reserve(particles.size());
+      for (const Particle& p : particles) overlaps[i].add(index_.grid(), p.position);
     });
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (spreads[i].cells.empty()) continue;
+      if (overlaps[i].cells.empty()) continue;
       std::ranges::transform(largest_, largest[i], largest_.begin(), std::ranges::max);
       cells_.push_back({cells[i], count_});
-      count_ += spreads[i].cells.size();
-      index_.add_tree_cell(cells[i], spreads[i]);
+      count_ += overlaps[i].cells.size();
+      index_.add_tree_cell(cells[i], overlaps[i]);
     }
   }
 

@@ -39,7 +39,7 @@ class NestedFields {
   const StepContext& now_;
   const Nesting& nesting_;
   CellArray<KickCell>& kicks_;
-  std::deque<std::optional<mesh::LongRange>> solvers_;  ///< By level, which with the side fixes the rest.
+  std::deque<std::optional<mesh::LongRange>> solvers_;  ///< By level. Each lasts while its side does.
 };
 
 }  // namespace starling::engine
